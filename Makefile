@@ -1,0 +1,54 @@
+# SPDX-License-Identifier: GPL-2.0
+# Everything is built under build/. "make help" lists the targets.
+
+ifneq ($(words $(CURDIR)),1)
+$(error kbuild cannot work in a path with a space: move "$(CURDIR)")
+endif
+
+BUILD := $(CURDIR)/build
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all tools unit selftests demo check lint bench clean help
+
+all: tools modules
+
+include scripts/modules.mk
+
+tools:
+	@$(if $(wildcard tools/Makefile),$(MAKE) -C tools O=$(BUILD))
+
+unit: tools
+	@$(if $(wildcard tools/Makefile),$(MAKE) -C tools O=$(BUILD) unit)
+
+selftests:
+	@$(MAKE) -C selftests O=$(BUILD)
+
+# The scripts read INPUT and ONLY from the environment, where make puts them.
+demo:
+	@selftests/lab/demo
+
+check:
+	@selftests/check
+
+lint:
+	@scripts/lint
+
+bench:
+	@scripts/deps build lab bench
+	@selftests/bench/run
+
+clean:
+	rm -rf $(BUILD)
+
+help:
+	@echo 'make [KDIR=DIR]          tools and modules, for the running kernel or DIR'
+	@echo 'make tools               build/bin/dpuscope and dpuscope-agent'
+	@echo 'make modules [KDIR=DIR]  build/modules/RELEASE/*.ko'
+	@echo 'make demo [INPUT=FILE]   move a file between two QEMU guests, and time it'
+	@echo 'make check [ONLY=WORDS]  all tests, or some: ONLY=unit, ONLY="6.12 lab"'
+	@echo 'make lint [ONLY=WORDS]   checkpatch, shellcheck, modules, tools'
+	@echo 'make bench               compare with peer benchmarks in the lab'
+	@echo 'make clean               remove build/'
+	@echo
+	@echo 'demo, check, lint and bench install the Debian packages that they lack.'
+	@echo 'For a plain build, "scripts/deps build" does.'

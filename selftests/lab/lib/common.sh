@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2034
+# Paths and messages for the lab's scripts on the machine.
+
+lab=$(realpath "${BASH_SOURCE[0]%/*}/..")
+checkout=${lab%/selftests/lab}
+cache=$(realpath -m "${XDG_CACHE_HOME:-$HOME/.cache}/dpuscope")
+
+PATH=$PATH:/usr/sbin:/sbin
+
+# Our builds must not inherit the variables or job slots of a calling make.
+unset MAKEFLAGS MAKELEVEL MFLAGS MAKEOVERRIDES
+
+say() {
+	echo "lab: $*" >&2
+}
+
+die() {
+	say "$@"
+	exit 255
+}
+
+# Print a short name for what is on stdin.
+digest() {
+	sha256sum | cut -c1-12
+}
+
+# once DIR CMD...: have CMD fill DIR, unless that has been done. Other callers
+# wait meanwhile, and an attempt that was interrupted is made again.
+once() {
+	local dir=$1 lock
+
+	[[ -e $dir/.done ]] && return
+	mkdir -p "$dir"
+	exec {lock}>"$dir.lock"
+	if ! flock -n "$lock"; then
+		say "waiting for another process to finish $dir"
+		flock "$lock"
+	fi
+	if [[ ! -e $dir/.done ]]; then
+		"${@:2}" >&2
+		touch "$dir/.done"
+	fi
+	exec {lock}>&-
+}

@@ -1,0 +1,146 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2154
+# What a guest boots from: a cached archive of busybox and the modules that
+# reach the machine's files, followed by a small one that describes this run.
+
+boot_modules=(virtio_pci virtio_console 9pnet_virtio 9p overlay)
+
+# Where guests see build/, whatever the modes of the directories above it.
+guest_build=/opt/dpuscope
+
+archive() {
+	(cd "$1" && find . -mindepth 1 | cpio --quiet -o -H newc -R 0:0)
+}
+
+index_modules() {
+	local dir=$module_root/lib/modules/$release
+
+	mkdir -p "$dir"
+	cp "$kernel_dir"/modules/modules.{order,builtin,builtin.modinfo} "$dir"
+	ln -sfn "$kernel_dir/modules/kernel" "$dir/kernel"
+	ln -sfn "$kernel_dir/build" "$dir/build"
+	ln -sfn "$checkout/build/modules/$release" "$dir/updates"
+	depmod -b "$module_root" "$release"
+	ln -sfn "$guest_build/modules/$release" "$dir/updates"
+}
+
+# depmod takes seconds, and what modprobe needs of its output changes only with
+# the names, dependencies and aliases of our modules.
+prepare_modules() {
+	module_root=$kernel_dir/depmod/$(
+		for module in "$checkout/build/modules/$release"/*.ko; do
+			[[ ! -e $module ]] ||
+				modinfo "$module" | grep -E '^(name|depends|softdep|alias):'
+		done | digest
+	)
+	once "$module_root" index_modules
+}
+
+build_boot_archive() {
+	local root=$boot_dir/root file n=10
+
+	rm -rf "$root"
+	install -D "$(command -v busybox)" "$root/bin/busybox"
+	install "$lab/guest/mount-root" "$root/init"
+	for file in $(ldd "$root/bin/busybox" 2>/dev/null | grep -o '/[^ ]*'); do
+		install -D "$file" "$root$file"
+	done
+	mkdir "$root/modules"
+	modprobe -C /dev/null -d "$module_root" -S "$release" --show-depends -a \
+		"${boot_modules[@]}" >"$boot_dir/order" ||
+		die "the lab needs a kernel with these, as modules or built in: ${boot_modules[*]}"
+	while read -r file; do
+		case $file in
+		*.xz) xz -dc "$file" ;;
+		*.zst) zstd -dc "$file" ;;
+		*.gz) gzip -dc "$file" ;;
+		*) cat "$file" ;;
+		esac >"$root/modules/$((n++)).ko"
+	done < <(awk '$1 == "insmod" && !seen[$2]++ { print $2 }' "$boot_dir/order")
+	archive "$root" >"$boot_dir/initramfs"
+	rm -r "$root"
+}
+
+prepare_boot_archive() {
+	boot_dir=$kernel_dir/boot/$(cat "$lab/guest/mount-root" "${BASH_SOURCE[0]}" | digest)
+	once "$boot_dir" build_boot_archive
+}
+
+# Print VALUE quoted for any Bourne shell.
+quote() {
+	printf "'%s'" "${1//\'/\'\\\'\'}"
+}
+
+# assign NAME=VALUE...
+assign() {
+	local pair
+
+	for pair; do
+		printf 'export %s=' "${pair%%=*}"
+		quote "${pair#*=}"
+		echo
+	done
+}
+
+# The environment of every shell in a guest. LAB_ROLE comes from the kernel's arguments.
+guest_environment() {
+	assign "PATH=$guest_path" LANG=C.UTF-8 "LAB_TOPOLOGY=$topology" "LAB_KERNEL=$kernel" \
+		"LAB_KERNEL_IMAGE=/boot/vmlinuz-$release" "LAB_IOMMU=$iommu" \
+		"LAB_CHECKOUT=$checkout" "LAB_SHARE=$share" TEST_DEVICE=0000:5e:00.0 TEST_USER=lab
+	[[ $topology != pair ]] || assign "TEST_REMOTE=ssh dpu" TEST_REMOTE_DEVICE=0000:03:00.0
+}
+
+# write_etc DIR: the files that take the place of the machine's.
+write_etc() {
+	local etc=$1 file
+
+	cp -r "$lab/guest/etc" "$etc"
+	chmod -R u=rwX,go=rX "$etc"
+	mkdir "$etc"/{dropbear,lab}
+	guest_environment >"$etc/lab/environment"
+	printf '%s\n' 'root::0:0::/root:/bin/bash' 'lab::1000:1000::/home/lab:/bin/bash' \
+		'nobody:*:65534:65534::/nonexistent:/usr/sbin/nologin' >"$etc/passwd"
+	printf '%s\n' root:x:0: tty:x:5: lab:x:1000: nogroup:x:65534: >"$etc/group"
+	: >"$etc/shadow"
+	echo "Defaults secure_path=\"$guest_path\"" >>"$etc/sudoers"
+	chmod 440 "$etc/sudoers"
+	for file in profile bash.bashrc; do
+		echo '. /etc/lab/environment' >"$etc/$file"
+	done
+	dropbearkey -t ed25519 -f "$etc/dropbear/dropbear_ed25519_host_key" 2>/dev/null |
+		sed -n 's/^ssh-ed25519 [^ ]*/* &/p' >"$etc/ssh/ssh_known_hosts"
+}
+
+# What mount-root needs to know. Its arguments become the paths to keep visible.
+mount_settings() {
+	local path
+
+	assign "share=$share" "build=$checkout/build" "guest_build=$guest_build"
+	printf 'set --'
+	for path in "$checkout" "$cache" "$(realpath "$kernel_dir/build")" \
+		"$(realpath "$kernel_dir/modules")" "$(realpath "$kernel_dir/vmlinuz")"; do
+		[[ -d $path ]] || path=${path%/*}
+		[[ $path == "$cache"/* ]] || printf ' %s' "$(quote "$path")"
+	done
+	echo
+}
+
+write_initramfs() (
+	local root=$run/initramfs top=$run/initramfs/top
+	local guest_path=$guest_build/bin:$guest_build/selftests
+	guest_path+=:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
+
+	umask 022
+	mkdir -p "$top"/{boot,usr/lib/modules,usr/local/bin,home/lab,"$guest_build"}
+	write_etc "$top/etc"
+	install "$lab"/guest/{init,finish} "$top/etc/lab"
+	install "$lab/guest/lab-monitor" "$top/usr/local/bin"
+	ln -s "$module_root/lib/modules/$release" "$top/usr/lib/modules/$release"
+	ln -s "$kernel_dir/vmlinuz" "$top/boot/vmlinuz-$release"
+	declare -p cmd workdir >"$top/etc/lab/command"
+	mount_settings >"$root/settings"
+	{
+		cat "$boot_dir/initramfs"
+		archive "$root"
+	} >"$run/initramfs.cpio"
+)
