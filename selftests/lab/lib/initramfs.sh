@@ -5,8 +5,18 @@
 
 boot_modules=(virtio_pci virtio_console 9pnet_virtio 9p overlay)
 
+# Opening a file or following a link over 9p is a round trip to QEMU, and starting
+# a program takes dozens. So guests hold the common ones in memory.
+resident_programs=(bash sh env cat grep sed awk sleep timeout setsid mkfifo head tail rm mkdir
+	mktemp cmp jq modprobe rmmod ip rdma ssh dropbear sudo)
+resident_files=(/etc/ld.so.cache /usr/lib/locale/C.utf8/{LC_*,LC_MESSAGES/*}
+	/usr/lib/*/gconv/gconv-modules.cache /usr/lib/*/libibverbs/lib{rxe,siw}-*.so)
+
 # Where guests see build/, whatever the modes of the directories above it.
 guest_build=/opt/dpuscope
+
+system_path=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
+guest_path=$guest_build/bin:$guest_build/selftests:$system_path
 
 archive() {
 	(cd "$1" && find . -mindepth 1 | cpio --quiet -o -H newc -R 0:0)
@@ -36,6 +46,29 @@ prepare_modules() {
 	once "$module_root" index_modules
 }
 
+# Print the 32-bit field at this offset of the kernel image's setup header.
+image_field() {
+	od -An -tu4 -j "$1" -N4 "$kernel_dir/vmlinuz"
+}
+
+# A kernel with a PVH entry boots from its ELF file, which saves an emulated
+# guest the seconds that decompressing takes.
+choose_boot_image() {
+	local unpack start
+
+	ln -sfn "$kernel_dir/vmlinuz" "$boot_dir/image"
+	grep -qx CONFIG_PVH=y "$kernel_dir/build/.config" || return 0
+	unpack=$(sed -nE 's/^CONFIG_KERNEL_(XZ|ZSTD|GZIP)=y/\L\1/p' "$kernel_dir/build/.config")
+	[[ $unpack ]] || return 0
+	start=$((($(image_field 0x1f1) % 256 + 1) * 512 + $(image_field 0x248)))
+	# The payload's last word is its unpacked size, which only gzip expects.
+	if dd if="$kernel_dir/vmlinuz" iflag=skip_bytes,count_bytes skip="$start" bs=1M \
+		count=$(($(image_field 0x24c) - 4)) status=none |
+		"$unpack" -dc >"$boot_dir/vmlinux"; then
+		ln -sfn vmlinux "$boot_dir/image"
+	fi
+}
+
 build_boot_archive() {
 	local root=$boot_dir/root file n=10
 
@@ -59,6 +92,7 @@ build_boot_archive() {
 	done < <(awk '$1 == "insmod" && !seen[$2]++ { print $2 }' "$boot_dir/order")
 	archive "$root" >"$boot_dir/initramfs"
 	rm -r "$root"
+	choose_boot_image
 }
 
 prepare_boot_archive() {
@@ -96,7 +130,10 @@ write_etc() {
 
 	cp -r "$lab/guest/etc" "$etc"
 	chmod -R u=rwX,go=rX "$etc"
-	mkdir "$etc"/{dropbear,lab}
+	mkdir "$etc"/{dropbear,lab,libibverbs.d}
+	for file in rxe siw; do
+		echo "driver $file" >"$etc/libibverbs.d/$file.driver"
+	done
 	guest_environment >"$etc/lab/environment"
 	printf '%s\n' 'root::0:0::/root:/bin/bash' 'lab::1000:1000::/home/lab:/bin/bash' \
 		'nobody:*:65534:65534::/nonexistent:/usr/sbin/nologin' >"$etc/passwd"
@@ -109,6 +146,26 @@ write_etc() {
 	done
 	dropbearkey -t ed25519 -f "$etc/dropbear/dropbear_ed25519_host_key" 2>/dev/null |
 		sed -n 's/^ssh-ed25519 [^ ]*/* &/p' >"$etc/ssh/ssh_known_hosts"
+}
+
+# copy_resident_files TOP
+copy_resident_files() {
+	local programs libraries file dir
+	local -A files=()
+
+	mapfile -t programs < <(PATH=$system_path type -P "${resident_programs[@]}")
+	mapfile -t libraries < <(ldd "${programs[@]}" "$checkout"/build/bin/* 2>/dev/null |
+		grep -oE '\s/(usr/)?lib[^ ]*' | tr -d ' \t' | sort -u)
+	for file in "${programs[@]}" "${libraries[@]}" "${resident_files[@]}"; do
+		[[ ! -f $file ]] || files[${file%/*}]+=" $file"
+	done
+	for dir in "${!files[@]}"; do
+		file=$1$(realpath "$dir")
+		mkdir -p "$file"
+		# shellcheck disable=SC2086
+		cp -L --preserve=mode,timestamps ${files[$dir]} "$file"
+	done
+	find / -maxdepth 1 -type l -exec cp -Pt "$1" {} +
 }
 
 # What mount-root needs to know. Its arguments become the paths to keep visible.
@@ -127,12 +184,11 @@ mount_settings() {
 
 write_initramfs() (
 	local root=$run/initramfs top=$run/initramfs/top
-	local guest_path=$guest_build/bin:$guest_build/selftests
-	guest_path+=:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
 
 	umask 022
 	mkdir -p "$top"/{boot,usr/lib/modules,usr/local/bin,home/lab,"$guest_build"}
 	write_etc "$top/etc"
+	copy_resident_files "$top"
 	install "$lab"/guest/{init,finish} "$top/etc/lab"
 	install "$lab/guest/lab-monitor" "$top/usr/local/bin"
 	ln -s "$module_root/lib/modules/$release" "$top/usr/lib/modules/$release"

@@ -6,12 +6,14 @@ qemu=(qemu-system-x86_64 -nodefaults -no-user-config -display none -no-reboot -m
 
 kernel_args="console=ttyS0 loglevel=5 printk.devkmsg=on oops=panic panic=-1"
 kernel_args+=" mitigations=off cryptomgr.notests no_timer_check tsc=reliable"
+# QEMU translates a program anew for each address that it is loaded at.
+kernel_args+=" norandmaps"
 
 # /dev/kvm can exist and yet hang a guest, notably inside another virtual machine.
 probe_kvm() {
 	say "testing whether KVM works here"
 	timeout -k 2 10 "${qemu[@]}" -accel kvm -cpu host -smp 2 -m 1G \
-		-serial "file:$1/console" -kernel "$kernel_dir/vmlinuz" \
+		-serial "file:$1/console" -kernel "$boot_dir/image" \
 		-initrd "$boot_dir/initramfs" -append "$kernel_args LAB_ROLE=probe" \
 		</dev/null &>"$1/errors" || :
 	if grep -qs lab-probe-passed "$1/console"; then
@@ -122,7 +124,7 @@ start_qemu() {
 	else
 		add_nic 0x03 2 off
 	fi
-	spawn "${qemu[@]}" "${args[@]}" -kernel "$kernel_dir/vmlinuz" \
+	spawn "${qemu[@]}" "${args[@]}" -kernel "$boot_dir/image" \
 		-initrd "$run/initramfs.cpio" -append "$line$append" \
 		</dev/null &>"$logs/$role.qemu.log"
 }
