@@ -1,0 +1,166 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The table through which the core drives a way of moving bytes. */
+#ifndef DPUSCOPE_ENGINE_H
+#define DPUSCOPE_ENGINE_H
+
+#include <linux/bits.h>
+#include <linux/list.h>
+
+#include "buffer.h"
+#include "job.h"
+#include "text.h"
+
+/* @dma_bits is 0 if the user gave none. The core only keeps @previous_driver. */
+struct dpuscope_bind_params {
+	u32 dma_bits;
+	char previous_driver[DPUSCOPE_NAME_LEN];
+};
+
+/* XXH64 with seed 0, and the first of the bytes that went into it. */
+struct dpuscope_digest {
+	u64 hash;
+	u8 first_byte;
+};
+
+/**
+ * struct dpuscope_engine - an engine, in a module named dpuscope-NAME
+ * @name: as users give it
+ * @ops_mask: BIT(DPUSCOPE_OP_*) for each that it has. With none, the device does
+ *	its own DMA, and the callbacks for jobs and lanes are left out
+ * @needs_agent: the DPU may initiate, and does so by default
+ *
+ * @claim: a user binds @pdev. It ends in dpuscope_device_attach(), perhaps by
+ *	way of a probe. Called under the bind lock alone
+ * @release: for a pci_driver: a user unbinds @pdev. It ends in
+ *	dpuscope_device_detach(), by way of a remove. Called under the bind lock alone
+ * @detach: optional: the core is done with the attachment, and the buffer is gone
+ *
+ * @publish: optional: dev->buffer is new; let the device or its agent find it
+ * @unpublish: optional: undo that; there is no job. @why is NULL if the owner let
+ *	go. Return false if the device may still reach the buffer, which is then
+ *	never freed
+ * @descriptor: optional: append what descriptor.bin holds
+ * @info: optional: append members to buffer.json, each as ",\n  \"name\": value".
+ *	These two may be called during a run, between publish and unpublish
+ * @peer_wait: with @needs_agent: wait for one, as struct dpuscope_peer says, but
+ *	not past a signal or dpuscope_device_halted(). Called with no job
+ *
+ * @job_pick: optional: choose the agent, waiting for one if need be. For a
+ *	sender, lower params.size_bytes to what it has; -ENOENT if none is waiting
+ * @job_setup: check the parameters, and fill in what struct dpuscope_job lists
+ * @lanes_setup: make a queue for each lane
+ * @job_teardown: stop the device and undo the three above, however far they
+ *	came; with no error and a run made, let the agent store its output. Once
+ *	the job has failed, it must not wait long. Return false as for unpublish
+ * @digest: hash part of a direction's data on the DPU. Called between runs
+ * @run_prepare: optional: get ready for job->run.count transfers. If the job is
+ *	checking, fill the DPU's destination with job->poison. Receivers have posted
+ * @run_start: optional: tell the DPU to start, without waiting for it
+ * @run_finish: optional: the lanes are done; wait for the DPU. Where it initiates,
+ *	report its last progress, and set that flow's run.flow[].time_ns and
+ *	run_latency. Set run.dpu_cpu_ns
+ *
+ * @lane_begin: optional: a run begins; called before the lane's first submit
+ * @submit: queue a request. -EAGAIN says "not now"
+ * @commit: hand what was queued to the device
+ * @reap: store the tags of requests that succeeded, signalled or not, in an array
+ *	of the lane's depth, and return how many. Called even with none in flight
+ * @flush: optional: the lane's requests are all reaped. -EAGAIN, until its data is
+ *	known to have arrived; reap is called between tries
+ * @arm: for a target or for interrupt completion: have dpuscope_lane_wake() called
+ *	when there is something to reap. Return true if there may be already
+ *
+ * From @detach to @run_finish, callbacks may sleep, and but for @descriptor and
+ * @info they hold the device's work_lock. From @submit on they are the timed
+ * path: they run in the lane's thread and must not sleep, allocate or log.
+ *
+ * Callbacks for jobs and lanes fail by returning dpuscope_job_fail(). If reap has
+ * successes in hand as well, it fails the job and returns them.
+ */
+struct dpuscope_engine {
+	const char *name;
+	u32 ops_mask;
+	bool needs_agent;
+
+	int (*claim)(struct pci_dev *pdev, const struct dpuscope_bind_params *params,
+		     struct dpuscope_error *err);
+	void (*release)(struct pci_dev *pdev);
+	void (*detach)(struct dpuscope_device *dev);
+
+	int (*publish)(struct dpuscope_device *dev, const struct dpuscope_buffer_params *params,
+		       struct dpuscope_error *err);
+	bool (*unpublish)(struct dpuscope_device *dev, const char *why);
+	void (*descriptor)(struct dpuscope_device *dev, struct dpuscope_text *out);
+	void (*info)(struct dpuscope_device *dev, struct dpuscope_text *out);
+	int (*peer_wait)(struct dpuscope_device *dev, struct dpuscope_peer *peer,
+			 struct dpuscope_error *err);
+
+	int (*job_pick)(struct dpuscope_job *job);
+	int (*job_setup)(struct dpuscope_job *job);
+	int (*lanes_setup)(struct dpuscope_job *job);
+	bool (*job_teardown)(struct dpuscope_job *job);
+	int (*digest)(struct dpuscope_job *job, u32 direction, u64 offset, u64 len,
+		      struct dpuscope_digest *digest);
+	int (*run_prepare)(struct dpuscope_job *job);
+	int (*run_start)(struct dpuscope_job *job);
+	int (*run_finish)(struct dpuscope_job *job);
+
+	void (*lane_begin)(struct dpuscope_lane *lane);
+	int (*submit)(struct dpuscope_lane *lane, const struct dpuscope_request *req);
+	int (*commit)(struct dpuscope_lane *lane);
+	int (*reap)(struct dpuscope_lane *lane, u32 *tags);
+	int (*flush)(struct dpuscope_lane *lane);
+	bool (*arm)(struct dpuscope_lane *lane);
+
+	/* private: */
+	struct list_head entry;
+};
+
+/* Unregistering aborts the engine's jobs and takes it off every device. */
+int dpuscope_engine_register(struct dpuscope_engine *engine);
+void dpuscope_engine_unregister(struct dpuscope_engine *engine);
+
+/**
+ * dpuscope_device_attach() - give a function an engine, binding it if need be
+ * @pdev: the function
+ * @engine: a registered engine
+ * @attachment: copied. On failure the engine's detach is not called
+ * @err: filled in on failure
+ *
+ * Return: 0, or -EBUSY if it has an engine, or another -errno.
+ */
+int dpuscope_device_attach(struct pci_dev *pdev, const struct dpuscope_engine *engine,
+			   const struct dpuscope_attachment *attachment,
+			   struct dpuscope_error *err);
+
+/*
+ * The hardware or its driver is going. Fails the job with @why, a constant
+ * string, frees the buffer and calls the engine's detach, all without waiting
+ * for userspace. The device is left with no engine, or unbound if a probe alone
+ * had bound it. Does nothing unless @pdev has @engine.
+ */
+void dpuscope_device_detach(struct pci_dev *pdev, const struct dpuscope_engine *engine,
+			    const char *why);
+
+/*
+ * For error recovery and shutdown. Halting fails the job with @why, a constant
+ * string, and frees the buffer. The engine stays, but starts nothing until resume.
+ */
+void dpuscope_device_halt(struct pci_dev *pdev, const char *why);
+void dpuscope_device_resume(struct pci_dev *pdev);
+
+/* Why the device is halted or going, or NULL. dev->wait is woken when it becomes so. */
+static inline const char *dpuscope_device_halted(const struct dpuscope_device *dev)
+{
+	return READ_ONCE(dev->halted);
+}
+
+/*
+ * A sender is waiting. The core will start jobs with for_sender set, one after
+ * another, until job_pick finds none. Any context, between publish and
+ * unpublish. Returns false if the buffer's owner takes no senders.
+ */
+bool dpuscope_device_offer(struct dpuscope_device *dev);
+bool dpuscope_device_receiving(struct dpuscope_device *dev);
+
+#endif

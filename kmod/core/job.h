@@ -1,0 +1,200 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A job, as the core and its engine share it. */
+#ifndef DPUSCOPE_JOB_H
+#define DPUSCOPE_JOB_H
+
+#include <linux/cache.h>
+
+#include "device.h"
+#include "uapi/dpuscope_histogram.h"
+#include "uapi/dpuscope_plan.h"
+
+/* How long a job waits for an agent, and a lane for any completion. */
+#define DPUSCOPE_PEER_TIMEOUT_MS	10000
+#define DPUSCOPE_STALL_TIMEOUT_MS	30000
+
+enum dpuscope_role {
+	/* The host posts the operations, and times them. */
+	DPUSCOPE_ROLE_INITIATOR,
+	/* The DPU initiates, and each of its operations needs one from the host. */
+	DPUSCOPE_ROLE_RECEIVER,
+	/* The DPU initiates, and the host has nothing to post. */
+	DPUSCOPE_ROLE_TARGET,
+};
+
+/**
+ * struct dpuscope_request - one operation, on its way to the engine
+ * @step: what to move
+ * @tag: below the lane's depth, and unique until reap returns it
+ * @signal: the core must hear of its completion without posting more. It is set
+ *	on a lane's last request in a run, and at least once in any depth of them
+ * @final: it is the lane's last in this run
+ */
+struct dpuscope_request {
+	struct dpuscope_step step;
+	u32 tag;
+	bool signal;
+	bool final;
+};
+
+/**
+ * struct dpuscope_lane - one queue of one direction. One thread at a time runs it
+ * @job: its job
+ * @priv: the engine's own
+ * @direction: DPUSCOPE_TO_HOST or DPUSCOPE_TO_DPU
+ * @queue: from 0, within the direction
+ * @role: the host's part
+ * @depth: requests in flight: the job's depth, or its ring for a receiver
+ * @cursor: the core's; in run_prepare, it stands at the start of the run
+ * @errors: the engine adds each operation that fails
+ */
+struct dpuscope_lane {
+	struct dpuscope_job *job;
+	void *priv;
+	u32 direction;
+	u32 queue;
+	enum dpuscope_role role;
+	u32 depth;
+	struct dpuscope_cursor cursor;
+	u64 errors;
+
+	/* private: */
+	struct dpuscope_worker *worker;
+	struct dpuscope_loop *loop;
+} ____cacheline_aligned;
+
+/**
+ * struct dpuscope_flow - one direction of a job
+ * @info: the core sets buffer_offset and initiator, and job_setup the rest
+ * @early_completion: from job_setup: operations complete before they arrive.
+ *	The clock then stops after flush, and there is no latency
+ * @run_latency: the current run's. The engine fills it where the DPU initiates
+ */
+struct dpuscope_flow {
+	struct dpuscope_flow_info info;
+	bool early_completion;
+	struct dpuscope_histogram run_latency;
+
+	/* private: */
+	struct dpuscope_histogram latency;
+	u64 source_hash;
+	u8 source_first_byte;
+};
+
+/**
+ * struct dpuscope_job - the runs of one set of parameters
+ * @dev: its device
+ * @buffer: that device's
+ * @priv: the engine's own
+ * @params: checked, with the defaults filled in. job_setup may lower the depth
+ *	and the queues
+ * @layout: where it lies in @buffer
+ * @for_sender: it was asked for with dpuscope_device_offer(). The size is the buffer's,
+ *	and job_pick lowers it
+ * @split: from job_setup; max_op is below 4 GiB
+ * @grain: from job_setup, if it must be more than DPUSCOPE_PLAN_ALIGN
+ * @ring: from job_setup: a receiver's depth
+ * @always_signals: from job_setup: each operation has a completion of its own
+ * @register_ns: from job_setup or lanes_setup
+ * @path_flags: from job_setup
+ * @flow: by direction; see dpuscope_job_has()
+ * @lanes: by direction and then queue, from lanes_setup on
+ * @nr_lanes: how many
+ * @run: the current run. Its results are the core's, but see run_finish
+ * @timing: every transfer of the current run is signalled and timed
+ * @checking: the job poisons and checks
+ * @poison: the current run's byte
+ * @error: the first failure, as -errno; see dpuscope_job_error()
+ * @why: its words; constant once @error is set
+ */
+struct dpuscope_job {
+	struct dpuscope_device *dev;
+	struct dpuscope_buffer *buffer;
+	void *priv;
+	struct dpuscope_job_params params;
+	struct dpuscope_layout layout;
+	bool for_sender;
+
+	struct dpuscope_split split;
+	u64 grain;
+	u32 ring;
+	bool always_signals;
+	u64 register_ns;
+	u32 path_flags;
+
+	struct dpuscope_lane *lanes;
+	u32 nr_lanes;
+
+	struct dpuscope_run run;
+	bool timing;
+	bool checking;
+	u8 poison;
+
+	int error;
+	struct dpuscope_error why;
+
+	struct dpuscope_flow flow[DPUSCOPE_NR_DIRECTIONS];
+
+	/* private: */
+	struct dpuscope_crew *crew;
+	bool picked;
+	u64 nr_runs;
+	bool untimed_runs;
+	struct dpuscope_flow_result reported[DPUSCOPE_NR_DIRECTIONS];
+	u8 saved_guard[DPUSCOPE_GUARD_BYTES];
+};
+
+static inline bool dpuscope_job_has(const struct dpuscope_job *job, u32 direction)
+{
+	return job->flow[direction].info.initiator;
+}
+
+#define dpuscope_for_each_flow(direction, job) \
+	for ((direction) = dpuscope_job_has(job, 0) ? 0 : 1; \
+	     (direction) < DPUSCOPE_NR_DIRECTIONS && dpuscope_job_has(job, direction); \
+	     (direction)++)
+
+#define dpuscope_for_each_lane(lane, job) \
+	for ((lane) = (job)->lanes; (lane) < (job)->lanes + (job)->nr_lanes; (lane)++)
+
+/* 0, or the job's first failure. */
+static inline int dpuscope_job_error(const struct dpuscope_job *job)
+{
+	/* Pairs with the release in dpuscope_job_fail(), so that why is whole. */
+	return smp_load_acquire(&job->error);
+}
+
+/* Fails the job, unless it has failed before, and wakes it. Any context. Returns its error. */
+__printf(3, 4)
+int dpuscope_job_fail(struct dpuscope_job *job, int code, const char *fmt, ...);
+
+/**
+ * dpuscope_job_wait() - sleep until @done, but not past a failure or a signal
+ * @job: the job
+ * @done: must not sleep. Whoever makes it true calls wake_up_all(&job->dev->wait)
+ * @arg: for @done
+ * @timeout_ms: or 0 for none
+ *
+ * Return: 0; the job's error, after failing it for a signal; or -ETIME, which
+ * leaves it to the caller to fail the job and say what did not come.
+ */
+int dpuscope_job_wait(struct dpuscope_job *job, bool (*done)(void *arg), void *arg,
+		      unsigned int timeout_ms);
+
+/**
+ * dpuscope_job_progress() - count what the DPU has initiated. Any context
+ * @job: between run_start and the end of run_finish, or of job_teardown if the run fails
+ * @direction: one that the DPU initiates
+ * @bytes: so far in this run
+ * @ops: so far in this run
+ * @errors: so far in this run
+ *
+ * Return: false, counting nothing, for figures that shrink or exceed the run.
+ */
+bool dpuscope_job_progress(struct dpuscope_job *job, u32 direction, u64 bytes, u64 ops,
+			   u64 errors);
+
+/* Ends the sleep that follows the engine's arm. Any context, until job_teardown returns. */
+void dpuscope_lane_wake(struct dpuscope_lane *lane);
+
+#endif
