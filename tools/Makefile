@@ -1,0 +1,112 @@
+# SPDX-License-Identifier: GPL-2.0
+# make [all|agent|unit] [O=DIR] [CROSS_COMPILE=PREFIX] [CC=COMPILER]
+#      [WERROR=1] [CHECK=sparse] [V=1]
+#
+# Sources are found by wildcard. Programs link against archives, so each gets
+# only the objects that it uses: that keeps the agent to libc and rdma-core.
+
+O ?= $(abspath ../build)
+override O := $(abspath $(O))
+OBJ := $(O)/tools
+
+ifeq ($(origin CC),default)
+CC := $(CROSS_COMPILE)gcc
+endif
+ifeq ($(origin AR),default)
+AR := $(CROSS_COMPILE)ar
+endif
+PKG_CONFIG ?= $(CROSS_COMPILE)pkg-config
+
+CFLAGS ?= -O2 -g
+ALL_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -I.. $(PKG_CPPFLAGS) $(CPPFLAGS)
+ALL_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wmissing-prototypes \
+	-Wstrict-prototypes $(if $(filter 1,$(WERROR)),-Werror) $(CFLAGS)
+ALL_LDFLAGS = -pthread -Wl,--as-needed $(LDFLAGS)
+CHECKFLAGS := -Wsparse-error -D__CHECK_ENDIAN__
+
+# One a line, so that additions merge.
+PACKAGES += json-c
+PACKAGES += libkmod
+PACKAGES += libnl-genl-3.0
+
+pkg = $(shell $(PKG_CONFIG) $(1) $(PACKAGES))
+# Evaluated on first use, which "make agent" never reaches.
+CLI_CPPFLAGS = $(eval CLI_CPPFLAGS := $(patsubst -I%,-isystem %,$(call pkg,--cflags)))$(CLI_CPPFLAGS)
+CLI_LIBS = $(call pkg,--libs) -lm
+AGENT_LIBS := -lrdmacm -libverbs
+
+ifeq ($(V),1)
+say = @:
+else
+Q := @
+say = @printf '  %-7s %s\n' $(1) $(patsubst $(O)/%,%,$(2))
+endif
+
+objects = $(patsubst %.c,$(OBJ)/%.o,$(1))
+
+# The part of lib/ that needs only libc, and that the agent may use.
+BASE_OBJS := $(call objects,lib/error.c lib/file.c lib/units.c lib/user.c)
+LIB_OBJS := $(filter-out $(BASE_OBJS),$(call objects,$(wildcard lib/*.c)))
+CLI_OBJS := $(call objects,$(wildcard cli/*.c))
+AGENT_OBJS := $(call objects,$(wildcard agent/*.c))
+
+# DIR/tests/NAME.c becomes unit/DIR-NAME. A file with a header beside it is no
+# test but a helper, which all of that directory's tests may use.
+HELPERS := $(wildcard $(patsubst %.h,%.c,$(wildcard */tests/*.h)))
+TESTS := $(filter-out $(HELPERS),$(wildcard */tests/*.c))
+unit_name = $(O)/unit/$(subst /tests/,-,$(1:.c=))
+
+.PHONY: all agent unit
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(if $(CLI_OBJS),$(O)/bin/dpuscope) $(if $(AGENT_OBJS),agent)
+	@:
+
+agent: $(O)/bin/dpuscope-agent
+	@:
+
+unit: $(foreach test,$(TESTS),$(call unit_name,$(test)))
+	@:
+
+$(LIB_OBJS) $(CLI_OBJS) $(call objects,$(TESTS) $(HELPERS)): PKG_CPPFLAGS = $(CLI_CPPFLAGS)
+
+$(OBJ)/%.o: %.c Makefile
+	$(call say,CC,$@)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+ifneq ($(CHECK),)
+	$(Q)$(CHECK) $(CHECKFLAGS) $(ALL_CPPFLAGS) -std=gnu11 $<
+endif
+
+$(OBJ)/base.a: $(BASE_OBJS)
+$(OBJ)/lib.a: $(LIB_OBJS)
+$(OBJ)/cli.a: $(filter-out %/main.o,$(CLI_OBJS))
+$(OBJ)/agent.a: $(filter-out %/main.o,$(AGENT_OBJS))
+
+$(OBJ)/%.a:
+	$(call say,AR,$@)
+	@mkdir -p $(@D)
+	$(Q)rm -f $@ && $(AR) rcs $@ $^
+
+define link
+	$(call say,LINK,$@)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(1) $(LDLIBS)
+endef
+
+$(O)/bin/dpuscope: $(CLI_OBJS) $(OBJ)/lib.a $(OBJ)/base.a
+	$(call link,$(CLI_LIBS))
+
+$(O)/bin/dpuscope-agent: $(AGENT_OBJS) $(OBJ)/base.a
+	$(call link,$(AGENT_LIBS))
+
+# unit_rule(SOURCE, DIR)
+define unit_rule
+$(call unit_name,$(1)): $(call objects,$(1) $(filter $(2)/%,$(HELPERS))) \
+		$(patsubst %,$(OBJ)/%.a,$(filter cli agent,$(2)) $(if $(filter agent,$(2)),,lib) base)
+	$$(call link,-lcmocka $(if $(filter agent,$(2)),$$(AGENT_LIBS),$$(CLI_LIBS)))
+endef
+$(foreach test,$(TESTS),$(eval $(call unit_rule,$(test),$(firstword $(subst /, ,$(test))))))
+
+-include $(wildcard $(OBJ)/*/*.d $(OBJ)/*/tests/*.d)
