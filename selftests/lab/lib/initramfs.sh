@@ -8,7 +8,7 @@ boot_modules=(virtio_pci virtio_console 9pnet_virtio 9p overlay)
 # Opening a file or following a link over 9p is a round trip to QEMU, and starting
 # a program takes dozens. So guests hold the common ones in memory.
 resident_programs=(bash sh env cat grep sed awk sleep timeout setsid mkfifo head tail rm mkdir
-	mktemp cmp jq modprobe rmmod ip rdma ssh dropbear sudo)
+	mktemp cmp kill jq modprobe rmmod ip rdma ssh dropbear sudo)
 resident_files=(/etc/ld.so.cache /usr/lib/locale/C.utf8/{LC_*,LC_MESSAGES/*}
 	/usr/lib/*/gconv/gconv-modules.cache /usr/lib/*/libibverbs/lib{rxe,siw}-*.so)
 

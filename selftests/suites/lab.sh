@@ -1,0 +1,88 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# timeout: 2400
+# The lab's promises, seen from the machine. The time allows for building the
+# debug kernel.
+# shellcheck disable=SC2016
+. "$(dirname "$0")/../lib/ktap.sh"
+
+lab() {
+	"$checkout/selftests/lab/run" --memory 1G --share . --log-dir logs "$@"
+}
+
+# build_planted KERNEL
+build_planted() {
+	cp "$checkout/selftests/lab/planted.c" .
+	echo 'obj-m := planted.o' >Kbuild
+	make -s -C "$("$checkout/selftests/lab/kernel" "$1")/build" M="$PWD" \
+		CONFIG_DEBUG_INFO_BTF_MODULES= modules
+}
+
+# expect_verdict REGEX OPTION...: status 255, and the verdict as the last line.
+expect_verdict() {
+	run lab "${@:2}"
+	expect_eq "$status" 255 status
+	expect_match "${stderr##*$'\n'}" "^lab: FAILED: $1"
+}
+
+test_bad_options_are_named() {
+	expect_error 2 "not 'ring'" lab --topology ring
+	expect_error 2 'needs a value' lab --kernel
+	expect_error 2 'needs --topology nvme' lab --image /etc/passwd
+	expect_error 2 'not a directory' lab --share absent
+	expect_error 2 'put -- before' lab ls
+	expect_error 255 "'absent' is no kernel" lab --kernel absent
+}
+
+test_streams_status_image_and_removal() {
+	local words="a  b'\$c\"" status=0
+
+	head -c 1M /dev/urandom >'disk, 1'
+	head -c 300000 /dev/urandom >input
+	cat >script <<-'END'
+		set -e
+		cat
+		echo "$1" >&2
+		function=/sys/bus/pci/devices/0000:5e:00.0
+		test ! -e $function/driver
+		test -e $function/iommu_group
+		modprobe nvme
+		until test -b /dev/nvme0n1; do sleep 0.1; done
+		cat /dev/nvme0n1 >copy
+		lab-monitor device_del dut
+		while test -e $function; do sleep 0.1; done
+		exit 42
+	END
+	lab --topology nvme --iommu --image 'disk, 1' --timeout 120 -- sh script "$words" \
+		<input >output 2>errors || status=$?
+	expect_eq "$(grep -v '^lab: ' errors)" "$words" stderr
+	expect_eq "$status" 42 status
+	cmp input output
+	cmp 'disk, 1' copy
+}
+
+test_a_warning_in_the_dpu_fails_the_run() {
+	build_planted 6.12
+	expect_verdict 'the dpu guest .*logged a kernel warning' -- \
+		ssh dpu insmod "$PWD/planted.ko" warn=1
+	expect_match "$stderr" 'planted warning'
+}
+
+test_a_hang_fails_the_run() {
+	expect_verdict 'the host guest timed out after 1 s' --topology edu --timeout 1 -- sleep 100
+}
+
+test_a_dead_guest_fails_the_run() {
+	expect_verdict 'the host guest died' --kernel 6.1 --topology edu -- \
+		sh -c 'echo b >/proc/sysrq-trigger'
+}
+
+test_debug_kernel_reports_leaks_and_lock_order() {
+	build_planted debug
+	expect_verdict 'the host guest leaked kernel memory' --kernel debug --topology edu -- \
+		insmod planted.ko leak=1 invert=1
+	expect_match "$stderr" 'WARNING: possible circular locking.*unreferenced object'
+}
+
+[[ -z ${LAB_ROLE-} ]] || skip "runs on the machine, not in a guest"
+ktap_main
