@@ -15,15 +15,15 @@ all: tools modules
 include scripts/modules.mk
 
 tools:
-	@$(if $(wildcard tools/Makefile),$(MAKE) -C tools O=$(BUILD))
+	@$(MAKE) -C tools O=$(BUILD)
 
 unit: tools
-	@$(if $(wildcard tools/Makefile),$(MAKE) -C tools O=$(BUILD) unit)
+	@$(MAKE) -C tools O=$(BUILD) unit
 
 selftests:
 	@$(MAKE) -C selftests O=$(BUILD)
 
-# The scripts read INPUT and ONLY from the environment, where make puts them.
+# The scripts read INPUT, TOPOLOGY, ONLY and CASES from the environment, where make puts them.
 demo:
 	@selftests/lab/demo
 
@@ -45,8 +45,9 @@ help:
 	@echo 'make tools               build/bin/dpuscope and dpuscope-agent'
 	@echo 'make modules [KDIR=DIR]  build/modules/RELEASE/*.ko'
 	@echo 'make demo [INPUT=FILE]   move a file between two QEMU guests, and time it'
+	@echo 'make demo TOPOLOGY=nvme  the same from an emulated NVMe function'
 	@echo 'make check [ONLY=WORDS]  all tests, or some: ONLY=unit, ONLY="6.12 lab"'
-	@echo 'make lint [ONLY=WORDS]   checkpatch, shellcheck, modules, tools'
+	@echo 'make lint [ONLY=WORDS]   checkpatch, shellcheck, modules, tools, or some files'
 	@echo 'make bench               compare with peer benchmarks in the lab'
 	@echo 'make clean               remove build/'
 	@echo

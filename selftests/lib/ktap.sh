@@ -100,7 +100,7 @@ expect_json() {
 
 	(($# < 2)) || text=$(<"$2")
 	answer=$(jq "$1" <<<"$text") || fail "jq cannot apply '$1' to ${2:-stdout}"
-	[[ $answer =~ ^true($'\n'true)*$ ]] || fail "'$1' is '$answer' in ${2:-stdout}"
+	[[ $answer =~ ^(true[[:space:]]?)+$ ]] || fail "'$1' is '$answer' in ${2:-stdout}"
 }
 
 wait_for() {
@@ -249,12 +249,13 @@ ktap_main() {
 	printf 'KTAP version 1\n1..%d\n' ${#ktap_chosen[@]}
 	for ktap_i in "${ktap_chosen[@]}"; do
 		ktap_n=$((ktap_n + 1))
-		: >"$suite_dir/.skip" >"$suite_dir/.notes"
+		: >"$suite_dir/.skip"
+		: >"$suite_dir/.notes"
 		mkdir -m 777 "$suite_dir/$ktap_n"
 		ktap_run_case "${ktap_commands[ktap_i]}" "$suite_dir/$ktap_n" \
 			</dev/null &>"$suite_dir/.log"
 		ktap_report $ktap_n "${ktap_names[ktap_i]}" $? || ktap_failed=1
 		rm -rf "${suite_dir:?}/$ktap_n"
 	done
-	exit $ktap_failed
+	return $ktap_failed
 }

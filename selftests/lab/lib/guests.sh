@@ -6,7 +6,7 @@
 boot_timeout_s=240
 finish_timeout_s=240
 
-declare -A qemu_pids=() problems=()
+declare -A qemu_pids=() problems
 output_pids=()
 stdin_pid=
 terminal_state=
@@ -122,10 +122,8 @@ run_guests() {
 }
 
 dump_blocked_tasks() {
-	local -A problems=()
-
 	order host dump
-	await dumped 2 dumping host || :
+	(await dumped 2 dumping host) || :
 }
 
 stop_guests() {

@@ -2,6 +2,9 @@
 # shellcheck shell=bash disable=SC2154
 # Judges the guests' consoles, once the guests are gone.
 
+# What went wrong, by guest.
+declare -A problems=()
+
 # How the kernel's reports begin: WARN and lockdep; KASAN and other bugs; oopses;
 # hung tasks and CPUs; kmemleak.
 report_pattern='\] (WARNING: |INFO: (trying to register|possible|inconsistent)'
@@ -15,11 +18,13 @@ show_guest() {
 	grep -sv 'terminating on signal' "$logs/$1.qemu.log" || :
 	[[ -s $log ]] || return 0
 	if grep -aqE "$report_pattern" "$log"; then
-		echo "--- reports in $log"
+		echo "--- first report in $log"
+		grep -aE -m1 -B2 -A30 "$report_pattern" "$log"
+		echo "--- all reports"
 		grep -aE -m10 "$report_pattern" "$log"
 	fi
 	echo "--- end of $log"
-	tail -n 50 "$log"
+	tail -n 25 "$log"
 }
 
 # Exit with CMD's status if all is well, and else explain and exit with 255.
