@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "cli/command.h"
+#include "lib/error.h"
+
+#define HELP_COLUMN	29
+
+static const struct command_option help_option = { "help", ARG_HELP, NULL, "show this help" };
+
+static void print_option(const struct command_option *option, FILE *out)
+{
+	int len;
+
+	if (!option->name) {
+		fprintf(out, "\n%s:\n", option->help);
+		return;
+	}
+	if (option->key < ARG_JSON)
+		len = fprintf(out, "  -%c, ", option->key);
+	else
+		len = fprintf(out, "      ");
+	len += fprintf(out, "--%s %s", option->name, option->value ?: "");
+	if (len >= HELP_COLUMN) {
+		fputc('\n', out);
+		len = 0;
+	}
+	fprintf(out, "%*s%s\n", HELP_COLUMN - len, "", option->help);
+}
+
+void command_print_help(const struct command *command, FILE *out)
+{
+	fprintf(out, "usage: dpuscope %s %s\n\n", command->name, command->usage);
+	fprintf(out, "dpuscope %s: %s\n", command->name, command->summary);
+	if (command->options->name)
+		fputc('\n', out);
+	for (const struct command_option *option = command->options; option->help; option++)
+		print_option(option, out);
+	print_option(&help_option, out);
+	if (command->details)
+		fprintf(out, "\n%s", command->details);
+}
+
+static void add_option(struct args *args, size_t i, const struct command_option *option)
+{
+	char *end = strchr(args->shorts, '\0');
+
+	args->longs[i] = (struct option){
+		option->name, option->value ? required_argument : no_argument, NULL, option->key,
+	};
+	if (option->key < ARG_JSON) {
+		end[0] = option->key;
+		end[1] = option->value ? ':' : '\0';
+	}
+}
+
+void args_init(struct args *args, const struct command *command, int argc, char **argv)
+{
+	const struct command_option *option;
+	size_t nr = 0;
+
+	/* "-" returns words in their place, and ":" tells a missing argument apart. */
+	*args = (struct args){ .command = command, .argc = argc, .argv = argv, .shorts = "-:" };
+	for (option = command->options; option->help && nr < COMMAND_MAX_OPTIONS; option++)
+		if (option->name)
+			add_option(args, nr++, option);
+	add_option(args, nr, &help_option);
+	optind = 0;
+}
+
+/* getopt takes any prefix, and each would become an interface that a new option could break. */
+static bool names_in_full(const struct args *args, const char *word)
+{
+	size_t len = strcspn(word + 2, "=");
+
+	for (const struct option *option = args->longs; option->name; option++)
+		if (strlen(option->name) == len && !strncmp(option->name, word + 2, len))
+			return true;
+	return false;
+}
+
+static int next_after_options(struct args *args)
+{
+	if (args->command->takes_command || !*args->rest)
+		return 0;
+	args->value = *args->rest++;
+	return ARG_WORD;
+}
+
+int args_next(struct args *args)
+{
+	char **argv = args->argv + 1;
+	const char *word;
+	bool is_long;
+	int key;
+
+	if (args->rest)
+		return next_after_options(args);
+	word = argv[optind ?: 1];
+	key = getopt_long(args->argc - 1, argv, args->shorts, args->longs, NULL);
+	if (key < 0) {
+		args->rest = argv + optind;
+		return next_after_options(args);
+	}
+	is_long = !strncmp(word, "--", 2);
+	if (is_long ? !names_in_full(args, word) : key == '?')
+		return error_usage("%s has no option '%s'", args->command->name, word);
+	if (key == ':' || key == '?')
+		return error_usage("%s %s", word, key == ':' ? "needs a value" : "takes no value");
+	args->value = optarg;
+	for (const struct option *option = args->longs; option->name; option++)
+		if (option->val == key)
+			snprintf(args->name, sizeof(args->name), "--%s", option->name);
+	return key;
+}
+
+int args_unexpected(const struct args *args)
+{
+	return error_usage("%s does not expect '%s'", args->command->name, args->value);
+}
+
+int args_choice(const struct args *args, const char *const *names, size_t nr)
+{
+	char all[256] = "";
+	size_t len = 0;
+
+	for (size_t i = 0; i < nr && len < sizeof(all); i++) {
+		if (!names[i])
+			continue;
+		if (!strcmp(args->value, names[i]))
+			return i;
+		len += snprintf(all + len, sizeof(all) - len, "%s%s",
+				!len ? "" : i + 1 < nr ? ", " : " or ", names[i]);
+	}
+	return error_usage("%s: '%s' is not %s", args->name, args->value, all);
+}

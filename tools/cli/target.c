@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cli/target.h"
+#include "lib/error.h"
+#include "lib/sysfs.h"
+#include "lib/units.h"
+
+int target_take(struct target *target, int key, const struct args *args)
+{
+	switch (key) {
+	case ARG_ENGINE:
+		target->request.engine = args->value;
+		return binding_check_engine(args->value);
+	case ARG_DMA_BITS:
+		return units_parse_u32(args->name, args->value, 1, 64, &target->request.dma_bits);
+	case ARG_FORCE:
+		target->request.force = true;
+		return 0;
+	case 'p':
+	case ARG_WORD:
+		if (target->name)
+			return error_usage("'%s' would be a second device, after '%s'", args->value,
+					   target->name);
+		target->name = args->value;
+		return 0;
+	default:
+		return args_unexpected(args);
+	}
+}
+
+int target_resolve(struct target *target)
+{
+	if (!target->name)
+		return error_usage("no device was named; 'dpuscope list --all' shows what there is");
+	return device_resolve(target->name, &target->request.bdf);
+}
+
+static void emit_function(struct emit *e, const char *bdf)
+{
+	char name[NAME_MAX + 1];
+
+	sysfs_link_name(name, sizeof(name), SYSFS_PCI "%s/driver", bdf);
+	emit_string(e, "driver", "DRIVER", name);
+	device_find_netdev(bdf, name, sizeof(name));
+	emit_string(e, "netdev", "NETDEV", name);
+	device_find_rdma(bdf, name, sizeof(name));
+	emit_string(e, "rdma_device", "RDMA", name);
+}
+
+void target_emit(struct emit *e, const struct device_info *info)
+{
+	bool bound = info->state[0];
+
+	emit_string(e, "device", "DEVICE", info->bdf.text);
+	emit_bool(e, "bound", NULL, bound);
+	if (bound)
+		emit_u64(e, "index", "INDEX", info->index);
+	else
+		emit_null(e, "index", "INDEX");
+	emit_string(e, "engine", "ENGINE", info->engine);
+	emit_string(e, "state", "STATE", bound ? info->state : "unbound");
+	emit_function(e, info->bdf.text);
+	if (!bound)
+		return;
+	emit_string(e, "path", NULL, info->path);
+	emit_shown(e, "PATH", "%s%s", info->path[0] ? info->path : "-",
+		   info->emulated ? " (emulated)" : "");
+	emit_string(e, "via", NULL, info->via);
+	emit_bool(e, "emulated", NULL, info->emulated);
+	emit_string(e, "previous_driver", NULL, info->previous_driver);
+	emit_u64(e, "buffer_bytes", NULL, info->buffer_bytes);
+	emit_u64(e, "bytes_to_host", NULL, info->bytes[DPUSCOPE_TO_HOST]);
+	emit_u64(e, "bytes_to_dpu", NULL, info->bytes[DPUSCOPE_TO_DPU]);
+	emit_u64(e, "ops_to_host", NULL, info->ops[DPUSCOPE_TO_HOST]);
+	emit_u64(e, "ops_to_dpu", NULL, info->ops[DPUSCOPE_TO_DPU]);
+	emit_u64(e, "errors", NULL, info->errors);
+	emit_u64(e, "busy_ns", NULL, info->busy_ns);
+}
