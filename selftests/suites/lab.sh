@@ -46,6 +46,7 @@ test_streams_status_image_and_removal() {
 		function=/sys/bus/pci/devices/0000:5e:00.0
 		test ! -e $function/driver
 		test -e $function/iommu_group
+		grep -qx 1 $function/numa_node
 		modprobe nvme
 		until test -b /dev/nvme0n1; do sleep 0.1; done
 		cat /dev/nvme0n1 >copy
@@ -53,8 +54,8 @@ test_streams_status_image_and_removal() {
 		while test -e $function; do sleep 0.1; done
 		exit 42
 	END
-	lab --topology nvme --iommu --image 'disk, 1' --timeout 120 -- sh script "$words" \
-		<input >output 2>errors || status=$?
+	lab --topology nvme --iommu --numa --image 'disk, 1' --timeout 120 -- \
+		sh script "$words" <input >output 2>errors || status=$?
 	expect_eq "$(grep -v '^lab: ' errors)" "$words" stderr
 	expect_eq "$status" 42 status
 	cmp input output

@@ -12,6 +12,7 @@ status is CMD's, or 255 if a guest dies, hangs, warns or leaks.
   --kernel 6.1|6.12|debug|PATH  default 6.12; PATH is a built tree or a vmlinuz
   --topology pair|nvme|edu      what 0000:5e:00.0 is; default pair
   --iommu              put the host guest behind a strict Intel IOMMU
+  --numa               give the host guest two nodes, with the function on node 1
   --image FILE         the NVMe namespace; default 1 GiB of zeros
   --share DIR          writable in every guest, and CMD's working directory
   --timeout SECONDS    for CMD; 0 is none; default 1800, and none for a shell
@@ -74,7 +75,7 @@ check_options() {
 }
 
 parse_options() {
-	kernel=6.12 topology=pair iommu=0 cpus=2 memory=$(default_memory) build_only=0
+	kernel=6.12 topology=pair iommu=0 numa=0 cpus=2 memory=$(default_memory) build_only=0
 	image='' share='' timeout_s='' append='' device_opts='' logs='' qemu_extra=()
 
 	while (($#)); do
@@ -82,6 +83,7 @@ parse_options() {
 		--) shift; break ;;
 		-h | --help) usage; exit ;;
 		--iommu) iommu=1 ;;
+		--numa) numa=1 ;;
 		--build-only) build_only=1 ;;
 		--*=*) set_option "${1%%=*}" "${1#*=}" ;;
 		-*)

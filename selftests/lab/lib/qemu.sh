@@ -71,11 +71,39 @@ add_channels() {
 	[[ -z $share ]] || add_export share "$share"
 }
 
+# Two nodes that halve the memory, and take the CPUs in turn.
+add_nodes() {
+	local half_kib node cpu list
+
+	half_kib=$(($(numfmt --from=iec "$memory") / 2048))
+	args+=(-smp "sockets=$cpus")
+	for node in 0 1; do
+		list=
+		for ((cpu = node; cpu < cpus; cpu += 2)); do
+			list+=,cpus=$cpu
+		done
+		args+=(-object "memory-backend-ram,id=node$node,size=${half_kib}K"
+			-numa "node,nodeid=$node,memdev=node$node$list")
+	done
+}
+
 # add_function BUS DEVICE: put DEVICE at BUS:00.0, behind a hot-plug root port.
+#
+# An empty port uses up the bus numbers below. Only a second host bridge can give
+# DEVICE a node, but its interrupt routing is an ACPI loop that takes the debug
+# kernel 30 s each time a driver enables the function.
 add_function() {
+	local parent=pcie.0
+
+	if [[ $role == host ]] && ((numa)); then
+		add_nodes
+		parent=bridge
+		args+=(-device "pxb-pcie,id=bridge,bus=pcie.0,bus_nr=$(($1 - 1)),numa_node=1")
+	else
+		args+=(-device "pcie-root-port,chassis=2,hotplug=off,bus-reserve=$(($1 - 2))")
+	fi
 	args+=(-global ICH9-LPC.acpi-pci-hotplug-with-bridge-support=off
-		-device "pxb-pcie,id=bridge,bus=pcie.0,bus_nr=$(($1 - 1))"
-		-device "pcie-root-port,id=rootport,bus=bridge,chassis=1"
+		-device "pcie-root-port,id=rootport,bus=$parent,chassis=1"
 		-device "$2,id=dut,bus=rootport")
 }
 
