@@ -10,6 +10,7 @@
 #include "lib/error.h"
 #include "lib/module.h"
 #include "lib/sysfs.h"
+#include "lib/takeover.h"
 
 #define CORE_MODULE	"dpuscope"
 
@@ -40,21 +41,63 @@ int binding_check_engine(const char *engine)
 	return error_usage("--engine: '%s' is not rdma, nvme, export or none", engine);
 }
 
+static int take_over(const struct binding_request *request, const char *engine,
+		     const char *driver, struct device_info *info)
+{
+	const char *bdf = request->bdf.text;
+	struct error_saved saved;
+	int err;
+
+	err = takeover_take(bdf, driver);
+	if (err)
+		return err;
+	err = netlink_bind(bdf, engine, request->dma_bits, driver, info);
+	if (!err)
+		return 0;
+	error_save(&saved);
+	if (takeover_give_back(bdf, driver))
+		error_print();
+	error_restore(&saved);
+	return err;
+}
+
 /* The one place where a device gets an engine. @before is NULL if it is not bound. */
 static int attach(const struct binding_request *request, const char *engine,
-		  const struct device_info *before __maybe_unused, struct device_info *info)
+		  const struct device_info *before, struct device_info *info)
 {
-	return netlink_bind(request->bdf.text, engine, request->dma_bits, NULL, info);
+	const char *bdf = request->bdf.text, *owed = before ? before->previous_driver : "";
+	char driver[DPUSCOPE_NAME_LEN];
+	int err;
+
+	if (owed[0] && !takeover_is_exclusive(engine))
+		return error_set(EBUSY, "%s was taken from the %s driver; 'dpuscope unbind' gives it back first",
+				 bdf, owed);
+	/* Asking first keeps a function that the engine would refuse with its driver. */
+	err = netlink_bind(bdf, engine, request->dma_bits, owed, info);
+	if (err != -EBUSY || !request->force || !takeover_is_exclusive(engine) ||
+	    (before && before->buffer_bytes) || !takeover_find_driver(bdf, driver, sizeof(driver)))
+		return err;
+	return take_over(request, engine, driver, info);
 }
 
 /* And where it loses it: it goes back to the engine of @before, or is unbound if that is NULL. */
 static int detach(const struct device_info *info, const struct device_info *before)
 {
+	const char *bdf = info->bdf.text;
 	struct device_info after;
+	int err;
 
 	if (!before)
-		return netlink_unbind(info->bdf.text);
-	return netlink_bind(info->bdf.text, before->engine, 0, before->previous_driver, &after);
+		return netlink_unbind(bdf) ?: takeover_give_back(bdf, info->previous_driver);
+	/* The engine that comes back may need the driver to be there. */
+	if (info->previous_driver[0] && !before->previous_driver[0]) {
+		err = netlink_bind(bdf, "none", 0, NULL, &after);
+		if (!err || err == -EEXIST)
+			err = takeover_give_back(bdf, info->previous_driver);
+		if (err || is_none(before->engine))
+			return err;
+	}
+	return netlink_bind(bdf, before->engine, 0, before->previous_driver, &after);
 }
 
 static int look(struct binding *binding, const char *bdf)
@@ -203,7 +246,7 @@ static int put_back(struct binding *binding)
 
 	err = netlink_get(bdf, &now);
 	if (err)
-		return err == -ENODEV ? 0 : err;
+		return err == -ENODEV ? takeover_give_back(bdf, binding->info.previous_driver) : err;
 	if (now.buffer_bytes ||
 	    (!binding->was_bound && flock(binding->lock_fd, LOCK_EX | LOCK_NB) && errno == EAGAIN))
 		return error_set(EBUSY, "%s stays bound, since another program is using it", bdf);
