@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The command line. */
+#ifndef AGENT_OPTIONS_H
+#define AGENT_OPTIONS_H
+
+#include <stdbool.h>
+#include <stdio.h>
+#include <sys/socket.h>
+
+enum command {
+	COMMAND_HELP,
+	COMMAND_VERSION,
+	COMMAND_SERVE,
+	COMMAND_SEND,
+};
+
+/* The strings are argv's, or NULL. @source has no family unless --addr gave it one. */
+struct options {
+	enum command command;
+	const char *device;
+	struct sockaddr_storage source;
+	const char *input;
+	const char *output;
+	const char *descriptor;
+	bool announce;
+	bool json;
+	bool relaxed_ordering;
+	bool no_inline;
+};
+
+/* Returns 0 or -EUSAGE. The command is set as soon as it is known. */
+int options_parse(struct options *options, int argc, char **argv);
+
+void options_help(FILE *out);
+
+#endif

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <endian.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#define XXH_INLINE_ALL
+#ifdef __CHECKER__
+/* sparse cannot parse the compiler's vector headers. */
+#define XXH_VECTOR 0
+#endif
+#include <xxhash.h>
+
+#include "chore.h"
+#include "lib/error.h"
+#include "lib/file.h"
+#include "lib/units.h"
+#include "memory.h"
+#include "region.h"
+#include "uapi/dpuscope_plan.h"
+
+/* A huge page on x86, and on arm64 with 4 KiB pages. Elsewhere this is only an alignment. */
+#define HUGE_BYTES	(2UL << 20)
+/* Data this long spans enough small pages to strain a device's translation cache. */
+#define HUGE_FROM_BYTES	(256UL << 10)
+
+int region_map(struct region *region, uint64_t size_bytes)
+{
+	bool huge = size_bytes >= HUGE_FROM_BYTES;
+	size_t align = MAX(huge ? HUGE_BYTES : 0, (size_t)sysconf(_SC_PAGESIZE));
+	uint64_t map_bytes = roundup(size_bytes, align) + 3 * align;
+	void *map = MAP_FAILED;
+
+	errno = ENOMEM;
+	if (map_bytes == (size_t)map_bytes)
+		map = mmap(NULL, map_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+			   -1, 0);
+	if (map == MAP_FAILED)
+		return error_errno(errno, "cannot allocate %s", units_bytes(size_bytes).text);
+	region->map = map;
+	region->map_bytes = map_bytes;
+	region->data = (uint8_t *)roundup((uintptr_t)map + DPUSCOPE_GUARD_BYTES, align);
+	region->size_bytes = size_bytes;
+	/* Advice only. A guard must not cost a huge page of its own. */
+	madvise(map, map_bytes, MADV_NOHUGEPAGE);
+	if (huge)
+		madvise(region->data, roundup(size_bytes, align), MADV_HUGEPAGE);
+	return 0;
+}
+
+int region_register(struct region *region, const struct adapter *adapter, unsigned int access)
+{
+	uint64_t span_bytes = adapter->caps.span_bytes;
+
+	region->mrs = calloc(howmany(region->size_bytes, span_bytes), sizeof(*region->mrs));
+	if (!region->mrs)
+		return error_set(ENOMEM, "no memory for a table of keys");
+	for (uint64_t at = 0; at < region->size_bytes; at += span_bytes) {
+		struct ibv_mr *mr = ibv_reg_mr(adapter->pd, region->data + at,
+					       MIN(span_bytes, region->size_bytes - at), access);
+
+		if (!mr)
+			return memory_pin_error(errno, "register memory", adapter->pinned_bytes);
+		region->mrs[region->nr_mrs++] = mr;
+	}
+	return 0;
+}
+
+void region_free(struct region *region)
+{
+	while (region->nr_mrs)
+		ibv_dereg_mr(region->mrs[--region->nr_mrs]);
+	free(region->mrs);
+	if (region->map)
+		munmap(region->map, region->map_bytes);
+	*region = (struct region){};
+}
+
+static size_t piece(uint64_t at, uint64_t end)
+{
+	return MIN(end - at, CHORE_PIECE_BYTES);
+}
+
+int region_generate(struct region *region, uint64_t seed)
+{
+	uint64_t words = howmany(region->size_bytes, sizeof(__le64));
+	__le64 *data = (__le64 *)region->data;
+	int ret = 0;
+
+	/* The last word may reach into the guard, which a source does not use. */
+	for (uint64_t i = 0; i < words && !ret; i++) {
+		data[i] = htole64(dpuscope_plan_fill(seed, i));
+		if (!(i % (CHORE_PIECE_BYTES / sizeof(*data))))
+			ret = chore_cancelled();
+	}
+	return ret;
+}
+
+int region_load(struct region *region, int fd, const char *name)
+{
+	int ret = 0;
+
+	for (uint64_t at = 0; at < region->size_bytes && !ret; at += CHORE_PIECE_BYTES)
+		ret = chore_cancelled() ?:
+		      file_read_at(fd, name, region->data + at, piece(at, region->size_bytes), at);
+	return ret;
+}
+
+int region_poison(struct region *region, uint8_t poison)
+{
+	uint64_t len = region->size_bytes + 2 * DPUSCOPE_GUARD_BYTES;
+	uint8_t *start = region->data - DPUSCOPE_GUARD_BYTES;
+	int ret = 0;
+
+	for (uint64_t at = 0; at < len && !ret; at += CHORE_PIECE_BYTES) {
+		memset(start + at, poison, piece(at, len));
+		ret = chore_cancelled();
+	}
+	return ret;
+}
+
+bool region_guards_hold(const struct region *region, uint8_t poison)
+{
+	const uint8_t *before = region->data - DPUSCOPE_GUARD_BYTES;
+	const uint8_t *after = region->data + region->size_bytes;
+
+	for (int i = 0; i < DPUSCOPE_GUARD_BYTES; i++)
+		if (before[i] != poison || after[i] != poison)
+			return false;
+	return true;
+}
+
+int region_hash(const struct region *region, uint64_t offset, uint64_t len, uint64_t *hash)
+{
+	XXH64_state_t state;
+	int ret = 0;
+
+	XXH64_reset(&state, 0);
+	for (uint64_t at = 0; at < len && !ret; at += CHORE_PIECE_BYTES) {
+		XXH64_update(&state, region->data + offset + at, piece(at, len));
+		ret = chore_cancelled();
+	}
+	*hash = XXH64_digest(&state);
+	return ret;
+}
