@@ -22,7 +22,8 @@ ALL_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -I.. $(PKG_CPPFLAGS) $(C
 ALL_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wmissing-prototypes \
 	-Wstrict-prototypes $(if $(filter 1,$(WERROR)),-Werror) $(CFLAGS)
 ALL_LDFLAGS = -pthread -Wl,--as-needed $(LDFLAGS)
-CHECKFLAGS := -Wsparse-error -D__CHECK_ENDIAN__
+# glibc's PTHREAD_MUTEX_INITIALIZER writes its null pointers as 0.
+CHECKFLAGS := -Wsparse-error -D__CHECK_ENDIAN__ -Wno-non-pointer-null
 
 # One a line, so that additions merge.
 PACKAGES += json-c

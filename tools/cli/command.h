@@ -22,7 +22,10 @@ enum {
 	ARG_OWN,
 };
 
-/* @value names the option's argument, or is NULL. A row with only @help is a heading. */
+/*
+ * @value names the option's argument, or is NULL. In brackets it is optional,
+ * and must follow an equals sign. A row with only @help is a heading.
+ */
 struct command_option {
 	const char *name;
 	int key;

@@ -3,3 +3,5 @@
 COMMAND(list)
 COMMAND(bind)
 COMMAND(unbind)
+COMMAND(bench)
+COMMAND(recv)

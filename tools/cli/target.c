@@ -1,8 +1,40 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <arpa/inet.h>
+#include <string.h>
+
 #include "cli/target.h"
 #include "lib/error.h"
 #include "lib/sysfs.h"
 #include "lib/units.h"
+
+int target_take_listening(struct dpuscope_buffer_params *buffer, int key, const struct args *args)
+{
+	struct in6_addr binary;
+
+	if (key == ARG_PORT)
+		return units_parse_u32(args->name, args->value, 0, UINT16_MAX, &buffer->port);
+	/* An IPv6 address may end in a scope, which is for the kernel to judge. */
+	snprintf(buffer->addr, sizeof(buffer->addr), "%.*s", (int)strcspn(args->value, "%"),
+		 args->value);
+	if (strlen(args->value) >= sizeof(buffer->addr) ||
+	    (!inet_pton(AF_INET, args->value, &binary) &&
+	     !inet_pton(AF_INET6, buffer->addr, &binary)))
+		return error_usage("--addr: '%s' is not an IPv4 or IPv6 address", args->value);
+	snprintf(buffer->addr, sizeof(buffer->addr), "%s", args->value);
+	return 0;
+}
+
+int target_parse_size(const char *what, const char *text, uint64_t *bytes)
+{
+	int err = units_parse_size(what, text, bytes);
+
+	if (!err && !*bytes)
+		return error_usage("%s: a size of 0 moves nothing; give at least 1 byte", what);
+	if (!err && *bytes > DPUSCOPE_MAX_SIZE)
+		return error_usage("%s: '%s' is more memory than a buffer can have, which is %s",
+				   what, text, units_size(DPUSCOPE_MAX_SIZE).text);
+	return err;
+}
 
 int target_take(struct target *target, int key, const struct args *args)
 {
@@ -32,6 +64,24 @@ int target_resolve(struct target *target)
 	if (!target->name)
 		return error_usage("no device was named; 'dpuscope list --all' shows what there is");
 	return device_resolve(target->name, &target->request.bdf);
+}
+
+void target_emit_path(struct emit *e, const struct device_info *info, bool shown)
+{
+	emit_string(e, "device", shown ? "device" : NULL, info->bdf.text);
+	emit_string(e, "engine", NULL, info->engine);
+	emit_string(e, "path", NULL, info->path);
+	emit_string(e, "via", NULL, info->via);
+	if (info->engine[0])
+		emit_bool(e, "emulated", NULL, info->emulated);
+	else
+		emit_null(e, "emulated", NULL);
+	if (!shown)
+		return;
+	emit_shown(e, "path", "%s%s%s, with the engine %s", info->path, info->via[0] ? " via " : "",
+		   info->via, info->engine);
+	if (info->emulated)
+		emit_shown(e, "emulated", "yes: these figures measure software, not hardware");
 }
 
 static void emit_function(struct emit *e, const char *bdf)

@@ -6,11 +6,14 @@
 #include "cli/command.h"
 #include "lib/binding.h"
 #include "lib/emit.h"
+#include "uapi/dpuscope_ioctl.h"
 
 enum {
 	ARG_ENGINE = ARG_OWN,
 	ARG_DMA_BITS,
 	ARG_FORCE,
+	ARG_ADDR,
+	ARG_PORT,
 	/* The first key that is left for the command. */
 	ARG_AFTER_TARGET,
 };
@@ -23,17 +26,30 @@ enum {
 	{ "dma-bits", ARG_DMA_BITS, "N", "the width of the device's bus addresses" }, \
 	{ "force", ARG_FORCE, NULL, "take the function from its driver, if it is idle" }
 
+#define TARGET_OPTIONS_LISTENING \
+	{ "addr", ARG_ADDR, "IP", "where the host listens (the device's first address)" }, \
+	{ "port", ARG_PORT, "N", "and on which port (any)" }
+
 /* All zero to begin with. */
 struct target {
 	const char *name;
 	struct binding_request request;
 };
 
-/* Takes the options above, and a word as the device. Anything else is a usage error. */
+/* Takes TARGET_OPTIONS_LISTENING. */
+int target_take_listening(struct dpuscope_buffer_params *buffer, int key, const struct args *args);
+
+/* A size of at least one byte that a buffer could have. */
+int target_parse_size(const char *what, const char *text, uint64_t *bytes);
+
+/* Takes the other options above, and a word as the device. Anything else is a usage error. */
 int target_take(struct target *target, int key, const struct args *args);
 
 /* Fills in request.bdf. */
 int target_resolve(struct target *target);
+
+/* What every result starts with: the device and its path. Text only if @shown. */
+void target_emit_path(struct emit *e, const struct device_info *info, bool shown);
 
 /* A row of "list". A function that is not bound has only info->bdf and info->engine. */
 void target_emit(struct emit *e, const struct device_info *info);

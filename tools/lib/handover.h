@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * descriptor.bin and buffer.json in the current directory. Scripts start the
+ * other side as soon as they see them, so they exist only while their buffer does.
+ */
+#ifndef DPUSCOPE_LIB_HANDOVER_H
+#define DPUSCOPE_LIB_HANDOVER_H
+
+#include "lib/chardev.h"
+
+#define HANDOVER_DESCRIPTOR	"descriptor.bin"
+#define HANDOVER_INFO		"buffer.json"
+
+/* All zero to begin with. */
+struct handover {
+	bool published;
+	int lock_fd;
+};
+
+/* Removes what a command that was killed has left. -EBUSY if one that runs owns them. */
+int handover_clear_stale(void);
+
+/* A device that does its own DMA has no agent, and gets no descriptor. */
+int handover_publish(struct handover *handover, struct chardev *dev, bool with_descriptor);
+
+/* Keeps the recorded error. */
+void handover_withdraw(struct handover *handover);
+
+#endif
