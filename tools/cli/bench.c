@@ -21,27 +21,32 @@ static int check_without_agent(const struct bench_options *options, const char *
 {
 	if (options->remote || options->nr_agent_args || options->buffer.addr[0] ||
 	    options->buffer.port)
-		return error_usage("the engine %s has no agent, so it takes no --remote, --agent-arg, --addr or --port",
-				   engine);
+		return error_set(EUSAGE,
+				 "the engine %s has no agent, so it takes no --remote, --agent-arg, --addr or --port",
+				 engine);
 	if (options->output && !is_to_host(options))
-		return error_usage("the engine %s has no agent to store --output on the DPU", engine);
+		return error_usage("the engine %s has no agent to store --output", engine);
 	if (!is_to_host(options) && !(options->params.flags & DPUSCOPE_JOB_ALLOW_WRITE))
-		return error_usage("to-dpu writes to the namespace and destroys its data; consent with --allow-write FIRST:COUNT");
+		return error_set(EUSAGE,
+				 "to-dpu writes to the namespace and destroys its data; consent with --allow-write FIRST:COUNT");
 	if (options->input && is_to_host(options) &&
 	    (options->expect || (options->params.flags & DPUSCOPE_JOB_NO_CHECK)))
-		return error_usage("with the engine %s, --input is what to-host must bring, so it goes with neither --expect nor --no-verify",
-				   engine);
+		return error_set(EUSAGE,
+				 "with the engine %s, --input is what to-host must bring, so it goes with neither --expect nor --no-verify",
+				 engine);
 	return 0;
 }
 
 static int check_with_agent(const struct bench_options *options, const char *engine)
 {
 	if (options->params.first_block || options->params.write_blocks)
-		return error_usage("the engine %s has no blocks, so it takes no --first-block or --allow-write",
-				   engine);
+		return error_set(EUSAGE,
+				 "the engine %s has no blocks, so it takes no --first-block or --allow-write",
+				 engine);
 	if (options->input && is_to_host(options) && !options->remote && !options->nr_sizes &&
 	    !options->expect)
-		return error_usage("only the DPU knows the length of --input; give --size or --remote");
+		return error_set(EUSAGE,
+				 "only the DPU knows the length of --input; give --size or --remote");
 	return 0;
 }
 
@@ -50,7 +55,8 @@ static int check_engine(const struct bench_options *options, const char *engine,
 {
 	*has_agent = !strcmp(engine, "rdma");
 	if (!strcmp(engine, "export"))
-		return error_set(EOPNOTSUPP, "bench cannot time the engine export: the device does its own DMA, and the host sees neither its start nor its end; use 'dpuscope recv'");
+		return error_set(EOPNOTSUPP,
+				 "bench cannot time the engine export: the device does its own DMA, and the host sees neither its start nor its end; use 'dpuscope recv'");
 	if (!strcmp(engine, "none"))
 		return error_usage("the engine none only watches, and moves no bytes");
 	if (*has_agent)
@@ -69,7 +75,9 @@ static int fit_length(struct bench_options *options, const char *name, const cha
 	if (!options->nr_sizes)
 		options->sizes[options->nr_sizes++].bytes = bytes;
 	if (bytes < options->sizes[0].bytes)
-		return error_set(ENODATA, "%s%s has %" PRIu64 " bytes, which is shorter than the size, %" PRIu64,
+		return error_set(ENODATA,
+				 "%s%s has %" PRIu64
+				 " bytes, which is shorter than the size, %" PRIu64,
 				 name, side, bytes, options->sizes[0].bytes);
 	return 0;
 }
@@ -113,7 +121,8 @@ static int start_agent(struct bench *bench)
 	err = bench_agent_start(bench, &input_bytes);
 	if (err || !options->remote || !options->input || !is_to_host(options))
 		return err;
-	return fit_length(options, options->input, " on the DPU", input_bytes < 0 ? 0 : input_bytes);
+	return fit_length(options, options->input, " on the DPU",
+			  input_bytes < 0 ? 0 : input_bytes);
 }
 
 static int make_buffer(struct bench *bench)
@@ -180,7 +189,8 @@ static int sweep(struct bench *bench)
 		err = run_size(bench, &bench->options.sizes[i]);
 	progress_stop();
 	if (!err && !bench->nr_jobs)
-		return error_set(EDOM, "the engine %s can do none of these sizes", bench->info.engine);
+		return error_set(EDOM,
+				 "the engine %s can do none of these sizes", bench->info.engine);
 	return err;
 }
 

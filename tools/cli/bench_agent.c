@@ -55,7 +55,8 @@ static int read_announcement(struct remote *remote, int64_t *input_bytes)
 	found += strlen(ANNOUNCEMENT);
 	*input_bytes = strtoll(found, &end, 10);
 	if (end == found || (*end && *end != ' ') || *input_bytes < -1)
-		return error_set(EPROTO, "the agent's greeting is malformed; is %s a dpuscope-agent?",
+		return error_set(EPROTO,
+				 "the agent's greeting is malformed; is %s a dpuscope-agent?",
 				 remote->program);
 	return 0;
 }
@@ -97,7 +98,7 @@ static int leave_descriptor(struct bench *bench)
 		return err;
 	build_words(&bench->options, words);
 	line = text_shell_words(words);
-	error_note("waiting for the agent. Copy %s to the DPU and run this there, or use --remote:\n  %s",
+	error_note("waiting for the agent (see --remote); copy %s to the DPU and run:\n  %s",
 		   HANDOVER_DESCRIPTOR, line ?: words[0]);
 	free(line);
 	return 0;
@@ -119,7 +120,8 @@ static int wait_for_peer(struct bench *bench)
 	if (!err)
 		bench->environment.agent = peer;
 	if (err == -ETIMEDOUT && !interrupt_pending())
-		return error_set(ETIMEDOUT, "the agent has started, but has not connected in %d s; check that the DPU reaches %s over RDMA, or give --addr",
+		return error_set(ETIMEDOUT,
+				 "the agent has started, but has not connected in %d s; check that the DPU reaches %s over RDMA, or give --addr",
 				 CONNECT_TIMEOUT_S, bench->info.bdf.text);
 	return interrupt_check() ?: err;
 }

@@ -49,13 +49,16 @@ enum {
 const struct command_option bench_option_table[] = {
 	{ .help = "The device" },
 	TARGET_OPTION_DEVICE,
-	TARGET_OPTIONS_BINDING,
+	TARGET_OPTION_ENGINE,
+	TARGET_OPTION_DMA_BITS,
+	TARGET_OPTION_FORCE,
 
 	{ .help = "The agent" },
 	{ "remote", ARG_REMOTE, "CMD", "start it through CMD, such as 'ssh dpu'" },
 	{ "agent-path", ARG_AGENT_PATH, "PATH", "its name on the DPU (dpuscope-agent)" },
 	{ "agent-arg", ARG_AGENT_ARG, "ARG", "pass ARG to it; may be repeated" },
-	TARGET_OPTIONS_LISTENING,
+	TARGET_OPTION_ADDR,
+	TARGET_OPTION_PORT,
 
 	{ .help = "The job" },
 	{ "size", 's', "SIZES", "256M, 64,4K or 64:8M (the input's length, or 64:8M)" },
@@ -77,7 +80,7 @@ const struct command_option bench_option_table[] = {
 
 	{ .help = "NVMe" },
 	{ "first-block", ARG_FIRST_BLOCK, "N", "where each transfer starts (0)" },
-	{ "allow-write", ARG_ALLOW_WRITE, "[FIRST:COUNT]", "let to-dpu DESTROY these blocks' data" },
+	{ "allow-write", ARG_ALLOW_WRITE, "[FIRST:COUNT]", "let to-dpu DESTROY these blocks" },
 	{ "blocks", ARG_BLOCKS, "FIRST:COUNT", "the same range, given apart" },
 
 	{ .help = "Files and output" },
@@ -299,9 +302,11 @@ static int settle_blocks(const struct parser *parser)
 	int err = 0;
 
 	if (consent && !parser->blocks)
-		return error_usage("--allow-write needs the blocks that may be destroyed, as FIRST:COUNT");
+		return error_set(EUSAGE,
+				 "--allow-write needs the blocks that may be destroyed, as FIRST:COUNT");
 	if (!consent && parser->blocks)
-		return error_usage("--blocks is the range for --allow-write; to read, give --first-block");
+		return error_set(EUSAGE,
+				 "--blocks is the range for --allow-write; to read, give --first-block");
 	if (consent)
 		err = parse_blocks(parser->blocks, &allowed, &count);
 	if (!err && parser->first_block)

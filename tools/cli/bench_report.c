@@ -11,7 +11,7 @@ static const char *initiator_name(const struct bench_job *job, unsigned int dire
 {
 	uint32_t initiator = job->start.flow[direction].initiator;
 
-	return initiator < ARRAY_SIZE(bench_initiator_names) ? bench_initiator_names[initiator] : NULL;
+	return initiator <= DPUSCOPE_INITIATOR_HOST ? bench_initiator_names[initiator] : "unknown";
 }
 
 static double rate(uint64_t amount, uint64_t time_ns)
@@ -209,8 +209,8 @@ static void emit_setup(struct emit *e, const struct bench *bench)
 	emit_close(e);
 	if (bench->nr_jobs)
 		emit_shown(e, "set-up", "allocation %s, mapping %s, registration %s, unmapping %s",
-			   units_time(dev->buffer.alloc_ns).text, units_time(dev->buffer.map_ns).text,
-			   units_time(register_ns).text,
+			   units_time(dev->buffer.alloc_ns).text,
+			   units_time(dev->buffer.map_ns).text, units_time(register_ns).text,
 			   dev->unmap_ns ? units_time(dev->unmap_ns).text : "-");
 }
 
@@ -224,7 +224,7 @@ static void show_job(struct emit *e, const struct bench *bench)
 	for (unsigned int direction = 0; direction < DPUSCOPE_NR_DIRECTIONS; direction++)
 		if (bench_job_has(job, direction))
 			emit_shown(e, bench_direction_names[direction], "%s by the %s; check: %s",
-				   bench_op_names[params->op], initiator_name(job, direction) ?: "-",
+				   bench_op_names[params->op], initiator_name(job, direction),
 				   bench_job_check(bench, job, direction) ?: "none");
 	emit_shown(e, "job", "runs %u, depth %u, queues %u, completion %s", bench->options.runs,
 		   params->depth, params->queues, bench_completion_names[params->completion]);

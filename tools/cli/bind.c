@@ -56,7 +56,9 @@ static int unbind_run(struct args *args)
 }
 
 static const struct command_option bind_options[] = {
-	TARGET_OPTIONS_BINDING,
+	TARGET_OPTION_ENGINE,
+	TARGET_OPTION_DMA_BITS,
+	TARGET_OPTION_FORCE,
 	COMMAND_OPTION_JSON,
 	{}
 };

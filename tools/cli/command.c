@@ -47,7 +47,8 @@ static void add_option(struct args *args, size_t i, const struct command_option 
 
 	args->longs[i] = (struct option){ option->name, no_argument, NULL, option->key };
 	if (option->value)
-		args->longs[i].has_arg = *option->value == '[' ? optional_argument : required_argument;
+		args->longs[i].has_arg = *option->value == '[' ? optional_argument :
+								required_argument;
 	if (option->key < ARG_JSON) {
 		end[0] = option->key;
 		end[1] = option->value ? ':' : '\0';

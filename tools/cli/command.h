@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A subcommand is one file that defines command_NAME, and one line in
- * commands.h. Its option table drives both the parser and the help.
+ * A subcommand is one file that defines command_NAME, which is declared here and
+ * listed in main.c. Its option table drives both the parser and the help.
  */
 #ifndef DPUSCOPE_CLI_COMMAND_H
 #define DPUSCOPE_CLI_COMMAND_H
@@ -75,9 +75,11 @@ struct command {
 	int (*run)(struct args *args);
 };
 
-#define COMMAND(name)	extern const struct command command_##name;
-#include "cli/commands.h"
-#undef COMMAND
+extern const struct command command_list;
+extern const struct command command_bind;
+extern const struct command command_unbind;
+extern const struct command command_bench;
+extern const struct command command_recv;
 
 void command_print_help(const struct command *command, FILE *out);
 

@@ -60,7 +60,7 @@ static int list_devices(enum emit_format format, bool all)
 		nr += emit_candidates(&e, infos, nr);
 	free(infos);
 	if (!nr && format == EMIT_TEXT)
-		error_note("%s", all ? "no function here has an RDMA device or is an NVMe function" :
+		error_note("%s", all ? "there is no RDMA or NVMe function here" :
 			   "no device is bound; 'dpuscope list --all' shows what could be");
 	return emit_end(&e);
 }

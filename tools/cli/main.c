@@ -8,8 +8,11 @@
 #include "uapi/dpuscope.h"
 
 static const struct command *const commands[] = {
-#define COMMAND(name)	(&command_##name),
-#include "cli/commands.h"
+	&command_list,
+	&command_bind,
+	&command_unbind,
+	&command_bench,
+	&command_recv,
 };
 
 static void print_help(FILE *out)

@@ -84,10 +84,13 @@ static int check_engine(const struct receiver *r)
 	if (err || !strcmp(engine, "rdma"))
 		return err;
 	if (strcmp(engine, "export"))
-		return error_set(EOPNOTSUPP, "nothing can send to recv with the engine %s; use rdma or export, or 'dpuscope bench --output'",
+		return error_set(EOPNOTSUPP,
+				 "nothing can send to recv with the engine %s; use rdma or export, or 'dpuscope bench --output'",
 				 engine);
 	if (r->expect && r->expect_bytes < r->buffer.size_bytes)
-		return error_set(ENODATA, "%s has %" PRIu64 " bytes, which is shorter than the size, %" PRIu64,
+		return error_set(ENODATA,
+				 "%s has %" PRIu64
+				 " bytes, which is shorter than the size, %" PRIu64,
 				 r->expect, r->expect_bytes, (uint64_t)r->buffer.size_bytes);
 	return 0;
 }
@@ -148,7 +151,8 @@ static int wait_for_sender(const struct receiver *r)
 	int err = 0;
 
 	if (r->info.self_driven)
-		return error_set(ENODATA, "standard input ended with no newline, and with the engine %s only a newline says that the data is there",
+		return error_set(ENODATA,
+				 "standard input ended with no newline, and with the engine %s only a newline says that the data is there",
 				 r->info.engine);
 	error_note("standard input has ended, so the first transfer will end the wait");
 	while (!err && !sender_has_come(r))
@@ -195,7 +199,8 @@ static int collect_from_sender(struct receiver *r)
 		err = chardev_call(&r->dev, DPUSCOPE_IOC_RECEIVED, received);
 	if (err || received->bytes)
 		return err;
-	return error_set(ENODATA, "no complete transfer arrived: %.*s", (int)sizeof(received->error),
+	return error_set(ENODATA,
+			 "no complete transfer arrived: %.*s", (int)sizeof(received->error),
 			 received->error[0] ? received->error : "no sender connected");
 }
 
@@ -207,7 +212,8 @@ static int compare(const struct receiver *r)
 	if (!r->expect)
 		return 0;
 	if (r->received.bytes != bytes)
-		return error_set(EILSEQ, "%" PRIu64 " bytes arrived, and %s leads to expect %" PRIu64,
+		return error_set(EILSEQ,
+				 "%" PRIu64 " bytes arrived, and %s leads to expect %" PRIu64,
 				 (uint64_t)r->received.bytes, r->expect, bytes);
 	return reference_compare(r->expect_fd, r->expect, r->dev.data, bytes);
 }
@@ -215,11 +221,11 @@ static int compare(const struct receiver *r)
 static void say_ready(const struct receiver *r)
 {
 	if (r->info.self_driven)
-		error_note("%s has the bus addresses. Press Enter once the device has written there",
+		error_note("%s has the bus addresses; press Enter once the data is there",
 			   HANDOVER_INFO);
 	else
-		error_note("copy %s and %s to the DPU, run 'dpuscope-agent send -f FILE' there, then press Enter",
-			   HANDOVER_DESCRIPTOR, HANDOVER_INFO);
+		error_note("copy %s and %s to the DPU, run '%s' there, then press Enter",
+			   HANDOVER_DESCRIPTOR, HANDOVER_INFO, "dpuscope-agent send -f FILE");
 }
 
 static int use_device(struct receiver *r)
@@ -300,8 +306,11 @@ static const struct command_option options[] = {
 	{ "output", 'o', "FILE", "where to store what arrives" },
 	{ "size", 's', "SIZE", "the buffer's size, as in 256M" },
 	{ "expect", ARG_EXPECT, "FILE", "what must arrive" },
-	TARGET_OPTIONS_BINDING,
-	TARGET_OPTIONS_LISTENING,
+	TARGET_OPTION_ENGINE,
+	TARGET_OPTION_DMA_BITS,
+	TARGET_OPTION_FORCE,
+	TARGET_OPTION_ADDR,
+	TARGET_OPTION_PORT,
 	COMMAND_OPTION_JSON,
 	{}
 };

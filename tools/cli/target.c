@@ -62,7 +62,7 @@ int target_take(struct target *target, int key, const struct args *args)
 int target_resolve(struct target *target)
 {
 	if (!target->name)
-		return error_usage("no device was named; 'dpuscope list --all' shows what there is");
+		return error_usage("no device was named; see 'dpuscope list --all'");
 	return device_resolve(target->name, &target->request.bdf);
 }
 

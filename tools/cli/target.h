@@ -20,14 +20,15 @@ enum {
 
 #define TARGET_OPTION_DEVICE \
 	{ "device", 'p', "DEV", "a PCI address, netdev, RDMA device or index" }
-
-#define TARGET_OPTIONS_BINDING \
-	{ "engine", ARG_ENGINE, "E", "rdma, nvme, export or none (the one that fits)" }, \
-	{ "dma-bits", ARG_DMA_BITS, "N", "the width of the device's bus addresses" }, \
+#define TARGET_OPTION_ENGINE \
+	{ "engine", ARG_ENGINE, "E", "rdma, nvme, export or none (the one that fits)" }
+#define TARGET_OPTION_DMA_BITS \
+	{ "dma-bits", ARG_DMA_BITS, "N", "the width of the device's bus addresses" }
+#define TARGET_OPTION_FORCE \
 	{ "force", ARG_FORCE, NULL, "take the function from its driver, if it is idle" }
-
-#define TARGET_OPTIONS_LISTENING \
-	{ "addr", ARG_ADDR, "IP", "where the host listens (the device's first address)" }, \
+#define TARGET_OPTION_ADDR \
+	{ "addr", ARG_ADDR, "IP", "where the host listens (the device's first address)" }
+#define TARGET_OPTION_PORT \
 	{ "port", ARG_PORT, "N", "and on which port (any)" }
 
 /* All zero to begin with. */
@@ -36,7 +37,7 @@ struct target {
 	struct binding_request request;
 };
 
-/* Takes TARGET_OPTIONS_LISTENING. */
+/* Takes --addr and --port. */
 int target_take_listening(struct dpuscope_buffer_params *buffer, int key, const struct args *args);
 
 /* A size of at least one byte that a buffer could have. */

@@ -70,7 +70,8 @@ static int attach(const struct binding_request *request, const char *engine,
 	int err;
 
 	if (owed[0] && !takeover_is_exclusive(engine))
-		return error_set(EBUSY, "%s was taken from the %s driver; 'dpuscope unbind' gives it back first",
+		return error_set(EBUSY,
+				 "%s was taken from the %s driver; 'dpuscope unbind' gives it back first",
 				 bdf, owed);
 	/* Asking first keeps a function that the engine would refuse with its driver. */
 	err = netlink_bind(bdf, engine, request->dma_bits, owed, info);
@@ -120,7 +121,8 @@ static const char *choose(const struct binding *binding, const struct binding_re
 
 static int nothing_fits(const struct binding_request *request)
 {
-	return error_set(ENODEV, "%s has no RDMA device and is not an NVMe function, so no engine fits; see 'dpuscope list --all'",
+	return error_set(ENODEV,
+			 "%s has no RDMA device and is not an NVMe function, so no engine fits; see 'dpuscope list --all'",
 			 request->bdf.text);
 }
 
@@ -222,7 +224,8 @@ static int hold(struct binding *binding, const struct binding_request *request)
 		return nothing_fits(request);
 	err = change(binding, request, engine);
 	if (!err && !binding->changed && request->dma_bits)
-		return error_set(EEXIST, "%s is already bound with the engine %s; unbind it to change --dma-bits",
+		return error_set(EEXIST,
+				 "%s is already bound with the engine %s; unbind it to change --dma-bits",
 				 request->bdf.text, engine);
 	return err;
 }
@@ -245,8 +248,10 @@ static int put_back(struct binding *binding)
 	int err;
 
 	err = netlink_get(bdf, &now);
+	if (err == -ENODEV)
+		return takeover_give_back(bdf, binding->info.previous_driver);
 	if (err)
-		return err == -ENODEV ? takeover_give_back(bdf, binding->info.previous_driver) : err;
+		return err;
 	if (now.buffer_bytes ||
 	    (!binding->was_bound && flock(binding->lock_fd, LOCK_EX | LOCK_NB) && errno == EAGAIN))
 		return error_set(EBUSY, "%s stays bound, since another program is using it", bdf);

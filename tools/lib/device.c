@@ -106,10 +106,12 @@ bool device_of_rdma(const char *rdma, struct bdf *bdf)
 static int resolve_address(const char *name, struct bdf *bdf)
 {
 	if (!device_parse_bdf(name, bdf))
-		return error_usage("'%s' is not a PCI address; write it as lspci -D does, as in 0000:5e:00.0",
-				   name);
+		return error_set(EUSAGE,
+				 "'%s' is not a PCI address; write it as lspci -D does, as in 0000:5e:00.0",
+				 name);
 	if (!sysfs_exists(SYSFS_PCI "%s", bdf->text))
-		return error_set(ENODEV, "there is no PCI function %s; 'dpuscope list --all' shows those that an engine fits",
+		return error_set(ENODEV,
+				 "there is no PCI function %s; 'dpuscope list --all' shows those that an engine fits",
 				 bdf->text);
 	return 0;
 }
@@ -128,7 +130,8 @@ static int resolve_index(const char *digits, struct bdf *bdf)
 
 	snprintf(name, sizeof(name), "dpuscope%s", digits);
 	if (!function_of("dpuscope", name, bdf))
-		return error_set(ENODEV, "there is no device %s; 'dpuscope list' shows those that are bound",
+		return error_set(ENODEV,
+				 "there is no device %s; 'dpuscope list' shows those that are bound",
 				 name);
 	return 0;
 }
@@ -139,16 +142,19 @@ int device_resolve(const char *name, struct bdf *bdf)
 	if (strchr(name, ':'))
 		return resolve_address(name, bdf);
 	if (!*name || *name == '.' || strchr(name, '/'))
-		return error_usage("'%s' is not a device; give a PCI address, a netdev, an RDMA device or an index",
-				   name);
+		return error_set(EUSAGE,
+				 "'%s' is not a device; give a PCI address, a netdev, an RDMA device or an index",
+				 name);
 	if (index_in(name))
 		return resolve_index(index_in(name), bdf);
 	if (device_of_netdev(name, bdf) || device_of_rdma(name, bdf))
 		return 0;
 	if (sysfs_exists("class/net/%s", name) || sysfs_exists("class/infiniband/%s", name))
-		return error_set(ENODEV, "%s does not belong to one PCI function; name the function, as in 0000:5e:00.0",
+		return error_set(ENODEV,
+				 "%s does not belong to one PCI function; name the function, as in 0000:5e:00.0",
 				 name);
-	return error_set(ENODEV, "there is no PCI function, netdev or RDMA device called '%s'; 'dpuscope list --all' shows what there is",
+	return error_set(ENODEV,
+			 "there is no PCI function, netdev or RDMA device called '%s'; 'dpuscope list --all' shows what there is",
 			 name);
 }
 

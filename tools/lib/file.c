@@ -312,7 +312,9 @@ int file_read_at(int fd, const char *name, void *data, size_t len, uint64_t offs
 		if (got > 0)
 			done += got;
 		else if (!got)
-			return error_set(ENODATA, "%s ends after %" PRIu64 " bytes, and %" PRIu64 " are needed",
+			return error_set(ENODATA,
+					 "%s ends after %" PRIu64 " bytes, and %" PRIu64
+					 " are needed",
 					 name, offset + done, offset + len);
 		else if (errno != EINTR)
 			return error_errno(errno, "cannot read %s", name);

@@ -22,7 +22,8 @@ int handover_clear_stale(void)
 	if (fd >= 0)
 		close(fd);
 	if (live)
-		return error_set(EBUSY, "%s here belongs to a dpuscope that is still running; end it, or use another directory",
+		return error_set(EBUSY,
+				 "%s here belongs to a dpuscope that is still running; end it, or use another directory",
 				 HANDOVER_INFO);
 	return remove_both();
 }

@@ -27,12 +27,14 @@ static int explain(int errnum, const char *name)
 				 "the kernel forbids it; with Secure Boot or lockdown, sign the module");
 	case EKEYREJECTED:
 	case ENOKEY:
-		return error_set(errnum, "cannot load the module %s: the kernel wants it signed with a key that it trusts",
+		return error_set(errnum,
+				 "cannot load the module %s: the kernel wants it signed with a key that it trusts",
 				 name);
 	case ENOEXEC:
 	case EINVAL:
 	case ENOENT:
-		return error_set(errnum, "cannot load the module %s: it does not match this kernel or its RDMA stack; see dmesg, and rebuild it",
+		return error_set(errnum,
+				 "cannot load the module %s: it does not match this kernel or its RDMA stack; see dmesg, and rebuild it",
 				 name);
 	default:
 		return error_errno(errnum, "cannot load the module %s", name);
@@ -120,7 +122,8 @@ static int load_installed(struct kmod_ctx *ctx, const char *name)
 		err = inserted(kmod_module_probe_insert_module(module, 0, NULL, NULL, NULL, NULL),
 			       name);
 	else
-		err = error_set(ENOPKG, "there is no module %s in %s; build it for this kernel with 'make modules'",
+		err = error_set(ENOPKG,
+				"there is no module %s in %s; build it for this kernel with 'make modules'",
 				name, kmod_get_dirname(ctx));
 	kmod_module_unref(module);
 	return err;

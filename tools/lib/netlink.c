@@ -131,7 +131,8 @@ int netlink_call(const struct netlink_request *request)
 
 	/* Asking the kernel for a missing family could make it load the module. */
 	if (!sysfs_exists("module/dpuscope"))
-		return error_set(ENOPKG, "the dpuscope module is not loaded; 'dpuscope bind' loads it");
+		return error_set(ENOPKG,
+				 "the dpuscope module is not loaded; 'dpuscope bind' loads it");
 	sock = nl_socket_alloc();
 	if (!sock)
 		return error_errno(ENOMEM, "cannot open a netlink socket");

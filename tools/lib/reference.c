@@ -22,7 +22,9 @@ int reference_compare(int fd, const char *name, const unsigned char *data, uint6
 			continue;
 		while (i < chunk - 1 && data[at + i] == expected[i])
 			i++;
-		return error_set(EILSEQ, "the data differs from %s at offset %" PRIu64 ": 0x%02x arrived, and the file has 0x%02x",
+		return error_set(EILSEQ,
+				 "the data differs from %s at offset %" PRIu64
+				 ": 0x%02x arrived, and the file has 0x%02x",
 				 name, at + i, data[at + i], expected[i]);
 	}
 	return 0;

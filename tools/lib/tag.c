@@ -52,8 +52,9 @@ static const struct kind kinds[] = {
 int tag_check_name(const char *tag)
 {
 	if (strchr(tag, '/'))
-		return error_usage("--tag: '%s' has a slash, but a tag is part of a file name in the current directory",
-				   tag);
+		return error_set(EUSAGE,
+				 "--tag: '%s' has a slash, but a tag is part of a file name in the current directory",
+				 tag);
 	if (!*tag || strlen(tag) > MAX_TAG_LEN)
 		return error_usage("--tag: a tag has 1 to %zu bytes", MAX_TAG_LEN);
 	return 0;
@@ -80,6 +81,7 @@ static int sheet_inspect(struct sheet *sheet)
 {
 	char start[128] = "", last;
 	struct stat st;
+	size_t len;
 	int err;
 
 	if (fstat(sheet->fd, &st))
@@ -87,14 +89,14 @@ static int sheet_inspect(struct sheet *sheet)
 	sheet->old_bytes = st.st_size;
 	if (!st.st_size)
 		return 0;
-	err = file_read_at(sheet->fd, sheet->name, start,
-			   st.st_size < (off_t)sizeof(start) ? st.st_size : (off_t)sizeof(start) - 1,
-			   0) ?:
+	len = st.st_size < (off_t)sizeof(start) ? (size_t)st.st_size : sizeof(start) - 1;
+	err = file_read_at(sheet->fd, sheet->name, start, len, 0) ?:
 	      file_read_at(sheet->fd, sheet->name, &last, 1, st.st_size - 1);
 	if (err)
 		return err;
 	if (!is_first_line(sheet->kind, start))
-		return error_set(EINVAL, "%s does not start with '%s', so new rows would not fit it; move it away, or use another --tag",
+		return error_set(EINVAL,
+				 "%s does not start with '%s', so new rows would not fit it; move it away, or use another --tag",
 				 sheet->name, sheet->kind->header);
 	sheet->line_open = last != '\n';
 	if (strstr(start, "\r\n"))

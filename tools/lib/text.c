@@ -8,6 +8,7 @@
 #include "lib/text.h"
 
 #define REPLACEMENT	"\xef\xbf\xbd"
+#define SHELL_PLAIN	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+:,./@"
 
 /* The length of the character at @bytes, or 0 if it is cut short, overlong or no character. */
 static size_t decode(const unsigned char *bytes, uint32_t *code)
@@ -62,10 +63,7 @@ char *text_to_printable(const char *text)
 
 static void put_shell_word(FILE *out, const char *word)
 {
-	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-				    "0123456789_-+:,./@";
-
-	if (*word && !word[strspn(word, plain)]) {
+	if (*word && !word[strspn(word, SHELL_PLAIN)]) {
 		fputs(word, out);
 		return;
 	}
@@ -97,13 +95,6 @@ char *text_shell_words(const char *const *words)
 		return NULL;
 	}
 	return line;
-}
-
-char *text_shell_word(const char *word)
-{
-	const char *words[] = { word, NULL };
-
-	return text_shell_words(words);
 }
 
 size_t text_length(const char *utf8)

@@ -11,10 +11,7 @@ char *text_to_utf8(const char *text);
 /* The same, with '?' for each control character, so that a terminal only shows it. */
 char *text_to_printable(const char *text);
 
-/* One word for a POSIX shell, quoted only if it needs to be. */
-char *text_shell_word(const char *word);
-
-/* The words up to a NULL, each as above, with spaces between. */
+/* The words up to a NULL as a line for a POSIX shell, quoted where they need it. */
 char *text_shell_words(const char *const *words);
 
 /* The characters in valid UTF-8. */

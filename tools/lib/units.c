@@ -71,8 +71,9 @@ int units_parse_size(const char *what, const char *text, uint64_t *bytes)
 	uint64_t number;
 
 	if (!len || shift < 0)
-		return error_usage("%s: '%s' is not a size; write digits and K, M, G or T (powers of 1024), as in 4096, 64K or 256MiB",
-				   what, text);
+		return error_set(EUSAGE,
+				 "%s: '%s' is not a size; write digits and K, M, G or T (powers of 1024), as in 4096, 64K or 256MiB",
+				 what, text);
 	if (!read_digits(text, len, &number) || number > UINT64_MAX >> shift)
 		return error_usage("%s: '%s' is too large for 64 bits", what, text);
 	*bytes = number << shift;
@@ -106,8 +107,9 @@ int units_parse_duration(const char *what, const char *text, uint64_t *ns)
 	uint64_t whole, part_ns = 0;
 
 	if (!(whole_len + fraction_len) || !unit_ns)
-		return error_usage("%s: '%s' is not a time; write one as in 500us, 10ms, 1.5s or 2m",
-				   what, text);
+		return error_set(EUSAGE,
+				 "%s: '%s' is not a time; write one as in 500us, 10ms, 1.5s or 2m",
+				 what, text);
 	if (!read_digits(text, whole_len, &whole) || whole >= INT64_MAX / unit_ns)
 		return error_usage("%s: '%s' is too long", what, text);
 	while (fraction_len--)
