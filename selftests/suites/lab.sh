@@ -34,7 +34,7 @@ test_bad_options_are_named() {
 	expect_error 255 "'absent' is no kernel" lab --kernel absent
 }
 
-test_streams_status_image_and_removal() {
+test_streams_status_and_image() {
 	local words="a  b'\$c\"" status=0
 
 	head -c 1M /dev/urandom >'disk, 1'
@@ -50,8 +50,6 @@ test_streams_status_image_and_removal() {
 		modprobe nvme
 		until test -b /dev/nvme0n1; do sleep 0.1; done
 		cat /dev/nvme0n1 >copy
-		lab-monitor device_del dut
-		while test -e $function; do sleep 0.1; done
 		exit 42
 	END
 	lab --topology nvme --iommu --numa --image 'disk, 1' --timeout 120 -- \
@@ -73,9 +71,14 @@ test_a_hang_fails_the_run() {
 	expect_verdict 'the host guest timed out after 1 s' --topology edu --timeout 1 -- sleep 100
 }
 
-test_a_dead_guest_fails_the_run() {
-	expect_verdict 'the host guest died' --kernel 6.1 --topology edu -- \
-		sh -c 'echo b >/proc/sysrq-trigger'
+test_removal_works_and_a_dead_guest_fails_the_run() {
+	cat >script <<-'END'
+		set -e
+		lab-monitor device_del dut
+		while test -e /sys/bus/pci/devices/0000:5e:00.0; do sleep 0.1; done
+		echo b >/proc/sysrq-trigger
+	END
+	expect_verdict 'the host guest died' --kernel 6.1 --topology edu --timeout 120 -- sh script
 }
 
 test_debug_kernel_reports_leaks_and_lock_order() {

@@ -91,19 +91,20 @@ add_nodes() {
 #
 # An empty port uses up the bus numbers below. Only a second host bridge can give
 # DEVICE a node, but its interrupt routing is an ACPI loop that takes the debug
-# kernel 30 s each time a driver enables the function.
+# kernel 30 s each time a driver enables the function. It also needs pciehp in
+# place of ACPI hot-plug, and lockdep objects to pciehp's own removal path.
 add_function() {
 	local parent=pcie.0
 
 	if [[ $role == host ]] && ((numa)); then
 		add_nodes
 		parent=bridge
-		args+=(-device "pxb-pcie,id=bridge,bus=pcie.0,bus_nr=$(($1 - 1)),numa_node=1")
+		args+=(-device "pxb-pcie,id=bridge,bus=pcie.0,bus_nr=$(($1 - 1)),numa_node=1"
+			-global ICH9-LPC.acpi-pci-hotplug-with-bridge-support=off)
 	else
 		args+=(-device "pcie-root-port,chassis=2,hotplug=off,bus-reserve=$(($1 - 2))")
 	fi
-	args+=(-global ICH9-LPC.acpi-pci-hotplug-with-bridge-support=off
-		-device "pcie-root-port,id=rootport,bus=$parent,chassis=1"
+	args+=(-device "pcie-root-port,id=rootport,bus=$parent,chassis=1"
 		-device "$2,id=dut,bus=rootport")
 }
 
