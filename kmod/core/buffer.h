@@ -64,6 +64,9 @@ struct dpuscope_buffer {
 struct dpuscope_buffer *dpuscope_buffer_create(struct device *dma_dev, u64 size, int node,
 					       bool strict, struct dpuscope_error *err);
 
+/* Whether the host can spare @size bytes, once @reused have been freed. */
+int dpuscope_buffer_check_size(u64 size, u64 reused, struct dpuscope_error *err);
+
 /* The device must have stopped using it. Returns what unmapping took, in ns. */
 u64 dpuscope_buffer_destroy(struct dpuscope_buffer *buf);
 

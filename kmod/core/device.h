@@ -7,12 +7,13 @@
  *	the PCI device lock	held around a pci_driver's probe and remove
  *	the registry lock	the list of devices, and which engine each has
  *	work_lock		the buffer and the job; held for as long as a run
+ *	map_lock		the buffer, for those who cannot wait for a run. It nests
+ *				inside mmap_lock, so nothing under it touches user memory
  *	state_lock		what queries and aborts need; never held for long
  */
 #ifndef DPUSCOPE_DEVICE_H
 #define DPUSCOPE_DEVICE_H
 
-#include <linux/atomic.h>
 #include <linux/kref.h>
 #include <linux/mutex.h>
 #include <linux/spinlock.h>
@@ -52,6 +53,43 @@ struct dpuscope_totals {
 	u64 busy_ns;
 };
 
+/* One CPU's share of the totals. */
+struct dpuscope_moved {
+	u64 bytes[DPUSCOPE_NR_DIRECTIONS];
+	u64 ops[DPUSCOPE_NR_DIRECTIONS];
+	u64 errors;
+};
+
+/* @dma_bits is 0 if the user gave none. The core only keeps @previous_driver. */
+struct dpuscope_bind_params {
+	u32 dma_bits;
+	char previous_driver[DPUSCOPE_NAME_LEN];
+};
+
+/**
+ * struct dpuscope_outcome - the buffer's last job of a single run
+ * @valid: there was one
+ * @error: 0, or why it failed
+ * @why: in words
+ * @path: the device's, at the time
+ * @emulated: the same
+ * @start: how it was set up
+ * @run: its results
+ * @latency: by direction
+ * @successes: such jobs that have succeeded on this buffer
+ */
+struct dpuscope_outcome {
+	bool valid;
+	int error;
+	struct dpuscope_error why;
+	char path[DPUSCOPE_NAME_LEN];
+	bool emulated;
+	struct dpuscope_job_start start;
+	struct dpuscope_run run;
+	struct dpuscope_latency latency[DPUSCOPE_NR_DIRECTIONS];
+	u64 successes;
+};
+
 /**
  * struct dpuscope_device - a bound function; it may outlive its binding
  * @pdev: referenced for as long as this lives
@@ -76,23 +114,26 @@ struct dpuscope_device {
 
 	/* private: to the core */
 	struct kref ref;
-	struct list_head entry;
 	struct mutex work_lock;		/* see above */
+	struct mutex map_lock;		/* see above */
 	spinlock_t state_lock;		/* see above; taken with interrupts off */
-	struct mutex map_lock;		/* keeps buffer for those who cannot wait for a run */
-	const char *halted;		/* why nothing may start; state_lock */
+
 	bool made_by_probe;		/* goes when its engine does; registry lock */
-	char previous_driver[DPUSCOPE_NAME_LEN];	/* state_lock */
-
-	atomic64_t bytes[DPUSCOPE_NR_DIRECTIONS];
-	atomic64_t ops[DPUSCOPE_NR_DIRECTIONS];
-	atomic64_t errors;
-	u64 busy_ns;			/* in finished runs; state_lock */
-	u64 busy_since_ns;		/* the start of the current run, or 0; state_lock */
-
+	bool published;			/* the engine knows the buffer; map_lock */
+	bool stuck;			/* the device may still reach the buffer; work_lock */
 	struct work_struct receive_work;
-	bool receiving;			/* state_lock */
-	struct dpuscope_received received;	/* work_lock */
+	struct dpuscope_moved __percpu *moved;
+
+	/* private: under state_lock */
+	struct dpuscope_bind_params bind_params;
+	const char *halted;		/* why nothing may start */
+	bool owner_busy;		/* an owner's call is under way */
+	bool receiving;			/* senders are welcome */
+	const void *evicted;		/* the owner that last lost its buffer */
+	struct dpuscope_error evicted_why;
+	u64 busy_ns;			/* in finished runs */
+	u64 busy_since_ns;		/* the start of the current run, or 0 */
+	struct dpuscope_outcome outcome;
 
 	/* private: to the interfaces */
 	struct dpuscope_node *node;
@@ -106,11 +147,13 @@ struct dpuscope_status {
 	struct dpuscope_attachment attachment;
 	const char *state;
 	u64 buffer_bytes;
+	u32 dma_bits;
 	bool needs_agent;
 	bool self_driven;
 };
 
-/* These two do not wait for a run, and work in any context but NMI. */
+/* These three do not wait for a run, and work in any context but NMI. */
+void dpuscope_device_outcome(struct dpuscope_device *dev, struct dpuscope_outcome *outcome);
 void dpuscope_device_status(struct dpuscope_device *dev, struct dpuscope_status *status);
 void dpuscope_device_totals(struct dpuscope_device *dev, struct dpuscope_totals *totals);
 

@@ -10,12 +10,6 @@
 #include "job.h"
 #include "text.h"
 
-/* @dma_bits is 0 if the user gave none. The core only keeps @previous_driver. */
-struct dpuscope_bind_params {
-	u32 dma_bits;
-	char previous_driver[DPUSCOPE_NAME_LEN];
-};
-
 /* XXH64 with seed 0, and the first of the bytes that went into it. */
 struct dpuscope_digest {
 	u64 hash;

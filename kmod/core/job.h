@@ -45,7 +45,7 @@ struct dpuscope_request {
  * @queue: from 0, within the direction
  * @role: the host's part
  * @depth: requests in flight: the job's depth, or its ring for a receiver
- * @cursor: the core's; in run_prepare, it stands at the start of the run
+ * @cursor: the core's; in run_prepare, an initiator's is at the start of the run
  * @errors: the engine adds each operation that fails
  */
 struct dpuscope_lane {
@@ -137,7 +137,10 @@ struct dpuscope_job {
 
 	/* private: */
 	struct dpuscope_crew *crew;
-	bool picked;
+	spinlock_t report_lock;		/* error, why and reported, with interrupts off */
+	bool engaged;			/* the engine has seen it */
+	bool error_told;		/* a call has returned the error */
+	bool guard_saved;
 	u64 nr_runs;
 	bool untimed_runs;
 	struct dpuscope_flow_result reported[DPUSCOPE_NR_DIRECTIONS];
@@ -193,6 +196,9 @@ int dpuscope_job_wait(struct dpuscope_job *job, bool (*done)(void *arg), void *a
  */
 bool dpuscope_job_progress(struct dpuscope_job *job, u32 direction, u64 bytes, u64 ops,
 			   u64 errors);
+
+/* For long work in the job's own thread: lets others run, and returns as above. */
+int dpuscope_job_breathe(struct dpuscope_job *job);
 
 /* Ends the sleep that follows the engine's arm. Any context, until job_teardown returns. */
 void dpuscope_lane_wake(struct dpuscope_lane *lane);

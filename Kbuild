@@ -1,0 +1,26 @@
+# SPDX-License-Identifier: GPL-2.0
+
+ccflags-y += -I$(src) -I$(src)/kmod -I$(obj) -D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt'
+
+obj-m += dpuscope.o
+dpuscope-y := kmod/main.o
+dpuscope-y += $(addprefix kmod/core/, bind.o buffer.o buffer_dma.o check.o contents.o)
+dpuscope-y += $(addprefix kmod/core/, device.o error.o job.o latency.o loop.o owner.o)
+dpuscope-y += $(addprefix kmod/core/, params.o parse.o receive.o registry.o run.o text.o worker.o)
+dpuscope-y += $(addprefix kmod/abi/, chardev.o class.o netlink.o sysfs.o)
+dpuscope-y += $(addprefix kmod/abi/, debugfs.o debugfs_buffer.o debugfs_file.o debugfs_transfer.o)
+
+# Every object waits for the compile probes.
+dpuscope-probes := $(wildcard $(src)/kmod/compat/probes/*.c)
+dpuscope-objects := $(foreach m,$(obj-m),$($(m:.o=-y)))
+
+quiet_cmd_probe = PROBE   $@
+      cmd_probe = mkdir -p $(@D) && $(CONFIG_SHELL) $< $(src)/kmod/compat/probes $(CC) \
+		  $(NOSTDINC_FLAGS) $(LINUXINCLUDE) $(KBUILD_CPPFLAGS) $(KBUILD_CFLAGS) -DMODULE >$@
+
+$(obj)/kmod/compat/probed.h: $(src)/kmod/compat/probe $(dpuscope-probes) FORCE
+	$(call if_changed,probe)
+
+$(addprefix $(obj)/,$(dpuscope-objects)): | $(obj)/kmod/compat/probed.h
+
+targets += kmod/compat/probed.h

@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the debugfs files share. */
+#ifndef DPUSCOPE_DEBUGFS_H
+#define DPUSCOPE_DEBUGFS_H
+
+#include <linux/debugfs.h>
+
+#include "core/device.h"
+#include "core/text.h"
+
+#define DPUSCOPE_DEBUGFS_MAX_FILES	48
+
+struct dpuscope_debugfs;
+
+/**
+ * struct dpuscope_debugfs_file - a text file. Only CAP_SYS_ADMIN may open it
+ * @name: in its directory
+ * @show: optional: its whole text, as of the read at offset 0
+ * @store: optional: takes one line, with no white space around it
+ * @index: for the callbacks' use
+ *
+ * Both may sleep. What they leave in the error goes to the kernel log, and to
+ * the directory's "error" file.
+ */
+struct dpuscope_debugfs_file {
+	const char *name;
+	int (*show)(struct dpuscope_debugfs *dir, int index, struct dpuscope_text *out,
+		    struct dpuscope_error *err);
+	int (*store)(struct dpuscope_debugfs *dir, int index, char *line,
+		     struct dpuscope_error *err);
+	int index;
+};
+
+struct dpuscope_debugfs_entry {
+	struct dpuscope_debugfs *dir;
+	const struct dpuscope_debugfs_file *file;
+};
+
+/* A device's directory, and the owner that the core knows debugfs as. At the top, @dev is NULL. */
+struct dpuscope_debugfs {
+	struct dpuscope_device *dev;
+	struct dentry *dentry;
+
+	/* private: */
+	spinlock_t error_lock;		/* last_error */
+	struct dpuscope_error last_error;
+	unsigned int nr_entries;
+	struct dpuscope_debugfs_entry entries[DPUSCOPE_DEBUGFS_MAX_FILES];
+};
+
+/* Makes the directory, with its "error" file. */
+void dpuscope_debugfs_mkdir(struct dpuscope_debugfs *dir, const char *name, struct dentry *parent);
+
+/* @files ends with an empty one. @parent is the directory's dentry, or one below it. */
+void dpuscope_debugfs_add(struct dpuscope_debugfs *dir, struct dentry *parent,
+			  const struct dpuscope_debugfs_file *files);
+
+/* If @ret is negative, keeps and logs @err. Returns @ret. */
+ssize_t dpuscope_debugfs_report(struct dpuscope_debugfs *dir, ssize_t ret,
+				const struct dpuscope_error *err);
+
+void dpuscope_debugfs_add_buffer(struct dpuscope_debugfs *dir);
+extern const struct dpuscope_debugfs_file dpuscope_debugfs_transfer_files[];
+
+#endif

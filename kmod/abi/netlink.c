@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The generic netlink family: see uapi/dpuscope_netlink.h. */
+#include <linux/module.h>
+
+#include "abi.h"
+#include "core/bind.h"
+#include "netlink.h"
+
+static const struct nla_policy policy[DPUSCOPE_A_MAX + 1] = {
+	[DPUSCOPE_A_BDF] = { .type = NLA_NUL_STRING, .len = DPUSCOPE_TEXT_LEN - 1 },
+	[DPUSCOPE_A_ENGINE] = { .type = NLA_NUL_STRING, .len = DPUSCOPE_NAME_LEN - 1 },
+	[DPUSCOPE_A_DMA_BITS] = NLA_POLICY_RANGE(NLA_U32, 1, 64),
+	[DPUSCOPE_A_PREVIOUS_DRIVER] = { .type = NLA_NUL_STRING, .len = DPUSCOPE_NAME_LEN - 1 },
+};
+
+int dpuscope_netlink_finish(struct sk_buff *skb, struct genl_info *info, int ret,
+			    const struct dpuscope_error *err)
+{
+	struct netlink_ext_ack extack = { ._msg = err->text };
+
+	if (!ret)
+		return 0;
+	/*
+	 * An extack only points to its text, or in later kernels has room for 80
+	 * characters. So the answer goes out here, and -EINTR says that it has.
+	 */
+	netlink_ack(skb, (struct nlmsghdr *)info->nlhdr, ret, &extack);
+	return -EINTR;
+}
+
+int dpuscope_netlink_check_admin(struct sk_buff *skb, struct dpuscope_error *err)
+{
+	if (netlink_capable(skb, CAP_SYS_ADMIN))
+		return 0;
+	return dpuscope_error_set(err, -EPERM, "controlling a device needs CAP_SYS_ADMIN: use sudo");
+}
+
+static const char *string_of(struct genl_info *info, int attr, const char *otherwise)
+{
+	return info->attrs[attr] ? nla_data(info->attrs[attr]) : otherwise;
+}
+
+struct dpuscope_device *dpuscope_netlink_device(struct genl_info *info, struct dpuscope_error *err)
+{
+	return dpuscope_device_lookup(string_of(info, DPUSCOPE_A_BDF, ""), err);
+}
+
+static int put_text(struct sk_buff *msg, int attr, const char *text)
+{
+	return *text ? nla_put_string(msg, attr, text) : 0;
+}
+
+static int put_flag(struct sk_buff *msg, int attr, bool set)
+{
+	return set ? nla_put_flag(msg, attr) : 0;
+}
+
+static bool put_status(struct sk_buff *msg, struct dpuscope_device *dev)
+{
+	struct dpuscope_status status;
+
+	dpuscope_device_status(dev, &status);
+	return !(put_text(msg, DPUSCOPE_A_BDF, dpuscope_device_name(dev)) ||
+		 nla_put_u32(msg, DPUSCOPE_A_INDEX, dev->index) ||
+		 put_text(msg, DPUSCOPE_A_ENGINE, status.engine) ||
+		 put_text(msg, DPUSCOPE_A_PREVIOUS_DRIVER, status.previous_driver) ||
+		 put_text(msg, DPUSCOPE_A_STATE, status.state) ||
+		 put_text(msg, DPUSCOPE_A_PATH, status.attachment.path) ||
+		 put_text(msg, DPUSCOPE_A_VIA, status.attachment.via) ||
+		 put_flag(msg, DPUSCOPE_A_EMULATED, status.attachment.emulated) ||
+		 put_flag(msg, DPUSCOPE_A_NEEDS_AGENT, status.needs_agent) ||
+		 put_flag(msg, DPUSCOPE_A_SELF_DRIVEN, status.self_driven) ||
+		 (status.dma_bits && nla_put_u32(msg, DPUSCOPE_A_DMA_BITS, status.dma_bits)) ||
+		 dpuscope_nla_put_u64(msg, DPUSCOPE_A_BUFFER_BYTES, status.buffer_bytes));
+}
+
+static bool put_totals(struct sk_buff *msg, struct dpuscope_device *dev)
+{
+	struct dpuscope_totals t;
+
+	dpuscope_device_totals(dev, &t);
+	return !(dpuscope_nla_put_u64(msg, DPUSCOPE_A_BYTES_TO_HOST, t.bytes[DPUSCOPE_TO_HOST]) ||
+		 dpuscope_nla_put_u64(msg, DPUSCOPE_A_BYTES_TO_DPU, t.bytes[DPUSCOPE_TO_DPU]) ||
+		 dpuscope_nla_put_u64(msg, DPUSCOPE_A_OPS_TO_HOST, t.ops[DPUSCOPE_TO_HOST]) ||
+		 dpuscope_nla_put_u64(msg, DPUSCOPE_A_OPS_TO_DPU, t.ops[DPUSCOPE_TO_DPU]) ||
+		 dpuscope_nla_put_u64(msg, DPUSCOPE_A_ERRORS, t.errors) ||
+		 dpuscope_nla_put_u64(msg, DPUSCOPE_A_BUSY_NS, t.busy_ns));
+}
+
+static int put_device_message(struct sk_buff *msg, struct dpuscope_device *dev, u32 portid, u32 seq,
+			      int flags)
+{
+	void *header;
+
+	header = genlmsg_put(msg, portid, seq, &dpuscope_genl_family, flags, DPUSCOPE_CMD_GET);
+	if (!header)
+		return -EMSGSIZE;
+	if (!put_status(msg, dev) || !put_totals(msg, dev)) {
+		genlmsg_cancel(msg, header);
+		return -EMSGSIZE;
+	}
+	genlmsg_end(msg, header);
+	return 0;
+}
+
+int dpuscope_netlink_reply_device(struct genl_info *info, struct dpuscope_error *err)
+{
+	struct dpuscope_device *dev = dpuscope_netlink_device(info, err);
+	struct sk_buff *msg;
+	int ret;
+
+	if (IS_ERR(dev))
+		return PTR_ERR(dev);
+	msg = genlmsg_new(NLMSG_DEFAULT_SIZE, GFP_KERNEL);
+	ret = msg ? put_device_message(msg, dev, info->snd_portid, info->snd_seq, 0) : -ENOMEM;
+	dpuscope_device_put(dev);
+	if (ret)
+		nlmsg_free(msg);
+	else
+		ret = genlmsg_reply(msg, info);
+	return ret ? dpuscope_error_set(err, ret, "cannot reply: %pe", ERR_PTR(ret)) : 0;
+}
+
+static int get_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	struct dpuscope_error err;
+
+	return dpuscope_netlink_finish(skb, info, dpuscope_netlink_reply_device(info, &err), &err);
+}
+
+static int get_dumpit(struct sk_buff *msg, struct netlink_callback *cb)
+{
+	struct dpuscope_device *dev;
+	int ret = 0;
+
+	while (!ret && (dev = dpuscope_device_next(cb->args[0]))) {
+		ret = put_device_message(msg, dev, NETLINK_CB(cb->skb).portid, cb->nlh->nlmsg_seq,
+					 NLM_F_MULTI);
+		if (!ret)
+			cb->args[0] = dev->index + 1;
+		dpuscope_device_put(dev);
+	}
+	return msg->len ?: ret;
+}
+
+static int bind_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	const char *engine = string_of(info, DPUSCOPE_A_ENGINE, DPUSCOPE_NO_ENGINE);
+	struct dpuscope_bind_params params = {};
+	struct dpuscope_error err;
+	int ret;
+
+	if (info->attrs[DPUSCOPE_A_DMA_BITS])
+		params.dma_bits = nla_get_u32(info->attrs[DPUSCOPE_A_DMA_BITS]);
+	strscpy(params.previous_driver, string_of(info, DPUSCOPE_A_PREVIOUS_DRIVER, ""),
+		sizeof(params.previous_driver));
+
+	ret = dpuscope_netlink_check_admin(skb, &err) ?:
+	      dpuscope_bind(string_of(info, DPUSCOPE_A_BDF, ""), engine, &params, &err) ?:
+	      dpuscope_netlink_reply_device(info, &err);
+	return dpuscope_netlink_finish(skb, info, ret, &err);
+}
+
+static int unbind_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	struct dpuscope_error err;
+	int ret;
+
+	ret = dpuscope_netlink_check_admin(skb, &err) ?:
+	      dpuscope_unbind(string_of(info, DPUSCOPE_A_BDF, ""), &err);
+	return dpuscope_netlink_finish(skb, info, ret, &err);
+}
+
+static const struct genl_ops ops[] = {
+	{ .cmd = DPUSCOPE_CMD_GET, .doit = get_doit, .dumpit = get_dumpit },
+	{ .cmd = DPUSCOPE_CMD_BIND, .doit = bind_doit },
+	{ .cmd = DPUSCOPE_CMD_UNBIND, .doit = unbind_doit },
+};
+
+/* Parallel, since a slow bind must not hold the lock that all other families share. */
+struct genl_family dpuscope_genl_family __ro_after_init = {
+	.name = DPUSCOPE_GENL_NAME,
+	.version = DPUSCOPE_GENL_VERSION,
+	.maxattr = DPUSCOPE_A_MAX,
+	.policy = policy,
+	.netnsok = true,
+	.parallel_ops = true,
+	.module = THIS_MODULE,
+	.ops = ops,
+	.n_ops = ARRAY_SIZE(ops),
+};
+
+int __init dpuscope_netlink_init(void)
+{
+	return genl_register_family(&dpuscope_genl_family);
+}
+
+void dpuscope_netlink_exit(void)
+{
+	genl_unregister_family(&dpuscope_genl_family);
+}

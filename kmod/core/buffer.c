@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A buffer's pages. */
+#include <linux/dma-mapping.h>
+#include <linux/ktime.h>
+#include <linux/mm.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+#include <linux/vmalloc.h>
+
+#include "compat/compat.h"
+#include "internal.h"
+
+/* Neither of these lets an allocation wake the OOM killer. */
+#define GFP_EASY	(GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN | __GFP_NORETRY)
+#define GFP_HARD	(GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN | __GFP_RETRY_MAYFAIL)
+
+/* Runs this long need few segments, and fit an IOMMU's large pages. */
+#define BEST_RUN_BYTES	SZ_2M
+
+/* The pages cannot be reclaimed, so the rest of the machine must keep some. */
+static u64 spare_bytes(void)
+{
+	u64 available = (u64)si_mem_available() << PAGE_SHIFT;
+	u64 reserve = clamp_t(u64, ((u64)totalram_pages() << PAGE_SHIFT) / 32, SZ_64M, SZ_4G);
+
+	return available > reserve ? available - reserve : 0;
+}
+
+int dpuscope_buffer_check_size(u64 size, u64 reused, struct dpuscope_error *err)
+{
+	u64 spare = spare_bytes() + reused;
+
+	if (!size)
+		return dpuscope_error_set(err, -EINVAL, "a buffer needs at least 1 byte");
+	if (size > DPUSCOPE_MAX_SIZE || size > spare)
+		return dpuscope_error_set(err, -ENOMEM,
+					  "a buffer of %llu bytes is more than the %llu MiB of memory that the host can spare",
+					  size, spare >> 20);
+	return 0;
+}
+
+/* Memory that the device cannot address would be bounced. */
+static gfp_t zone_for(struct device *dma_dev)
+{
+	if (!dma_dev || device_iommu_mapped(dma_dev) || !dma_addressing_limited(dma_dev))
+		return 0;
+	return GFP_DMA32;
+}
+
+static int add_run(struct dpuscope_buffer *buf, int node, gfp_t where, unsigned int order)
+{
+	struct page *page = alloc_pages_node(node, (order ? GFP_EASY : GFP_HARD) | where, order);
+	unsigned long i;
+
+	if (!page)
+		return -ENOMEM;
+	if (!buf->nr_pages)
+		buf->node = page_to_nid(page);
+	else if (buf->node != page_to_nid(page))
+		buf->node = NUMA_NO_NODE;
+
+	/* A user's mapping then holds each page by itself. */
+	split_page(page, order);
+	for (i = 0; i < 1UL << order; i++)
+		buf->pages[buf->nr_pages++] = pfn_to_page(page_to_pfn(page) + i);
+	return 0;
+}
+
+static int fill(struct dpuscope_buffer *buf, int node, gfp_t where)
+{
+	unsigned long wanted = buf->mapped_bytes >> PAGE_SHIFT;
+	unsigned int order = get_order(BEST_RUN_BYTES);
+
+	buf->pages = kvcalloc(wanted, sizeof(*buf->pages), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	if (!buf->pages)
+		return -ENOMEM;
+
+	while (buf->nr_pages < wanted) {
+		order = min_t(unsigned int, order, ilog2(wanted - buf->nr_pages));
+		if (add_run(buf, node, where, order)) {
+			if (!order)
+				return -ENOMEM;
+			order--;
+		}
+		if (fatal_signal_pending(current))
+			return -EINTR;
+		/* Someone else may be allocating too. */
+		if (!spare_bytes())
+			return -ENOMEM;
+		cond_resched();
+	}
+
+	buf->data = vmap(buf->pages, buf->nr_pages, VM_MAP, PAGE_KERNEL);
+	return buf->data ? 0 : -ENOMEM;
+}
+
+static void release(struct dpuscope_buffer *buf)
+{
+	unsigned long i;
+
+	if (buf->data)
+		vunmap(buf->data);
+	for (i = 0; i < buf->nr_pages; i++) {
+		put_page(buf->pages[i]);
+		cond_resched();
+	}
+	kvfree(buf->pages);
+	put_device(buf->dma_dev);
+	kfree(buf);
+}
+
+static int no_pages(struct dpuscope_error *err, int code, u64 size, int node)
+{
+	if (code == -EINTR)
+		return dpuscope_error_set(err, code, "killed while allocating the buffer");
+	if (node != NUMA_NO_NODE)
+		return dpuscope_error_set(err, code,
+					  "not enough memory on NUMA node %d for a buffer of %llu bytes",
+					  node, size);
+	return dpuscope_error_set(err, code, "not enough memory for a buffer of %llu bytes", size);
+}
+
+struct dpuscope_buffer *dpuscope_buffer_create(struct device *dma_dev, u64 size, int node,
+					       bool strict, struct dpuscope_error *err)
+{
+	u64 start_ns = ktime_get_ns();
+	struct dpuscope_buffer *buf;
+	int ret;
+
+	ret = dpuscope_buffer_check_size(size, 0, err);
+	if (ret)
+		return ERR_PTR(ret);
+	buf = kzalloc(sizeof(*buf), GFP_KERNEL);
+	if (!buf)
+		return ERR_PTR(no_pages(err, -ENOMEM, size, NUMA_NO_NODE));
+	buf->size = size;
+	buf->mapped_bytes = PAGE_ALIGN(size + DPUSCOPE_GUARD_BYTES);
+	buf->dma_dev = get_device(dma_dev);
+
+	ret = fill(buf, node, zone_for(dma_dev) | (strict ? __GFP_THISNODE : 0));
+	if (ret) {
+		no_pages(err, ret, size, strict ? node : NUMA_NO_NODE);
+		goto err_release;
+	}
+	buf->alloc_ns = ktime_get_ns() - start_ns;
+
+	ret = dpuscope_buffer_map(buf, err);
+	if (ret)
+		goto err_release;
+	return buf;
+
+err_release:
+	release(buf);
+	return ERR_PTR(ret);
+}
+EXPORT_SYMBOL_GPL(dpuscope_buffer_create);
+
+u64 dpuscope_buffer_destroy(struct dpuscope_buffer *buf)
+{
+	u64 start_ns = ktime_get_ns();
+	u64 unmap_ns;
+
+	dpuscope_buffer_unmap(buf);
+	unmap_ns = ktime_get_ns() - start_ns;
+	release(buf);
+	return unmap_ns;
+}
+EXPORT_SYMBOL_GPL(dpuscope_buffer_destroy);
+
+void dpuscope_buffer_abandon(struct dpuscope_buffer *buf)
+{
+	pr_err("%s could not be stopped: %llu bytes stay allocated until reboot\n",
+	       buf->dma_dev ? dev_name(buf->dma_dev) : "a software device", buf->mapped_bytes);
+}
+EXPORT_SYMBOL_GPL(dpuscope_buffer_abandon);
+
+int dpuscope_buffer_mmap(struct dpuscope_buffer *buf, struct vm_area_struct *vma)
+{
+	unsigned long limit = PAGE_ALIGN(buf->size) >> PAGE_SHIFT;
+	unsigned long wanted = vma_pages(vma);
+	unsigned long done, nr;
+	int ret = 0;
+
+	if (!(vma->vm_flags & VM_MAYSHARE) || vma->vm_pgoff > limit ||
+	    wanted > limit - vma->vm_pgoff)
+		return -EINVAL;
+
+	vm_flags_set(vma, VM_DONTEXPAND | VM_DONTDUMP | VM_MIXEDMAP);
+	for (done = 0; done < wanted && !ret; done += PTRS_PER_PTE) {
+		nr = min_t(unsigned long, wanted - done, PTRS_PER_PTE);
+		ret = vm_insert_pages(vma, vma->vm_start + (done << PAGE_SHIFT),
+				      buf->pages + vma->vm_pgoff + done, &nr);
+		cond_resched();
+	}
+	return ret;
+}

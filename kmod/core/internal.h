@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the core's files share. Engines and interfaces have no use for it. */
+#ifndef DPUSCOPE_INTERNAL_H
+#define DPUSCOPE_INTERNAL_H
+
+#include <linux/sizes.h>
+
+#include "engine.h"
+
+/* Past this, one more completion costs nothing that can be measured. */
+#define DPUSCOPE_SIGNAL_BYTES	SZ_64K
+
+/* buffer_dma.c */
+int dpuscope_buffer_map(struct dpuscope_buffer *buf, struct dpuscope_error *err);
+void dpuscope_buffer_unmap(struct dpuscope_buffer *buf);
+
+/* device.c */
+struct dpuscope_device *dpuscope_device_alloc(struct pci_dev *pdev, u32 index);
+/* Fails the job and lets nothing start, until called with NULL. Any context. */
+void dpuscope_device_set_halted(struct dpuscope_device *dev, const char *why);
+void dpuscope_device_set_busy(struct dpuscope_device *dev, bool busy);
+/* The one place where moved bytes are counted. Any context. */
+void dpuscope_job_account(struct dpuscope_job *job, u32 direction, u64 bytes, u64 ops, u64 errors);
+
+/* registry.c. These take the registry lock. */
+extern struct workqueue_struct *dpuscope_workqueue;
+/* Binds @pdev with no engine if it is not bound, and makes it outlast its engine. */
+int dpuscope_registry_keep(struct pci_dev *pdev, const struct dpuscope_bind_params *params,
+			   struct dpuscope_error *err);
+void dpuscope_registry_remove(struct dpuscope_device *dev, const char *why);
+
+/* owner.c: frees the buffer of a halted device. Takes work_lock. */
+void dpuscope_owner_evict(struct dpuscope_device *dev, const char *why);
+
+/* receive.c */
+void dpuscope_receive_work(struct work_struct *work);
+
+/* params.c: checks job->params, fills in their defaults, and lays the job out. */
+int dpuscope_job_plan(struct dpuscope_job *job);
+
+/* job.c, run.c and latency.c. All need work_lock. */
+int dpuscope_job_start(struct dpuscope_device *dev, struct dpuscope_job_start *start,
+		       bool for_sender, struct dpuscope_error *err);
+/* Returns the failure of the job, unless an earlier call has. */
+int dpuscope_job_end(struct dpuscope_device *dev, struct dpuscope_error *err);
+int dpuscope_job_run(struct dpuscope_job *job, struct dpuscope_run *run,
+		     struct dpuscope_error *err);
+int dpuscope_job_latency(struct dpuscope_job *job, struct dpuscope_job_latency *latency,
+			 struct dpuscope_error *err);
+/* A whole job of one run, which leaves the device's outcome. */
+int dpuscope_job_once(struct dpuscope_device *dev, const struct dpuscope_job_params *params,
+		      const struct dpuscope_run *run, bool for_sender, struct dpuscope_error *err);
+/* Unless @ret is 0, fails the job, and returns its first error with the words in @err. */
+int dpuscope_job_explain(struct dpuscope_job *job, int ret, struct dpuscope_error *err);
+void dpuscope_latency_summarise(const struct dpuscope_histogram *h, struct dpuscope_latency *out);
+
+/* check.c. The buffer belongs to the CPU during all of these. */
+int dpuscope_check_setup(struct dpuscope_job *job);
+void dpuscope_check_teardown(struct dpuscope_job *job);
+int dpuscope_check_poison(struct dpuscope_job *job);
+int dpuscope_check_verify(struct dpuscope_job *job);
+
+/* loop.c */
+enum dpuscope_loop_state {
+	DPUSCOPE_LOOP_IDLE,
+	DPUSCOPE_LOOP_MOVED,
+	DPUSCOPE_LOOP_DONE,
+};
+
+int dpuscope_loop_create(struct dpuscope_lane *lane);
+void dpuscope_loop_destroy(struct dpuscope_lane *lane);
+/* Rewinds the lane for job->run, and posts a receiver's first requests. */
+int dpuscope_loop_begin(struct dpuscope_lane *lane);
+/* Posts and reaps what it can without waiting. A failure fails the job. */
+enum dpuscope_loop_state dpuscope_loop_step(struct dpuscope_lane *lane);
+/* Adds up the lanes of a direction that the host initiates, once they have stopped. */
+void dpuscope_loop_collect(struct dpuscope_job *job, u32 direction);
+
+/* worker.c */
+int dpuscope_crew_create(struct dpuscope_job *job);
+/* The threads end, but dpuscope_lane_wake() stays safe until the crew is freed. */
+void dpuscope_crew_stop(struct dpuscope_job *job);
+void dpuscope_crew_free(struct dpuscope_job *job);
+u32 dpuscope_crew_size(const struct dpuscope_job *job);
+/* Steps every lane until it is done or the job fails. No lane is in use on return. */
+int dpuscope_crew_run(struct dpuscope_job *job);
+
+#endif

@@ -1,0 +1,259 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A job's life: set-up, failure and teardown. */
+#include <linux/mm.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+
+#include "internal.h"
+
+int dpuscope_job_fail(struct dpuscope_job *job, int code, const char *fmt, ...)
+{
+	struct va_format text = { .fmt = fmt };
+	unsigned long flags;
+	va_list args;
+
+	spin_lock_irqsave(&job->report_lock, flags);
+	if (!job->error) {
+		va_start(args, fmt);
+		text.va = &args;
+		dpuscope_error_set(&job->why, code, "%pV", &text);
+		va_end(args);
+		/* Pairs with the acquire in dpuscope_job_error(). */
+		smp_store_release(&job->error, code);
+	}
+	code = job->error;
+	spin_unlock_irqrestore(&job->report_lock, flags);
+	wake_up_all(&job->dev->wait);
+	return code;
+}
+EXPORT_SYMBOL_GPL(dpuscope_job_fail);
+
+int dpuscope_job_explain(struct dpuscope_job *job, int ret, struct dpuscope_error *err)
+{
+	if (!ret)
+		return 0;
+	ret = dpuscope_job_fail(job, ret, "the job failed: %pe", ERR_PTR(ret));
+	*err = job->why;
+	job->error_told = true;
+	return ret;
+}
+
+static int interrupted(struct dpuscope_job *job)
+{
+	return dpuscope_job_fail(job, -EINTR, "interrupted by a signal on the host");
+}
+
+int dpuscope_job_wait(struct dpuscope_job *job, bool (*done)(void *arg), void *arg,
+		      unsigned int timeout_ms)
+{
+	long left = timeout_ms ? msecs_to_jiffies(timeout_ms) : MAX_SCHEDULE_TIMEOUT;
+
+	left = wait_event_interruptible_timeout(job->dev->wait,
+						dpuscope_job_error(job) || done(arg), left);
+	if (left < 0)
+		return interrupted(job);
+	return dpuscope_job_error(job) ?: left ? 0 : -ETIME;
+}
+EXPORT_SYMBOL_GPL(dpuscope_job_wait);
+
+int dpuscope_job_breathe(struct dpuscope_job *job)
+{
+	cond_resched();
+	return signal_pending(current) ? interrupted(job) : dpuscope_job_error(job);
+}
+EXPORT_SYMBOL_GPL(dpuscope_job_breathe);
+
+static enum dpuscope_role role_of(const struct dpuscope_job *job, u32 direction)
+{
+	if (job->flow[direction].info.initiator == DPUSCOPE_INITIATOR_HOST)
+		return DPUSCOPE_ROLE_INITIATOR;
+	return job->params.op == DPUSCOPE_OP_RMA ? DPUSCOPE_ROLE_TARGET : DPUSCOPE_ROLE_RECEIVER;
+}
+
+static int create_lanes(struct dpuscope_job *job)
+{
+	struct dpuscope_lane *lane;
+	u32 direction, queue;
+
+	job->lanes = kvcalloc(DPUSCOPE_NR_DIRECTIONS * job->params.queues, sizeof(*job->lanes),
+			      GFP_KERNEL);
+	if (!job->lanes)
+		goto no_memory;
+
+	dpuscope_for_each_flow(direction, job) {
+		for (queue = 0; queue < job->params.queues; queue++) {
+			lane = &job->lanes[job->nr_lanes++];
+			lane->job = job;
+			lane->direction = direction;
+			lane->queue = queue;
+			lane->role = role_of(job, direction);
+			lane->depth = lane->role == DPUSCOPE_ROLE_RECEIVER ? job->ring :
+									     job->params.depth;
+			if (dpuscope_loop_create(lane))
+				goto no_memory;
+		}
+	}
+	return 0;
+
+no_memory:
+	return dpuscope_job_fail(job, -ENOMEM, "not enough memory for %u queues of depth %u",
+				 job->params.queues, job->params.depth);
+}
+
+static int set_up(struct dpuscope_job *job)
+{
+	const struct dpuscope_engine *engine = job->dev->engine;
+	int ret;
+
+	ret = dpuscope_job_plan(job);
+	if (ret)
+		return ret;
+
+	job->engaged = true;
+	if (engine->job_pick) {
+		/* A sender brings its own size. */
+		ret = engine->job_pick(job) ?: dpuscope_job_plan(job);
+		if (ret)
+			return ret;
+	}
+	return engine->job_setup(job) ?: create_lanes(job) ?: dpuscope_crew_create(job) ?:
+	       engine->lanes_setup(job) ?: dpuscope_check_setup(job);
+}
+
+static void describe(const struct dpuscope_job *job, struct dpuscope_job_start *start)
+{
+	u32 direction;
+
+	memset(start, 0, sizeof(*start));
+	start->params = job->params;
+	dpuscope_for_each_flow(direction, job) {
+		start->flow[direction] = job->flow[direction].info;
+		if (!job->checking)
+			memset(start->flow[direction].check, 0, DPUSCOPE_NAME_LEN);
+	}
+	start->max_op_bytes = job->split.max_op;
+	if (job->split.host_span)
+		start->max_op_bytes = min(start->max_op_bytes, job->split.host_span);
+	if (job->split.dpu_span)
+		start->max_op_bytes = min(start->max_op_bytes, job->split.dpu_span);
+	start->register_ns = job->register_ns;
+	start->workers = dpuscope_crew_size(job);
+	start->path_flags = job->path_flags;
+}
+
+static void set_job(struct dpuscope_device *dev, struct dpuscope_job *job)
+{
+	lockdep_assert_held(&dev->work_lock);
+	spin_lock_irq(&dev->state_lock);
+	dev->job = job;
+	/* Either came too early to find the job. */
+	if (job && dev->halted)
+		dpuscope_job_fail(job, -ENODEV, "%s", dev->halted);
+	if (job && job->for_sender && !dev->receiving)
+		dpuscope_job_fail(job, -ECANCELED, "the host no longer receives");
+	spin_unlock_irq(&dev->state_lock);
+}
+
+int dpuscope_job_start(struct dpuscope_device *dev, struct dpuscope_job_start *start,
+		       bool for_sender, struct dpuscope_error *err)
+{
+	struct dpuscope_error ignored;
+	struct dpuscope_job *job;
+	int ret;
+
+	if (dev->stuck)
+		return dpuscope_error_set(err, -EIO,
+					  "%s did not stop after its last job, and may still be using the buffer",
+					  dpuscope_device_name(dev));
+	job = kvzalloc(sizeof(*job), GFP_KERNEL);
+	if (!job)
+		return dpuscope_error_set(err, -ENOMEM, "not enough memory for a job");
+	spin_lock_init(&job->report_lock);
+	job->dev = dev;
+	job->buffer = dev->buffer;
+	job->params = start->params;
+	job->for_sender = for_sender;
+	job->grain = DPUSCOPE_PLAN_ALIGN;
+	set_job(dev, job);
+
+	ret = dpuscope_job_explain(job, dpuscope_job_error(job) ?: set_up(job), err);
+	if (ret) {
+		dpuscope_job_end(dev, &ignored);
+		return ret;
+	}
+	describe(job, start);
+	return 0;
+}
+
+int dpuscope_job_end(struct dpuscope_device *dev, struct dpuscope_error *err)
+{
+	struct dpuscope_job *job = dev->job;
+	struct dpuscope_lane *lane;
+	int ret = 0;
+
+	lockdep_assert_held(&dev->work_lock);
+	dpuscope_crew_stop(job);
+	if (job->engaged && !dev->engine->job_teardown(job)) {
+		dev->stuck = true;
+		dpuscope_job_fail(job, -EIO, "the device did not stop");
+	}
+	if (!job->error_told)
+		ret = dpuscope_job_explain(job, dpuscope_job_error(job), err);
+	dpuscope_check_teardown(job);
+	set_job(dev, NULL);
+
+	dpuscope_crew_free(job);
+	dpuscope_for_each_lane(lane, job)
+		dpuscope_loop_destroy(lane);
+	kvfree(job->lanes);
+	kvfree(job);
+	return ret;
+}
+
+static int run_once(struct dpuscope_device *dev, struct dpuscope_outcome *out)
+{
+	struct dpuscope_job *job = dev->job;
+	struct dpuscope_error ignored;
+	u32 direction;
+	int ret;
+
+	ret = dpuscope_job_run(job, &out->run, &out->why);
+	if (ret) {
+		dpuscope_job_fail(job, ret, "%s", out->why.text);
+		dpuscope_job_end(dev, &ignored);
+		return ret;
+	}
+	dpuscope_for_each_flow(direction, job)
+		dpuscope_latency_summarise(&job->flow[direction].latency, &out->latency[direction]);
+	return dpuscope_job_end(dev, &out->why);
+}
+
+int dpuscope_job_once(struct dpuscope_device *dev, const struct dpuscope_job_params *params,
+		      const struct dpuscope_run *run, bool for_sender, struct dpuscope_error *err)
+{
+	struct dpuscope_outcome *out = kzalloc(sizeof(*out), GFP_KERNEL);
+	int ret;
+
+	if (!out)
+		return dpuscope_error_set(err, -ENOMEM, "not enough memory for a job");
+	out->valid = true;
+	strscpy(out->path, dev->attachment.path, sizeof(out->path));
+	out->emulated = dev->attachment.emulated;
+	out->start.params = *params;
+	out->run = *run;
+
+	ret = dpuscope_job_start(dev, &out->start, for_sender, &out->why);
+	if (for_sender && ret == -ENOENT)
+		goto out_free;
+	ret = ret ?: run_once(dev, out);
+	out->error = ret;
+
+	spin_lock_irq(&dev->state_lock);
+	out->successes = dev->outcome.successes + !ret;
+	dev->outcome = *out;
+	spin_unlock_irq(&dev->state_lock);
+out_free:
+	*err = out->why;
+	kfree(out);
+	return ret;
+}

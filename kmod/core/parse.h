@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What users type. These depend on nothing but their arguments, and return 0,
+ * or -EINVAL or -ERANGE with @err filled in. All digits are decimal: 010K is
+ * ten K. Only a BDF is hexadecimal.
+ */
+#ifndef DPUSCOPE_PARSE_H
+#define DPUSCOPE_PARSE_H
+
+#include "error.h"
+#include "uapi/dpuscope_ioctl.h"
+
+/* The longest line that a debugfs file takes. */
+#define DPUSCOPE_MAX_LINE	511
+
+/* By their enums in uapi/dpuscope.h, and ended by NULL. */
+extern const char *const dpuscope_direction_names[];
+extern const char *const dpuscope_initiator_names[];
+extern const char *const dpuscope_op_names[];
+extern const char *const dpuscope_pattern_names[];
+extern const char *const dpuscope_completion_names[];
+
+struct dpuscope_bdf {
+	u32 domain;
+	u8 bus;
+	u8 slot;
+	u8 function;
+};
+
+/* The words point into the line. */
+struct dpuscope_bind_line {
+	const char *bdf;
+	const char *engine;
+	u32 dma_bits;
+};
+
+/* @what names the value in an error. */
+int dpuscope_parse_u64(const char *what, const char *text, u64 low, u64 high, u64 *value,
+		       struct dpuscope_error *err);
+
+/* K, M, G and T, in either case and with or without "iB", are powers of 1024. */
+int dpuscope_parse_size(const char *what, const char *text, u64 *bytes, struct dpuscope_error *err);
+
+/* [DOMAIN:]BUS:SLOT.FUNCTION */
+int dpuscope_parse_bdf(const char *text, struct dpuscope_bdf *bdf, struct dpuscope_error *err);
+
+/* Cuts the next word out of *@line, or returns NULL. */
+char *dpuscope_parse_word(char **line);
+
+/* BDF [ENGINE] [dma_bits=N]. The engine is NULL if there is none. */
+int dpuscope_parse_bind(char *line, struct dpuscope_bind_line *bind, struct dpuscope_error *err);
+
+/* DIRECTION [KEY=VALUE]... A size that is not given is left 0. */
+int dpuscope_parse_transfer(char *line, struct dpuscope_job_params *params,
+			    struct dpuscope_run *run, struct dpuscope_error *err);
+
+#endif

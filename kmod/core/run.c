@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0
+/* One run: poison, move, time, check. */
+#include <linux/ktime.h>
+
+#include "internal.h"
+#include "parse.h"
+
+#define KNOWN_FLAGS	(DPUSCOPE_RUN_WARMUP | DPUSCOPE_RUN_LATENCY)
+
+static u64 run_bytes(const struct dpuscope_job *job)
+{
+	return job->run.count * job->params.size_bytes;
+}
+
+static bool host_initiates(const struct dpuscope_job *job, u32 direction)
+{
+	return job->flow[direction].info.initiator == DPUSCOPE_INITIATOR_HOST;
+}
+
+bool dpuscope_job_progress(struct dpuscope_job *job, u32 direction, u64 bytes, u64 ops, u64 errors)
+{
+	struct dpuscope_flow_result *seen = &job->reported[direction];
+	unsigned long flags;
+	bool sane;
+
+	spin_lock_irqsave(&job->report_lock, flags);
+	sane = bytes >= seen->bytes && ops >= seen->ops && errors >= seen->errors &&
+	       bytes <= run_bytes(job) && ops <= bytes && errors <= run_bytes(job);
+	if (sane) {
+		dpuscope_job_account(job, direction, bytes - seen->bytes, ops - seen->ops,
+				     errors - seen->errors);
+		seen->bytes = bytes;
+		seen->ops = ops;
+		seen->errors = errors;
+	}
+	spin_unlock_irqrestore(&job->report_lock, flags);
+	return sane;
+}
+EXPORT_SYMBOL_GPL(dpuscope_job_progress);
+
+/* Whether the run would signal every transfer in any case. */
+static bool timing_is_free(const struct dpuscope_job *job)
+{
+	return job->always_signals || job->params.depth == 1 ||
+	       job->params.size_bytes >= DPUSCOPE_SIGNAL_BYTES ||
+	       job->run.count <= job->params.queues;
+}
+
+static void sync_buffer(struct dpuscope_job *job, void (*sync)(struct dpuscope_buffer *, u64))
+{
+	u64 start_ns = ktime_get_ns();
+
+	sync(job->buffer, job->layout.bytes + DPUSCOPE_GUARD_BYTES);
+	job->run.sync_ns += ktime_get_ns() - start_ns;
+}
+
+static int prepare(struct dpuscope_job *job)
+{
+	const struct dpuscope_engine *engine = job->dev->engine;
+	struct dpuscope_lane *lane;
+	int ret;
+
+	ret = dpuscope_check_poison(job);
+	if (ret)
+		return ret;
+	sync_buffer(job, dpuscope_buffer_sync_for_device);
+
+	dpuscope_for_each_lane(lane, job) {
+		ret = dpuscope_loop_begin(lane);
+		if (ret)
+			return ret;
+	}
+	return engine->run_prepare ? engine->run_prepare(job) : 0;
+}
+
+static void collect(struct dpuscope_job *job, u32 direction)
+{
+	struct dpuscope_flow_result *result = &job->run.flow[direction];
+	struct dpuscope_lane *lane;
+	u64 errors = 0;
+
+	if (host_initiates(job, direction)) {
+		dpuscope_loop_collect(job, direction);
+	} else {
+		spin_lock_irq(&job->report_lock);
+		result->bytes = job->reported[direction].bytes;
+		result->ops = job->reported[direction].ops;
+		result->errors = job->reported[direction].errors;
+		spin_unlock_irq(&job->report_lock);
+	}
+
+	dpuscope_for_each_lane(lane, job)
+		if (lane->direction == direction)
+			errors += lane->errors;
+	result->errors += errors;
+	dpuscope_job_account(job, direction, 0, 0, errors);
+}
+
+static int move(struct dpuscope_job *job)
+{
+	const struct dpuscope_engine *engine = job->dev->engine;
+	u32 direction;
+	int ret;
+
+	dpuscope_device_set_busy(job->dev, true);
+	ret = engine->run_start ? engine->run_start(job) : 0;
+	ret = ret ?: dpuscope_crew_run(job);
+	if (!ret && engine->run_finish)
+		ret = engine->run_finish(job);
+	dpuscope_device_set_busy(job->dev, false);
+
+	dpuscope_for_each_flow(direction, job)
+		collect(job, direction);
+	return ret;
+}
+
+/* Whatever an engine or a peer gets wrong, it must not come out as a rate. */
+static int check_figures(struct dpuscope_job *job)
+{
+	const struct dpuscope_flow_result *result;
+	u32 direction;
+
+	dpuscope_for_each_flow(direction, job) {
+		result = &job->run.flow[direction];
+		if (result->bytes != run_bytes(job) || result->errors)
+			return dpuscope_job_fail(job, -EIO,
+						 "%s: %llu of %llu bytes were moved, with %llu errors",
+						 dpuscope_direction_names[direction], result->bytes,
+						 run_bytes(job), result->errors);
+		if (!result->time_ns)
+			return dpuscope_job_fail(job, -ERANGE,
+						 "%s: the run was too short for the clock: raise the count",
+						 dpuscope_direction_names[direction]);
+	}
+	return 0;
+}
+
+static void keep_latency(struct dpuscope_job *job)
+{
+	struct dpuscope_flow *flow;
+	u32 direction;
+
+	if (job->run.flags & DPUSCOPE_RUN_WARMUP)
+		return;
+	job->untimed_runs |= !job->timing;
+	dpuscope_for_each_flow(direction, job) {
+		flow = &job->flow[direction];
+		if (job->timing && !flow->early_completion)
+			dpuscope_histogram_move(&flow->latency, &flow->run_latency);
+	}
+}
+
+static void reset(struct dpuscope_job *job, const struct dpuscope_run *run)
+{
+	u32 direction;
+
+	spin_lock_irq(&job->report_lock);
+	job->run = (struct dpuscope_run){ .count = run->count, .flags = run->flags };
+	memset(job->reported, 0, sizeof(job->reported));
+	spin_unlock_irq(&job->report_lock);
+
+	job->timing = (run->flags & DPUSCOPE_RUN_LATENCY) || timing_is_free(job);
+	dpuscope_for_each_flow(direction, job)
+		if (job->flow[direction].run_latency.samples)
+			memset(&job->flow[direction].run_latency, 0,
+			       sizeof(struct dpuscope_histogram));
+}
+
+int dpuscope_job_run(struct dpuscope_job *job, struct dpuscope_run *run, struct dpuscope_error *err)
+{
+	u64 max_count = S64_MAX / job->params.size_bytes;
+	int ret;
+
+	lockdep_assert_held(&job->dev->work_lock);
+	if ((run->flags & ~KNOWN_FLAGS) || run->reserved)
+		return dpuscope_error_set(err, -EINVAL, "unknown run flags %#x", run->flags);
+	if (!run->count || run->count > max_count)
+		return dpuscope_error_set(err, -EINVAL,
+					  "count %llu is out of range: at this size it may be 1 to %llu",
+					  run->count, max_count);
+	if (dpuscope_job_error(job))
+		return dpuscope_job_explain(job, dpuscope_job_error(job), err);
+
+	reset(job, run);
+	ret = prepare(job) ?: move(job) ?: check_figures(job);
+	if (!ret) {
+		sync_buffer(job, dpuscope_buffer_sync_for_cpu);
+		ret = dpuscope_check_verify(job);
+	}
+	if (!ret) {
+		keep_latency(job);
+		job->nr_runs++;
+	}
+	*run = job->run;
+	return dpuscope_job_explain(job, ret, err);
+}
