@@ -10,6 +10,16 @@ dpuscope-y += $(addprefix kmod/core/, params.o parse.o receive.o registry.o run.
 dpuscope-y += $(addprefix kmod/abi/, chardev.o class.o netlink.o sysfs.o)
 dpuscope-y += $(addprefix kmod/abi/, debugfs.o debugfs_buffer.o debugfs_file.o debugfs_transfer.o)
 
+ifdef CONFIG_INFINIBAND_ADDR_TRANS
+obj-m += dpuscope-rdma.o
+dpuscope-rdma-y := $(addprefix kmod/engines/rdma/, adapter.o address.o keys.o lane.o limits.o)
+dpuscope-rdma-y += $(addprefix kmod/engines/rdma/, link.o listener.o mailbox.o main.o match.o)
+dpuscope-rdma-y += $(addprefix kmod/engines/rdma/, message.o peer.o pick.o queue.o region.o)
+dpuscope-rdma-y += $(addprefix kmod/engines/rdma/, run.o session.o)
+else
+$(info dpuscope: leaving out the rdma engine: this kernel lacks CONFIG_INFINIBAND_ADDR_TRANS)
+endif
+
 # Every object waits for the compile probes.
 dpuscope-probes := $(wildcard $(src)/kmod/compat/probes/*.c)
 dpuscope-objects := $(foreach m,$(obj-m),$($(m:.o=-y)))

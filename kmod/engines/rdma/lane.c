@@ -1,0 +1,312 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The timed path. dpuscope_wire.h says what the tokens mean. */
+#include "queue.h"
+
+#define ID_KIND(id)	((id) >> 56)
+#define ID_TAG(id)	((u32)((id) >> 32) & 0xffffff)
+#define ID_VALUE(id)	((u32)(id))
+
+int dpuscope_rdma_lane_fail(struct dpuscope_lane *lane, int code, const char *fmt, ...)
+{
+	struct va_format text = { .fmt = fmt };
+	va_list args;
+
+	va_start(args, fmt);
+	text.va = &args;
+	code = dpuscope_job_fail(lane->job, code, "%s queue %u: %pV",
+				 lane->direction == DPUSCOPE_TO_HOST ? "to-host" : "to-dpu",
+				 lane->queue, &text);
+	va_end(args);
+	return code;
+}
+
+static int check_post(struct dpuscope_rdma_queue *queue, int ret)
+{
+	if (likely(!ret))
+		return 0;
+	return dpuscope_rdma_lane_fail(queue->lane, -EIO,
+				       "the device refused a request (%pe): it has failed, or the agent disconnected",
+				       ERR_PTR(ret));
+}
+
+static int violation(struct dpuscope_rdma_queue *queue, const char *what)
+{
+	return dpuscope_rdma_lane_fail(queue->lane, -EPROTO,
+				       "the agent broke the protocol: it sent %s", what);
+}
+
+int dpuscope_rdma_lane_expect_token(struct dpuscope_rdma_queue *queue)
+{
+	struct ib_recv_wr wr = { .wr_id = dpuscope_rdma_id(DPUSCOPE_RDMA_TOKEN_IN, 0, 0) };
+
+	return ib_post_recv(queue->link.qp, &wr, NULL);
+}
+
+/* Needs a slot. */
+static int send_token(struct dpuscope_rdma_queue *queue)
+{
+	struct ib_send_wr wr = { .opcode = IB_WR_SEND, .send_flags = IB_SEND_SIGNALED };
+
+	dpuscope_rdma_slots_take(&queue->slots, true);
+	wr.wr_id = dpuscope_rdma_id(DPUSCOPE_RDMA_TOKEN_OUT, 0, queue->slots.taken);
+	return check_post(queue, ib_post_send(queue->link.qp, &wr, NULL));
+}
+
+/* What finds no slot is sent once a completion has freed one. */
+static int send_credit(struct dpuscope_rdma_queue *queue)
+{
+	int ret = 0;
+
+	while (!ret && dpuscope_rdma_credit_due(&queue->credit, queue->all_posted) &&
+	       dpuscope_rdma_slots_room(&queue->slots)) {
+		dpuscope_rdma_credit_grant(&queue->credit);
+		ret = send_token(queue);
+	}
+	return ret;
+}
+
+void dpuscope_rdma_lane_begin(struct dpuscope_lane *lane)
+{
+	struct dpuscope_rdma_queue *queue = lane->priv;
+
+	dpuscope_rdma_credit_init(&queue->credit, lane->job->ring);
+	queue->all_posted = !lane->cursor.left;
+	queue->token_sent = false;
+	queue->token_heard = false;
+	if (lane->role == DPUSCOPE_ROLE_RECEIVER && queue->all_posted)
+		check_post(queue, dpuscope_rdma_lane_expect_token(queue));
+}
+
+static struct ib_sge sge_of(const struct dpuscope_rdma_route *route,
+			    const struct dpuscope_step *step)
+{
+	u64 span = step->host_offset >> route->host_shift;
+
+	return (struct ib_sge){
+		.addr = step->host_offset,
+		.length = step->len,
+		.lkey = route->region.mrs[span - route->region.extent.first]->lkey,
+	};
+}
+
+static void chain_receive(struct dpuscope_rdma_queue *queue, const struct dpuscope_request *req)
+{
+	u32 at = queue->nr_chained++;
+
+	queue->chain[at].sge = sge_of(queue->route, &req->step);
+	queue->chain[at].receive = (struct ib_recv_wr){
+		.wr_id = dpuscope_rdma_id(DPUSCOPE_RDMA_DATA_IN, req->tag, req->step.len),
+		.sg_list = &queue->chain[at].sge,
+		.num_sge = queue->lane->job->params.op == DPUSCOPE_OP_SEND,
+	};
+	if (at)
+		queue->chain[at - 1].receive.next = &queue->chain[at].receive;
+}
+
+static void chain_send(struct dpuscope_rdma_queue *queue, const struct dpuscope_request *req)
+{
+	const struct dpuscope_rdma_route *route = queue->route;
+	bool signal = dpuscope_rdma_slots_take(&queue->slots, req->signal);
+	u32 at = queue->nr_chained++;
+	struct ib_rdma_wr *wr = &queue->chain[at].send;
+
+	queue->chain[at].sge = sge_of(route, &req->step);
+	wr->wr = (struct ib_send_wr){
+		.wr_id = dpuscope_rdma_id(DPUSCOPE_RDMA_DATA_OUT, 0, queue->slots.taken),
+		.sg_list = &queue->chain[at].sge,
+		.num_sge = 1,
+		.opcode = route->opcode,
+		.send_flags = signal ? IB_SEND_SIGNALED : 0,
+	};
+	if (route->keys) {
+		const struct dpuscope_rdma_key *key;
+
+		key = &route->keys[req->step.dpu_offset >> route->dpu_shift];
+		wr->remote_addr = key->addr + (req->step.dpu_offset & (BIT_ULL(route->dpu_shift) - 1));
+		wr->rkey = key->rkey;
+	}
+	if (at)
+		queue->chain[at - 1].send.wr.next = &wr->wr;
+
+	queue->tags[queue->tags_tail] = req->tag;
+	if (++queue->tags_tail == queue->lane->depth)
+		queue->tags_tail = 0;
+}
+
+int dpuscope_rdma_lane_submit(struct dpuscope_lane *lane, const struct dpuscope_request *req)
+{
+	struct dpuscope_rdma_queue *queue = lane->priv;
+
+	if (unlikely(queue->nr_chained == DPUSCOPE_RDMA_CHAIN)) {
+		int ret = dpuscope_rdma_lane_commit(lane);
+
+		if (ret)
+			return ret;
+	}
+	if (lane->role == DPUSCOPE_ROLE_RECEIVER) {
+		chain_receive(queue, req);
+	} else {
+		if (!dpuscope_rdma_slots_room(&queue->slots) ||
+		    (queue->uses_credit && !dpuscope_rdma_credit_left(&queue->credit)))
+			return -EAGAIN;
+		chain_send(queue, req);
+	}
+	queue->credit.posted++;
+	queue->all_posted = req->final;
+	return 0;
+}
+
+int dpuscope_rdma_lane_commit(struct dpuscope_lane *lane)
+{
+	struct dpuscope_rdma_queue *queue = lane->priv;
+	int ret;
+
+	if (unlikely(!queue->nr_chained))
+		return 0;
+	queue->nr_chained = 0;
+	if (lane->role != DPUSCOPE_ROLE_RECEIVER)
+		return check_post(queue, ib_post_send(queue->link.qp, &queue->chain->send.wr, NULL));
+
+	ret = ib_post_recv(queue->link.qp, &queue->chain->receive, NULL);
+	if (!ret && queue->all_posted)
+		ret = dpuscope_rdma_lane_expect_token(queue);
+	return check_post(queue, ret) ?: send_credit(queue);
+}
+
+static int reap_failure(struct dpuscope_rdma_queue *queue, const struct ib_wc *wc)
+{
+	static const char *const kinds[] = {
+		[DPUSCOPE_RDMA_DATA_OUT]	= "an operation",
+		[DPUSCOPE_RDMA_DATA_IN]		= "a receive",
+		[DPUSCOPE_RDMA_TOKEN_OUT]	= "a token to the agent",
+		[DPUSCOPE_RDMA_TOKEN_IN]	= "a token from the agent",
+		[DPUSCOPE_RDMA_REGISTRATION]	= "a memory registration",
+	};
+	struct dpuscope_lane *lane = queue->lane;
+	u64 kind = ID_KIND(wc->wr_id);
+
+	/* An error ends the QP, and with it all that the host has in flight. */
+	if (lane->role == DPUSCOPE_ROLE_INITIATOR && !queue->token_sent &&
+	    queue->phase == DPUSCOPE_RDMA_RUNNING)
+		lane->errors += dpuscope_rdma_slots_used(&queue->slots);
+	if (wc->status == IB_WC_WR_FLUSH_ERR || kind >= ARRAY_SIZE(kinds))
+		return dpuscope_rdma_lane_fail(lane, -ECONNRESET,
+					       "the connection broke: the agent disconnected, or one of its operations was refused");
+	return dpuscope_rdma_lane_fail(lane, -EIO, "%s failed: %s (vendor error %#x)%s", kinds[kind],
+				       ib_wc_status_msg(wc->status), wc->vendor_err,
+				       wc->status == IB_WC_RETRY_EXC_ERR ?
+				       "; the agent is gone, or the link is down" : "");
+}
+
+/* Sends complete in order, so one completion stands for the unsignalled before it. */
+static int reap_send(struct dpuscope_rdma_queue *queue, const struct ib_wc *wc, u32 *tags)
+{
+	u32 nr = dpuscope_rdma_slots_free(&queue->slots, ID_VALUE(wc->wr_id)), i;
+
+	if (ID_KIND(wc->wr_id) != DPUSCOPE_RDMA_DATA_OUT) {
+		queue->stirred = true;
+		return queue->lane->role == DPUSCOPE_ROLE_RECEIVER ? send_credit(queue) : 0;
+	}
+	for (i = 0; i < nr; i++) {
+		tags[i] = queue->tags[queue->tags_head];
+		if (++queue->tags_head == queue->lane->depth)
+			queue->tags_head = 0;
+	}
+	return nr;
+}
+
+static int reap_receive(struct dpuscope_rdma_queue *queue, const struct ib_wc *wc, u32 *tag)
+{
+	bool is_send = queue->lane->job->params.op == DPUSCOPE_OP_SEND;
+
+	if (unlikely(wc->opcode != (is_send ? IB_WC_RECV : IB_WC_RECV_RDMA_WITH_IMM) ||
+		     wc->byte_len != ID_VALUE(wc->wr_id)))
+		return violation(queue, "an operation of the wrong kind or length");
+	*tag = ID_TAG(wc->wr_id);
+	return 1;
+}
+
+/*
+ * The host needs every credit token before it can post its last operation. So
+ * until it has sent its own token they bring credit, and the next is the answer.
+ */
+static int reap_token(struct dpuscope_rdma_queue *queue, const struct ib_wc *wc)
+{
+	enum dpuscope_role role = queue->lane->role;
+	bool is_credit = role == DPUSCOPE_ROLE_INITIATOR && !queue->token_sent &&
+			 queue->phase == DPUSCOPE_RDMA_RUNNING;
+
+	if (wc->opcode != IB_WC_RECV || wc->byte_len)
+		return violation(queue, "data in place of a token");
+	if (is_credit ? !queue->uses_credit || !dpuscope_rdma_credit_expected(&queue->credit) :
+			queue->token_heard)
+		return violation(queue, "a token out of turn");
+	if (is_credit)
+		dpuscope_rdma_credit_grant(&queue->credit);
+	else
+		queue->token_heard = true;
+	queue->stirred = true;
+	if (role == DPUSCOPE_ROLE_RECEIVER)
+		return 0;
+	return check_post(queue, dpuscope_rdma_lane_expect_token(queue));
+}
+
+static int reap_one(struct dpuscope_rdma_queue *queue, const struct ib_wc *wc, u32 *tags)
+{
+	if (unlikely(wc->status != IB_WC_SUCCESS))
+		return reap_failure(queue, wc);
+	switch (ID_KIND(wc->wr_id)) {
+	case DPUSCOPE_RDMA_DATA_IN:
+		return reap_receive(queue, wc, tags);
+	case DPUSCOPE_RDMA_TOKEN_IN:
+		return reap_token(queue, wc);
+	default:
+		return reap_send(queue, wc, tags);
+	}
+}
+
+int dpuscope_rdma_lane_reap(struct dpuscope_lane *lane, u32 *tags)
+{
+	struct dpuscope_rdma_queue *queue = lane->priv;
+	int polled, nr = 0, i;
+
+	polled = ib_poll_cq(queue->link.cq, DPUSCOPE_RDMA_POLL, queue->completions);
+	if (unlikely(polled < 0))
+		return dpuscope_rdma_lane_fail(lane, -EIO, "the device cannot be polled: %pe",
+					       ERR_PTR(polled));
+	for (i = 0; i < polled; i++) {
+		int ret = reap_one(queue, &queue->completions[i], tags + nr);
+
+		if (unlikely(ret < 0))
+			return nr ?: ret;
+		nr += ret;
+	}
+	return nr;
+}
+
+int dpuscope_rdma_lane_flush(struct dpuscope_lane *lane)
+{
+	struct dpuscope_rdma_queue *queue = lane->priv;
+	bool may_send = lane->role == DPUSCOPE_ROLE_INITIATOR || queue->token_heard;
+
+	if (!queue->token_sent && may_send && dpuscope_rdma_slots_room(&queue->slots)) {
+		queue->token_sent = true;
+		return send_token(queue) ?: -EAGAIN;
+	}
+	/* The next run starts with an empty send queue, which reap_send() relies on. */
+	if (queue->token_sent && queue->token_heard && !dpuscope_rdma_slots_used(&queue->slots))
+		return 0;
+	return -EAGAIN;
+}
+
+bool dpuscope_rdma_lane_arm(struct dpuscope_lane *lane)
+{
+	struct dpuscope_rdma_queue *queue = lane->priv;
+
+	/* A token may have made room for a submit that the core has not tried again. */
+	if (queue->stirred) {
+		queue->stirred = false;
+		return true;
+	}
+	return ib_req_notify_cq(queue->link.cq, IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS);
+}

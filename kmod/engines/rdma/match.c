@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/pci.h>
+
+#include "match.h"
+
+/* Only the nearest counts, or a bridge would own every device behind it. */
+static const struct device *function_above(const struct device *dev)
+{
+	while (dev && !dev_is_pci(dev))
+		dev = dev->parent;
+	return dev;
+}
+
+enum dpuscope_rdma_match dpuscope_rdma_match(const struct dpuscope_rdma_candidate *candidate,
+					     const struct device *function)
+{
+	if (candidate->dma_dev != function && function_above(candidate->parent) != function)
+		return DPUSCOPE_RDMA_MATCH_NONE;
+	if (!candidate->usable)
+		return DPUSCOPE_RDMA_MATCH_UNUSABLE;
+	if (candidate->software)
+		return DPUSCOPE_RDMA_MATCH_SOFTWARE;
+	return candidate->parent == function ? DPUSCOPE_RDMA_MATCH_FUNCTION :
+					       DPUSCOPE_RDMA_MATCH_SUBFUNCTION;
+}

@@ -1,0 +1,271 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <asm/byteorder.h>
+
+#include "message.h"
+
+#define MIN_SPAN_BYTES	4096
+/* Two machines' clocks differ in rate, and in resolution. */
+#define CLOCK_SLACK_SHIFT	3
+#define CLOCK_SLACK_NS		10000000
+
+/* In constant time: the empty asm keeps the compiler from leaving the loop early. */
+static bool token_equal(const __u8 *a, const __u8 *b)
+{
+	unsigned int differences = 0, i;
+
+	for (i = 0; i < DPUSCOPE_WIRE_TOKEN_LEN; i++) {
+		differences |= a[i] ^ b[i];
+		__asm__("" : "+r" (differences));
+	}
+	return !differences;
+}
+
+/* InfiniBand pads private data, so only a lower bound on its length means anything. */
+__u32 dpuscope_rdma_message_request(const void *data, size_t len, const __u8 *token,
+				    struct dpuscope_rdma_caller *caller)
+{
+	struct dpuscope_wire_request request = {};
+
+	*caller = (struct dpuscope_rdma_caller){};
+	if (!data || len < sizeof(request.prefix))
+		return DPUSCOPE_WIRE_BAD_REQUEST;
+	__builtin_memcpy(&request, data, len < sizeof(request) ? len : sizeof(request));
+	if (__le32_to_cpu(request.prefix.magic) != DPUSCOPE_WIRE_MAGIC)
+		return DPUSCOPE_WIRE_BAD_REQUEST;
+
+	caller->trusted = len >= sizeof(request) && token_equal(request.token, token);
+	caller->version_min = __le16_to_cpu(request.prefix.version_min);
+	caller->version_max = __le16_to_cpu(request.prefix.version_max);
+	caller->version = caller->version_max < DPUSCOPE_WIRE_VERSION_MAX ?
+			  caller->version_max : DPUSCOPE_WIRE_VERSION_MAX;
+	if (caller->version < caller->version_min || caller->version < DPUSCOPE_WIRE_VERSION_MIN) {
+		caller->version = 0;
+		return DPUSCOPE_WIRE_BAD_VERSION;
+	}
+	if (len < sizeof(request))
+		return DPUSCOPE_WIRE_BAD_REQUEST;
+	if (!caller->trusted)
+		return DPUSCOPE_WIRE_BAD_TOKEN;
+
+	caller->role = request.role;
+	if (request.role == DPUSCOPE_WIRE_SERVE || request.role == DPUSCOPE_WIRE_SENDER)
+		return DPUSCOPE_WIRE_ACCEPTED;
+	if (request.role != DPUSCOPE_WIRE_LANE || request.direction >= DPUSCOPE_NR_DIRECTIONS)
+		return DPUSCOPE_WIRE_BAD_REQUEST;
+	caller->direction = request.direction;
+	caller->queue = __le16_to_cpu(request.queue);
+	caller->job_id = __le64_to_cpu(request.job_id);
+	return DPUSCOPE_WIRE_ACCEPTED;
+}
+
+__u32 dpuscope_rdma_talk_ask(struct dpuscope_rdma_talk *talk, __u32 type)
+{
+	if (!++talk->seq)
+		talk->seq = 1;
+	talk->overtaken = talk->open;
+	talk->open = (struct dpuscope_rdma_question){ talk->seq, type };
+	return talk->seq;
+}
+
+static bool length_fits(const void *message, size_t len, __u32 type)
+{
+	const struct dpuscope_wire_histogram *histogram = message;
+	const struct dpuscope_wire_keys *keys = message;
+
+	switch (type) {
+	case DPUSCOPE_WIRE_HELLO:
+		return len == sizeof(struct dpuscope_wire_hello);
+	case DPUSCOPE_WIRE_PULSE:
+		return len == sizeof(struct dpuscope_wire_pulse);
+	case DPUSCOPE_WIRE_JOB:
+		return len == sizeof(struct dpuscope_wire_limits);
+	case DPUSCOPE_WIRE_CONNECT:
+		return len == sizeof(struct dpuscope_wire_connected);
+	case DPUSCOPE_WIRE_GET_KEYS:
+		return len >= sizeof(*keys) &&
+		       len - sizeof(*keys) == (__u64)__le32_to_cpu(keys->nr) * sizeof(*keys->keys);
+	case DPUSCOPE_WIRE_DIGEST:
+		return len == sizeof(struct dpuscope_wire_digested);
+	case DPUSCOPE_WIRE_GO:
+		return len == sizeof(struct dpuscope_wire_done);
+	case DPUSCOPE_WIRE_HISTOGRAM:
+		return len >= sizeof(*histogram) && len - sizeof(*histogram) ==
+		       (__u64)__le32_to_cpu(histogram->nr) * sizeof(*histogram->buckets);
+	case DPUSCOPE_WIRE_FAILED:
+		return len == sizeof(struct dpuscope_wire_failed);
+	default:
+		return len == sizeof(struct dpuscope_wire_header);
+	}
+}
+
+static bool answers(const struct dpuscope_rdma_question *question, __u32 type, __u32 seq)
+{
+	return question->type && seq == question->seq &&
+	       (type == question->type || type == DPUSCOPE_WIRE_FAILED);
+}
+
+const char *dpuscope_rdma_talk_hear(struct dpuscope_rdma_talk *talk, const void *message,
+				    size_t len, struct dpuscope_rdma_question *answered)
+{
+	const struct dpuscope_wire_header *header = message;
+	__u32 type, seq;
+
+	*answered = (struct dpuscope_rdma_question){};
+	if (len < sizeof(*header) || len > DPUSCOPE_WIRE_MAX_MESSAGE ||
+	    len != __le16_to_cpu(header->len))
+		return "a message with a false length";
+	type = __le16_to_cpu(header->type);
+	seq = __le32_to_cpu(header->seq);
+	if (type < DPUSCOPE_WIRE_HELLO || type > DPUSCOPE_WIRE_FAILED)
+		return "a message of an unknown type";
+	if (!length_fits(message, len, type))
+		return "a message of the wrong length for its type";
+	if (talk->greeted == (type == DPUSCOPE_WIRE_HELLO))
+		return talk->greeted ? "a second greeting" : "a message before its greeting";
+
+	if (type == DPUSCOPE_WIRE_HELLO || type == DPUSCOPE_WIRE_PULSE) {
+		if (seq)
+			return "a sequence number where none belongs";
+		talk->greeted = true;
+		return NULL;
+	}
+	if (answers(&talk->open, type, seq)) {
+		*answered = talk->open;
+		talk->open.type = 0;
+	} else if (answers(&talk->overtaken, type, seq)) {
+		*answered = talk->overtaken;
+	} else {
+		return "a reply that was not asked for";
+	}
+	talk->overtaken.type = 0;
+	return NULL;
+}
+
+void dpuscope_rdma_message_text(char *to, const char *from, size_t len)
+{
+	size_t i;
+
+	for (i = 0; i + 1 < len && from[i]; i++)
+		to[i] = (__u8)from[i] < ' ' || from[i] == 0x7f ? '?' : from[i];
+	for (; i < len; i++)
+		to[i] = '\0';
+}
+
+static bool power_of_two(__u64 value)
+{
+	return value && !(value & (value - 1));
+}
+
+const char *dpuscope_rdma_message_hello(const struct dpuscope_wire_hello *hello, __u32 role)
+{
+	if (!!hello->input_bytes != (role == DPUSCOPE_WIRE_SENDER))
+		return "an input length that does not fit its role";
+	if (!power_of_two(__le64_to_cpu(hello->page_bytes)))
+		return "a page size that is no power of two";
+	return NULL;
+}
+
+const char *dpuscope_rdma_message_limits(const struct dpuscope_wire_limits *limits)
+{
+	__u64 span = __le64_to_cpu(limits->span_bytes);
+
+	if (!power_of_two(span) || span < MIN_SPAN_BYTES)
+		return "a span that is too small, or no power of two";
+	if (!limits->max_op_bytes || !limits->max_depth)
+		return "a limit of zero";
+	return NULL;
+}
+
+const char *dpuscope_rdma_message_keys(const struct dpuscope_wire_keys *keys, __u32 direction,
+				       __u64 first, __u64 total, __u64 span)
+{
+	__u32 nr = __le32_to_cpu(keys->nr), i;
+
+	if (__le32_to_cpu(keys->direction) != direction || __le64_to_cpu(keys->first) != first)
+		return "keys that were not asked for";
+	if (!nr || nr > total - first)
+		return "too few or too many keys";
+	for (i = 0; i < nr; i++)
+		if (__le64_to_cpu(keys->keys[i].addr) > ~0ULL - (span - 1))
+			return "a key whose addresses wrap";
+	return NULL;
+}
+
+static bool within_run(__u64 ns, const struct dpuscope_rdma_expected *run)
+{
+	return ns <= run->wall_ns + (run->wall_ns >> CLOCK_SLACK_SHIFT) + CLOCK_SLACK_NS;
+}
+
+const char *dpuscope_rdma_message_done(const struct dpuscope_wire_done *done, __u32 direction,
+				       const struct dpuscope_rdma_expected *run)
+{
+	const struct dpuscope_wire_progress *flow = &done->flow[direction];
+	__u64 bytes = __le64_to_cpu(flow->bytes), ops = __le64_to_cpu(flow->ops);
+	__u64 time_ns = __le64_to_cpu(done->time_ns[direction]);
+
+	if (flow->errors)
+		return "a success with failed operations";
+	if (bytes != run->size * run->count)
+		return "a byte count that is not size times count";
+	if (ops < run->count || ops > bytes)
+		return "an impossible number of operations";
+	if (!time_ns)
+		return "a time of zero";
+	if (!within_run(time_ns, run))
+		return "a time longer than the host saw the run take";
+	return NULL;
+}
+
+static const char *add_buckets(const struct dpuscope_wire_histogram *part, __u64 count,
+			       __u32 from, struct dpuscope_histogram *to)
+{
+	__u32 lowest = dpuscope_histogram_bucket(to->min);
+	__u32 highest = dpuscope_histogram_bucket(to->max);
+	__u32 i;
+
+	for (i = 0; i < __le32_to_cpu(part->nr); i++) {
+		__u32 bucket = __le32_to_cpu(part->buckets[i].bucket);
+		__u64 samples = __le64_to_cpu(part->buckets[i].count);
+
+		if (bucket < from || bucket >= __le32_to_cpu(part->next))
+			return "latency buckets out of order";
+		if (bucket < lowest || bucket > highest)
+			return "a latency outside its own minimum and maximum";
+		if (!samples || samples > count - to->samples)
+			return "an empty latency bucket, or more latencies than transfers";
+		to->counts[bucket] = samples;
+		to->samples += samples;
+		from = bucket + 1;
+	}
+	return NULL;
+}
+
+const char *dpuscope_rdma_message_histogram(const struct dpuscope_wire_histogram *part,
+					    __u32 direction,
+					    const struct dpuscope_rdma_expected *run,
+					    __u32 *next, struct dpuscope_histogram *to)
+{
+	__u64 min_ns = __le64_to_cpu(part->min_ns), max_ns = __le64_to_cpu(part->max_ns);
+	__u32 end = __le32_to_cpu(part->next);
+	const char *fault;
+
+	if (__le32_to_cpu(part->direction) != direction || end <= *next ||
+	    end > DPUSCOPE_HISTOGRAM_BUCKETS)
+		return "latencies that were not asked for";
+	if (min_ns > max_ns || !within_run(max_ns, run) ||
+	    (*next && (min_ns != to->min || max_ns != to->max)))
+		return "an impossible minimum or maximum latency";
+	to->min = min_ns;
+	to->max = max_ns;
+	fault = add_buckets(part, run->count, *next, to);
+	*next = end;
+	if (fault || end < DPUSCOPE_HISTOGRAM_BUCKETS)
+		return fault;
+
+	if (to->samples != run->count)
+		return "fewer latencies than transfers";
+	if (!to->counts[dpuscope_histogram_bucket(min_ns)] ||
+	    !to->counts[dpuscope_histogram_bucket(max_ns)])
+		return "a minimum or maximum latency that no transfer had";
+	return NULL;
+}

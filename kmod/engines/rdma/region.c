@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/random.h>
+#include <linux/scatterlist.h>
+
+#include "core/buffer.h"
+#include "region.h"
+
+/* Returns how many entries the device's view of bytes @start to @end takes. */
+static int describe(const struct dpuscope_buffer *buffer, u64 start, u64 end,
+		    struct scatterlist *list)
+{
+	const struct dpuscope_segment *segment = dpuscope_buffer_segment(buffer, start);
+	int nr;
+
+	for (nr = 0; start < end; nr++, segment++) {
+		u64 len = min(end, segment->offset + segment->len) - start;
+
+		sg_dma_address(&list[nr]) = segment->addr + (start - segment->offset);
+		sg_dma_len(&list[nr]) = len;
+		start += len;
+	}
+	return nr;
+}
+
+static u32 pages_in(u64 start, u64 end)
+{
+	return ((end - 1) >> PAGE_SHIFT) - (start >> PAGE_SHIFT) + 1;
+}
+
+static int add_mr(struct dpuscope_rdma_region *region, const struct dpuscope_buffer *buffer,
+		  struct ib_pd *pd, u64 span, struct scatterlist *list)
+{
+	u64 base = (region->extent.first + region->nr_mrs) * span;
+	u64 start = max(base, region->extent.start), end = min(base + span, region->extent.end);
+	struct ib_mr *mr;
+	int nr, mapped;
+	u8 secret;
+
+	mr = ib_alloc_mr(pd, IB_MR_TYPE_MEM_REG, pages_in(start, end));
+	if (IS_ERR(mr))
+		return PTR_ERR(mr);
+	region->mrs[region->nr_mrs++] = mr;
+
+	nr = describe(buffer, start, end, list);
+	mapped = ib_map_mr_sg(mr, list, nr, NULL, PAGE_SIZE);
+	if (mapped < 0)
+		return mapped;
+	if (mapped != nr || mr->length != end - start)
+		return -EFAULT;
+	/* It was a bus or kernel address, with the same offset in its page. */
+	mr->iova = start;
+	/* Devices use a key's index again at once, and an earlier job's key must not fit. */
+	get_random_bytes(&secret, sizeof(secret));
+	ib_update_fast_reg_key(mr, secret);
+	return 0;
+}
+
+int dpuscope_rdma_region_create(struct dpuscope_rdma_region *region, struct dpuscope_job *job,
+				u32 direction, struct ib_pd *pd, u64 span)
+{
+	struct dpuscope_rdma_extent extent = dpuscope_rdma_extent_of(&job->layout, direction, span);
+	u32 room = min_t(u64, span >> PAGE_SHIFT, (job->layout.extent >> PAGE_SHIFT) + 3);
+	struct scatterlist *list;
+	int ret = -ENOMEM;
+
+	region->extent = extent;
+	region->mrs = kvcalloc(extent.nr, sizeof(*region->mrs), GFP_KERNEL | __GFP_NOWARN);
+	list = kvmalloc_array(room, sizeof(*list), GFP_KERNEL | __GFP_NOWARN);
+	if (region->mrs && list) {
+		sg_init_table(list, room);
+		do
+			ret = add_mr(region, job->buffer, pd, span, list) ?:
+			      dpuscope_job_breathe(job);
+		while (!ret && region->nr_mrs < extent.nr);
+	}
+	kvfree(list);
+	return ret;
+}
+
+bool dpuscope_rdma_region_destroy(struct dpuscope_rdma_region *region)
+{
+	bool gone = true;
+
+	while (region->nr_mrs) {
+		gone &= !ib_dereg_mr(region->mrs[--region->nr_mrs]);
+		cond_resched();
+	}
+	kvfree(region->mrs);
+	region->mrs = NULL;
+	return gone;
+}
