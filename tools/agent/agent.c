@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <inttypes.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/param.h>
@@ -42,7 +41,7 @@ static int open_files(struct agent *agent)
 
 static int announce(const struct site *site)
 {
-	printf("dpuscope-agent: ready input_bytes=%" PRId64 "\n",
+	printf("dpuscope-agent: ready input_bytes=%jd\n",
 	       site->input_fd < 0 ? -1 : (int64_t)site->input_bytes);
 	return fflush(stdout) ? error_errno(errno, "cannot write standard output") : 0;
 }
@@ -54,7 +53,8 @@ static int scope_host(struct agent *agent)
 	struct sockaddr_in6 *host = (struct sockaddr_in6 *)&agent->site.descriptor.host;
 
 	if (source->ss_family && source->ss_family != host->sin6_family)
-		return error_set(EAFNOSUPPORT, "the host listens on IPv%d, and --addr is not such an address",
+		return error_set(EAFNOSUPPORT,
+				 "the host listens on IPv%d, and --addr is not such an address",
 				 host->sin6_family == AF_INET ? 4 : 6);
 	if (host->sin6_family != AF_INET6 || !IN6_IS_ADDR_LINKLOCAL(&host->sin6_addr))
 		return 0;
@@ -63,7 +63,8 @@ static int scope_host(struct agent *agent)
 	if (!host->sin6_scope_id && agent->options->device)
 		host->sin6_scope_id = if_nametoindex(agent->options->device);
 	if (!host->sin6_scope_id)
-		return error_set(EDESTADDRREQ, "the host listens on a link-local address; name the link with -p NETDEV or --addr IP%%NETDEV");
+		return error_set(EDESTADDRREQ,
+				 "the host listens on a link-local address; name the link with -p NETDEV or --addr IP%%NETDEV");
 	return 0;
 }
 
@@ -134,9 +135,9 @@ static void say_hello(struct agent *agent)
 	struct dpuscope_wire_hello *hello = &message.hello;
 	struct utsname system;
 
-	hello->header.type = htole16(DPUSCOPE_WIRE_HELLO);
-	hello->input_bytes = htole64(agent->sender ? agent->site.input_bytes : 0);
-	hello->page_bytes = htole64(sysconf(_SC_PAGESIZE));
+	hello->header.type = cpu_to_le16(DPUSCOPE_WIRE_HELLO);
+	hello->input_bytes = cpu_to_le64(agent->sender ? agent->site.input_bytes : 0);
+	hello->page_bytes = cpu_to_le64(sysconf(_SC_PAGESIZE));
 	copy_name(hello->version, DPUSCOPE_VERSION);
 	copy_name(hello->device, adapter_name(&agent->site.adapter));
 	if (!uname(&system))
@@ -145,7 +146,7 @@ static void say_hello(struct agent *agent)
 	control_send(&agent->control, &message);
 }
 
-/* From here on a signal must not cut an output short. One that is ignored, as by nohup, stays so. */
+/* A signal must not cut an output short. One that is ignored, as by nohup, stays so. */
 static int catch_signals(struct control *control)
 {
 	static const int caught[] = { SIGHUP, SIGINT, SIGTERM };
@@ -166,7 +167,8 @@ static int catch_signals(struct control *control)
 static void report(const struct agent *agent, const struct sent *sent)
 {
 	if (sent->bytes < agent->site.input_bytes) {
-		error_set(EFBIG, "warning: the host's buffer took only the first %" PRIu64 " of the %" PRIu64 " bytes of %s",
+		error_set(EFBIG,
+			  "warning: the host's buffer took only the first %ju of the %ju bytes of %s",
 			  sent->bytes, agent->site.input_bytes, agent->options->input);
 		report_scrub_error();
 		error_print();

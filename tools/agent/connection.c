@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <endian.h>
 #include <ifaddrs.h>
 #include <netdb.h>
 #include <poll.h>
@@ -33,7 +32,8 @@ static int host_error(int ret, const struct sockaddr_storage *host)
 
 static int route_error(int errnum)
 {
-	return error_set(errnum, "no RDMA route to the host (%s); both sides need an address on an RDMA netdev that is up",
+	return error_set(errnum,
+			 "no RDMA route to the host (%s); both sides need an address on an RDMA netdev that is up",
 			 strerror(errnum));
 }
 
@@ -49,7 +49,8 @@ static int judge_event(const struct rdma_cm_event *event, enum rdma_cm_event_typ
 		       message_check_answer(conn->private_data, conn->private_data_len);
 	if (want != RDMA_CM_EVENT_ESTABLISHED)
 		return route_error(event->status < 0 ? -event->status : EHOSTUNREACH);
-	return error_set(EHOSTUNREACH, "the host did not accept (%s, status %d); check that its buffer still exists",
+	return error_set(EHOSTUNREACH,
+			 "the host did not accept (%s, status %d); check that its buffer still exists",
 			 rdma_event_str(event->event), event->status);
 }
 
@@ -65,7 +66,8 @@ static int wait_event(struct connection *connection, enum rdma_cm_event_type wan
 		if (ret)
 			return ret;
 		if (!clock_ms_until(deadline_ns))
-			return error_set(ETIMEDOUT, "no answer in %d s; check that the host's RDMA link is up",
+			return error_set(ETIMEDOUT,
+					 "no answer in %d s; check that the host's RDMA link is up",
 					 EVENT_TIMEOUT_MS / 1000);
 	}
 	if (rdma_get_cm_event(connection->events, &event))
@@ -100,7 +102,8 @@ int connection_resolve(struct connection *connection, const struct sockaddr_stor
 	connection->events = rdma_create_event_channel();
 	if (!connection->events ||
 	    rdma_create_id(connection->events, &connection->id, NULL, RDMA_PS_TCP))
-		return error_set(errno, "cannot use RDMA (%s); it needs a device in \"rdma link\", its rdma-core provider and the rdma_ucm module",
+		return error_set(errno,
+				 "cannot use RDMA (%s); it needs a device in \"rdma link\", its rdma-core provider and the rdma_ucm module",
 				 strerror(errno));
 	ret = resolve(connection, *source, *host);
 	return ret ? host_error(ret, host) : 0;
@@ -194,9 +197,9 @@ int connection_connect(struct connection *connection, const struct adapter *adap
 	int ret;
 
 	request->prefix = (struct dpuscope_wire_prefix) {
-		.magic = htole32(DPUSCOPE_WIRE_MAGIC),
-		.version_min = htole16(DPUSCOPE_WIRE_VERSION_MIN),
-		.version_max = htole16(DPUSCOPE_WIRE_VERSION_MAX),
+		.magic = cpu_to_le32(DPUSCOPE_WIRE_MAGIC),
+		.version_min = cpu_to_le16(DPUSCOPE_WIRE_VERSION_MIN),
+		.version_max = cpu_to_le16(DPUSCOPE_WIRE_VERSION_MAX),
 	};
 	if (rdma_connect(connection->id, &param))
 		ret = errno == ECONNREFUSED ? message_check_answer(NULL, 0) : route_error(errno);

@@ -102,9 +102,9 @@ static void reap(struct control *control)
 static void pulse(struct control *control)
 {
 	struct dpuscope_wire_pulse message = {
-		.header.type = htole16(DPUSCOPE_WIRE_PULSE),
-		.header.len = htole16(sizeof(message)),
-		.run_seq = htole32(control->run_seq),
+		.header.type = cpu_to_le16(DPUSCOPE_WIRE_PULSE),
+		.header.len = cpu_to_le16(sizeof(message)),
+		.run_seq = cpu_to_le32(control->run_seq),
 	};
 
 	control->pulse_due_ns = clock_after_ms(control->progress ? DPUSCOPE_WIRE_PULSE_RUN_MS :
@@ -211,7 +211,7 @@ void control_send(struct control *control, const union message *message)
 	while (!is_over(control) && control->sent - control->delivered == CONTROL_SENDS)
 		pump(control, -1, UINT64_MAX);
 	if (!is_over(control))
-		post_send(control, message, le16toh(message->header.len));
+		post_send(control, message, le16_to_cpu(message->header.len));
 }
 
 void control_set_run(struct control *control, uint32_t seq, control_progress_fn *progress,

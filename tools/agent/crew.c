@@ -58,13 +58,14 @@ struct crew {
 	struct worker workers[];
 };
 
-#define for_each_worker(worker, crew) \
-	for (struct worker *worker = (crew)->workers; \
-	     worker < (crew)->workers + (crew)->nr_workers; worker++)
+static struct worker *workers_end(struct crew *crew)
+{
+	return crew->workers + crew->nr_workers;
+}
 
 static void wake_all(struct crew *crew)
 {
-	for_each_worker(worker, crew)
+	for (struct worker *worker = crew->workers; worker < workers_end(crew); worker++)
 		if (worker->started)
 			eventfd_write(worker->wake_fd, 1);
 }
@@ -243,7 +244,7 @@ void crew_arm(struct crew *crew)
 {
 	unsigned int initiators = 0;
 
-	for_each_worker(worker, crew)
+	for (struct worker *worker = crew->workers; worker < workers_end(crew); worker++)
 		initiators += worker->initiates;
 	atomic_store(&crew->go, false);
 	atomic_store(&crew->stop, false);
@@ -251,7 +252,7 @@ void crew_arm(struct crew *crew)
 	atomic_store(&crew->busy, crew->nr_workers);
 	atomic_fetch_add(&crew->armed, 1);
 	crew->in_run = true;
-	for_each_worker(worker, crew)
+	for (struct worker *worker = crew->workers; worker < workers_end(crew); worker++)
 		if (worker->listens)
 			eventfd_write(worker->wake_fd, 1);
 }
@@ -259,7 +260,7 @@ void crew_arm(struct crew *crew)
 void crew_go(struct crew *crew)
 {
 	atomic_store(&crew->go, true);
-	for_each_worker(worker, crew)
+	for (struct worker *worker = crew->workers; worker < workers_end(crew); worker++)
 		if (worker->initiates)
 			eventfd_write(worker->wake_fd, 1);
 }
@@ -281,7 +282,7 @@ uint64_t crew_collect(struct crew *crew)
 	while (eventfd_read(crew->done_fd, &count) && errno == EINTR)
 		;
 	crew->in_run = false;
-	for_each_worker(worker, crew)
+	for (struct worker *worker = crew->workers; worker < workers_end(crew); worker++)
 		cpu_ns += worker->cpu_ns;
 	return cpu_ns;
 }
@@ -293,7 +294,7 @@ void crew_stop(struct crew *crew)
 	crew_collect(crew);
 	atomic_store(&crew->quit, true);
 	wake_all(crew);
-	for_each_worker(worker, crew)
+	for (struct worker *worker = crew->workers; worker < workers_end(crew); worker++)
 		if (worker->started)
 			pthread_join(worker->thread, NULL);
 }
@@ -302,7 +303,7 @@ void crew_destroy(struct crew *crew)
 {
 	if (!crew)
 		return;
-	for_each_worker(worker, crew) {
+	for (struct worker *worker = crew->workers; worker < workers_end(crew); worker++) {
 		if (worker->channel)
 			ibv_destroy_comp_channel(worker->channel);
 		if (worker->wake_fd >= 0)

@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <ctype.h>
-#include <endian.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <netinet/in.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "descriptor.h"
+#include "lib/byteorder.h"
 #include "lib/error.h"
 #include "lib/file.h"
 
@@ -19,7 +18,7 @@ static int parse_address(struct sockaddr_storage *host, const struct dpuscope_wi
 {
 	struct sockaddr_in6 *in6 = (struct sockaddr_in6 *)host;
 	struct sockaddr_in *in = (struct sockaddr_in *)host;
-	uint16_t port = le16toh(wire->port);
+	uint16_t port = le16_to_cpu(wire->port);
 
 	if (wire->family == DPUSCOPE_WIRE_IPV4) {
 		*in = (struct sockaddr_in){ .sin_family = AF_INET, .sin_port = htons(port) };
@@ -41,16 +40,17 @@ int descriptor_parse(struct descriptor *descriptor, const char *name, const void
 	if (!len)
 		return error_set(ENODATA, "%s is empty, where a descriptor was expected", name);
 	memcpy(&wire, data, len < sizeof(wire) ? len : sizeof(wire));
-	if (len >= sizeof(wire.prefix.magic) && le32toh(wire.prefix.magic) != DPUSCOPE_WIRE_MAGIC)
+	if (len >= sizeof(wire.prefix.magic) &&
+	    le32_to_cpu(wire.prefix.magic) != DPUSCOPE_WIRE_MAGIC)
 		return error_set(EINVAL, "%s is not a descriptor of dpuscope's rdma engine", name);
 	if (len < sizeof(wire))
 		return error_set(ENODATA, "%s is cut short, at %zu of %zu bytes" COPY_AGAIN,
 				 name, len, sizeof(wire));
 
 	*descriptor = (struct descriptor) {
-		.version_min = le16toh(wire.prefix.version_min),
-		.version_max = le16toh(wire.prefix.version_max),
-		.size_bytes = le64toh(wire.size_bytes),
+		.version_min = le16_to_cpu(wire.prefix.version_min),
+		.version_max = le16_to_cpu(wire.prefix.version_max),
+		.size_bytes = le64_to_cpu(wire.size_bytes),
 	};
 	memcpy(descriptor->token, wire.token, sizeof(wire.token));
 	if (!parse_address(&descriptor->host, &wire) && descriptor->size_bytes &&
@@ -120,7 +120,8 @@ int descriptor_match_info(const struct descriptor *descriptor, const char *name,
 
 	size_bytes = strtoull(value, NULL, 10);
 	if (size_bytes != descriptor->size_bytes)
-		return error_set(ESTALE, "%s is for a buffer of %" PRIu64 " bytes, and the descriptor for one of %" PRIu64 "; copy both from the host again",
+		return error_set(ESTALE,
+				 "%s is for a buffer of %ju bytes, and the descriptor for one of %ju; copy both from the host again",
 				 name, size_bytes, descriptor->size_bytes);
 	return 0;
 }

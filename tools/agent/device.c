@@ -92,7 +92,8 @@ int device_choose(struct device_choice *choice, const char *sysfs, const char *n
 	if (parse_bdf(name, choice->function)) {
 		if (exists(sysfs, "bus/pci/devices", choice->function))
 			return 0;
-		return error_set(ENODEV, "there is no PCI function %s here; -p takes the DPU's own address for it, not the host's",
+		return error_set(ENODEV,
+				 "there is no PCI function %s here; -p takes the DPU's own address for it, not the host's",
 				 choice->function);
 	}
 	if (exists(sysfs, "class/infiniband", name))
@@ -100,7 +101,8 @@ int device_choose(struct device_choice *choice, const char *sysfs, const char *n
 	else if (exists(sysfs, "class/net", name))
 		find_function(sysfs, "net", name, choice->function);
 	else
-		return error_set(ENODEV, "\"%s\" is not a PCI address such as 03:00.0, a netdev or an RDMA device",
+		return error_set(ENODEV,
+				 "\"%s\" is not a PCI address such as 03:00.0, a netdev or an RDMA device",
 				 name);
 	return 0;
 }
@@ -114,6 +116,7 @@ int device_check(const struct device_choice *choice, const char *sysfs, const ch
 	    (find_function(sysfs, "infiniband", rdma, bdf) && !strcmp(bdf, choice->function)) ||
 	    (*netdev && netdev_matches(choice, sysfs, netdev, bdf, 0)))
 		return 0;
-	return error_set(ENODEV, "the route to the host takes %s, which is on %s and not on %s; change -p, or give an address of %s with --addr",
+	return error_set(ENODEV,
+			 "the route to the host takes %s, which is on %s and not on %s; change -p, or give an address of %s with --addr",
 			 rdma, bdf, choice->name, choice->name);
 }

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -13,7 +12,7 @@
 
 struct flow *job_flow(struct job *job, __le32 direction)
 {
-	uint32_t index = le32toh(direction);
+	uint32_t index = le32_to_cpu(direction);
 
 	if (index < DPUSCOPE_NR_DIRECTIONS && job->params.has[index])
 		return &job->flows[index];
@@ -32,17 +31,19 @@ static int check_job(const struct job *job)
 	const struct site *site = job->site;
 
 	if (params->layout.bytes > site->descriptor.size_bytes)
-		return error_set(EPROTO, "the host's job takes %" PRIu64 " bytes, and its buffer has %" PRIu64,
+		return error_set(EPROTO, "the host's job takes %ju bytes, and its buffer has %ju",
 				 (uint64_t)params->layout.bytes, site->descriptor.size_bytes);
 	if (site->options->command == COMMAND_SEND &&
 	    (params->has[DPUSCOPE_TO_DPU] || params->role[DPUSCOPE_TO_HOST] != ROLE_INITIATOR))
-		return error_set(EPROTO, "the host asked a sender for something other than its file");
+		return error_set(EPROTO,
+				 "the host asked a sender for something other than its file");
 	if (params->op == DPUSCOPE_OP_WRITE_IMM && job->caps.iwarp)
 		return error_set(EOPNOTSUPP, "%s is an iWARP device, which has no write-imm",
 				 adapter_name(&site->adapter));
 	if (params->has[DPUSCOPE_TO_HOST] && site->input_fd >= 0 &&
 	    site->input_bytes < params->layout.size)
-		return error_set(ENODATA, "the input has %" PRIu64 " bytes, fewer than the size of %" PRIu64 " (%s)",
+		return error_set(ENODATA,
+				 "the input has %ju bytes, fewer than the size of %ju (%s)",
 				 site->input_bytes, (uint64_t)params->layout.size,
 				 site->options->input);
 	return 0;
@@ -98,15 +99,15 @@ int job_start(struct job *job, const union message *request, union message *repl
 		return ret;
 	job->caps.max_depth = adapter_max_depth(adapter, job->params.depth);
 	ret = memory_check(plan_pinning(job, MIN(job->params.depth, job->caps.max_depth)));
-	job_for_each_flow(flow, job)
+	for (struct flow *flow = job_next(job, NULL); flow; flow = job_next(job, flow))
 		ret = ret ?: start_flow(job, flow);
 	if (ret)
 		return ret;
 
-	reply->limits.max_op_bytes = htole64(job->caps.max_op_bytes);
-	reply->limits.span_bytes = htole64(job->caps.span_bytes);
-	reply->limits.max_depth = htole32(job->caps.max_depth);
-	reply->limits.path_flags = htole32(path_flags(job));
+	reply->limits.max_op_bytes = cpu_to_le64(job->caps.max_op_bytes);
+	reply->limits.span_bytes = cpu_to_le64(job->caps.span_bytes);
+	reply->limits.max_depth = cpu_to_le32(job->caps.max_depth);
+	reply->limits.path_flags = cpu_to_le32(path_flags(job));
 	message_set_len(reply, sizeof(reply->limits));
 	return 0;
 }
@@ -141,8 +142,8 @@ static int connect_lane(struct job *job, struct lane *lane, struct connection *c
 	struct dpuscope_wire_request request = {
 		.role = DPUSCOPE_WIRE_LANE,
 		.direction = route->direction,
-		.queue = htole16(lane->queue),
-		.job_id = htole64(job->params.id),
+		.queue = cpu_to_le16(lane->queue),
+		.job_id = cpu_to_le64(job->params.id),
 	};
 	struct ibv_qp_cap queues;
 	int ret;
@@ -181,7 +182,7 @@ static int connect_flow(struct job *job, struct flow *flow, union message *reply
 	/* One figure is reported, so it must be true of every lane. */
 	for (uint32_t queue = 0; queue < job->params.queues; queue++)
 		flow->lanes[queue].inline_bytes = inline_bytes;
-	reply->connected.inline_bytes[flow->route.direction] = htole32(inline_bytes);
+	reply->connected.inline_bytes[flow->route.direction] = cpu_to_le32(inline_bytes);
 	return 0;
 }
 
@@ -193,7 +194,7 @@ static int create_lanes(struct job *job)
 	job->connections = calloc(nr, sizeof(*job->connections));
 	if (!job->lanes || !job->connections)
 		return error_set(ENOMEM, "no memory for %u queues", nr);
-	job_for_each_flow(flow, job)
+	for (struct flow *flow = job_next(job, NULL); flow; flow = job_next(job, flow))
 		targets += flow->route.role == ROLE_TARGET ? job->params.queues : 0;
 	return crew_create(&job->crew, job->site->adapter.verbs, nr - targets, targets,
 			   job->params.sleepy);
@@ -205,7 +206,7 @@ int job_connect(struct job *job, const union message *request, union message *re
 	int ret;
 
 	ret = message_parse_connect(&connect, &job->params, &job->caps, &request->connect);
-	job_for_each_flow(flow, job)
+	for (struct flow *flow = job_next(job, NULL); flow; flow = job_next(job, flow))
 		ret = ret ?: route_flow(job, flow, &connect);
 	if (ret)
 		return ret;
@@ -213,7 +214,7 @@ int job_connect(struct job *job, const union message *request, union message *re
 	plan_pinning(job, connect.depth);
 	ret = memory_check(nr_flows(job) * job->params.queues * adapter_queue_bytes(connect.depth));
 	ret = ret ?: create_lanes(job);
-	job_for_each_flow(flow, job)
+	for (struct flow *flow = job_next(job, NULL); flow; flow = job_next(job, flow))
 		ret = ret ?: connect_flow(job, flow, reply);
 	message_set_len(reply, sizeof(reply->connected));
 	return ret;
@@ -221,7 +222,8 @@ int job_connect(struct job *job, const union message *request, union message *re
 
 int job_digest(struct job *job, const union message *request, union message *reply)
 {
-	uint64_t offset = le64toh(request->digest.offset), len = le64toh(request->digest.len);
+	uint64_t offset = le64_to_cpu(request->digest.offset);
+	uint64_t len = le64_to_cpu(request->digest.len);
 	struct flow *flow = job_flow(job, request->digest.direction);
 	uint64_t hash;
 	int ret;
@@ -229,10 +231,11 @@ int job_digest(struct job *job, const union message *request, union message *rep
 	if (!flow)
 		return -EPROTO;
 	if (offset >= flow->region.size_bytes || len > flow->region.size_bytes - offset)
-		return error_set(EPROTO, "the host asked for a digest of %" PRIu64 " bytes at %" PRIu64 ", outside the data",
+		return error_set(EPROTO,
+				 "the host asked for a digest of %ju bytes at %ju, outside the data",
 				 len, offset);
 	ret = region_hash(&flow->region, offset, len, &hash);
-	reply->digested.hash = htole64(hash);
+	reply->digested.hash = cpu_to_le64(hash);
 	reply->digested.first_byte = flow->region.data[offset];
 	message_set_len(reply, sizeof(reply->digested));
 	return ret;

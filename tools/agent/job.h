@@ -57,7 +57,7 @@ struct flow {
  * @site: the session's
  * @params: from JOB
  * @caps: the device's, with the depth that was promised to the host
- * @flows: by direction; see job_for_each_flow()
+ * @flows: by direction; see job_next()
  * @lanes: by direction and then queue, from CONNECT on
  * @connections: one for each lane
  * @nr_lanes: how many
@@ -84,9 +84,14 @@ struct job {
 	uint64_t nr_runs;
 };
 
-#define job_for_each_flow(flow, job) \
-	for (struct flow *flow = (job)->flows + !(job)->params.has[0]; \
-	     flow < (job)->flows + 1 + (job)->params.has[1]; flow++)
+/* The job's flow after @flow, or its first for NULL; NULL after the last. */
+static inline struct flow *job_next(struct job *job, const struct flow *flow)
+{
+	for (int i = flow ? flow - job->flows + 1 : 0; i < DPUSCOPE_NR_DIRECTIONS; i++)
+		if (job->params.has[i])
+			return &job->flows[i];
+	return NULL;
+}
 
 /* The job's flow for a direction that the host names, or NULL with an error recorded. */
 struct flow *job_flow(struct job *job, __le32 direction);

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -18,7 +17,8 @@ int keys_expect(struct flow *flow)
 	flow->keys_wanted = ((base + route->layout.extent - 1) >> route->host_shift) -
 			    route->first_key + 1;
 	if (flow->keys_wanted > MESSAGE_MAX_HOST_KEYS)
-		return error_set(E2BIG, "the job needs %" PRIu64 " of the host's keys, and the limit is %u; use a smaller size or window",
+		return error_set(E2BIG,
+				 "the job needs %ju of the host's keys, and the limit is %u; use a smaller size or window",
 				 flow->keys_wanted, MESSAGE_MAX_HOST_KEYS);
 	route->keys = calloc(flow->keys_wanted, sizeof(*route->keys));
 	return route->keys ? 0 : error_set(ENOMEM, "no memory for a table of keys");
@@ -26,7 +26,7 @@ int keys_expect(struct flow *flow)
 
 static int unexpected(const struct flow *flow, const char *verb, uint64_t first)
 {
-	return error_set(EPROTO, "the host %s %s keys from %" PRIu64 " on, which the job has no use for",
+	return error_set(EPROTO, "the host %s %s keys from %ju on, which the job has no use for",
 			 verb, names_direction(flow->route.direction), first);
 }
 
@@ -34,8 +34,8 @@ int keys_put(struct job *job, const union message *request, union message *reply
 {
 	const struct dpuscope_wire_keys *keys = &request->keys;
 	struct flow *flow = job_flow(job, keys->direction);
-	uint64_t first = le64toh(keys->first);
-	uint32_t nr = le32toh(keys->nr);
+	uint64_t first = le64_to_cpu(keys->first);
+	uint32_t nr = le32_to_cpu(keys->nr);
 
 	if (!flow)
 		return -EPROTO;
@@ -44,8 +44,8 @@ int keys_put(struct job *job, const union message *request, union message *reply
 		return unexpected(flow, "sent", first);
 	for (uint32_t i = 0; i < nr; i++)
 		flow->route.keys[flow->keys_known++] = (struct host_key) {
-			.addr = le64toh(keys->keys[i].addr),
-			.rkey = le32toh(keys->keys[i].rkey),
+			.addr = le64_to_cpu(keys->keys[i].addr),
+			.rkey = le32_to_cpu(keys->keys[i].rkey),
 		};
 	message_set_len(reply, sizeof(reply->header));
 	return 0;
@@ -54,7 +54,7 @@ int keys_put(struct job *job, const union message *request, union message *reply
 int keys_get(struct job *job, const union message *request, union message *reply)
 {
 	struct flow *flow = job_flow(job, request->keys.direction);
-	uint64_t first = le64toh(request->keys.first);
+	uint64_t first = le64_to_cpu(request->keys.first);
 	struct dpuscope_wire_keys *keys = &reply->keys;
 	uint32_t nr;
 
@@ -68,12 +68,12 @@ int keys_get(struct job *job, const union message *request, union message *reply
 	for (uint32_t i = 0; i < nr; i++) {
 		const struct ibv_mr *mr = flow->region.mrs[first + i];
 
-		keys->keys[i].addr = htole64((uintptr_t)mr->addr);
-		keys->keys[i].rkey = htole32(mr->rkey);
+		keys->keys[i].addr = cpu_to_le64((uintptr_t)mr->addr);
+		keys->keys[i].rkey = cpu_to_le32(mr->rkey);
 	}
 	keys->first = request->keys.first;
 	keys->direction = request->keys.direction;
-	keys->nr = htole32(nr);
+	keys->nr = cpu_to_le32(nr);
 	message_set_len(reply, sizeof(*keys) + nr * sizeof(*keys->keys));
 	return 0;
 }

@@ -128,9 +128,9 @@ struct lane {
 	const char *fault;
 	int fault_errno;
 	struct ibv_wc fault_wc;
-	_Atomic uint64_t shown_bytes;
-	_Atomic uint64_t shown_ops;
-	_Atomic uint64_t shown_errors;
+	atomic_ullong shown_bytes;
+	atomic_ullong shown_ops;
+	atomic_ullong shown_errors;
 } __attribute__((aligned(128)));
 
 /*

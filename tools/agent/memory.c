@@ -32,7 +32,7 @@ static bool read_line(const char *directory, const char *name, const char *label
 	fclose(file);
 	if (found) {
 		line[strcspn(line, "\n")] = '\0';
-		strcpy(value, line + strlen(label));
+		snprintf(value, PATH_MAX, "%s", line + strlen(label));
 	}
 	return found;
 }
@@ -83,7 +83,8 @@ int memory_check(uint64_t need_bytes)
 
 	if (need_bytes + need_bytes / PIN_OVERHEAD + SPARE_BYTES <= available_bytes)
 		return 0;
-	return error_set(ENOMEM, "the job needs %s of memory on the DPU, which has %s available; use a smaller size",
+	return error_set(ENOMEM,
+			 "the job needs %s of memory on the DPU, which has %s available; use a smaller size",
 			 units_bytes(need_bytes + need_bytes / PIN_OVERHEAD + SPARE_BYTES).text,
 			 units_bytes(available_bytes).text);
 }
@@ -106,6 +107,7 @@ int memory_pin_error(int errnum, const char *action, uint64_t need_bytes)
 	if ((errnum != ENOMEM && errnum != EPERM) || getrlimit(RLIMIT_MEMLOCK, &limit) ||
 	    limit.rlim_cur >= need_bytes)
 		return error_errno(errnum, "cannot %s", action);
-	return error_set(ENOMEM, "cannot %s: the memlock limit is %" PRIu64 " KiB and the agent needs %" PRIu64 " KiB; raise it with \"ulimit -l\" or in /etc/security/limits.conf",
+	return error_set(ENOMEM,
+			 "cannot %s: the memlock limit is %ju KiB and the agent needs %ju KiB; raise it with \"ulimit -l\" or in /etc/security/limits.conf",
 			 action, (uint64_t)limit.rlim_cur / 1024, need_kib);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* How much memory the agent may take, and how much of it it may pin. */
+/* How much memory the agent may take, and how much it may pin. */
 #ifndef AGENT_MEMORY_H
 #define AGENT_MEMORY_H
 

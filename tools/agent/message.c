@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "descriptor.h"
@@ -38,7 +38,7 @@ int message_check(const union message *message, size_t received_bytes)
 	uint64_t want_bytes;
 
 	if (received_bytes < sizeof(message->header) ||
-	    received_bytes != le16toh(message->header.len))
+	    received_bytes != le16_to_cpu(message->header.len))
 		return error_set(EPROTO, "the host sent a message of %zu bytes with a false length",
 				 received_bytes);
 	if (type >= ARRAY_SIZE(request_bytes) || !request_bytes[type])
@@ -46,9 +46,10 @@ int message_check(const union message *message, size_t received_bytes)
 
 	want_bytes = request_bytes[type];
 	if (type == DPUSCOPE_WIRE_PUT_KEYS && received_bytes >= want_bytes)
-		want_bytes += (uint64_t)le32toh(message->keys.nr) * sizeof(*message->keys.keys);
+		want_bytes += (uint64_t)le32_to_cpu(message->keys.nr) * sizeof(*message->keys.keys);
 	if (received_bytes != want_bytes)
-		return error_set(EPROTO, "the host sent a request of type %u in %zu bytes, where it takes %" PRIu64,
+		return error_set(EPROTO,
+				 "the host sent a request of type %u in %zu bytes, where it takes %ju",
 				 type, received_bytes, want_bytes);
 	return 0;
 }
@@ -57,7 +58,7 @@ static int check_range(const char *what, uint64_t value, uint64_t min, uint64_t 
 {
 	if (value >= min && value <= max)
 		return 0;
-	return error_set(EPROTO, "the host gave %s %" PRIu64 ", which is outside %" PRIu64 " to %" PRIu64,
+	return error_set(EPROTO, "the host gave %s %ju, which is outside %ju to %ju",
 			 what, value, min, max);
 }
 
@@ -84,15 +85,15 @@ static int parse_flow(struct job_params *params, const struct dpuscope_wire_job 
 
 int message_parse_job(struct job_params *params, const struct dpuscope_wire_job *job)
 {
-	uint64_t window_bytes = le64toh(job->window_bytes);
-	uint64_t offset_bytes = le64toh(job->offset_bytes);
-	uint64_t size_bytes = le64toh(job->size_bytes);
+	uint64_t window_bytes = le64_to_cpu(job->window_bytes);
+	uint64_t offset_bytes = le64_to_cpu(job->offset_bytes);
+	uint64_t size_bytes = le64_to_cpu(job->size_bytes);
 	int ret;
 
 	*params = (struct job_params) {
-		.id = le64toh(job->job_id),
-		.depth = le32toh(job->depth),
-		.queues = le16toh(job->queues),
+		.id = le64_to_cpu(job->job_id),
+		.depth = le32_to_cpu(job->depth),
+		.queues = le16_to_cpu(job->queues),
 		.op = job->op,
 		.sleepy = job->completion == DPUSCOPE_COMPLETION_IRQ,
 	};
@@ -116,18 +117,18 @@ int message_parse_job(struct job_params *params, const struct dpuscope_wire_job 
 int message_parse_connect(struct connect_params *params, const struct job_params *job,
 			  const struct caps *caps, const struct dpuscope_wire_connect *connect)
 {
-	uint64_t span_bytes = le64toh(connect->host_span_bytes);
+	uint64_t span_bytes = le64_to_cpu(connect->host_span_bytes);
 	bool credit = job->op != DPUSCOPE_OP_RMA;
 
 	*params = (struct connect_params) {
-		.split.max_op = le64toh(connect->max_op_bytes),
+		.split.max_op = le64_to_cpu(connect->max_op_bytes),
 		.split.host_span = span_bytes,
 		.split.dpu_span = caps->span_bytes,
-		.depth = le32toh(connect->depth),
-		.ring = le32toh(connect->ring),
+		.depth = le32_to_cpu(connect->depth),
+		.ring = le32_to_cpu(connect->ring),
 	};
 	if (span_bytes & (span_bytes - 1))
-		return error_set(EPROTO, "the host gave span %" PRIu64 ", which is no power of two",
+		return error_set(EPROTO, "the host gave span %ju, which is no power of two",
 				 span_bytes);
 	if (credit && params->ring % DPUSCOPE_WIRE_CREDIT_PARTS)
 		return error_set(EPROTO, "the host gave ring %u, which is no multiple of %u",
@@ -146,7 +147,7 @@ void message_text(char text[DPUSCOPE_TEXT_LEN], const struct dpuscope_wire_verdi
 			  verdict->text[i] : '?';
 	text[len] = '\0';
 	if (!len)
-		strcpy(text, "it gave no reason");
+		snprintf(text, DPUSCOPE_TEXT_LEN, "it gave no reason");
 }
 
 int message_check_answer(const void *data, size_t len)
@@ -157,19 +158,20 @@ int message_check_answer(const void *data, size_t len)
 
 	if (data && len >= sizeof(answer))
 		memcpy(&answer, data, sizeof(answer));
-	if (le32toh(answer.prefix.magic) != DPUSCOPE_WIRE_MAGIC)
-		return error_set(ECONNREFUSED, "dpuscope is not listening there, so the descriptor is stale; copy the current one");
+	if (le32_to_cpu(answer.prefix.magic) != DPUSCOPE_WIRE_MAGIC)
+		return error_set(ECONNREFUSED,
+				 "dpuscope is not listening there, so the descriptor is stale; copy the current one");
 
-	ret = descriptor_check_versions(le16toh(answer.prefix.version_min),
-					le16toh(answer.prefix.version_max));
+	ret = descriptor_check_versions(le16_to_cpu(answer.prefix.version_min),
+					le16_to_cpu(answer.prefix.version_max));
 	if (ret)
 		return ret;
-	refusal = le16toh(answer.refusal);
+	refusal = le16_to_cpu(answer.refusal);
 	if (refusal < ARRAY_SIZE(refusals) && refusals[refusal])
 		return error_set(EACCES, "the host refused: %s", refusals[refusal]);
 	if (refusal)
 		return error_set(EACCES, "the host refused, for reason %u", refusal);
-	version = le16toh(answer.version);
+	version = le16_to_cpu(answer.version);
 	return check_range("protocol version", version, DPUSCOPE_WIRE_VERSION_MIN,
 			   DPUSCOPE_WIRE_VERSION_MAX);
 }

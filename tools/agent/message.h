@@ -3,10 +3,10 @@
 #ifndef AGENT_MESSAGE_H
 #define AGENT_MESSAGE_H
 
-#include <endian.h>
 #include <stddef.h>
 
 #include "caps.h"
+#include "lib/byteorder.h"
 #include "uapi/dpuscope_plan.h"
 #include "uapi/dpuscope_wire.h"
 
@@ -53,12 +53,12 @@ struct connect_params {
 
 static inline unsigned int message_type(const union message *message)
 {
-	return le16toh(message->header.type);
+	return le16_to_cpu(message->header.type);
 }
 
 static inline void message_set_len(union message *message, size_t len)
 {
-	message->header.len = htole16(len);
+	message->header.len = cpu_to_le16(len);
 }
 
 /* Is it a request that the host may make, and as long as it says and as its type needs? */

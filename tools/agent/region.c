@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <endian.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -14,6 +13,7 @@
 #include <xxhash.h>
 
 #include "chore.h"
+#include "lib/byteorder.h"
 #include "lib/error.h"
 #include "lib/file.h"
 #include "lib/units.h"
@@ -91,7 +91,7 @@ int region_generate(struct region *region, uint64_t seed)
 
 	/* The last word may reach into the guard, which a source does not use. */
 	for (uint64_t i = 0; i < words && !ret; i++) {
-		data[i] = htole64(dpuscope_plan_fill(seed, i));
+		data[i] = cpu_to_le64(dpuscope_plan_fill(seed, i));
 		if (!(i % (CHORE_PIECE_BYTES / sizeof(*data))))
 			ret = chore_cancelled();
 	}

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <inttypes.h>
 #include <string.h>
 
 #include "lib/error.h"
@@ -12,13 +11,14 @@ void report_figures(FILE *out, uint64_t bytes, uint64_t time_ns, bool json)
 	double bytes_per_s = bytes * 1e9 / time_ns, kib_per_s = bytes_per_s / 1024;
 
 	if (json) {
-		fprintf(out, "{\"schema\": 1, \"bytes\": %" PRIu64 ", \"time_ns\": %" PRIu64 ", \"bytes_per_s\": %.0f}\n",
+		fprintf(out,
+			"{\"schema\": 1, \"bytes\": %ju, \"time_ns\": %ju, \"bytes_per_s\": %.0f}\n",
 			bytes, time_ns, bytes_per_s);
 		return;
 	}
 	/* The time is exact, and the rate has enough figures to be checked against it. */
-	fprintf(out, "bytes: %" PRIu64 "\n", bytes);
-	fprintf(out, "time: %" PRIu64 ".%03" PRIu64 " usec\n", time_ns / 1000, time_ns % 1000);
+	fprintf(out, "bytes: %ju\n", bytes);
+	fprintf(out, "time: %ju.%03ju usec\n", time_ns / 1000, time_ns % 1000);
 	fprintf(out, "BW: %.*f KiB/s\n", kib_per_s < 1000 ? 6 : 3, kib_per_s);
 }
 

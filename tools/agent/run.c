@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -11,21 +10,22 @@ static int check_run(struct job *job, uint32_t flags)
 	if (flags & ~(DPUSCOPE_WIRE_ARM_POISON | DPUSCOPE_WIRE_ARM_LATENCY))
 		return error_set(EPROTO, "the host asked for a run with unknown flags %#x", flags);
 	if (!job->count || job->count > UINT64_MAX / job->params.layout.size)
-		return error_set(EPROTO, "the host asked for a run of %" PRIu64 " transfers",
+		return error_set(EPROTO, "the host asked for a run of %ju transfers",
 				 job->count);
-	job_for_each_flow(flow, job)
+	for (struct flow *flow = job_next(job, NULL); flow; flow = job_next(job, flow))
 		if (flow->keys_known != flow->keys_wanted)
-			return error_set(EPROTO, "the host asked for a run before it had sent its %s keys",
+			return error_set(EPROTO,
+					 "the host asked for a run before it had sent its %s keys",
 					 names_direction(flow->route.direction));
 	return 0;
 }
 
 int run_arm(struct job *job, const union message *request, union message *reply)
 {
-	uint32_t flags = le32toh(request->arm.flags);
+	uint32_t flags = le32_to_cpu(request->arm.flags);
 	int ret;
 
-	job->count = le64toh(request->arm.count);
+	job->count = le64_to_cpu(request->arm.count);
 	job->timing = flags & DPUSCOPE_WIRE_ARM_LATENCY;
 	job->poisoned = (flags & DPUSCOPE_WIRE_ARM_POISON) && job->params.has[DPUSCOPE_TO_DPU];
 	job->poison = request->arm.poison;
@@ -45,7 +45,7 @@ void run_progress(void *arg, struct dpuscope_wire_progress *progress)
 {
 	struct job *job = arg;
 
-	job_for_each_flow(flow, job) {
+	for (struct flow *flow = job_next(job, NULL); flow; flow = job_next(job, flow)) {
 		struct progress sum = {};
 
 		if (flow->route.role != ROLE_INITIATOR)
@@ -53,9 +53,9 @@ void run_progress(void *arg, struct dpuscope_wire_progress *progress)
 		for (uint32_t queue = 0; queue < job->params.queues; queue++)
 			lane_progress(&flow->lanes[queue], &sum);
 		progress[flow->route.direction] = (struct dpuscope_wire_progress) {
-			.bytes = htole64(sum.bytes),
-			.ops = htole64(sum.ops),
-			.errors = htole64(sum.errors),
+			.bytes = cpu_to_le64(sum.bytes),
+			.ops = cpu_to_le64(sum.ops),
+			.errors = cpu_to_le64(sum.errors),
 		};
 	}
 }
@@ -110,15 +110,15 @@ int run_finish(struct job *job, union message *reply)
 		if (job->lanes[i].state != LANE_DONE)
 			return error_set(ECANCELED, "the run was called off");
 
-	job_for_each_flow(flow, job) {
+	for (struct flow *flow = job_next(job, NULL); flow; flow = job_next(job, flow)) {
 		if (flow->route.role == ROLE_INITIATOR)
 			gather(job, flow);
-		done->time_ns[flow->route.direction] = htole64(flow->time_ns);
+		done->time_ns[flow->route.direction] = cpu_to_le64(flow->time_ns);
 	}
 	run_progress(job, done->flow);
-	done->cpu_ns = htole64(cpu_ns);
-	done->guard_broken = htole32(job->poisoned &&
-				     !region_guards_hold(destination, job->poison));
+	done->cpu_ns = cpu_to_le64(cpu_ns);
+	done->guard_broken = cpu_to_le32(job->poisoned &&
+					 !region_guards_hold(destination, job->poison));
 	message_set_len(reply, sizeof(*done));
 	job->nr_runs++;
 	return 0;
@@ -128,7 +128,7 @@ int run_histogram(struct job *job, const union message *request, union message *
 {
 	struct flow *flow = job_flow(job, request->histogram.direction);
 	struct dpuscope_wire_histogram *out = &reply->histogram;
-	uint32_t next = le32toh(request->histogram.next), nr = 0;
+	uint32_t next = le32_to_cpu(request->histogram.next), nr = 0;
 
 	if (!flow)
 		return -EPROTO;
@@ -138,14 +138,14 @@ int run_histogram(struct job *job, const union message *request, union message *
 	for (; next < DPUSCOPE_HISTOGRAM_BUCKETS && nr < DPUSCOPE_WIRE_MAX_BUCKETS; next++) {
 		if (!flow->latency.counts[next])
 			continue;
-		out->buckets[nr].count = htole64(flow->latency.counts[next]);
-		out->buckets[nr++].bucket = htole32(next);
+		out->buckets[nr].count = cpu_to_le64(flow->latency.counts[next]);
+		out->buckets[nr++].bucket = cpu_to_le32(next);
 	}
-	out->min_ns = htole64(flow->latency.min);
-	out->max_ns = htole64(flow->latency.max);
+	out->min_ns = cpu_to_le64(flow->latency.min);
+	out->max_ns = cpu_to_le64(flow->latency.max);
 	out->direction = request->histogram.direction;
-	out->next = htole32(next);
-	out->nr = htole32(nr);
+	out->next = cpu_to_le32(next);
+	out->nr = cpu_to_le32(nr);
 	message_set_len(reply, sizeof(*out) + nr * sizeof(*out->buckets));
 	return 0;
 }

@@ -76,7 +76,7 @@ static void make_failed_reply(struct session *session)
 {
 	struct dpuscope_wire_failed *failed = &session->reply.failed;
 
-	begin_reply(session, htole16(DPUSCOPE_WIRE_FAILED));
+	begin_reply(session, cpu_to_le16(DPUSCOPE_WIRE_FAILED));
 	memcpy(failed->text, error_text(), strnlen(error_text(), sizeof(failed->text) - 1));
 	message_set_len(&session->reply, sizeof(*failed));
 }
@@ -98,7 +98,7 @@ static bool is_slow(const struct session *session)
 	case DPUSCOPE_WIRE_CONNECT:
 		return true;
 	case DPUSCOPE_WIRE_DIGEST:
-		return le64toh(session->request.digest.len) > QUICK_BYTES;
+		return le64_to_cpu(session->request.digest.len) > QUICK_BYTES;
 	case DPUSCOPE_WIRE_ARM:
 		return params->has[DPUSCOPE_TO_DPU] && params->layout.size > QUICK_BYTES;
 	default:
@@ -111,7 +111,7 @@ static int go(struct session *session)
 	struct control *control = session->control;
 	struct job *job = &session->job;
 
-	control_set_run(control, le32toh(session->request.header.seq), run_progress, job);
+	control_set_run(control, le32_to_cpu(session->request.header.seq), run_progress, job);
 	crew_go(job->crew);
 	control_wait(control, crew_fd(job->crew), true);
 	control_set_run(control, 0, NULL, NULL);
@@ -226,7 +226,8 @@ static int serve(struct session *session)
 		if (type == DPUSCOPE_WIRE_BYE)
 			return take_bye(session);
 		if (overtaken && type != DPUSCOPE_WIRE_END)
-			return error_set(EPROTO, "the host made a request before the last was answered");
+			return error_set(EPROTO,
+					 "the host made a request before the last was answered");
 
 		begin_reply(session, session->request.header.type);
 		if (type == DPUSCOPE_WIRE_END)

@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <netinet/in.h>
+#include <string.h>
+
+#include "agent/descriptor.h"
+#include "support.h"
+
+/* Spelled out in bytes, so that it also pins the layout and the byte order. */
+static const uint8_t sample[56] = {
+	'D', 'P', 'U', 'S', 1, 0, 1, 0,
+	4, 0, 0x34, 0x12, 0, 0, 0, 0,
+	192, 0, 2, 1, [32] = 0xaa, [47] = 0xbb,
+	1, 0, 0, 0, 1, 0, 0, 0,
+};
+
+static struct descriptor descriptor;
+
+static int parse_with(size_t at, uint8_t value)
+{
+	uint8_t bytes[sizeof(sample) + 8] = {};
+
+	memcpy(bytes, sample, sizeof(sample));
+	bytes[at] = value;
+	return descriptor_parse(&descriptor, "d", bytes, sizeof(bytes));
+}
+
+static void fields_are_little_endian(void **state __maybe_unused)
+{
+	const struct sockaddr_in *host = (struct sockaddr_in *)&descriptor.host;
+
+	assert_int_equal(descriptor_parse(&descriptor, "d", sample, sizeof(sample)), 0);
+	assert_int_equal(ntohs(host->sin_port), 0x1234);
+	assert_int_equal(ntohl(host->sin_addr.s_addr), 0xc0000201);
+	assert_int_equal(descriptor.token[15], 0xbb);
+	assert_int_equal(descriptor.size_bytes, (1ULL << 32) + 1);
+	assert_int_equal(parse_with(8, 6), 0);
+	assert_int_equal(descriptor.host.ss_family, AF_INET6);
+}
+
+static void damage_is_named(void **state __maybe_unused)
+{
+	assert_refused(descriptor_parse(&descriptor, "d", sample, 0), "d is empty");
+	for (size_t len = 1; len < sizeof(sample); len++)
+		assert_refused(descriptor_parse(&descriptor, "d", sample, len), "cut short");
+	assert_refused(parse_with(0, '{'), "not a descriptor");
+	assert_refused(parse_with(8, 5), "no valid address");
+	assert_refused(parse_with(55, 1), "no valid address, port or size");
+}
+
+static void versions_need_only_overlap(void **state __maybe_unused)
+{
+	assert_int_equal(parse_with(4, 7), 0);
+	assert_int_equal(descriptor_check_versions(DPUSCOPE_WIRE_VERSION_MAX, 900), 0);
+	assert_refused(descriptor_check_versions(700, 900), "700 to 900, and this agent 1 to");
+	assert_refused(descriptor_check_versions(0, 0), "no protocol version in common");
+}
+
+static void info_must_be_whole_and_of_the_same_buffer(void **state __maybe_unused)
+{
+	static const char *const damaged[] = {
+		"", "\n", "{}", "{\"size_bytes\": 4096", "{\"size_bytes\": null}", "\"size_bytes\"",
+	};
+	const struct descriptor small = { .size_bytes = 4096 };
+
+	assert_int_equal(descriptor_match_info(&small, "i", "{\n \"size_bytes\": 4096\n}\r\n"), 0);
+	assert_refused(descriptor_match_info(&small, "i", "{\"size_bytes\":409}"), "409 bytes");
+	for (size_t i = 0; i < ARRAY_SIZE(damaged); i++)
+		assert_refused(descriptor_match_info(&small, "i", damaged[i]), "cut short");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(fields_are_little_endian),
+		cmocka_unit_test(damage_is_named),
+		cmocka_unit_test(versions_need_only_overlap),
+		cmocka_unit_test(info_must_be_whole_and_of_the_same_buffer),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
