@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cli/bench.h"
+#include "lib/tests/unit.h"
+
+static struct bench_options options;
+
+/* Words are parted by spaces. */
+static int parse(const char *line)
+{
+	static char text[512], *argv[32];
+	char *rest = text;
+	struct args args;
+	int argc = 0;
+
+	snprintf(text, sizeof(text), "dpuscope bench -p dev%s%s", *line ? " " : "", line);
+	while (rest)
+		argv[argc++] = strsep(&rest, " ");
+	argv[argc] = NULL;
+	args_init(&args, &command_bench, argc, argv);
+	return bench_options_parse(&options, &args);
+}
+
+TEST(the_defaults)
+{
+	assert_ok(parse(""));
+	assert_int_equal(options.nr_sizes, 18);
+	assert_int_equal(options.sizes[0].bytes, 64);
+	assert_int_equal(options.sizes[17].bytes, 8 << 20);
+	assert_int_equal(options.runs, 10);
+	assert_int_equal(options.count, 0);
+	assert_int_equal(options.duration_ns, 100000000);
+	assert_int_equal(options.params.depth, 16);
+	assert_int_equal(options.params.queues, 1);
+	assert_int_equal(options.params.direction, DPUSCOPE_TO_HOST);
+	assert_int_equal(options.params.flags, 0);
+	assert_null(options.remote);
+}
+
+TEST(a_file_or_a_tag_means_one_transfer_a_run)
+{
+	static const char *const lines[] = { "--input f", "-s 1 -o f", "--expect f", "--tag t" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(lines); i++) {
+		assert_ok(parse(lines[i]));
+		assert_int_equal(options.count, 1);
+	}
+	assert_ok(parse("--tag t --duration 2s"));
+	assert_int_equal(options.count, 0);
+	assert_int_equal(options.duration_ns, 2000000000);
+}
+
+TEST(lists_and_ranges_mix)
+{
+	assert_ok(parse("--size=4294967297,3:13,010K"));
+	assert_int_equal(options.nr_sizes, 5);
+	assert_int_equal(options.sizes[0].bytes, 4294967297);
+	assert_false(options.sizes[0].from_range);
+	assert_int_equal(options.sizes[3].bytes, 12);
+	assert_true(options.sizes[3].from_range);
+	assert_int_equal(options.sizes[4].bytes, 10240);
+}
+
+TEST(consent_to_write_has_several_spellings)
+{
+	static const char *const lines[] = {
+		"--allow-write 8:16", "--allow-write=8:16", "--allow-write --blocks 8:16",
+		"--blocks=8:16 --allow-write", "--first-block 8 --allow-write 8:16",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(lines); i++) {
+		assert_ok(parse(lines[i]));
+		assert_int_equal(options.params.flags, DPUSCOPE_JOB_ALLOW_WRITE);
+		assert_int_equal(options.params.first_block, 8);
+		assert_int_equal(options.params.write_blocks, 16);
+	}
+}
+
+TEST(only_generated_data_is_filled_in)
+{
+	assert_ok(parse("--direction to-dpu"));
+	assert_int_equal(options.params.flags, DPUSCOPE_JOB_FILL);
+	assert_ok(parse("--direction to-dpu --input f"));
+	assert_int_equal(options.params.flags, 0);
+}
+
+TEST(mistakes_are_named)
+{
+	static const char *const lines[][2] = {
+		{ "--size 0", "size of 0" }, { "--size 17T", "more memory" },
+		{ "--size 4K,", "'' is not a size" }, { "--size 8K:4K", "backwards" },
+		{ "--size 1:2:3", "not a size" }, { "--size", "needs a value" },
+		{ "-s 1:1T,1:1T,1:1T,1:1T,1:1T,1:1T,1:1T", "at most 256" },
+		{ "--siz 4K", "no option '--siz'" }, { "-x", "no option '-x'" },
+		{ "--json=1", "takes no value" }, { "other", "second device" },
+		{ "--runs 0", "--runs" }, { "--depth 65537", "1 to 65536" },
+		{ "--queues 65", "1 to 64" }, { "--port 65536", "--port" },
+		{ "--addr dpu", "not an IPv4" }, { "--addr 192.0.2.1%x", "not an IPv4" },
+		{ "--direction read", "to-host, to-dpu or both" },
+		{ "--initiator x", "not dpu or host" }, { "--engine x", "not rdma" },
+		{ "--count 1 --duration 1", "not both" }, { "--tag a/b", "slash" },
+		{ "--input f -s 1,2", "one size" }, { "--output f", "one size" },
+		{ "--input f --direction both", "one direction" },
+		{ "--tag t --direction both", "one direction" },
+		{ "--expect f --direction to-dpu", "needs to-host" },
+		{ "--expect f --no-verify", "contradict" }, { "--remote=", "empty" },
+		{ "--allow-write", "needs the blocks" }, { "--allow-write 8", "FIRST:COUNT" },
+		{ "--allow-write 8:0", "count" }, { "--blocks 0:1", "for --allow-write" },
+		{ "--allow-write 8:1 --first-block 9", "not the start" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(lines); i++)
+		assert_error(parse(lines[i][0]), EUSAGE, lines[i][1]);
+}
+
+int main(void)
+{
+	static const struct CMUnitTest tests[] = {
+		cmocka_unit_test(the_defaults),
+		cmocka_unit_test(a_file_or_a_tag_means_one_transfer_a_run),
+		cmocka_unit_test(lists_and_ranges_mix),
+		cmocka_unit_test(consent_to_write_has_several_spellings),
+		cmocka_unit_test(only_generated_data_is_filled_in),
+		cmocka_unit_test(mistakes_are_named),
+	};
+
+	return unit_run(tests, ARRAY_SIZE(tests));
+}

@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lib/file.h"
+#include "lib/reference.h"
+#include "lib/tests/scratch.h"
+
+static mode_t mode_of(const char *name)
+{
+	struct stat st;
+
+	assert_int_equal(lstat(name, &st), 0);
+	return st.st_mode;
+}
+
+TEST(a_file_is_replaced_and_keeps_its_mode)
+{
+	scratch_put("out", "something longer");
+	chmod("out", 0640);
+	assert_ok(file_write("out", "new", 3, 0));
+	assert_string_equal(scratch_get("out"), "new");
+	assert_int_equal(mode_of("out"), S_IFREG | 0640);
+	assert_int_equal(scratch_count(), 1);
+}
+
+TEST(a_failed_write_leaves_the_old_file_and_nothing_else)
+{
+	static const char data[8192];
+
+	scratch_put("out", "old");
+	scratch_limit_files(4096);
+	assert_error(file_write("out", data, sizeof(data), 0), EFBIG, "cannot write out");
+	assert_error(file_write("other", data, sizeof(data), 0), EFBIG, "cannot write other");
+	assert_string_equal(scratch_get("out"), "old");
+	assert_int_equal(scratch_count(), 1);
+}
+
+TEST(links_are_followed_even_if_they_dangle)
+{
+	scratch_link("first", "dir/second");
+	scratch_link("dir/second", "data");
+	assert_ok(file_write("first", "new", 3, 0));
+	assert_string_equal(scratch_get("dir/data"), "new");
+	assert_true(S_ISLNK(mode_of("first")));
+	scratch_link("loop", "loop");
+	assert_error(file_write("loop", "new", 3, 0), ELOOP, "loop");
+}
+
+TEST(a_secret_replaces_a_link)
+{
+	scratch_put("public", "old");
+	scratch_link("secret", "public");
+	assert_ok(file_write("secret", "new", 3, FILE_PRIVATE));
+	assert_int_equal(mode_of("secret"), S_IFREG | 0600);
+	assert_string_equal(scratch_get("public"), "old");
+}
+
+TEST(fifos_and_open_files_are_written_in_place)
+{
+	char got[8] = "", name[32];
+	int fd;
+
+	assert_int_equal(mkfifo("fifo", 0600), 0);
+	assert_ok(file_check_writable("fifo"));
+	fd = open("fifo", O_RDWR);
+	assert_ok(file_write("fifo", "new", 3, 0));
+	assert_int_equal(read(fd, got, sizeof(got)), 3);
+	close(fd);
+
+	scratch_put("log", "old ");
+	fd = open("log", O_WRONLY | O_APPEND);
+	snprintf(name, sizeof(name), "/proc/self/fd/%d", fd);
+	assert_ok(file_write(name, "new", 3, 0));
+	close(fd);
+	assert_string_equal(scratch_get("log"), "old new");
+}
+
+TEST(checking_leaves_nothing)
+{
+	assert_ok(file_check_writable("out"));
+	assert_error(file_check_writable("no/out"), ENOENT, "cannot write no/out");
+	assert_error(file_check_writable("."), EISDIR, "directory");
+	assert_error(file_check_writable(""), ENOENT, "empty name");
+	assert_int_equal(scratch_count(), 0);
+}
+
+TEST(an_input_must_have_a_length)
+{
+	uint64_t bytes;
+
+	assert_int_equal(mkfifo("fifo", 0600), 0);
+	assert_error(file_open_input("fifo", &bytes), ESPIPE, "fifo has no length");
+	assert_error(file_open_input(".", &bytes), EISDIR, "directory");
+	assert_error(file_open_input("absent", &bytes), ENOENT, "cannot read absent");
+}
+
+TEST(a_reference_gives_the_first_wrong_offset)
+{
+	static unsigned char data[300001];
+	uint64_t bytes;
+	int fd;
+
+	assert_ok(file_write("zeros", data, sizeof(data) - 1, 0));
+	fd = file_open_input("zeros", &bytes);
+	assert_int_equal(bytes, 300000);
+	assert_ok(reference_compare(fd, "zeros", data, bytes));
+	assert_error(reference_compare(fd, "zeros", data, bytes + 1), ENODATA, "after 300000");
+	data[299999] = 1;
+	assert_error(reference_compare(fd, "zeros", data, bytes), EILSEQ, "offset 299999:");
+	data[131072] = 0xa5;
+	assert_error(reference_compare(fd, "zeros", data, bytes), EILSEQ, "offset 131072: 0xa5");
+	close(fd);
+}
+
+int main(void)
+{
+	static const struct CMUnitTest tests[] = {
+		scratch_test(a_file_is_replaced_and_keeps_its_mode),
+		scratch_test(a_failed_write_leaves_the_old_file_and_nothing_else),
+		scratch_test(links_are_followed_even_if_they_dangle),
+		scratch_test(a_secret_replaces_a_link),
+		scratch_test(fifos_and_open_files_are_written_in_place),
+		scratch_test(checking_leaves_nothing),
+		scratch_test(an_input_must_have_a_length),
+		scratch_test(a_reference_gives_the_first_wrong_offset),
+	};
+
+	return unit_run(tests, ARRAY_SIZE(tests));
+}
