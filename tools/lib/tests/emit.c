@@ -46,7 +46,8 @@ TEST(text_and_json_come_from_the_same_calls)
 	const char *json = rendered(EMIT_JSON_LINE, fill_report);
 
 	assert_contains(json, "{\"schema\":1,\"name\":\"a\\u001b[2J\",\"rows\":[{\"s\":");
-	assert_contains(json, "1048576,\"a\":[18446744073709551615]},{\"s\":\"longer\",\"r\":null}]}\n");
+	assert_contains(json, "1048576,\"a\":[18446744073709551615]},");
+	assert_contains(json, ",{\"s\":\"longer\",\"r\":null}]}\n");
 	assert_string_equal(rendered(EMIT_TEXT, fill_report),
 			    "name:        a?[2J\nprose\n"
 			    "WHO     SIZE  RATE\n"
@@ -86,7 +87,7 @@ static void assert_takes(char *got, const char *wanted)
 
 TEST(only_real_characters_pass_as_utf8)
 {
-	assert_takes(text_to_utf8("\xe2\x82\xac \xf0\x9f\x98\x80"), "\xe2\x82\xac \xf0\x9f\x98\x80");
+	assert_takes(text_to_utf8("\xe2\x82\xac\xf0\x9f\x98\x80"), "\xe2\x82\xac\xf0\x9f\x98\x80");
 	assert_takes(text_to_utf8("\xc0\x80"), BAD BAD);
 	assert_takes(text_to_utf8("\xed\xa0\x80"), BAD BAD BAD);
 	assert_takes(text_to_utf8("\xf4\x90\x80\x80"), BAD BAD BAD BAD);

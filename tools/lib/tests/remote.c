@@ -27,7 +27,8 @@ static void assert_line(struct remote *remote, const char *wanted)
 TEST(words_cross_as_text)
 {
 	static const char *const words[] = {
-		"printf", "%s\\n", "a  b", "it's", "\"$HOME\"", "`id`;*", "", "~", "a=\\", "\xff", NULL,
+		"printf", "%s\\n", "a  b", "it's", "\"$HOME\"", "`id`;*",
+		"", "~", "a=\\", "\xff", NULL,
 	};
 	struct remote remote;
 

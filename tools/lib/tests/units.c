@@ -28,7 +28,8 @@ TEST(sizes_are_decimal_digits_and_powers_of_1024)
 TEST(bad_sizes_are_refused)
 {
 	static const char *const bad[] = {
-		"", "K", "-1", "+1", " 1", "1 K", "1.5M", "0x10", "1KK", "1Ki", "1MB", "1P", "1\xff",
+		"", "K", "-1", "+1", " 1", "1 K", "1.5M", "0x10",
+		"1KK", "1Ki", "1MB", "1P", "1\xff",
 	};
 	uint64_t bytes = 7;
 
