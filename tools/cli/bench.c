@@ -137,6 +137,10 @@ static int make_buffer(struct bench *bench)
 
 		dpuscope_layout_init(&layout, options->sizes[i].bytes, params->window_bytes,
 				     params->offset_bytes, params->direction, params->pattern);
+		if (params->window_bytes && params->window_bytes < layout.size)
+			return error_usage("--window %s is smaller than the size %s",
+					   units_size(params->window_bytes).text,
+					   units_size(layout.size).text);
 		if (layout.bytes > buffer.size_bytes)
 			buffer.size_bytes = layout.bytes;
 	}
