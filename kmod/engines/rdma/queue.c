@@ -89,6 +89,7 @@ int dpuscope_rdma_queue_create(struct dpuscope_lane *lane, const struct dpuscope
 		queue->lane = lane;
 		queue->route = route;
 		queue->slots.size = shape.sends;
+		dpuscope_rdma_credit_init(&queue->credit, job->ring);
 		queue->uses_credit = job->params.op != DPUSCOPE_OP_RMA;
 		queue->tags = kvmalloc_node(lane->depth * sizeof(*queue->tags), GFP_KERNEL,
 					    job->buffer->node);
