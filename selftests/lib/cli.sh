@@ -1,0 +1,63 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# For suites that drive the rdma engine through the command line. Source ktap.sh first.
+
+# Binds the device for the rest of the suite, which spares each command the modules' loading.
+need_rdma_bound() {
+	need_device
+	need_remote
+	need_module dpuscope dpuscope-rdma
+	dpuscope bind "$TEST_DEVICE" --engine rdma >/dev/null || fail "cannot bind $TEST_DEVICE"
+	defer dpuscope unbind "$TEST_DEVICE"
+}
+
+# Sets $far to a directory on the DPU that anyone may write, for the rest of the suite.
+need_far_directory() {
+	far=$(mktemp -u /tmp/dpuscope-test.XXXXXX)
+	remote mkdir -m 777 "$far" || fail "cannot reach the DPU"
+	defer remote rm -rf "$far"
+}
+
+# send_file LOCAL FAR
+send_file() {
+	# shellcheck disable=SC2016
+	remote sh -c 'cat >"$0"' "$2" <"$1"
+}
+
+bench() {
+	dpuscope bench -p "$TEST_DEVICE" --remote "$TEST_REMOTE" "$@"
+}
+
+# device_field NAME: from "dpuscope list".
+device_field() {
+	dpuscope list --json | jq -r --arg bdf "$TEST_DEVICE" \
+		".devices[] | select(.device == \$bdf) | .$1"
+}
+
+has_moved_past() {
+	(($(device_field bytes_to_host) > $1))
+}
+
+has_ended() {
+	! kill -0 "$1" 2>/dev/null
+}
+
+# finish PID: wait for a job that writes to "out" and "err", and leave what "run" would.
+# shellcheck disable=SC2034
+finish() {
+	wait_for 60 has_ended "$1"
+	status=0
+	wait "$1" || status=$?
+	stdout=$(<out) stderr=$(<err) ktap_last_run="job $1"
+}
+
+handover_is_there() {
+	[[ -s descriptor.bin && -s buffer.json ]]
+}
+
+# small_disk DIRECTORY SIZE: for the rest of the case.
+small_disk() {
+	mkdir "$1"
+	mount -t tmpfs -o "size=$2" small "$1"
+	defer umount -l "$PWD/$1"
+}
