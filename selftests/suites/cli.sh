@@ -106,6 +106,13 @@ test_a_command_unloads_what_it_loaded() {
 	expect_no_modules
 }
 
+test_away_from_the_checkout_it_uses_installed_modules() {
+	cp "$(command -v dpuscope)" .
+	defer modprobe -rq dpuscope-rdma dpuscope
+	expect_ok ./dpuscope bind "$TEST_DEVICE"
+	expect_eq "$(device_field engine)" rdma 'the engine'
+}
+
 test_a_command_puts_the_engine_back() {
 	bind_for_case "$TEST_DEVICE" --engine none
 	start_receiver
