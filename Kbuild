@@ -16,6 +16,10 @@ dpuscope-rdma-y := $(addprefix kmod/engines/rdma/, adapter.o address.o keys.o la
 dpuscope-rdma-y += $(addprefix kmod/engines/rdma/, link.o listener.o mailbox.o main.o match.o)
 dpuscope-rdma-y += $(addprefix kmod/engines/rdma/, message.o peer.o pick.o queue.o region.o)
 dpuscope-rdma-y += $(addprefix kmod/engines/rdma/, run.o session.o)
+ifdef CONFIG_KUNIT
+obj-m += dpuscope-rdma-kunit.o
+dpuscope-rdma-kunit-y := $(addprefix kmod/engines/rdma/tests/, limits_test.o match_test.o message_test.o)
+endif
 else
 $(info dpuscope: leaving out the rdma engine: this kernel lacks CONFIG_INFINIBAND_ADDR_TRANS)
 endif

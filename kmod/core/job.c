@@ -63,13 +63,6 @@ int dpuscope_job_breathe(struct dpuscope_job *job)
 }
 EXPORT_SYMBOL_GPL(dpuscope_job_breathe);
 
-static enum dpuscope_role role_of(const struct dpuscope_job *job, u32 direction)
-{
-	if (job->flow[direction].info.initiator == DPUSCOPE_INITIATOR_HOST)
-		return DPUSCOPE_ROLE_INITIATOR;
-	return job->params.op == DPUSCOPE_OP_RMA ? DPUSCOPE_ROLE_TARGET : DPUSCOPE_ROLE_RECEIVER;
-}
-
 static int create_lanes(struct dpuscope_job *job)
 {
 	struct dpuscope_lane *lane;
@@ -86,7 +79,7 @@ static int create_lanes(struct dpuscope_job *job)
 			lane->job = job;
 			lane->direction = direction;
 			lane->queue = queue;
-			lane->role = role_of(job, direction);
+			lane->role = dpuscope_job_role(job, direction);
 			lane->depth = lane->role == DPUSCOPE_ROLE_RECEIVER ? job->ring :
 									     job->params.depth;
 			if (dpuscope_loop_create(lane))

@@ -152,6 +152,13 @@ static inline bool dpuscope_job_has(const struct dpuscope_job *job, u32 directio
 	return job->flow[direction].info.initiator;
 }
 
+static inline enum dpuscope_role dpuscope_job_role(const struct dpuscope_job *job, u32 direction)
+{
+	if (job->flow[direction].info.initiator == DPUSCOPE_INITIATOR_HOST)
+		return DPUSCOPE_ROLE_INITIATOR;
+	return job->params.op == DPUSCOPE_OP_RMA ? DPUSCOPE_ROLE_TARGET : DPUSCOPE_ROLE_RECEIVER;
+}
+
 #define dpuscope_for_each_flow(direction, job) \
 	for ((direction) = dpuscope_job_has(job, 0) ? 0 : 1; \
 	     (direction) < DPUSCOPE_NR_DIRECTIONS && dpuscope_job_has(job, direction); \

@@ -47,8 +47,8 @@ static int get_some(struct dpuscope_rdma_session *session, u32 direction, u64 fi
 	};
 	int ret, i;
 
-	ret = dpuscope_rdma_peer_call(peer, DPUSCOPE_WIRE_GET_KEYS, &request.header, sizeof(request),
-				      DPUSCOPE_STALL_TIMEOUT_MS) ?:
+	ret = dpuscope_rdma_peer_call(peer, DPUSCOPE_WIRE_GET_KEYS, &request.header,
+				      sizeof(request), DPUSCOPE_STALL_TIMEOUT_MS) ?:
 	      dpuscope_rdma_peer_judge(peer,
 				       dpuscope_rdma_message_keys(reply, direction, first, total,
 								  session->job->split.dpu_span));

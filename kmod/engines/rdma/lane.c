@@ -119,10 +119,10 @@ static void chain_send(struct dpuscope_rdma_queue *queue, const struct dpuscope_
 		.send_flags = signal ? IB_SEND_SIGNALED : 0,
 	};
 	if (route->keys) {
-		const struct dpuscope_rdma_key *key;
+		u64 offset = req->step.dpu_offset;
+		const struct dpuscope_rdma_key *key = &route->keys[offset >> route->dpu_shift];
 
-		key = &route->keys[req->step.dpu_offset >> route->dpu_shift];
-		wr->remote_addr = key->addr + (req->step.dpu_offset & (BIT_ULL(route->dpu_shift) - 1));
+		wr->remote_addr = key->addr + (offset & (BIT_ULL(route->dpu_shift) - 1));
 		wr->rkey = key->rkey;
 	}
 	if (at)
@@ -159,15 +159,16 @@ int dpuscope_rdma_lane_submit(struct dpuscope_lane *lane, const struct dpuscope_
 int dpuscope_rdma_lane_commit(struct dpuscope_lane *lane)
 {
 	struct dpuscope_rdma_queue *queue = lane->priv;
+	struct ib_qp *qp = queue->link.qp;
 	int ret;
 
 	if (unlikely(!queue->nr_chained))
 		return 0;
 	queue->nr_chained = 0;
 	if (lane->role != DPUSCOPE_ROLE_RECEIVER)
-		return check_post(queue, ib_post_send(queue->link.qp, &queue->chain->send.wr, NULL));
+		return check_post(queue, ib_post_send(qp, &queue->chain->send.wr, NULL));
 
-	ret = ib_post_recv(queue->link.qp, &queue->chain->receive, NULL);
+	ret = ib_post_recv(qp, &queue->chain->receive, NULL);
 	if (!ret && queue->all_posted)
 		ret = dpuscope_rdma_lane_expect_token(queue);
 	return check_post(queue, ret) ?: send_credit(queue);
@@ -192,8 +193,8 @@ static int reap_failure(struct dpuscope_rdma_queue *queue, const struct ib_wc *w
 	if (wc->status == IB_WC_WR_FLUSH_ERR || kind >= ARRAY_SIZE(kinds))
 		return dpuscope_rdma_lane_fail(lane, -ECONNRESET,
 					       "the connection broke: the agent disconnected, or one of its operations was refused");
-	return dpuscope_rdma_lane_fail(lane, -EIO, "%s failed: %s (vendor error %#x)%s", kinds[kind],
-				       ib_wc_status_msg(wc->status), wc->vendor_err,
+	return dpuscope_rdma_lane_fail(lane, -EIO, "%s failed: %s (vendor error %#x)%s",
+				       kinds[kind], ib_wc_status_msg(wc->status), wc->vendor_err,
 				       wc->status == IB_WC_RETRY_EXC_ERR ?
 				       "; the agent is gone, or the link is down" : "");
 }
@@ -308,5 +309,5 @@ bool dpuscope_rdma_lane_arm(struct dpuscope_lane *lane)
 		queue->stirred = false;
 		return true;
 	}
-	return ib_req_notify_cq(queue->link.cq, IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS);
+	return ib_req_notify_cq(queue->link.cq, IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS) > 0;
 }

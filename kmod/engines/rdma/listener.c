@@ -196,7 +196,8 @@ void dpuscope_rdma_listener_info(struct dpuscope_device *dev, struct dpuscope_te
 	struct dpuscope_rdma_listener *listener = dpuscope_rdma_listener_of(dev);
 
 	dpuscope_text_printf(out, ",\n  \"addr\": \"%pISc\",\n  \"port\": %u,\n  \"rdma_device\": ",
-			     &listener->address.any, dpuscope_rdma_address_port(&listener->address));
+			     &listener->address.any,
+			     dpuscope_rdma_address_port(&listener->address));
 	dpuscope_text_quote(out, dev->attachment.via);
 	dpuscope_text_printf(out, ",\n  \"protocol_min\": %u,\n  \"protocol_max\": %u",
 			     DPUSCOPE_WIRE_VERSION_MIN, DPUSCOPE_WIRE_VERSION_MAX);

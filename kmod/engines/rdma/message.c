@@ -120,8 +120,10 @@ const char *dpuscope_rdma_talk_hear(struct dpuscope_rdma_talk *talk, const void 
 		return "a message of an unknown type";
 	if (!length_fits(message, len, type))
 		return "a message of the wrong length for its type";
-	if (talk->greeted == (type == DPUSCOPE_WIRE_HELLO))
-		return talk->greeted ? "a second greeting" : "a message before its greeting";
+	if (talk->greeted && type == DPUSCOPE_WIRE_HELLO)
+		return "a second greeting";
+	if (!talk->greeted && type != DPUSCOPE_WIRE_HELLO)
+		return "a message before its greeting";
 
 	if (type == DPUSCOPE_WIRE_HELLO || type == DPUSCOPE_WIRE_PULSE) {
 		if (seq)
@@ -158,7 +160,7 @@ static bool power_of_two(__u64 value)
 
 const char *dpuscope_rdma_message_hello(const struct dpuscope_wire_hello *hello, __u32 role)
 {
-	if (!!hello->input_bytes != (role == DPUSCOPE_WIRE_SENDER))
+	if (role == DPUSCOPE_WIRE_SENDER ? !hello->input_bytes : !!hello->input_bytes)
 		return "an input length that does not fit its role";
 	if (!power_of_two(__le64_to_cpu(hello->page_bytes)))
 		return "a page size that is no power of two";

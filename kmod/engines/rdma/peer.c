@@ -105,7 +105,8 @@ static const char *hear_pulse(struct dpuscope_rdma_peer *peer,
 {
 	const struct dpuscope_rdma_question *open = &peer->talk.open;
 
-	if (!peer->job || open->type != DPUSCOPE_WIRE_GO || open->seq != le32_to_cpu(pulse->run_seq))
+	if (!peer->job || open->type != DPUSCOPE_WIRE_GO ||
+	    open->seq != le32_to_cpu(pulse->run_seq))
 		return NULL;
 	return hear_progress(peer->job, pulse->flow);
 }

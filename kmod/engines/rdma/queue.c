@@ -113,9 +113,8 @@ static bool quiet(void *arg)
 	struct dpuscope_rdma_queue *queue = arg;
 
 	do {
-		if (dpuscope_rdma_lane_reap(queue->lane, NULL) || dpuscope_job_error(queue->lane->job))
-			return true;
-		if (queue->token_heard && !dpuscope_rdma_slots_used(&queue->slots))
+		if (dpuscope_rdma_lane_reap(queue->lane, NULL) < 0 ||
+		    (queue->token_heard && !dpuscope_rdma_slots_used(&queue->slots)))
 			return true;
 	} while (dpuscope_rdma_lane_arm(queue->lane));
 	return false;

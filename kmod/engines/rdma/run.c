@@ -57,10 +57,11 @@ static int take_figures(struct dpuscope_job *job, u32 direction,
 {
 	struct dpuscope_rdma_peer *peer = peer_of(job);
 	const struct dpuscope_wire_done *done = &peer->reply->done;
+	const struct dpuscope_wire_progress *flow = &done->flow[direction];
 	const char *fault = dpuscope_rdma_message_done(done, direction, expected);
 
-	if (!fault && !dpuscope_job_progress(job, direction, le64_to_cpu(done->flow[direction].bytes),
-					     le64_to_cpu(done->flow[direction].ops), 0))
+	if (!fault && !dpuscope_job_progress(job, direction, le64_to_cpu(flow->bytes),
+					     le64_to_cpu(flow->ops), 0))
 		fault = "a result below its earlier progress";
 	if (!fault)
 		job->run.flow[direction].time_ns = le64_to_cpu(done->time_ns[direction]);
@@ -85,8 +86,8 @@ static int fetch_latency(struct dpuscope_job *job, u32 direction,
 
 		if (ret)
 			return ret;
-		fault = dpuscope_rdma_message_histogram(&peer->reply->histogram, direction, expected,
-							&next, latency);
+		fault = dpuscope_rdma_message_histogram(&peer->reply->histogram, direction,
+							expected, &next, latency);
 	}
 	return dpuscope_rdma_peer_judge(peer, fault);
 }

@@ -56,24 +56,17 @@ static int announce(struct dpuscope_rdma_session *session)
 	       dpuscope_rdma_peer_judge(peer, dpuscope_rdma_message_limits(&peer->reply->limits));
 }
 
-/* What the direction's lanes will have, once the core has made them. */
-static enum dpuscope_role role_of(const struct dpuscope_job *job, u32 direction)
-{
-	if (job->flow[direction].info.initiator == DPUSCOPE_INITIATOR_HOST)
-		return DPUSCOPE_ROLE_INITIATOR;
-	return job->params.op == DPUSCOPE_OP_RMA ? DPUSCOPE_ROLE_TARGET : DPUSCOPE_ROLE_RECEIVER;
-}
-
 static int try_shapes(struct dpuscope_rdma_session *session)
 {
 	struct dpuscope_job *job = session->job;
+	struct dpuscope_rdma_shape shape;
 	u32 direction;
 	int ret;
 
 	dpuscope_for_each_flow(direction, job) {
-		ret = dpuscope_rdma_link_try(session->pd, session->listener->id->port_num,
-					     dpuscope_rdma_shape_lane(role_of(job, direction),
-								      job->params.depth, job->ring));
+		shape = dpuscope_rdma_shape_lane(dpuscope_job_role(job, direction),
+						 job->params.depth, job->ring);
+		ret = dpuscope_rdma_link_try(session->pd, session->listener->id->port_num, shape);
 		if (ret)
 			return ret;
 	}
@@ -124,8 +117,8 @@ static int create_regions(struct dpuscope_rdma_session *session, u64 span)
 					 nr_mrs, span, job->dev->attachment.via,
 					 session->listener->limits.max_mrs);
 	dpuscope_for_each_flow(direction, job) {
-		ret = dpuscope_rdma_region_create(&session->routes[direction].region, job, direction,
-						  session->pd, span);
+		ret = dpuscope_rdma_region_create(&session->routes[direction].region, job,
+						  direction, session->pd, span);
 		if (ret)
 			return ret;
 	}
@@ -189,7 +182,8 @@ int dpuscope_rdma_session_setup(struct dpuscope_job *job)
 
 	pd = ib_alloc_pd(session->listener->ibdev, 0);
 	if (IS_ERR(pd))
-		return dpuscope_job_fail(job, PTR_ERR(pd), "%s cannot make a protection domain: %pe",
+		return dpuscope_job_fail(job, PTR_ERR(pd),
+					 "%s cannot make a protection domain: %pe",
 					 job->dev->attachment.via, pd);
 	session->pd = pd;
 
@@ -225,7 +219,8 @@ u32 dpuscope_rdma_session_admit(struct dpuscope_rdma_session *session,
 		ret = dpuscope_rdma_link_accept(&queue->link, call);
 		if (!ret)
 			return DPUSCOPE_WIRE_ACCEPTED;
-		dpuscope_rdma_lane_fail(lane, ret, "cannot make and connect a QP: %pe; try fewer queues",
+		dpuscope_rdma_lane_fail(lane, ret,
+					"cannot make and connect a QP: %pe; try fewer queues",
 					ERR_PTR(ret));
 		return DPUSCOPE_WIRE_NO_RESOURCES;
 	}
