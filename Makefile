@@ -24,6 +24,10 @@ selftests:
 	@$(MAKE) -C selftests O=$(BUILD)
 
 # The scripts read INPUT, TOPOLOGY, ONLY and CASES from the environment, where make puts them.
+# A dollar sign in a file's name is no make variable.
+override INPUT := $(value INPUT)
+export INPUT
+
 demo:
 	@selftests/lab/demo
 

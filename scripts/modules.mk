@@ -9,7 +9,7 @@ override KDIR := $(abspath $(patsubst ~/%,$(HOME)/%,$(KDIR)))
 RELEASE := $(shell sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' \
 	$(KDIR)/include/generated/utsrelease.h 2>/dev/null)
 
-MODULE_SOURCES := $(sort $(shell find Kbuild kmod uapi -type f 2>/dev/null))
+MODULE_SOURCES := $(sort $(shell find Kbuild kmod uapi -type f))
 MODULE_LINKS := $(BUILD)/kbuild/$(RELEASE)
 MODULE_OUTPUT := $(BUILD)/modules/$(RELEASE)
 
@@ -38,11 +38,9 @@ $(MODULE_LINKS)/.built: $(MODULE_LINKS)/.inputs $(MODULE_SOURCES) \
 			$(wildcard $(KDIR)/Module.symvers)
 	@find $(@D) -type l -delete
 	@mkdir -p $(MODULE_OUTPUT)
-ifneq ($(wildcard Kbuild),)
-	@cp -rsf $(addprefix $(CURDIR)/,$(wildcard Kbuild kmod uapi)) $(@D)
+	@cp -rsf $(addprefix $(CURDIR)/,Kbuild kmod uapi) $(@D)
 	@$(MAKE) $(KBUILD_ARGS) modules
 	@rm -f $(MODULE_OUTPUT)/*.ko
 	@cd $(@D) && sed 's/\.o$$/.ko/' modules.order | xargs cp -t $(MODULE_OUTPUT)
-endif
 	@touch $@
 endif
