@@ -69,7 +69,8 @@ static int attach(const struct binding_request *request, const char *engine,
 	char driver[DPUSCOPE_NAME_LEN];
 	int err;
 
-	if (owed[0] && !takeover_is_exclusive(engine))
+	if (owed[0] && !takeover_is_exclusive(engine) &&
+	    !takeover_find_driver(bdf, driver, sizeof(driver)))
 		return error_set(EBUSY,
 				 "%s was taken from the %s driver; 'dpuscope unbind' gives it back first",
 				 bdf, owed);
@@ -91,7 +92,7 @@ static int detach(const struct device_info *info, const struct device_info *befo
 	if (!before)
 		return netlink_unbind(bdf) ?: takeover_give_back(bdf, info->previous_driver);
 	/* The engine that comes back may need the driver to be there. */
-	if (info->previous_driver[0] && !before->previous_driver[0]) {
+	if (info->previous_driver[0] && !takeover_is_exclusive(before->engine)) {
 		err = netlink_bind(bdf, "none", 0, NULL, &after);
 		if (!err || err == -EEXIST)
 			err = takeover_give_back(bdf, info->previous_driver);

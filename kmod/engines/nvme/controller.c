@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The controller's registers. */
+#include <linux/delay.h>
+#include <linux/dma-mapping.h>
+#include <linux/io-64-nonatomic-lo-hi.h>
+#include <linux/ktime.h>
+#include <linux/sched/signal.h>
+
+#include "controller.h"
+
+#define ADMIN_ENTRIES	32U
+/* A longer ring needs more contiguous memory than a busy host has. */
+#define MAX_ENTRIES	4096U
+/* Room beyond the depth, in which completions need no doorbell. */
+#define SPARE_ENTRIES	128U
+#define SPIN_NS		(2 * NSEC_PER_MSEC)
+
+static u32 read_status(const struct dnvme_controller *ctrl)
+{
+	return readl(ctrl->regs + DNVME_REG_CSTS);
+}
+
+static u32 doorbell_stride(const struct dnvme_controller *ctrl)
+{
+	return 4U << FIELD_GET(DNVME_CAP_DSTRD, ctrl->cap);
+}
+
+/* Queue pairs whose doorbells lie within the BAR, the admin queue's included. */
+static u32 count_doorbells(const struct dnvme_controller *ctrl)
+{
+	u64 room = ctrl->regs_bytes - DNVME_REG_DOORBELLS;
+
+	return min_t(u64, div_u64(room, 2 * doorbell_stride(ctrl)), DNVME_MAX_QUEUES + 1);
+}
+
+const char *dnvme_controller_fault(const struct dnvme_controller *ctrl)
+{
+	u32 status = read_status(ctrl);
+
+	if (status == U32_MAX)
+		return "is gone";
+	if (status & DNVME_CSTS_CFS)
+		return "reports a fatal error";
+	return status & DNVME_CSTS_RDY ? NULL : "was reset";
+}
+
+int dnvme_controller_alloc_queue(struct dnvme_controller *ctrl, struct dnvme_queue *q, u16 id,
+				 u32 depth)
+{
+	q->id = id;
+	q->depth = depth;
+	q->entries = id ? min_t(u32, roundup_pow_of_two(depth + SPARE_ENTRIES), ctrl->max_depth + 1) :
+			  min(ADMIN_ENTRIES, ctrl->max_depth + 1);
+	q->sq_doorbell = ctrl->regs + DNVME_REG_DOORBELLS + 2 * id * doorbell_stride(ctrl);
+	q->cq_doorbell = q->sq_doorbell + doorbell_stride(ctrl);
+	return dnvme_queue_alloc(q, ctrl->dev);
+}
+
+static int check_capabilities(struct dnvme_controller *ctrl, struct dpuscope_error *err)
+{
+	if (ctrl->regs_bytes <= DNVME_REG_DOORBELLS)
+		return dnvme_error(ctrl, err, -ENODEV, "BAR 0 is too small for an NVMe controller");
+	ctrl->cap = lo_hi_readq(ctrl->regs + DNVME_REG_CAP);
+	if (ctrl->cap == U64_MAX)
+		return dnvme_error(ctrl, err, -ENODEV, "the controller is gone");
+	if (!(ctrl->cap & DNVME_CAP_CSS_NVM))
+		return dnvme_error(ctrl, err, -EOPNOTSUPP,
+				   "the controller lacks the NVM command set, so it has no Read or Write");
+	if (ctrl->cap & DNVME_CAP_MPSMIN)
+		return dnvme_error(ctrl, err, -EOPNOTSUPP,
+				   "the controller's smallest page is %u KiB; the nvme engine needs 4 KiB",
+				   4U << FIELD_GET(DNVME_CAP_MPSMIN, ctrl->cap));
+	if (!(ctrl->cap & DNVME_CAP_MQES))
+		return dnvme_error(ctrl, err, -ENODEV, "the controller's queues hold no command");
+	if (count_doorbells(ctrl) < 2)
+		return dnvme_error(ctrl, err, -ENODEV,
+				   "doorbells %u bytes apart leave no room for an I/O queue in BAR 0",
+				   doorbell_stride(ctrl));
+	return 0;
+}
+
+int dnvme_controller_init(struct dnvme_controller *ctrl, struct dpuscope_error *err)
+{
+	int ret = check_capabilities(ctrl, err);
+
+	if (ret)
+		return ret;
+	/* MQES counts entries from zero, and a ring holds one command fewer than its entries. */
+	ctrl->max_depth = min_t(u32, FIELD_GET(DNVME_CAP_MQES, ctrl->cap), MAX_ENTRIES - 1);
+	ctrl->admin_timeout_ms = DNVME_ADMIN_TIMEOUT_MS;
+
+	ctrl->page = dma_alloc_coherent(ctrl->dev, DNVME_PAGE_BYTES, &ctrl->page_addr,
+					GFP_KERNEL | __GFP_NOWARN);
+	if (!ctrl->page || dnvme_controller_alloc_queue(ctrl, &ctrl->admin, 0, 1)) {
+		dnvme_controller_destroy(ctrl);
+		return dnvme_error(ctrl, err, -ENOMEM, "no memory for the admin queue");
+	}
+	return 0;
+}
+
+void dnvme_controller_destroy(struct dnvme_controller *ctrl)
+{
+	dnvme_queue_free(&ctrl->admin, ctrl->dev);
+	if (ctrl->page)
+		dma_free_coherent(ctrl->dev, DNVME_PAGE_BYTES, ctrl->page, ctrl->page_addr);
+	ctrl->page = NULL;
+}
+
+static unsigned int ready_timeout_ms(const struct dnvme_controller *ctrl)
+{
+	u32 units = max_t(u32, FIELD_GET(DNVME_CAP_TO, ctrl->cap), 1);
+
+	return units * DNVME_TIMEOUT_UNIT_MS;
+}
+
+/* Only a wait for readiness gives up early: stopping must be seen through. */
+static int wait_status(const struct dnvme_controller *ctrl, u32 mask, u32 value,
+		       unsigned int timeout_ms, const char *what, struct dpuscope_error *err)
+{
+	u64 deadline_ns = ktime_get_ns() + (u64)timeout_ms * NSEC_PER_MSEC;
+	bool starting = value == DNVME_CSTS_RDY;
+
+	for (;;) {
+		bool late = ktime_get_ns() > deadline_ns;
+		u32 status = read_status(ctrl);
+
+		if (status == U32_MAX)
+			return dnvme_error(ctrl, err, -ENODEV, "the controller is gone");
+		if (starting && (status & DNVME_CSTS_CFS))
+			return dnvme_error(ctrl, err, -EIO,
+					   "the controller reports a fatal error as it starts");
+		if ((status & mask) == value)
+			return 0;
+		if (starting && fatal_signal_pending(current))
+			return dnvme_error(ctrl, err, -EINTR, "interrupted");
+		if (late)
+			return dnvme_error(ctrl, err, -ETIMEDOUT,
+					   "the controller did not %s within %u ms; check its service on the DPU, or reset the function",
+					   what, timeout_ms);
+		usleep_range(1000, 2000);
+	}
+}
+
+/* No shutdown is asked for: a previous owner's queues may point anywhere. */
+int dnvme_controller_disable(struct dnvme_controller *ctrl, struct dpuscope_error *err)
+{
+	u32 config = readl(ctrl->regs + DNVME_REG_CC);
+
+	ctrl->running = false;
+	if (config != U32_MAX)
+		writel(config & ~(DNVME_CC_EN | DNVME_CC_SHN), ctrl->regs + DNVME_REG_CC);
+	return wait_status(ctrl, DNVME_CSTS_RDY, 0, ready_timeout_ms(ctrl), "stop", err);
+}
+
+/* CAP.TO may change with what CC holds, and CRTO has room for longer times. */
+static unsigned int enable_timeout_ms(struct dnvme_controller *ctrl)
+{
+	u32 units = 0;
+
+	ctrl->cap &= ~DNVME_CAP_TO;
+	ctrl->cap |= lo_hi_readq(ctrl->regs + DNVME_REG_CAP) & DNVME_CAP_TO;
+	if (ctrl->cap & DNVME_CAP_CRWMS)
+		units = FIELD_GET(DNVME_CRTO_CRWMT, readl(ctrl->regs + DNVME_REG_CRTO));
+	return max(ready_timeout_ms(ctrl), units * DNVME_TIMEOUT_UNIT_MS);
+}
+
+int dnvme_controller_enable(struct dnvme_controller *ctrl, struct dpuscope_error *err)
+{
+	u32 last = ctrl->admin.entries - 1;
+	unsigned int timeout_ms;
+	int ret;
+
+	dnvme_queue_reset(&ctrl->admin);
+	writel(last << 16 | last, ctrl->regs + DNVME_REG_AQA);
+	lo_hi_writeq(ctrl->admin.sq_addr, ctrl->regs + DNVME_REG_ASQ);
+	lo_hi_writeq(ctrl->admin.cq_addr, ctrl->regs + DNVME_REG_ACQ);
+	writel(DNVME_CC_SETTINGS, ctrl->regs + DNVME_REG_CC);
+	timeout_ms = enable_timeout_ms(ctrl);
+	writel(DNVME_CC_SETTINGS | DNVME_CC_EN, ctrl->regs + DNVME_REG_CC);
+
+	ret = wait_status(ctrl, DNVME_CSTS_RDY, DNVME_CSTS_RDY, timeout_ms, "become ready", err);
+	if (ret)
+		return ret;
+	ctrl->running = true;
+	ctrl->max_queues = count_doorbells(ctrl) - 1;
+	return dnvme_admin_configure(ctrl, err);
+}
+
+int dnvme_controller_shutdown(struct dnvme_controller *ctrl, struct dpuscope_error *err)
+{
+	ctrl->running = false;
+	writel(DNVME_CC_SETTINGS | DNVME_CC_EN | DNVME_CC_SHN_NORMAL, ctrl->regs + DNVME_REG_CC);
+	return wait_status(ctrl, DNVME_CSTS_SHST, DNVME_CSTS_SHST_DONE, ctrl->shutdown_ms,
+			   "shut down", err);
+}
+
+int dnvme_controller_poll(const struct dnvme_controller *ctrl, struct dnvme_queue *q,
+			  u64 since_ns, unsigned int timeout_ms, struct dnvme_outcome *out)
+{
+	u64 waited_ns = ktime_get_ns() - since_ns;
+	int ret = dnvme_queue_take(q, out);
+
+	if (ret)
+		return ret;
+	if (waited_ns < SPIN_NS) {
+		cond_resched();
+		return 0;
+	}
+	if (dnvme_controller_fault(ctrl))
+		return -EIO;
+	if (waited_ns > (u64)timeout_ms * NSEC_PER_MSEC)
+		return -ETIMEDOUT;
+	usleep_range(200, 1000);
+	return 0;
+}

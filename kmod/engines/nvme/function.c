@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/slab.h>
+
+#include "compat/dma.h"
+#include "core/driver.h"
+#include "function.h"
+
+/* Holds every doorbell at the widest stride. A memory buffer may follow, of any size. */
+#define MAX_MAPPED_BYTES	SZ_64M
+
+bool dnvme_function_stop(struct dnvme_function *fn)
+{
+	struct dpuscope_error err;
+	bool isolated;
+	int ret;
+
+	if (!fn->started)
+		return true;
+	ret = dnvme_controller_disable(&fn->ctrl, &err);
+	isolated = dpuscope_driver_stop_dma(fn->pdev);
+	if (fn->nr_vectors)
+		pci_free_irq_vectors(fn->pdev);
+	fn->nr_vectors = 0;
+	/* Turning MSI-X off turns this on. */
+	pci_intx(fn->pdev, 0);
+
+	/* Bus mastering alone will not do: the next driver turns it on before its own reset. */
+	fn->started = ret && !(ret == -ENODEV && isolated);
+	if (fn->started)
+		pr_err("%s; the memory that it was given stays reserved\n", err.text);
+	return !fn->started;
+}
+
+void dnvme_function_shutdown(struct dnvme_function *fn)
+{
+	struct dpuscope_error err;
+
+	if (fn->ctrl.running && !pci_channel_offline(fn->pdev) && !dnvme_controller_fault(&fn->ctrl) &&
+	    dnvme_controller_shutdown(&fn->ctrl, &err))
+		pr_warn("%s\n", err.text);
+	dnvme_function_stop(fn);
+}
+
+int dnvme_function_start(struct dnvme_function *fn, struct dpuscope_error *err)
+{
+	int ret;
+
+	if (fn->ctrl.running && !dnvme_controller_fault(&fn->ctrl))
+		return 0;
+	/* Until it has forgotten its old queues, it must not reach memory. */
+	ret = dnvme_controller_disable(&fn->ctrl, err);
+	if (ret)
+		return ret;
+	fn->started = true;
+	pci_set_master(fn->pdev);
+
+	/*
+	 * Polled jobs get these too. Vector 0 is the admin queue's, and stays masked;
+	 * emulated controllers have only been tried by drivers that enable it.
+	 */
+	if (!fn->nr_vectors) {
+		ret = pci_alloc_irq_vectors(fn->pdev, 1, DNVME_MAX_QUEUES + 1, PCI_IRQ_MSIX);
+		fn->nr_vectors = max(ret, 0);
+	}
+	ret = dnvme_controller_enable(&fn->ctrl, err);
+	if (ret)
+		dnvme_function_stop(fn);
+	return ret;
+}
+
+static int map_registers(struct dnvme_function *fn, struct dpuscope_error *err)
+{
+	struct dnvme_controller *ctrl = &fn->ctrl;
+	struct pci_dev *pdev = fn->pdev;
+
+	if (!(pci_resource_flags(pdev, 0) & IORESOURCE_MEM))
+		return dnvme_error(ctrl, err, -ENODEV, "BAR 0 has no memory assigned; see dmesg");
+	if (pci_request_mem_regions(pdev, KBUILD_MODNAME))
+		return dnvme_error(ctrl, err, -EBUSY, "something else has its BARs; see /proc/iomem");
+	ctrl->regs_bytes = min_t(u64, pci_resource_len(pdev, 0), MAX_MAPPED_BYTES);
+	ctrl->regs = pci_iomap(pdev, 0, ctrl->regs_bytes);
+	if (!ctrl->regs) {
+		pci_release_mem_regions(pdev);
+		return dnvme_error(ctrl, err, -ENOMEM, "BAR 0 cannot be mapped");
+	}
+	return 0;
+}
+
+struct dnvme_function *dnvme_function_create(struct pci_dev *pdev, struct dpuscope_error *err)
+{
+	struct dnvme_function *fn = kzalloc_node(sizeof(*fn), GFP_KERNEL, dev_to_node(&pdev->dev));
+	int ret;
+
+	if (!fn)
+		return ERR_PTR(dpuscope_error_set(err, -ENOMEM, "%s: out of memory", pci_name(pdev)));
+	fn->pdev = pdev;
+	fn->ctrl.dev = &pdev->dev;
+	ret = map_registers(fn, err);
+	if (ret) {
+		kfree(fn);
+		return ERR_PTR(ret);
+	}
+	/* PRPs need a bounced page to stay aligned. */
+	dma_set_min_align_mask(&pdev->dev, DNVME_PAGE_BYTES - 1);
+
+	ret = dnvme_controller_init(&fn->ctrl, err) ?: dnvme_function_start(fn, err);
+	if (ret) {
+		dnvme_function_destroy(fn);
+		return ERR_PTR(ret);
+	}
+	return fn;
+}
+
+void dnvme_function_destroy(struct dnvme_function *fn)
+{
+	if (!fn->started)
+		dnvme_controller_destroy(&fn->ctrl);
+	dma_set_min_align_mask(&fn->pdev->dev, 0);
+	pci_iounmap(fn->pdev, fn->ctrl.regs);
+	pci_release_mem_regions(fn->pdev);
+	kfree(fn);
+}

@@ -1,0 +1,338 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Setting a job up, and taking it down. */
+#include <linux/interrupt.h>
+#include <linux/ktime.h>
+#include <linux/pci.h>
+#include <linux/slab.h>
+
+#include "job.h"
+
+#define SCRATCH_BYTES		SZ_2M
+/* What commands in flight get to finish, before the controller is reset in their stead. */
+#define DRAIN_TIMEOUT_MS	1000
+#define DELETE_TIMEOUT_MS	5000
+
+static int fail_with(struct dnvme_job *nj, int code, const struct dpuscope_error *err)
+{
+	return dpuscope_job_fail(nj->core, code, "%s", err->text);
+}
+
+static u32 count_flows(const struct dpuscope_job *job)
+{
+	return job->params.direction == DPUSCOPE_BOTH ? 2 : 1;
+}
+
+static int check_params(struct dnvme_job *nj)
+{
+	const struct dpuscope_job *job = nj->core;
+	const struct dpuscope_job_params *p = &job->params;
+
+	if (p->offset_bytes % 4)
+		return dnvme_job_fail(nj, -EINVAL,
+				      "NVMe needs host addresses that are multiples of 4, so the offset cannot be %llu",
+				      p->offset_bytes);
+	if (dpuscope_job_has(job, DPUSCOPE_TO_DPU) &&
+	    (!(p->flags & DPUSCOPE_JOB_ALLOW_WRITE) || !p->write_blocks))
+		return dnvme_job_fail(nj, -EPERM,
+				      "to-dpu is an NVMe Write, and destroys data; name the blocks that may be lost with --allow-write FIRST:COUNT");
+	return 0;
+}
+
+static bool fits(const struct dnvme_namespace *ns, u64 first, u64 blocks)
+{
+	return first < ns->blocks && blocks <= ns->blocks - first;
+}
+
+static int allow_writes(struct dnvme_job *nj, u64 blocks)
+{
+	const struct dpuscope_job_params *p = &nj->core->params;
+	const struct dnvme_namespace *ns = &nj->ns;
+
+	/* Whoever gave this range has another device or block size in mind. */
+	if (!fits(ns, p->first_block, p->write_blocks))
+		return dnvme_job_fail(nj, -EINVAL,
+				      "the allowed range %llu:%llu goes past namespace %u, which has %llu blocks of %u bytes",
+				      p->first_block, p->write_blocks, ns->id, ns->blocks,
+				      1U << ns->block_shift);
+	if (blocks > p->write_blocks)
+		return dnvme_job_fail(nj, -EDOM,
+				      "%llu bytes are %llu blocks, but the allowed range has only %llu blocks of %u bytes",
+				      p->size_bytes, blocks, p->write_blocks, 1U << ns->block_shift);
+	nj->writable_blocks = blocks;
+	return 0;
+}
+
+/* With both directions, the Reads come from just after the blocks that are written. */
+static int place_blocks(struct dnvme_job *nj)
+{
+	const struct dpuscope_job_params *p = &nj->core->params;
+	const struct dnvme_namespace *ns = &nj->ns;
+	u64 blocks = p->size_bytes >> ns->block_shift;
+	u32 flows = count_flows(nj->core);
+
+	if (blocks << ns->block_shift != p->size_bytes)
+		return dnvme_job_fail(nj, -EDOM,
+				      "%llu bytes is not a multiple of the namespace's block size, %u bytes",
+				      p->size_bytes, 1U << ns->block_shift);
+	if (!fits(ns, p->first_block, flows * blocks))
+		return dnvme_job_fail(nj, -EDOM,
+				      "%s%llu bytes from block %llu go past namespace %u, which has %llu bytes (%llu blocks)",
+				      flows > 1 ? "two ranges of " : "", p->size_bytes,
+				      p->first_block, ns->id, ns->blocks << ns->block_shift,
+				      ns->blocks);
+	nj->first_block[DPUSCOPE_TO_DPU] = p->first_block;
+	nj->first_block[DPUSCOPE_TO_HOST] = p->first_block + (flows - 1) * blocks;
+	return dpuscope_job_has(nj->core, DPUSCOPE_TO_DPU) ? allow_writes(nj, blocks) : 0;
+}
+
+/* The admin queue's vector is shared only if there is no other. */
+static u32 count_io_vectors(const struct dnvme_function *fn)
+{
+	return fn->nr_vectors - (fn->nr_vectors > 1);
+}
+
+static int grant_queues(struct dnvme_job *nj)
+{
+	struct dpuscope_job_params *p = &nj->core->params;
+	u32 flows = count_flows(nj->core), most = nj->fn->ctrl.max_queues;
+
+	if (most < flows)
+		return dnvme_job_fail(nj, -EOPNOTSUPP,
+				      "the controller has one I/O queue, and each direction needs its own");
+	if (p->completion == DPUSCOPE_COMPLETION_IRQ)
+		most = min(most, count_io_vectors(nj->fn));
+	if (most < flows)
+		return dnvme_job_fail(nj, -EOPNOTSUPP,
+				      "the function has too few MSI-X vectors (%u); use --completion poll",
+				      nj->fn->nr_vectors);
+	p->queues = min(p->queues, most / flows);
+	p->depth = min(p->depth, nj->fn->ctrl.max_depth);
+	nj->nr_lanes = p->queues * flows;
+	return 0;
+}
+
+static void describe(struct dnvme_job *nj)
+{
+	struct dpuscope_job *job = nj->core;
+	u32 block_bytes = 1U << nj->ns.block_shift, direction;
+	u32 max_op = nj->fn->ctrl.max_op_bytes;
+
+	/* Off a page boundary, an operation touches one page more. */
+	if (job->params.offset_bytes % DNVME_PAGE_BYTES)
+		max_op = min(max_op, (DNVME_MAX_OP_PAGES - 1) * DNVME_PAGE_BYTES);
+	job->split.max_op = round_down(max_op, block_bytes);
+	job->grain = max_t(u64, block_bytes, DPUSCOPE_PLAN_ALIGN);
+	job->always_signals = true;
+	dpuscope_for_each_flow(direction, job)
+		strscpy(job->flow[direction].info.check,
+			direction == DPUSCOPE_TO_HOST ? "earlier-pass" : "read-back",
+			sizeof(job->flow[direction].info.check));
+}
+
+static int build_lists(struct dnvme_job *nj)
+{
+	struct dpuscope_job *job = nj->core;
+	u64 start_ns = ktime_get_ns();
+
+	if (dnvme_prp_build(&nj->prp, nj->fn->ctrl.dev, job->buffer, job->layout.bytes,
+			    min(job->params.size_bytes, job->split.max_op)))
+		return dnvme_job_fail(nj, -ENOMEM, "no memory for the PRP lists of %llu bytes",
+				      job->layout.bytes);
+	job->register_ns = ktime_get_ns() - start_ns;
+	return 0;
+}
+
+static int create_scratch(struct dnvme_job *nj)
+{
+	struct device *dev = nj->fn->ctrl.dev;
+	struct dpuscope_job *job = nj->core;
+	u64 bytes = min3(job->params.size_bytes, job->split.max_op, (u64)SCRATCH_BYTES);
+	struct dpuscope_buffer *scratch;
+	struct dpuscope_error err;
+
+	if (!job->checking)
+		return 0;
+	scratch = dpuscope_buffer_create(dev, bytes, dev_to_node(dev), false, &err);
+	if (IS_ERR(scratch))
+		return dnvme_job_fail(nj, PTR_ERR(scratch), "no scratch buffer for checking: %s",
+				      err.text);
+	nj->scratch = scratch;
+	if (dnvme_prp_build(&nj->scratch_prp, dev, scratch, bytes, bytes))
+		return dnvme_job_fail(nj, -ENOMEM, "no memory for the PRP lists of %llu bytes", bytes);
+	return 0;
+}
+
+static int vector_of(const struct dnvme_lane *nl)
+{
+	if (nl->job->core->params.completion != DPUSCOPE_COMPLETION_IRQ)
+		return DNVME_POLLED;
+	return nl->queue.id % nl->job->fn->nr_vectors;
+}
+
+static int create_queues(struct dnvme_job *nj)
+{
+	struct dnvme_controller *ctrl = &nj->fn->ctrl;
+	u32 i, depth = nj->core->params.depth;
+	struct dpuscope_error err;
+	int ret;
+
+	nj->lanes = kcalloc_node(nj->nr_lanes, sizeof(*nj->lanes), GFP_KERNEL,
+				 dev_to_node(ctrl->dev));
+	if (!nj->lanes)
+		return dnvme_job_fail(nj, -ENOMEM, "no memory for %u queues", nj->nr_lanes);
+	for (i = 0; i < nj->nr_lanes; i++) {
+		struct dnvme_lane *nl = &nj->lanes[i];
+
+		nl->job = nj;
+		if (dnvme_controller_alloc_queue(ctrl, &nl->queue, i + 1, depth))
+			return dnvme_job_fail(nj, -ENOMEM,
+					      "no contiguous memory for a queue of depth %u; try a lower one",
+					      depth);
+		nl->created = true;
+		ret = dnvme_admin_create_queue(ctrl, &nl->queue, vector_of(nl), &err);
+		if (ret) {
+			nl->queue.broken = true;
+			return fail_with(nj, ret, &err);
+		}
+	}
+	return 0;
+}
+
+int dnvme_job_setup(struct dpuscope_job *job)
+{
+	struct dnvme_function *fn = job->dev->attachment.priv;
+	struct dnvme_job *nj = kzalloc_node(sizeof(*nj), GFP_KERNEL, dev_to_node(fn->ctrl.dev));
+	struct dpuscope_error err;
+	int ret;
+
+	if (!nj)
+		return dpuscope_job_fail(job, -ENOMEM, "%s: out of memory", pci_name(fn->pdev));
+	nj->core = job;
+	nj->fn = fn;
+	job->priv = nj;
+	ret = check_params(nj);
+	if (ret)
+		return ret;
+
+	/* A DPU may attach or replace a namespace at any time, so each job looks anew. */
+	ret = dnvme_function_start(fn, &err) ?: dnvme_admin_find_namespace(&fn->ctrl, &nj->ns, &err);
+	if (ret)
+		return fail_with(nj, ret, &err);
+	ret = place_blocks(nj) ?: grant_queues(nj);
+	if (ret)
+		return ret;
+	describe(nj);
+	return build_lists(nj) ?: create_scratch(nj) ?: create_queues(nj);
+}
+
+static irqreturn_t lane_interrupt(int irq, void *data)
+{
+	struct dnvme_lane *nl = data;
+
+	dpuscope_lane_wake(nl->lane);
+	return IRQ_HANDLED;
+}
+
+static int request_interrupt(struct dnvme_lane *nl)
+{
+	int irq = pci_irq_vector(nl->job->fn->pdev, vector_of(nl));
+	int ret = request_irq(irq, lane_interrupt, 0, KBUILD_MODNAME, nl);
+
+	if (ret)
+		return dnvme_job_fail(nl->job, ret,
+				      "queue %u cannot have an interrupt (error %d); use fewer queues, or --completion poll",
+				      nl->queue.id, ret);
+	nl->irq = irq;
+	/* Waking a thread on another CPU would add an IPI to every latency. */
+	irq_set_affinity_hint(irq, dpuscope_lane_cpus(nl->lane));
+	return 0;
+}
+
+static void release_interrupt(struct dnvme_lane *nl)
+{
+	if (!nl->irq)
+		return;
+	irq_set_affinity_hint(nl->irq, NULL);
+	free_irq(nl->irq, nl);
+}
+
+int dnvme_lanes_setup(struct dpuscope_job *job)
+{
+	struct dnvme_job *nj = job->priv;
+	struct dnvme_lane *nl = nj->lanes;
+	struct dpuscope_lane *lane;
+
+	dpuscope_for_each_lane(lane, job) {
+		lane->priv = nl;
+		nl->lane = lane;
+		nl->first_block = nj->first_block[lane->direction];
+		nl->opcode = lane->direction == DPUSCOPE_TO_HOST ? DNVME_READ : DNVME_WRITE;
+		if (vector_of(nl) != DNVME_POLLED && request_interrupt(nl))
+			return dpuscope_job_error(job);
+		nl++;
+	}
+	return 0;
+}
+
+static bool drain(struct dnvme_lane *nl, u64 since_ns)
+{
+	struct dnvme_outcome out;
+
+	while (nl->queue.in_flight && !nl->queue.broken)
+		if (dnvme_controller_poll(&nl->job->fn->ctrl, &nl->queue, since_ns,
+					  DRAIN_TIMEOUT_MS, &out) < 0)
+			return false;
+	return !nl->queue.broken;
+}
+
+/* Returns false if only a reset can take the queues back. */
+static bool delete_queues(struct dnvme_job *nj)
+{
+	struct dnvme_controller *ctrl = &nj->fn->ctrl;
+	u64 since_ns = ktime_get_ns();
+	struct dpuscope_error err;
+	bool deleted = true;
+	u32 i;
+
+	ctrl->admin_timeout_ms = DELETE_TIMEOUT_MS;
+	for (i = 0; deleted && i < nj->nr_lanes && nj->lanes[i].created; i++)
+		deleted = drain(&nj->lanes[i], since_ns) &&
+			  !dnvme_admin_delete_queue(ctrl, &nj->lanes[i].queue, &err);
+	ctrl->admin_timeout_ms = DNVME_ADMIN_TIMEOUT_MS;
+	return deleted;
+}
+
+static void free_dma_memory(struct dnvme_job *nj)
+{
+	u32 i;
+
+	for (i = 0; nj->lanes && i < nj->nr_lanes; i++)
+		dnvme_queue_free(&nj->lanes[i].queue, nj->fn->ctrl.dev);
+	dnvme_prp_free(&nj->prp);
+	dnvme_prp_free(&nj->scratch_prp);
+	if (nj->scratch)
+		dpuscope_buffer_destroy(nj->scratch);
+}
+
+bool dnvme_job_teardown(struct dpuscope_job *job)
+{
+	struct dnvme_job *nj = job->priv;
+	bool stopped = true;
+	u32 i;
+
+	if (!nj)
+		return true;
+	if (nj->lanes) {
+		for (i = 0; i < nj->nr_lanes; i++)
+			release_interrupt(&nj->lanes[i]);
+		stopped = delete_queues(nj) || dnvme_function_stop(nj->fn);
+	}
+	if (stopped)
+		free_dma_memory(nj);
+	else if (nj->scratch)
+		dpuscope_buffer_abandon(nj->scratch);
+	kfree(nj->lanes);
+	kfree(nj);
+	job->priv = NULL;
+	return stopped;
+}

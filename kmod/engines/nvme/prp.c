@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/dmapool.h>
+#include <linux/mm.h>
+#include <linux/sched.h>
+#include <linux/slab.h>
+
+#include "prp.h"
+
+/* Where a chain has the buffer's @page, counted in entries. */
+static unsigned long position_of(unsigned int chain, unsigned long page)
+{
+	return page + chain * (DNVME_PRP_PER_LIST / 2);
+}
+
+static struct dnvme_prp_list *list_at(const struct dnvme_prp *prp, unsigned int chain,
+				      unsigned long position)
+{
+	return &prp->lists[chain * prp->nr_lists + position / DNVME_PRP_PER_LIST];
+}
+
+static dma_addr_t page_addr(const struct dnvme_prp *prp, unsigned long page)
+{
+	return dpuscope_buffer_addr(prp->buffer, (u64)page << DNVME_PAGE_SHIFT);
+}
+
+static int chain_build(struct dnvme_prp *prp, unsigned int chain, unsigned long nr_pages)
+{
+	unsigned long page;
+
+	for (page = 0; page < nr_pages; page++) {
+		unsigned long position = position_of(chain, page);
+		struct dnvme_prp_list *list = list_at(prp, chain, position);
+
+		if (!list->entries) {
+			list->entries = dma_pool_zalloc(prp->pool, GFP_KERNEL | __GFP_NOWARN |
+							__GFP_RETRY_MAYFAIL, &list->addr);
+			if (!list->entries)
+				return -ENOMEM;
+			if (page)
+				list[-1].entries[DNVME_PRP_PER_LIST] = cpu_to_le64(list->addr);
+			cond_resched();
+		}
+		list->entries[position % DNVME_PRP_PER_LIST] = cpu_to_le64(page_addr(prp, page));
+	}
+	return 0;
+}
+
+int dnvme_prp_build(struct dnvme_prp *prp, struct device *dev,
+		    const struct dpuscope_buffer *buffer, u64 bytes, u64 max_op_bytes)
+{
+	unsigned long nr_pages = (bytes + DNVME_PAGE_BYTES - 1) >> DNVME_PAGE_SHIFT;
+
+	prp->buffer = buffer;
+	if (max_op_bytes <= DNVME_PAGE_BYTES)
+		return 0;
+
+	prp->nr_lists = DIV_ROUND_UP(position_of(1, nr_pages), DNVME_PRP_PER_LIST);
+	prp->lists = kvcalloc(DNVME_PRP_CHAINS * prp->nr_lists, sizeof(*prp->lists),
+			      GFP_KERNEL | __GFP_NOWARN);
+	if (!prp->lists)
+		return -ENOMEM;
+	prp->pool = dma_pool_create("dpuscope-prp", dev, DNVME_PAGE_BYTES, DNVME_PAGE_BYTES, 0);
+	if (!prp->pool)
+		return -ENOMEM;
+	return chain_build(prp, 0, nr_pages) ?: chain_build(prp, 1, nr_pages);
+}
+
+void dnvme_prp_free(struct dnvme_prp *prp)
+{
+	unsigned long i;
+
+	for (i = 0; prp->pool && i < DNVME_PRP_CHAINS * prp->nr_lists; i++) {
+		if (prp->lists[i].entries)
+			dma_pool_free(prp->pool, prp->lists[i].entries, prp->lists[i].addr);
+		cond_resched();
+	}
+	dma_pool_destroy(prp->pool);
+	kvfree(prp->lists);
+}
+
+static unsigned int slot_of(unsigned int chain, unsigned long page)
+{
+	return position_of(chain, page) % DNVME_PRP_PER_LIST;
+}
+
+static dma_addr_t list_addr(const struct dnvme_prp *prp, unsigned long first, unsigned long last)
+{
+	unsigned int chain = slot_of(1, first) < slot_of(0, first);
+
+	if (!slot_of(chain, last))
+		chain = !chain;
+	return list_at(prp, chain, position_of(chain, first))->addr +
+	       slot_of(chain, first) * sizeof(__le64);
+}
+
+void dnvme_prp_point(const struct dnvme_prp *prp, u64 offset, u32 len, struct dnvme_command *cmd)
+{
+	unsigned long second = (offset >> DNVME_PAGE_SHIFT) + 1;
+	unsigned long last = (offset + len - 1) >> DNVME_PAGE_SHIFT;
+
+	cmd->prp1 = cpu_to_le64(dpuscope_buffer_addr(prp->buffer, offset));
+	if (last < second)
+		cmd->prp2 = 0;
+	else if (last == second)
+		cmd->prp2 = cpu_to_le64(page_addr(prp, second));
+	else
+		cmd->prp2 = cpu_to_le64(list_addr(prp, second, last));
+}
