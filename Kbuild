@@ -7,6 +7,7 @@ dpuscope-y := kmod/main.o
 dpuscope-y += $(addprefix kmod/core/, bind.o buffer.o buffer_dma.o check.o contents.o)
 dpuscope-y += $(addprefix kmod/core/, device.o error.o job.o latency.o loop.o owner.o)
 dpuscope-y += $(addprefix kmod/core/, params.o parse.o receive.o registry.o run.o text.o worker.o)
+dpuscope-y += kmod/core/driver.o
 dpuscope-y += $(addprefix kmod/abi/, chardev.o class.o netlink.o sysfs.o)
 dpuscope-y += $(addprefix kmod/abi/, debugfs.o debugfs_buffer.o debugfs_file.o debugfs_transfer.o)
 
@@ -22,6 +23,20 @@ dpuscope-rdma-kunit-y := $(addprefix kmod/engines/rdma/tests/, limits_test.o mat
 endif
 else
 $(info dpuscope: leaving out the rdma engine: this kernel lacks CONFIG_INFINIBAND_ADDR_TRANS)
+endif
+
+obj-m += dpuscope-nvme.o
+dpuscope-nvme-y := $(addprefix kmod/engines/nvme/, admin.o controller.o function.o job.o lane.o)
+dpuscope-nvme-y += $(addprefix kmod/engines/nvme/, main.o pass.o prp.o queue.o)
+
+obj-m += dpuscope-export.o
+dpuscope-export-y := kmod/engines/export/main.o
+
+# Its fake controller takes bus addresses for physical ones, which x86 allows.
+ifeq ($(CONFIG_KUNIT)$(CONFIG_X86),yy)
+obj-m += dpuscope-nvme-kunit.o
+dpuscope-nvme-kunit-y := $(addprefix kmod/engines/nvme/tests/, controller_test.o fake.o)
+dpuscope-nvme-kunit-y += $(addprefix kmod/engines/nvme/tests/, prp_test.o subject.o)
 endif
 
 # Every object waits for the compile probes.

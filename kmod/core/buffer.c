@@ -42,9 +42,9 @@ int dpuscope_buffer_check_size(u64 size, u64 reused, struct dpuscope_error *err)
 /* Memory that the device cannot address would be bounced. */
 static gfp_t zone_for(struct device *dma_dev)
 {
-	if (!dma_dev || device_iommu_mapped(dma_dev) || !dma_addressing_limited(dma_dev))
+	if (!dma_dev || dpuscope_dma_is_translated(dma_dev) || !dma_addressing_limited(dma_dev))
 		return 0;
-	return GFP_DMA32;
+	return dma_get_mask(dma_dev) < DMA_BIT_MASK(32) ? GFP_DMA : GFP_DMA32;
 }
 
 static int add_run(struct dpuscope_buffer *buf, int node, gfp_t where, unsigned int order)
@@ -120,6 +120,13 @@ static int no_pages(struct dpuscope_error *err, int code, u64 size, int node)
 	return dpuscope_error_set(err, code, "not enough memory for a buffer of %llu bytes", size);
 }
 
+static void no_low_pages(struct dpuscope_error *err, u64 size, struct device *dma_dev)
+{
+	dpuscope_error_set(err, -ENOMEM,
+			   "not enough low memory for %llu bytes for %s, whose addresses have %d bits: use a smaller size, or an IOMMU",
+			   size, dev_name(dma_dev), fls64(dma_get_mask(dma_dev)));
+}
+
 struct dpuscope_buffer *dpuscope_buffer_create(struct device *dma_dev, u64 size, int node,
 					       bool strict, struct dpuscope_error *err)
 {
@@ -140,6 +147,8 @@ struct dpuscope_buffer *dpuscope_buffer_create(struct device *dma_dev, u64 size,
 	ret = fill(buf, node, zone_for(dma_dev) | (strict ? __GFP_THISNODE : 0));
 	if (ret) {
 		no_pages(err, ret, size, strict ? node : NUMA_NO_NODE);
+		if (ret == -ENOMEM && zone_for(dma_dev))
+			no_low_pages(err, size, dma_dev);
 		goto err_release;
 	}
 	buf->alloc_ns = ktime_get_ns() - start_ns;

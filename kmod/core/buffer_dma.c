@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A buffer's DMA mapping. */
 #include <linux/dma-mapping.h>
+#include <linux/iommu.h>
 #include <linux/ktime.h>
 #include <linux/mm.h>
 #include <linux/scatterlist.h>
@@ -14,6 +15,14 @@
 
 /* Bounce buffers are shared, and other drivers' I/O fails when they run out. */
 #define BOUNCE_HEADROOM	SZ_8M
+
+/* With iommu=pt, a device has an IOMMU and yet uses physical addresses. */
+bool dpuscope_dma_is_translated(struct device *dev)
+{
+	struct iommu_domain *domain = iommu_get_domain_for_dev(dev);
+
+	return domain && domain->type != IOMMU_DOMAIN_IDENTITY;
+}
 
 /* How many of @pages are consecutive, up to @limit. */
 static unsigned long run_length(struct page **pages, unsigned long limit)
@@ -180,7 +189,7 @@ static int no_mapping(struct dpuscope_buffer *buf, int code, struct dpuscope_err
 
 	if (!dev)
 		return dpuscope_error_set(err, code, "not enough memory to list the buffer's pages");
-	if (!device_iommu_mapped(dev) && dma_max_mapping_size(dev) < SZ_2M)
+	if (!dpuscope_dma_is_translated(dev) && dma_max_mapping_size(dev) < SZ_2M)
 		return dpuscope_error_set(err, -ENOMEM,
 					  "cannot map %llu bytes for %s, whose DMA goes through swiotlb bounce buffers: use a smaller size, an IOMMU, or a larger swiotlb= at boot",
 					  buf->size, dev_name(dev));
@@ -205,7 +214,7 @@ int dpuscope_buffer_map(struct dpuscope_buffer *buf, struct dpuscope_error *err)
 		buf->mapping = DPUSCOPE_MAPPING_VIRTUAL;
 		return 0;
 	}
-	if (device_iommu_mapped(buf->dma_dev))
+	if (dpuscope_dma_is_translated(buf->dma_dev))
 		buf->mapping |= DPUSCOPE_MAPPING_IOMMU;
 	if (bounced(buf)) {
 		buf->mapping |= DPUSCOPE_MAPPING_BOUNCED;

@@ -143,7 +143,8 @@ static int function_attach(struct pci_dev *pdev, struct function *fn, struct dpu
 
 static int function_probe(struct pci_dev *pdev, u32 dma_bits, struct dpuscope_error *err)
 {
-	struct dpuscope_driver *driver = container_of(pdev->dev.driver, typeof(*driver), pci.driver);
+	struct dpuscope_driver *driver = container_of(pdev->dev.driver, struct dpuscope_driver,
+						      pci.driver);
 	int ret = driver->check(pdev, err);
 	struct function *fn;
 
@@ -315,7 +316,8 @@ int dpuscope_driver_claim(struct dpuscope_driver *driver, struct pci_dev *pdev,
 	if (ret < 0)
 		return ret;
 	if (params->dma_bits && (params->dma_bits < MIN_DMA_BITS || params->dma_bits > 64))
-		return dpuscope_error_set(err, -EINVAL, "%s: DMA addresses have %u to 64 bits, not %u",
+		return dpuscope_error_set(err, -EINVAL,
+					  "%s: DMA addresses have %u to 64 bits, not %u",
 					  pci_name(pdev), MIN_DMA_BITS, params->dma_bits);
 	held = check_holder(driver, pdev, err);
 	if (held)

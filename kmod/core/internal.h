@@ -11,6 +11,7 @@
 #define DPUSCOPE_SIGNAL_BYTES	SZ_64K
 
 /* buffer_dma.c */
+bool dpuscope_dma_is_translated(struct device *dev);
 int dpuscope_buffer_map(struct dpuscope_buffer *buf, struct dpuscope_error *err);
 void dpuscope_buffer_unmap(struct dpuscope_buffer *buf);
 

@@ -210,4 +210,7 @@ int dpuscope_job_breathe(struct dpuscope_job *job);
 /* Ends the sleep that follows the engine's arm. Any context, until job_teardown returns. */
 void dpuscope_lane_wake(struct dpuscope_lane *lane);
 
+/* Where the lane's thread runs. Valid from lanes_setup until job_teardown returns. */
+const struct cpumask *dpuscope_lane_cpus(const struct dpuscope_lane *lane);
+
 #endif

@@ -62,6 +62,12 @@ void dpuscope_lane_wake(struct dpuscope_lane *lane)
 }
 EXPORT_SYMBOL_GPL(dpuscope_lane_wake);
 
+const struct cpumask *dpuscope_lane_cpus(const struct dpuscope_lane *lane)
+{
+	return lane->worker->cpus;
+}
+EXPORT_SYMBOL_GPL(dpuscope_lane_cpus);
+
 /* The lanes from @nr on are done. */
 static void doze(struct dpuscope_worker *worker, u32 nr)
 {

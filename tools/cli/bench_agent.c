@@ -93,7 +93,7 @@ static int leave_descriptor(struct bench *bench)
 	char *line;
 	int err;
 
-	err = handover_publish(&bench->handover, &bench->dev, true);
+	err = handover_publish(&bench->handover, &bench->dev);
 	if (err)
 		return err;
 	build_words(&bench->options, words);

@@ -238,7 +238,7 @@ static int use_device(struct receiver *r)
 		r->buffer.flags |= DPUSCOPE_BUFFER_RECEIVE;
 	err = chardev_open(&r->dev, &r->info) ?: chardev_alloc(&r->dev, &r->buffer) ?:
 	      netlink_get(r->target.request.bdf.text, &r->info) ?:
-	      handover_publish(&handover, &r->dev, !self_driven);
+	      handover_publish(&handover, &r->dev);
 	if (!err) {
 		say_ready(r);
 		err = self_driven ? collect_from_device(r) : collect_from_sender(r);

@@ -47,7 +47,7 @@ static int write_info(struct handover *handover, const void *data, size_t len)
 	return err;
 }
 
-int handover_publish(struct handover *handover, struct chardev *dev, bool with_descriptor)
+int handover_publish(struct handover *handover, struct chardev *dev)
 {
 	void *data;
 	size_t len;
@@ -55,7 +55,7 @@ int handover_publish(struct handover *handover, struct chardev *dev, bool with_d
 
 	err = chardev_fetch(dev, DPUSCOPE_IOC_INFO, &data, &len) ?: write_info(handover, data, len);
 	free(data);
-	if (err || !with_descriptor)
+	if (err)
 		return err;
 	err = chardev_fetch(dev, DPUSCOPE_IOC_DESCRIPTOR, &data, &len) ?:
 	      file_write(HANDOVER_DESCRIPTOR, data, len, FILE_PRIVATE);

@@ -20,8 +20,7 @@ struct handover {
 /* Removes what a command that was killed has left. -EBUSY if one that runs owns them. */
 int handover_clear_stale(void);
 
-/* A device that does its own DMA has no agent, and gets no descriptor. */
-int handover_publish(struct handover *handover, struct chardev *dev, bool with_descriptor);
+int handover_publish(struct handover *handover, struct chardev *dev);
 
 /* Keeps the recorded error. */
 void handover_withdraw(struct handover *handover);

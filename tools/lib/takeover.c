@@ -40,8 +40,11 @@ int takeover_give_back(const char *bdf, const char *driver)
 	    sysfs_exists(SYSFS_PCI "%s/driver", bdf))
 		return 0;
 	if (!sysfs_exists("bus/pci/drivers/%s", driver))
-		return error_set(ENOENT, "%s cannot go back to the %s driver, which has been unloaded; load it again",
+		return error_set(ENOENT,
+				 "%s cannot go back to the %s driver, which has been unloaded; load it again",
 				 bdf, driver);
 	err = sysfs_write(bdf, "bus/pci/drivers/%s/bind", driver);
-	return err ? error_prefix(err, "the %s driver did not take %s back; see dmesg", driver, bdf) : 0;
+	if (err)
+		return error_prefix(err, "the %s driver did not take %s back", driver, bdf);
+	return 0;
 }

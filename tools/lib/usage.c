@@ -42,7 +42,8 @@ static bool names_node(const struct usage_node *node, const char *path)
 {
 	struct stat st;
 
-	return !strncmp(path, "/dev/", 5) && !stat(path, &st) && is_node(node, st.st_mode, st.st_rdev);
+	return !strncmp(path, "/dev/", 5) && !stat(path, &st) &&
+	       is_node(node, st.st_mode, st.st_rdev);
 }
 
 static int add_node(struct usage *usage, const char *dir, mode_t type)
@@ -148,7 +149,8 @@ static int check_function(const char *bdf, const char *driver)
 
 	/* Its users hold no file that shows it, and unbinding would wait for them. */
 	if (strstr(driver, "vfio"))
-		return error_set(EBUSY, "it is set aside for a virtual machine or a userspace driver; if it is not, unbind it yourself");
+		return error_set(EBUSY,
+				 "it is set aside for a virtual machine or a userspace driver; if it is not, unbind it yourself");
 	sysfs_read_number(&nr_vfs, SYSFS_PCI "%s/sriov_numvfs", bdf);
 	if (nr_vfs)
 		return error_set(EBUSY, "it has %lld virtual functions enabled", nr_vfs);
@@ -227,12 +229,13 @@ static int claim_disk(struct usage_node *node)
 	if (node->fd >= 0)
 		return 0;
 	if (errno == EBUSY)
-		return error_set(EBUSY, "%s is mounted in another namespace, or is held exclusively",
+		return error_set(EBUSY,
+				 "%s is mounted in another namespace, or is held exclusively",
 				 node->path);
 	return error_errno(errno, "cannot open %s", node->path);
 }
 
-static int for_each_disk(struct usage *usage, int (*check)(struct usage_node *node))
+static int check_disks(struct usage *usage, int (*check)(struct usage_node *node))
 {
 	int err = 0;
 
@@ -327,9 +330,9 @@ int usage_reserve(struct usage *usage, const char *bdf, const char *driver)
 	snprintf(dir, sizeof(dir), SYSFS_PCI "%s", bdf);
 	err = check_function(bdf, driver) ?:
 	      walk(usage, dir) ?:
-	      for_each_disk(usage, check_named_users) ?:
+	      check_disks(usage, check_named_users) ?:
 	      wait_until_closed(usage) ?:
-	      for_each_disk(usage, claim_disk);
+	      check_disks(usage, claim_disk);
 	if (err)
 		usage_release(usage);
 	return err;

@@ -22,7 +22,8 @@ static int admin_wait(struct dnvme_controller *ctrl, const char *what, struct dn
 		ret = dnvme_controller_poll(ctrl, &ctrl->admin, since_ns, ctrl->admin_timeout_ms,
 					    out);
 		/* A healthy controller answers at once, and is then spared a reset. */
-		if (!ret && fatal_signal_pending(current) && ktime_get_ns() - since_ns > NSEC_PER_SEC)
+		if (!ret && fatal_signal_pending(current) &&
+		    ktime_get_ns() - since_ns > NSEC_PER_SEC)
 			return dnvme_error(ctrl, err, -EINTR, "interrupted");
 	} while (!ret);
 

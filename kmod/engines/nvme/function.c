@@ -35,8 +35,8 @@ void dnvme_function_shutdown(struct dnvme_function *fn)
 {
 	struct dpuscope_error err;
 
-	if (fn->ctrl.running && !pci_channel_offline(fn->pdev) && !dnvme_controller_fault(&fn->ctrl) &&
-	    dnvme_controller_shutdown(&fn->ctrl, &err))
+	if (fn->ctrl.running && !pci_channel_offline(fn->pdev) &&
+	    !dnvme_controller_fault(&fn->ctrl) && dnvme_controller_shutdown(&fn->ctrl, &err))
 		pr_warn("%s\n", err.text);
 	dnvme_function_stop(fn);
 }
@@ -76,7 +76,7 @@ static int map_registers(struct dnvme_function *fn, struct dpuscope_error *err)
 	if (!(pci_resource_flags(pdev, 0) & IORESOURCE_MEM))
 		return dnvme_error(ctrl, err, -ENODEV, "BAR 0 has no memory assigned; see dmesg");
 	if (pci_request_mem_regions(pdev, KBUILD_MODNAME))
-		return dnvme_error(ctrl, err, -EBUSY, "something else has its BARs; see /proc/iomem");
+		return dnvme_error(ctrl, err, -EBUSY, "its BARs are taken; see /proc/iomem");
 	ctrl->regs_bytes = min_t(u64, pci_resource_len(pdev, 0), MAX_MAPPED_BYTES);
 	ctrl->regs = pci_iomap(pdev, 0, ctrl->regs_bytes);
 	if (!ctrl->regs) {
@@ -92,7 +92,8 @@ struct dnvme_function *dnvme_function_create(struct pci_dev *pdev, struct dpusco
 	int ret;
 
 	if (!fn)
-		return ERR_PTR(dpuscope_error_set(err, -ENOMEM, "%s: out of memory", pci_name(pdev)));
+		return ERR_PTR(dpuscope_error_set(err, -ENOMEM, "not enough memory to bind %s",
+						  pci_name(pdev)));
 	fn->pdev = pdev;
 	fn->ctrl.dev = &pdev->dev;
 	ret = map_registers(fn, err);

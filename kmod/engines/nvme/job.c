@@ -57,7 +57,8 @@ static int allow_writes(struct dnvme_job *nj, u64 blocks)
 	if (blocks > p->write_blocks)
 		return dnvme_job_fail(nj, -EDOM,
 				      "%llu bytes are %llu blocks, but the allowed range has only %llu blocks of %u bytes",
-				      p->size_bytes, blocks, p->write_blocks, 1U << ns->block_shift);
+				      p->size_bytes, blocks, p->write_blocks,
+				      1U << ns->block_shift);
 	nj->writable_blocks = blocks;
 	return 0;
 }
@@ -158,7 +159,7 @@ static int create_scratch(struct dnvme_job *nj)
 				      err.text);
 	nj->scratch = scratch;
 	if (dnvme_prp_build(&nj->scratch_prp, dev, scratch, bytes, bytes))
-		return dnvme_job_fail(nj, -ENOMEM, "no memory for the PRP lists of %llu bytes", bytes);
+		return dnvme_job_fail(nj, -ENOMEM, "no memory for the scratch buffer's PRP lists");
 	return 0;
 }
 
@@ -215,7 +216,8 @@ int dnvme_job_setup(struct dpuscope_job *job)
 		return ret;
 
 	/* A DPU may attach or replace a namespace at any time, so each job looks anew. */
-	ret = dnvme_function_start(fn, &err) ?: dnvme_admin_find_namespace(&fn->ctrl, &nj->ns, &err);
+	ret = dnvme_function_start(fn, &err) ?:
+	      dnvme_admin_find_namespace(&fn->ctrl, &nj->ns, &err);
 	if (ret)
 		return fail_with(nj, ret, &err);
 	ret = place_blocks(nj) ?: grant_queues(nj);

@@ -71,9 +71,13 @@ int dnvme_lane_push(struct dnvme_lane *nl, const struct dnvme_io *io);
 /* Fails the job over what dnvme_queue_take() or dnvme_controller_poll() gave. */
 int dnvme_lane_fail(struct dnvme_lane *nl, int ret, u8 opcode, const struct dnvme_outcome *out);
 
-#define dnvme_job_fail(nj, code, fmt, ...) \
-	dpuscope_job_fail((nj)->core, code, "%s: " fmt, dpuscope_device_name((nj)->core->dev), \
-			  ##__VA_ARGS__)
+/* dpuscope_job_fail(), with the function's name in front. */
+#define dnvme_job_fail(nj, code, fmt, ...) ({						\
+	struct dpuscope_job *failed = (nj)->core;					\
+											\
+	dpuscope_job_fail(failed, code, "%s: " fmt, dpuscope_device_name(failed->dev),	\
+			  ##__VA_ARGS__);						\
+})
 
 /* The engine's callbacks. */
 int dnvme_job_setup(struct dpuscope_job *job);

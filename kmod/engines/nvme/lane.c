@@ -54,8 +54,8 @@ int dnvme_lane_fail(struct dnvme_lane *nl, int ret, u8 opcode, const struct dnvm
 		return dnvme_job_fail(nj, ret, "the controller %s",
 				      dnvme_controller_fault(&nj->fn->ctrl) ?: "had a fault");
 	default:
-		return dnvme_job_fail(nj, -EIO, "a %s from block %llu failed: %s (status %#x)", name,
-				      nl->queue.slots[out->tag].block,
+		return dnvme_job_fail(nj, -EIO, "a %s from block %llu failed: %s (status %#x)",
+				      name, nl->queue.slots[out->tag].block,
 				      dnvme_status_name(out->status), out->status);
 	}
 }

@@ -14,7 +14,12 @@
 
 static int pass_io(struct dnvme_job *nj, u8 opcode, u64 block, u32 len)
 {
-	struct dnvme_io io = { .prp = &nj->scratch_prp, .block = block, .len = len, .opcode = opcode };
+	struct dnvme_io io = {
+		.prp = &nj->scratch_prp,
+		.block = block,
+		.len = len,
+		.opcode = opcode,
+	};
 	struct dnvme_lane *nl = &nj->lanes[0];
 	u64 since_ns = ktime_get_ns();
 	struct dnvme_outcome out;

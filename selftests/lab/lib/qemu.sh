@@ -135,6 +135,7 @@ add_host_devices() {
 	nvme) add_nvme ;;
 	edu) add_function 0x5e "edu$device_opts" ;;
 	esac
+	args+=(-device "pcie-root-port,id=spare,bus=pcie.0,addr=11.0,chassis=3,mem-reserve=8M")
 	args+=("${qemu_extra[@]}")
 }
 

@@ -89,8 +89,9 @@ static void test_unusable_formats(struct kunit *test)
 
 	fake_start(test);
 	fake->ns.formats[0].block_shift = 200;
-	KUNIT_EXPECT_EQ(test, dnvme_admin_find_namespace(&fake->ctrl, &ns, &fake->err), -EOPNOTSUPP);
-	EXPECT_TEXT(test, fake->err.text, "blocks of 2^200 bytes");
+	KUNIT_EXPECT_EQ(test, dnvme_admin_find_namespace(&fake->ctrl, &ns, &fake->err),
+			-EOPNOTSUPP);
+	expect_text(test, fake->err.text, "blocks of 2^200 bytes");
 	fake->ns.blocks = 0;
 	KUNIT_EXPECT_EQ(test, dnvme_admin_find_namespace(&fake->ctrl, &ns, &fake->err), -ENXIO);
 }
@@ -113,7 +114,7 @@ static void test_doorbells_beyond_the_bar(struct kunit *test)
 
 	fake->cap |= DNVME_CAP_DSTRD;
 	KUNIT_EXPECT_EQ(test, fake_plug(test), -ENODEV);
-	EXPECT_TEXT(test, fake->err.text, "doorbells 131072 bytes apart");
+	expect_text(test, fake->err.text, "doorbells 131072 bytes apart");
 }
 
 static void test_large_pages_only(struct kunit *test)
@@ -122,7 +123,7 @@ static void test_large_pages_only(struct kunit *test)
 
 	fake->cap |= FIELD_PREP(DNVME_CAP_MPSMIN, 4);
 	KUNIT_EXPECT_EQ(test, fake_plug(test), -EOPNOTSUPP);
-	EXPECT_TEXT(test, fake->err.text, "smallest page is 64 KiB");
+	expect_text(test, fake->err.text, "smallest page is 64 KiB");
 }
 
 static void test_queues_of_two_entries(struct kunit *test)
@@ -167,7 +168,7 @@ static void test_dead_controller(struct kunit *test)
 	fake->frozen = true;
 	KUNIT_ASSERT_EQ(test, fake_plug(test), 0);
 	KUNIT_EXPECT_EQ(test, dnvme_controller_enable(&fake->ctrl, &fake->err), -ETIMEDOUT);
-	EXPECT_TEXT(test, fake->err.text, "did not become ready within 500 ms");
+	expect_text(test, fake->err.text, "did not become ready within 500 ms");
 
 	fake_freeze(fake, DNVME_CSTS_CFS);
 	KUNIT_EXPECT_EQ(test, dnvme_controller_enable(&fake->ctrl, &fake->err), -EIO);
@@ -188,7 +189,7 @@ static void test_unanswered_admin_command(struct kunit *test)
 	fake_freeze(fake, DNVME_CSTS_RDY);
 	fake->ctrl.admin_timeout_ms = 50;
 	KUNIT_EXPECT_EQ(test, dnvme_admin_find_namespace(&fake->ctrl, &ns, &fake->err), -ETIMEDOUT);
-	EXPECT_TEXT(test, fake->err.text, "did not answer Identify within 50 ms");
+	expect_text(test, fake->err.text, "did not answer Identify within 50 ms");
 	KUNIT_EXPECT_FALSE(test, fake->ctrl.running);
 }
 
@@ -200,7 +201,7 @@ static void test_bogus_admin_id(struct kunit *test)
 	fake_start(test);
 	WRITE_ONCE(fake->id_error, 0xffff);
 	KUNIT_EXPECT_EQ(test, dnvme_admin_find_namespace(&fake->ctrl, &ns, &fake->err), -EPROTO);
-	EXPECT_TEXT(test, fake->err.text, "command id 65535");
+	expect_text(test, fake->err.text, "command id 65535");
 	KUNIT_EXPECT_FALSE(test, fake->ctrl.running);
 
 	WRITE_ONCE(fake->id_error, 0);
@@ -300,7 +301,7 @@ static void expect_bogus_id(struct kunit *test, u16 id, const char *text)
 	KUNIT_ASSERT_EQ(test, push(rig, DNVME_READ, 0, 512), 0);
 	dnvme_commit(&rig->lane);
 	KUNIT_EXPECT_EQ(test, reap_some(rig), -EPROTO);
-	EXPECT_TEXT(test, rig->job.why.text, text);
+	expect_text(test, rig->job.why.text, text);
 	KUNIT_EXPECT_TRUE(test, rig->nl.queue.broken);
 }
 
@@ -322,7 +323,7 @@ static void expect_fault(struct kunit *test, u32 status, const char *text)
 	KUNIT_ASSERT_EQ(test, push(rig, DNVME_READ, 0, 512), 0);
 	dnvme_commit(&rig->lane);
 	KUNIT_EXPECT_EQ(test, reap_some(rig), -EIO);
-	EXPECT_TEXT(test, rig->job.why.text, text);
+	expect_text(test, rig->job.why.text, text);
 }
 
 static void test_fatal_error_in_a_run(struct kunit *test)

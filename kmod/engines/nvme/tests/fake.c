@@ -102,7 +102,7 @@ static void serve(struct fake *fake, u32 id)
 		entry->result = cpu_to_le32(fake->granted);
 		entry->id = cpu_to_le16(le16_to_cpu(cmd->id) + READ_ONCE(fake->id_error));
 		dma_wmb();
-		WRITE_ONCE(entry->status, cpu_to_le16(status << 1 | !q->wrapped));
+		WRITE_ONCE(entry->status, cpu_to_le16(status << 1 | (q->wrapped ? 0 : 1)));
 
 		q->sq_head = (q->sq_head + 1) % q->entries;
 		q->cq_tail = (q->cq_tail + 1) % q->entries;

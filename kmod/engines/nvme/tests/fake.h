@@ -71,7 +71,9 @@ void fake_add_queue(struct kunit *test, struct dnvme_queue *q, u16 id, u32 depth
 /* Stops it in its tracks, with @status in CSTS. */
 void fake_freeze(struct fake *fake, u32 status);
 
-#define EXPECT_TEXT(test, text, part) \
-	KUNIT_EXPECT_TRUE_MSG(test, strstr(text, part), "the text is \"%s\"", text)
+static inline void expect_text(struct kunit *test, const char *text, const char *part)
+{
+	KUNIT_EXPECT_TRUE_MSG(test, strstr(text, part), "\"%s\" lacks \"%s\"", text, part);
+}
 
 #endif

@@ -7,6 +7,7 @@
 
 /* Enough for an operation of the greatest length to start at any place in a list page. */
 #define NR_PAGES	(DNVME_MAX_OP_PAGES + 2 * DNVME_PRP_PER_LIST)
+#define NR_BYTES	(NR_PAGES * DNVME_PAGE_BYTES)
 #define RUN_PAGES	16
 
 /* The buffer's runs of pages lie in reverse order, with gaps. */
@@ -27,7 +28,11 @@ static struct dpuscope_buffer *make_buffer(struct kunit *test)
 	buf->segments = kunit_kzalloc(test, buf->nr_segments * sizeof(*buf->segments), GFP_KERNEL);
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, buf->segments);
 	for (i = 0; i < buf->nr_segments; i++)
-		buf->segments[i] = (struct dpuscope_segment){ i * len, len, expected_addr(i * len) };
+		buf->segments[i] = (struct dpuscope_segment){
+			.offset = i * len,
+			.len = len,
+			.addr = expected_addr(i * len),
+		};
 	return buf;
 }
 
@@ -70,7 +75,7 @@ static int sweep(struct kunit *test, const struct dnvme_prp *prp, u32 skew, u32 
 	int most = 0;
 	u64 offset;
 
-	for (offset = skew; offset + len <= NR_PAGES * DNVME_PAGE_BYTES; offset += DNVME_PAGE_BYTES) {
+	for (offset = skew; offset + len <= NR_BYTES; offset += DNVME_PAGE_BYTES) {
 		int links = follow(fake->ctrl.dev, prp, offset, len);
 
 		if (links < 0) {
@@ -90,8 +95,7 @@ static void test_every_start(struct kunit *test)
 	struct dnvme_prp prp = {};
 	int i, ret;
 
-	ret = dnvme_prp_build(&prp, fake->ctrl.dev, make_buffer(test), NR_PAGES * DNVME_PAGE_BYTES,
-			      SZ_4M);
+	ret = dnvme_prp_build(&prp, fake->ctrl.dev, make_buffer(test), NR_BYTES, SZ_4M);
 	KUNIT_EXPECT_EQ(test, ret, 0);
 	for (i = 0; !ret && i < ARRAY_SIZE(unlinked); i++) {
 		KUNIT_EXPECT_EQ(test, sweep(test, &prp, 0, unlinked[i]), 0);
@@ -108,7 +112,7 @@ static void test_small_operations_need_no_lists(struct kunit *test)
 	struct dnvme_prp prp = {};
 
 	KUNIT_ASSERT_EQ(test, dnvme_prp_build(&prp, fake->ctrl.dev, make_buffer(test),
-					      NR_PAGES * DNVME_PAGE_BYTES, 4096), 0);
+					      NR_BYTES, 4096), 0);
 	KUNIT_EXPECT_EQ(test, prp.nr_lists, 0UL);
 	KUNIT_EXPECT_EQ(test, sweep(test, &prp, 4092, 4096), 0);
 	dnvme_prp_free(&prp);

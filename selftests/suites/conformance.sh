@@ -1,0 +1,132 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# What every engine must do. Each case runs once for each engine that fits the
+# function: rdma or nvme, and export, which fits any that has no driver.
+. "$(dirname "$0")/../lib/ktap.sh"
+. "$(dirname "$0")/../lib/engine.sh"
+
+# Cases for any engine. They find it in $engine.
+
+any_binds_and_unbinds() {
+	expect_ok dpuscope bind "$dev" --engine "$engine" --json
+	defer unbind_if_bound "$dev"
+	expect_json ".engine == \"$engine\" and .state == \"idle\" and .emulated and .path != null"
+	expect_error 1 'already bound' dpuscope bind "$dev" --engine "$engine"
+	expect_ok dpuscope unbind "$dev"
+	[[ ! -e $debugfs/$dev ]] || fail "its directory is left"
+	expect_no_match "$(driver_of "$dev")" dpuscope
+}
+
+any_buffer_is_zeroed_and_described() {
+	local buffer=$debugfs/$dev/buffer
+
+	use_engine "$engine"
+	allocate 100000
+	random_file data 100000
+	cat data >"$buffer/data"
+	cmp data "$buffer/data"
+	expect_json ".engine == \"$engine\" and .size_bytes == 100000" "$buffer/info"
+	(($(wc -c <"$buffer/descriptor"))) || fail "the descriptor is empty"
+	allocate 0
+	allocate 100000
+	cmp <(head -c 100000 /dev/zero) "$buffer/data"
+}
+
+any_buffer_has_one_owner() {
+	use_engine "$engine"
+	allocate 64K
+	if [[ $engine == nvme ]]; then
+		expect_error 1 'busy' dpuscope bench -p "$dev" --size 4K
+	else
+		expect_error 1 'busy' dpuscope recv -p "$dev" -o out -s 4K
+	fi
+	run put $debugfs/bind "$dev none"
+	expect_match "$stderr" 'busy'
+}
+
+any_unloading_frees_the_function() {
+	use_engine "$engine"
+	allocate 1M
+	modprobe -r "dpuscope-$engine"
+	defer modprobe "dpuscope-$engine"
+	expect_no_match "$(driver_of "$dev")" dpuscope
+	expect_ok dpuscope list --json
+	expect_json "all(.devices[]; .engine != \"$engine\")"
+}
+
+# Cases for an engine that runs jobs.
+
+# good_bench OPTION...: two runs, with what the engine needs besides.
+good_bench() {
+	local needs=(--remote "${TEST_REMOTE-}")
+
+	[[ $engine == rdma ]] || needs=(--allow-write 0:16384)
+	expect_ok dpuscope bench -p "$dev" --engine "$engine" "${needs[@]}" --runs 2 --json "$@"
+	expect_json '.results | length > 0 and all(.[];
+		.verified and .errors == 0 and .bytes == 2 * .count * .size_bytes and
+		.bytes == ([.runs[].bytes] | add) and .time_ns == ([.runs[].time_ns] | add) and
+		(.bytes_per_s - .bytes * 1e9 / .time_ns | fabs) <= 1 and
+		(.latency_ns | .min > 0 and .min <= .p50 and .p50 <= .p99 and .p99 <= .max))'
+}
+
+job_counts_what_it_moves() {
+	use_engine "$engine"
+	good_bench --size 512,64K --count 5 --depth 3
+	expect_json '[.results[].ops] == [10, 10]'
+	expect_ok dpuscope list --json
+	expect_json '.devices[0] | .bytes_to_host >= 660480 and .bytes_to_dpu == 0 and .errors == 0'
+}
+
+job_goes_both_ways_on_several_queues() {
+	good_bench --size 16K --count 9 --queues 2 --direction both
+	expect_json '[.results[] | .direction, .queues] == ["to-host", 2, "to-dpu", 2]'
+}
+
+job_stripes_one_transfer() {
+	good_bench --size 1049088 --count 1 --queues 3
+}
+
+job_fills_a_window() {
+	good_bench --size 8K --count 100 --window 240K --pattern random --offset 4092 --initiator host
+	expect_json '.results[0].verified_bytes >= 20 * 8192'
+}
+
+job_waits_for_interrupts() {
+	good_bench --size 4K --count 50 --depth 4 --completion irq --initiator host
+}
+
+job_ends_when_unbound() {
+	local needs=()
+
+	[[ $engine != rdma ]] || needs=(--remote "$TEST_REMOTE")
+	use_engine "$engine"
+	dpuscope bench -p "$dev" "${needs[@]}" --size 64K --count 100000000 2>errors &
+	wait_for 60 is_moving 0
+	dpuscope unbind "$dev"
+	run wait $!
+	expect_eq "$status" 1 "bench's status"
+	expect_match "$(<errors)" unbound
+}
+
+with_engine() {
+	engine=$1
+	"$2"
+}
+
+add_engine() {
+	local name
+
+	need_module "dpuscope-$1"
+	for name in $(compgen -A function any_) $([[ $1 == export ]] || compgen -A function job_); do
+		ktap_add "$1.${name#*_}" with_engine "$1" "$name"
+	done
+}
+
+need_lab "${LAB_TOPOLOGY-}"
+need_module dpuscope
+case $LAB_TOPOLOGY in
+pair) add_engine rdma ;;
+nvme) add_engine nvme ;;&
+nvme | edu) add_engine export ;;
+esac
+ktap_main

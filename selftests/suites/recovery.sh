@@ -1,0 +1,101 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# What may happen to an exclusively held function in mid-run.
+. "$(dirname "$0")/../lib/ktap.sh"
+. "$(dirname "$0")/../lib/engine.sh"
+. "$(dirname "$0")/../lib/spare.sh"
+
+is_idle() {
+	dpuscope list --json | jq -e '.devices[0].state == "idle"' >/dev/null
+}
+
+# interrupt_with REGEX CMD...: the run fails with these words, and the next one works.
+interrupt_with() {
+	allocate 64K
+	start_endless "${mode[@]}"
+	"${@:2}"
+	expect_endless_fails
+	expect_match "$(<"$debugfs/$dev/transfer")" "$1"
+	wait_for 60 is_idle
+	allocate 64K
+	transfer to-host count=10 "${mode[@]}"
+}
+
+# QEMU's controller has no AER of its own. Recovery at its port reaches it all the same.
+inject() {
+	lab-monitor pcie_aer_inject_error rootport "$1"
+}
+
+test_a_pcie_error_that_the_link_survives() {
+	use_engine nvme
+	interrupt_with 'PCIe error' inject COMP_TIME
+}
+
+# The second shows that the first has not used the saved configuration up.
+test_two_fatal_pcie_errors() {
+	use_engine nvme
+	interrupt_with 'PCIe error' inject DLP
+	mode=(completion=irq)
+	interrupt_with 'PCIe error' inject DLP
+}
+
+test_a_reset() {
+	use_engine nvme
+	interrupt_with 'was reset' put "$pci/devices/$dev/reset" 1
+}
+
+test_a_pcie_error_stops_an_export() {
+	use_engine export
+	allocate 64K
+	inject DLP
+	wait_for 60 is_idle
+	expect_eq "$(bus_master)" 0
+	allocate 64K
+	expect_eq "$(bus_master)" 1
+}
+
+test_removal_from_the_bus() {
+	use_engine nvme
+	allocate 64K
+	start_endless completion=irq
+	defer put $pci/rescan 1
+	put "$pci/devices/$dev/remove" 1
+	expect_endless_fails
+	wait_for 30 test ! -e "$debugfs/$dev"
+}
+
+# Its commands take longer than a failed job waits for them, so only a reset ends them.
+test_an_abort_with_commands_in_flight() {
+	spare_drive slow driver=null-co,read-zeroes=on,latency-ns=2000000000
+	spare_add slow nvme,drive=slow
+	spare_plug
+	dev=${spare[slow]}
+	use_engine nvme
+	allocate 64K
+	start_endless check=0
+	kill "$endless"
+	expect_endless_fails
+	transfer to-host check=0
+}
+
+test_hot_removal() {
+	spare_drive card driver=null-co,read-zeroes=on
+	spare_add card nvme,drive=card
+	spare_plug
+	dev=${spare[card]}
+	use_engine nvme
+	dpuscope bench -p "$dev" --size 64K --count 1000000000 --output output 2>errors &
+	wait_for 60 is_moving 0
+	lab-monitor device_del "$spare_tag-card"
+	run wait $!
+	expect_eq "$status" 1 "bench's status"
+	expect_match "$(<errors)" removed
+	[[ ! -e output ]] || fail "it wrote an output"
+	wait_for 30 test ! -e "$debugfs/$dev"
+}
+
+mode=()
+need_lab nvme
+need_command setpci
+need_module dpuscope dpuscope-nvme dpuscope-export
+ktap_main
