@@ -39,6 +39,13 @@ dpuscope-nvme-kunit-y := $(addprefix kmod/engines/nvme/tests/, controller_test.o
 dpuscope-nvme-kunit-y += $(addprefix kmod/engines/nvme/tests/, prp_test.o subject.o)
 endif
 
+ifdef CONFIG_KUNIT
+dpuscope-y += kmod/core/tests/exports.o
+obj-m += dpuscope-kunit.o
+dpuscope-kunit-y := $(addprefix kmod/core/tests/, fake_engine.o job_test.o latency_test.o)
+dpuscope-kunit-y += kmod/core/tests/parse_test.o
+endif
+
 # Every object waits for the compile probes.
 dpuscope-probes := $(wildcard $(src)/kmod/compat/probes/*.c)
 dpuscope-objects := $(foreach m,$(obj-m),$($(m:.o=-y)))
