@@ -40,7 +40,6 @@ dpuscope-nvme-kunit-y += $(addprefix kmod/engines/nvme/tests/, prp_test.o subjec
 endif
 
 ifdef CONFIG_KUNIT
-dpuscope-y += kmod/core/tests/exports.o
 obj-m += dpuscope-kunit.o
 dpuscope-kunit-y := $(addprefix kmod/core/tests/, fake_engine.o job_test.o latency_test.o)
 dpuscope-kunit-y += kmod/core/tests/parse_test.o

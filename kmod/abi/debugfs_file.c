@@ -62,7 +62,7 @@ static int show(const struct dpuscope_debugfs_entry *entry, struct dpuscope_text
 	dpuscope_text_free(text);
 	ret = entry->file->show(entry->dir, entry->file->index, text, &err);
 	if (!ret && text->failed)
-		ret = dpuscope_error_set(&err, -ENOMEM, "not enough memory to show %s",
+		ret = dpuscope_error_set(&err, -ENOMEM, "not enough memory for %s",
 					 entry->file->name);
 	return dpuscope_debugfs_report(entry->dir, ret, &err);
 }

@@ -32,7 +32,7 @@ int dpuscope_netlink_check_admin(struct sk_buff *skb, struct dpuscope_error *err
 {
 	if (netlink_capable(skb, CAP_SYS_ADMIN))
 		return 0;
-	return dpuscope_error_set(err, -EPERM, "controlling a device needs CAP_SYS_ADMIN: use sudo");
+	return dpuscope_error_set(err, -EPERM, "control needs CAP_SYS_ADMIN: use sudo");
 }
 
 static const char *string_of(struct genl_info *info, int attr, const char *otherwise)

@@ -157,7 +157,8 @@ static int change_engine(struct dpuscope_device *dev, const struct dpuscope_engi
 					  old ? old->name : DPUSCOPE_NO_ENGINE);
 	if (!idle)
 		return dpuscope_error_set(err, -EBUSY,
-					  "%s has a buffer: free it before changing the engine", name);
+					  "%s has a buffer: free it before changing the engine",
+					  name);
 	if (!params.previous_driver[0])
 		strscpy(params.previous_driver, old_params.previous_driver,
 			sizeof(params.previous_driver));
@@ -185,7 +186,7 @@ static int bind_locked(struct pci_dev *pdev, const char *name,
 					  "there is no engine \"%s\", or its module dpuscope-%s is not loaded",
 					  name, name);
 	if (params->dma_bits && (!engine || engine->ops_mask))
-		return dpuscope_error_set(err, -EINVAL, "engine %s takes no DMA address width", name);
+		return dpuscope_error_set(err, -EINVAL, "engine %s takes no dma_bits", name);
 
 	dev = dpuscope_device_find(pdev);
 	if (!dev)

@@ -12,7 +12,7 @@ int dpuscope_registry_init(const struct dpuscope_interface *const *interfaces);
 /* Unbinds everything. No more binds may come. */
 void dpuscope_registry_exit(void);
 
-/* Loads the engine's module if need be. Not for a netlink handler, whose locks a module may want. */
+/* Loads the engine's module if need be. Not for netlink, whose locks a module may want. */
 void dpuscope_engine_request(const char *engine);
 
 /*

@@ -188,7 +188,7 @@ static int no_mapping(struct dpuscope_buffer *buf, int code, struct dpuscope_err
 	struct device *dev = buf->dma_dev;
 
 	if (!dev)
-		return dpuscope_error_set(err, code, "not enough memory to list the buffer's pages");
+		return dpuscope_error_set(err, code, "not enough memory to list the pages");
 	if (!dpuscope_dma_is_translated(dev) && dma_max_mapping_size(dev) < SZ_2M)
 		return dpuscope_error_set(err, -ENOMEM,
 					  "cannot map %llu bytes for %s, whose DMA goes through swiotlb bounce buffers: use a smaller size, an IOMMU, or a larger swiotlb= at boot",

@@ -47,7 +47,9 @@ static int host_digest(struct dpuscope_job *job, u32 direction, u64 offset, u64 
 static int digest_end(struct dpuscope_job *job, u32 direction, bool source, u64 offset, u64 len,
 		      struct dpuscope_digest *digest)
 {
-	if (source == (direction == DPUSCOPE_TO_HOST))
+	bool on_dpu = direction == DPUSCOPE_TO_HOST ? source : !source;
+
+	if (on_dpu)
 		return job->dev->engine->digest(job, direction, offset, len, digest);
 	return host_digest(job, direction, offset, len, digest);
 }
@@ -233,7 +235,8 @@ static int verify_window(struct dpuscope_job *job, u64 used)
 		slot = dpuscope_layout_slot(l, turn);
 		data = slot_data(job, DPUSCOPE_TO_HOST, slot);
 		start = data - l->offset;
-		end = slot == l->slots - 1 ? tail_guard(job) + DPUSCOPE_GUARD_BYTES : start + l->stride;
+		end = slot < l->slots - 1 ? start + l->stride :
+					    tail_guard(job) + DPUSCOPE_GUARD_BYTES;
 		if (turn >= used)
 			ret = expect_poison(job, start, end);
 		else

@@ -80,14 +80,14 @@ ssize_t dpuscope_contents_write(struct dpuscope_device *dev, const void *owner, 
 	buf = dev->buffer;
 	ret = fit(buf, offset, len);
 	if (ret) {
-		/* The sync back covers more than is written, and must not undo the device's work. */
+		/* The sync back covers more than this, and must not undo the device's work. */
 		if (device_has_it(dev))
 			dpuscope_buffer_sync_for_cpu(buf, offset + ret);
 		memcpy(buf->data + offset, data, ret);
 		if (device_has_it(dev))
 			dpuscope_buffer_sync_for_device(buf, offset + ret);
 	} else if (len) {
-		ret = dpuscope_error_set(err, -ENOSPC, "the buffer holds only %llu bytes", buf->size);
+		ret = dpuscope_error_set(err, -ENOSPC, "the buffer ends at %llu bytes", buf->size);
 	}
 	mutex_unlock(&dev->map_lock);
 	return ret;
@@ -115,7 +115,7 @@ static int finish_text(struct dpuscope_device *dev, struct dpuscope_text *out,
 {
 	mutex_unlock(&dev->map_lock);
 	if (out->failed)
-		return dpuscope_error_set(err, -ENOMEM, "not enough memory to describe the buffer");
+		return dpuscope_error_set(err, -ENOMEM, "not enough memory for the description");
 	return 0;
 }
 

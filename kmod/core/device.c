@@ -29,6 +29,7 @@ struct dpuscope_device *dpuscope_device_alloc(struct pci_dev *pdev, u32 index)
 	INIT_WORK(&dev->receive_work, dpuscope_receive_work);
 	return dev;
 }
+EXPORT_SYMBOL_IF_TESTED(dpuscope_device_alloc);
 
 static void device_free(struct kref *ref)
 {
@@ -68,6 +69,7 @@ void dpuscope_device_set_halted(struct dpuscope_device *dev, const char *why)
 	spin_unlock_irqrestore(&dev->state_lock, flags);
 	wake_up_all(&dev->wait);
 }
+EXPORT_SYMBOL_IF_TESTED(dpuscope_device_set_halted);
 
 void dpuscope_device_set_busy(struct dpuscope_device *dev, bool busy)
 {

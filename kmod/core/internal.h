@@ -6,6 +6,7 @@
 #include <linux/sizes.h>
 
 #include "engine.h"
+#include "tested.h"
 
 /* Past this, one more completion costs nothing that can be measured. */
 #define DPUSCOPE_SIGNAL_BYTES	SZ_64K

@@ -38,7 +38,7 @@ int dpuscope_job_explain(struct dpuscope_job *job, int ret, struct dpuscope_erro
 	return ret;
 }
 
-static int interrupted(struct dpuscope_job *job)
+static int fail_for_signal(struct dpuscope_job *job)
 {
 	return dpuscope_job_fail(job, -EINTR, "interrupted by a signal on the host");
 }
@@ -51,7 +51,7 @@ int dpuscope_job_wait(struct dpuscope_job *job, bool (*done)(void *arg), void *a
 	left = wait_event_interruptible_timeout(job->dev->wait,
 						dpuscope_job_error(job) || done(arg), left);
 	if (left < 0)
-		return interrupted(job);
+		return fail_for_signal(job);
 	return dpuscope_job_error(job) ?: left ? 0 : -ETIME;
 }
 EXPORT_SYMBOL_GPL(dpuscope_job_wait);
@@ -59,7 +59,7 @@ EXPORT_SYMBOL_GPL(dpuscope_job_wait);
 int dpuscope_job_breathe(struct dpuscope_job *job)
 {
 	cond_resched();
-	return signal_pending(current) ? interrupted(job) : dpuscope_job_error(job);
+	return signal_pending(current) ? fail_for_signal(job) : dpuscope_job_error(job);
 }
 EXPORT_SYMBOL_GPL(dpuscope_job_breathe);
 

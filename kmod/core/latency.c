@@ -7,7 +7,8 @@
 /* Nearest rank: the lowest value with @per_mille of the samples at or below it. */
 static u64 percentile(const struct dpuscope_histogram *h, u32 per_mille)
 {
-	u64 rank = h->samples / 1000 * per_mille + DIV_ROUND_UP(h->samples % 1000 * per_mille, 1000);
+	u64 rank = h->samples / 1000 * per_mille +
+		   DIV_ROUND_UP(h->samples % 1000 * per_mille, 1000);
 	u64 seen = 0;
 	u32 i;
 
@@ -35,6 +36,7 @@ void dpuscope_latency_summarise(const struct dpuscope_histogram *h, struct dpusc
 	out->p999_ns = percentile(h, 999);
 	out->max_ns = h->max;
 }
+EXPORT_SYMBOL_IF_TESTED(dpuscope_latency_summarise);
 
 static bool has_latency(const struct dpuscope_job *job)
 {

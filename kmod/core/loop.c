@@ -319,7 +319,7 @@ enum dpuscope_loop_state dpuscope_loop_step(struct dpuscope_lane *lane)
 		ret = check_stall(lane);
 
 	if (unlikely(ret)) {
-		dpuscope_job_fail(lane->job, ret, "queue %u failed: %pe", lane->queue, ERR_PTR(ret));
+		dpuscope_job_fail(lane->job, ret, "queue %u: %pe", lane->queue, ERR_PTR(ret));
 		loop->done = true;
 	}
 	return loop->done ? DPUSCOPE_LOOP_DONE : DPUSCOPE_LOOP_IDLE;

@@ -94,7 +94,7 @@ static int enter_job(struct dpuscope_device *dev, const void *owner, bool needs_
 	if (needs_job && !dev->job)
 		return leave(dev, dpuscope_error_set(err, -ESRCH, "no job has been started"));
 	if (!needs_job && dev->job)
-		return leave(dev, dpuscope_error_set(err, -EBUSY, "the last job has not been ended"));
+		return leave(dev, dpuscope_error_set(err, -EBUSY, "a job is still open"));
 	return 0;
 }
 
@@ -220,6 +220,7 @@ int dpuscope_owner_alloc(struct dpuscope_device *dev, const void *owner,
 {
 	return enter(dev, owner, false, err) ?: leave(dev, alloc_locked(dev, owner, params, err));
 }
+EXPORT_SYMBOL_IF_TESTED(dpuscope_owner_alloc);
 
 int dpuscope_owner_free(struct dpuscope_device *dev, const void *owner,
 			struct dpuscope_buffer_freed *freed, struct dpuscope_error *err)
@@ -258,6 +259,7 @@ void dpuscope_owner_leave(struct dpuscope_device *dev, const void *owner)
 		dev->evicted = NULL;
 	spin_unlock_irq(&dev->state_lock);
 }
+EXPORT_SYMBOL_IF_TESTED(dpuscope_owner_leave);
 
 int dpuscope_owner_peer(struct dpuscope_device *dev, const void *owner,
 			struct dpuscope_peer *peer, struct dpuscope_error *err)
@@ -276,6 +278,7 @@ int dpuscope_owner_start(struct dpuscope_device *dev, const void *owner,
 	return enter_job(dev, owner, false, err) ?:
 	       leave(dev, dpuscope_job_start(dev, start, false, err));
 }
+EXPORT_SYMBOL_IF_TESTED(dpuscope_owner_start);
 
 int dpuscope_owner_run(struct dpuscope_device *dev, const void *owner, struct dpuscope_run *run,
 		       struct dpuscope_error *err)
@@ -287,6 +290,7 @@ int dpuscope_owner_run(struct dpuscope_device *dev, const void *owner, struct dp
 	};
 	return enter_job(dev, owner, true, err) ?: leave(dev, dpuscope_job_run(dev->job, run, err));
 }
+EXPORT_SYMBOL_IF_TESTED(dpuscope_owner_run);
 
 int dpuscope_owner_latency(struct dpuscope_device *dev, const void *owner,
 			   struct dpuscope_job_latency *latency, struct dpuscope_error *err)
@@ -294,11 +298,13 @@ int dpuscope_owner_latency(struct dpuscope_device *dev, const void *owner,
 	return enter_job(dev, owner, true, err) ?:
 	       leave(dev, dpuscope_job_latency(dev->job, latency, err));
 }
+EXPORT_SYMBOL_IF_TESTED(dpuscope_owner_latency);
 
 int dpuscope_owner_end(struct dpuscope_device *dev, const void *owner, struct dpuscope_error *err)
 {
 	return enter_job(dev, owner, true, err) ?: leave(dev, dpuscope_job_end(dev, err));
 }
+EXPORT_SYMBOL_IF_TESTED(dpuscope_owner_end);
 
 int dpuscope_owner_transfer(struct dpuscope_device *dev, const void *owner,
 			    const struct dpuscope_job_params *params,

@@ -65,7 +65,8 @@ static int plan_flow(struct dpuscope_job *job, u32 direction)
 	if (p->op != DPUSCOPE_OP_RMA && p->initiator && p->initiator != source)
 		return dpuscope_job_fail(job, -EINVAL,
 					 "%s is posted by the side that has the data, so %s needs initiator %s",
-					 dpuscope_op_names[p->op], dpuscope_direction_names[direction],
+					 dpuscope_op_names[p->op],
+					 dpuscope_direction_names[direction],
 					 dpuscope_initiator_names[source]);
 	info->initiator = p->op == DPUSCOPE_OP_RMA ? p->initiator ?: usual : source;
 	info->buffer_offset = dpuscope_layout_data(&job->layout, direction, 0);

@@ -6,6 +6,7 @@
 #include <linux/string.h>
 
 #include "parse.h"
+#include "tested.h"
 
 const char *const dpuscope_direction_names[] = { "to-host", "to-dpu", "both", NULL };
 EXPORT_SYMBOL_GPL(dpuscope_direction_names);
@@ -81,6 +82,7 @@ int dpuscope_parse_size(const char *what, const char *text, u64 *bytes, struct d
 	*bytes = number << shift;
 	return 0;
 }
+EXPORT_SYMBOL_IF_TESTED(dpuscope_parse_size);
 
 /* Up to @max_digits of them and then @end, all of which *@text moves past. */
 static bool take_hex(const char **text, int max_digits, char end, u32 *value)
@@ -105,10 +107,12 @@ int dpuscope_parse_bdf(const char *text, struct dpuscope_bdf *bdf, struct dpusco
 	    !take_hex(&rest, 2, '.', &slot) || !take_hex(&rest, 1, '\0', &function) ||
 	    domain > INT_MAX || slot > 0x1f || function > 7)
 		return dpuscope_error_set(err, -EINVAL,
-					  "\"%.64s\" is not a PCI address such as 0000:5e:00.0", text);
+					  "\"%.64s\" is not a PCI address such as 0000:5e:00.0",
+					  text);
 	*bdf = (struct dpuscope_bdf){ domain, bus, slot, function };
 	return 0;
 }
+EXPORT_SYMBOL_IF_TESTED(dpuscope_parse_bdf);
 
 char *dpuscope_parse_word(char **line)
 {
@@ -156,6 +160,7 @@ int dpuscope_parse_bind(char *line, struct dpuscope_bind_line *bind, struct dpus
 	bind->dma_bits = bits;
 	return 0;
 }
+EXPORT_SYMBOL_IF_TESTED(dpuscope_parse_bind);
 
 /* One KEY=VALUE. */
 struct setting {
@@ -218,8 +223,8 @@ static int set_consent(const struct setting *s, struct dpuscope_job_params *p)
 					  s->key);
 	*count++ = '\0';
 	p->flags |= DPUSCOPE_JOB_ALLOW_WRITE;
-	return dpuscope_parse_u64("the first block", s->text, 0, U64_MAX, &p->first_block, s->err) ?:
-	       dpuscope_parse_u64("the block count", count, 1, U64_MAX, &p->write_blocks, s->err);
+	return dpuscope_parse_u64("first block", s->text, 0, U64_MAX, &p->first_block, s->err) ?:
+	       dpuscope_parse_u64("block count", count, 1, U64_MAX, &p->write_blocks, s->err);
 }
 
 static int set_first_block(const struct setting *s, u64 *block)
@@ -289,3 +294,4 @@ int dpuscope_parse_transfer(char *line, struct dpuscope_job_params *params,
 	}
 	return ret;
 }
+EXPORT_SYMBOL_IF_TESTED(dpuscope_parse_transfer);

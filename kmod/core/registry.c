@@ -178,7 +178,7 @@ static struct dpuscope_device *create(struct pci_dev *pdev, struct dpuscope_erro
 		ret = (*interface)->add(dev);
 		if (ret) {
 			destroy(dev, interface);
-			return ERR_PTR(dpuscope_error_set(err, ret, "cannot create the files of %s: %pe",
+			return ERR_PTR(dpuscope_error_set(err, ret, "cannot add %s: %pe",
 							  pci_name(pdev), ERR_PTR(ret)));
 		}
 	}

@@ -64,7 +64,8 @@ static int step(const char *name)
 	struct dpuscope_run run = { .count = 1 };
 
 	if (!strncmp(name, "alloc=", 6)) {
-		buffer = (struct dpuscope_buffer_params){ .size_bytes = strtoull(name + 6, NULL, 0) };
+		memset(&buffer, 0, sizeof(buffer));
+		buffer.size_bytes = strtoull(name + 6, NULL, 0);
 		return ioctl(fd, DPUSCOPE_IOC_BUFFER_ALLOC, &buffer);
 	}
 	if (!strcmp(name, "alloc-older"))

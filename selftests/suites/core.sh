@@ -177,7 +177,7 @@ test_control_needs_cap_sys_admin() {
 }
 
 test_unloading_takes_everything_with_it() {
-	need_lab
+	need_lab pair
 	bind_for_case "$TEST_DEVICE" rdma
 	put "$dir/buffer/size" 1M
 	rmmod dpuscope_rdma

@@ -13,7 +13,8 @@ static void sizes(struct kunit *test)
 	} cases[] = {
 		{ "0", 0, 0 }, { "1", 0, 1 }, { "4097", 0, 4097 }, { "010K", 0, 10240 },
 		{ "256m", 0, SZ_256M }, { "256MiB", 0, SZ_256M }, { "2G", 0, 2ULL << 30 },
-		{ "4g", 0, 4ULL << 30 }, { "4294967297", 0, 4294967297ULL }, { "1T", 0, 1ULL << 40 },
+		{ "4g", 0, 4ULL << 30 }, { "4294967297", 0, 4294967297ULL },
+		{ "1T", 0, 1ULL << 40 },
 		{ "18446744073709551615", 0, U64_MAX }, { "18446744073709551616", -ERANGE },
 		{ "16777216T", -ERANGE }, { "", -EINVAL }, { "K", -EINVAL }, { "-1", -EINVAL },
 		{ "0x10", -EINVAL }, { "1.5G", -EINVAL }, { "1MB", -EINVAL }, { "1KK", -EINVAL },
@@ -69,7 +70,8 @@ static void bind_lines(struct kunit *test)
 
 static void transfer_line(struct kunit *test)
 {
-	char line[] = "to-dpu size=1M count=5000000000 depth=8 op=send latency=0 check=0 allow_write=7:9";
+	char line[] =
+		"to-dpu size=1M count=5000000000 depth=8 op=send latency=0 check=0 allow_write=7:9";
 	struct dpuscope_job_params p;
 	struct dpuscope_error err;
 	struct dpuscope_run run;
