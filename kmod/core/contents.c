@@ -102,7 +102,7 @@ int dpuscope_contents_mmap(struct dpuscope_device *dev, const void *owner,
 		return ret;
 	ret = dpuscope_buffer_mmap(dev->buffer, vma);
 	if (ret == -EINVAL)
-		dpuscope_error_set(err, ret, "a mapping must be shared, and within the %llu bytes",
+		dpuscope_error_set(err, ret, "a mapping must be shared, and within %llu bytes",
 				   dev->buffer->size);
 	else if (ret)
 		dpuscope_error_set(err, ret, "cannot map the buffer: %pe", ERR_PTR(ret));

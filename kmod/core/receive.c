@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Jobs that a sender on the DPU asks for. */
+#include <linux/sched.h>
+
 #include "internal.h"
 
 bool dpuscope_device_receiving(struct dpuscope_device *dev)

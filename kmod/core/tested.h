@@ -8,7 +8,7 @@
 #if IS_ENABLED(CONFIG_KUNIT)
 #define EXPORT_SYMBOL_IF_TESTED		EXPORT_SYMBOL_GPL
 #else
-#define EXPORT_SYMBOL_IF_TESTED(symbol)
+#define EXPORT_SYMBOL_IF_TESTED(...)
 #endif
 
 #endif

@@ -142,7 +142,7 @@ static int work(void *arg)
 	for (;;) {
 		/* Pairs with the release in dpuscope_crew_run(). */
 		wait_event_idle(worker->wait, smp_load_acquire(&worker->go) ||
-					      kthread_should_stop());
+				kthread_should_stop());
 		if (kthread_should_stop())
 			return 0;
 		WRITE_ONCE(worker->go, false);
