@@ -35,6 +35,16 @@ choose_accelerator() {
 	accelerator=$(<"$dir/answer")
 }
 
+# An emulated guest reads the machine's TSC, and times it against an emulated PIT.
+# On a busy machine that can come out several times too slow, and so its clock too fast.
+set_clock() {
+	local khz
+
+	[[ $accelerator == tcg ]] || return 0
+	khz=$("$checkout/build/selftests/tsc-khz")
+	kernel_args+=${khz:+ tsc_early_khz=$khz}
+}
+
 add_processor() {
 	if [[ $accelerator == kvm ]]; then
 		args+=(-accel "kvm,kernel-irqchip=split" -cpu host)
