@@ -3,7 +3,8 @@
 
 #include "message.h"
 
-#define MIN_SPAN_BYTES	4096
+#define MIN_SPAN_BYTES		4096
+#define MAX_INLINE_BYTES	65536
 /* Two machines' clocks differ in rate, and in resolution. */
 #define CLOCK_SLACK_SHIFT	3
 #define CLOCK_SLACK_NS		10000000
@@ -175,6 +176,16 @@ const char *dpuscope_rdma_message_limits(const struct dpuscope_wire_limits *limi
 		return "a span that is too small, or no power of two";
 	if (!limits->max_op_bytes || !limits->max_depth)
 		return "a limit of zero";
+	return NULL;
+}
+
+const char *dpuscope_rdma_message_connected(const struct dpuscope_wire_connected *connected)
+{
+	__u32 direction;
+
+	for (direction = 0; direction < DPUSCOPE_NR_DIRECTIONS; direction++)
+		if (__le32_to_cpu(connected->inline_bytes[direction]) > MAX_INLINE_BYTES)
+			return "an inline size that no work request holds";
 	return NULL;
 }
 

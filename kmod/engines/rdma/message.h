@@ -72,6 +72,7 @@ void dpuscope_rdma_message_text(char *to, const char *from, size_t len);
 
 const char *dpuscope_rdma_message_hello(const struct dpuscope_wire_hello *hello, __u32 role);
 const char *dpuscope_rdma_message_limits(const struct dpuscope_wire_limits *limits);
+const char *dpuscope_rdma_message_connected(const struct dpuscope_wire_connected *connected);
 
 /* The reply to GET_KEYS from span @first on, of @total spans of @span bytes. */
 const char *dpuscope_rdma_message_keys(const struct dpuscope_wire_keys *keys, __u32 direction,

@@ -7,6 +7,8 @@
 #define GRACE_MS	1500
 /* The wait for BYE to arrive, which the disconnect would otherwise overtake. */
 #define FAREWELL_MS	300
+/* Peers that are lost, and still hold their memory. */
+#define MAX_LEAVING	DPUSCOPE_RDMA_MAX_PEERS
 /* Messages in one turn on the workqueue. */
 #define BUDGET		DPUSCOPE_WIRE_CONTROL_RING
 
@@ -239,13 +241,34 @@ static void free_peer(struct dpuscope_rdma_peer *peer)
 	kfree(peer);
 }
 
+/* Callers that never speak must not keep a real agent out, so the oldest of them yields. */
+static bool make_room(struct dpuscope_rdma_listener *listener)
+{
+	struct dpuscope_rdma_peer *peer, *mute = NULL;
+	u32 alive = 0;
+	bool room;
+
+	spin_lock(&listener->peers_lock);
+	list_for_each_entry_reverse(peer, &listener->peers, entry) {
+		alive += !peer->lost;
+		if (!peer->lost && !peer->talk.greeted)
+			mute = peer;
+	}
+	room = listener->nr_peers < DPUSCOPE_RDMA_MAX_PEERS + MAX_LEAVING &&
+	       (alive < DPUSCOPE_RDMA_MAX_PEERS || mute);
+	if (room && alive >= DPUSCOPE_RDMA_MAX_PEERS)
+		lose(mute, -ETIMEDOUT, "had not spoken when its place was needed");
+	spin_unlock(&listener->peers_lock);
+	return room;
+}
+
 u32 dpuscope_rdma_peer_admit(struct dpuscope_rdma_listener *listener,
 			     const struct dpuscope_rdma_call *call)
 {
 	struct dpuscope_rdma_peer *peer;
 
-	/* Only this raises the count, and requests come one at a time. */
-	if (READ_ONCE(listener->nr_peers) >= DPUSCOPE_RDMA_MAX_PEERS)
+	/* Requests come one at a time, so the room stays. */
+	if (!make_room(listener))
 		return DPUSCOPE_WIRE_TOO_MANY;
 	peer = kzalloc(sizeof(*peer), GFP_KERNEL);
 	if (!peer)
@@ -268,7 +291,7 @@ u32 dpuscope_rdma_peer_admit(struct dpuscope_rdma_listener *listener,
 	/* The CQ is not armed until the work has run, so nothing is heard before this. */
 	lock(peer);
 	list_add_tail(&peer->entry, &listener->peers);
-	WRITE_ONCE(listener->nr_peers, listener->nr_peers + 1);
+	listener->nr_peers++;
 	kick(peer);
 	unlock(peer);
 	return DPUSCOPE_WIRE_ACCEPTED;
@@ -328,7 +351,7 @@ static void destroy(struct dpuscope_rdma_peer *peer)
 		cancel_delayed_work_sync(&peer->work);
 	}
 	spin_lock(&listener->peers_lock);
-	WRITE_ONCE(listener->nr_peers, listener->nr_peers - 1);
+	listener->nr_peers--;
 	spin_unlock(&listener->peers_lock);
 }
 

@@ -251,6 +251,8 @@ static int admit_lanes(struct dpuscope_rdma_session *session)
 	ret = dpuscope_rdma_peer_call(session->peer, DPUSCOPE_WIRE_CONNECT, &request.header,
 				      sizeof(request), 0);
 	set_admitting(session, false);
+	ret = ret ?: dpuscope_rdma_peer_judge(session->peer,
+					      dpuscope_rdma_message_connected(reply));
 	if (ret)
 		return ret;
 	dpuscope_for_each_flow(direction, job)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the host makes of a peer's messages, true and false. */
 #include <kunit/test.h>
+#include <linux/sizes.h>
 
 #include "../message.c"
 
@@ -160,6 +161,7 @@ static void text_is_ended_and_cleaned(struct kunit *test)
 static void greetings_and_limits_are_checked(struct kunit *test)
 {
 	struct dpuscope_wire_hello hello = { .page_bytes = cpu_to_le64(65536) };
+	struct dpuscope_wire_connected connected = { .inline_bytes[0] = cpu_to_le32(956) };
 	struct dpuscope_wire_limits limits = {
 		.max_op_bytes = cpu_to_le64(1),
 		.span_bytes = cpu_to_le64(4096),
@@ -170,6 +172,10 @@ static void greetings_and_limits_are_checked(struct kunit *test)
 	KUNIT_EXPECT_NOT_NULL(test, dpuscope_rdma_message_hello(&hello, DPUSCOPE_WIRE_SENDER));
 	hello.page_bytes = 0;
 	KUNIT_EXPECT_NOT_NULL(test, dpuscope_rdma_message_hello(&hello, DPUSCOPE_WIRE_SERVE));
+
+	KUNIT_EXPECT_NULL(test, dpuscope_rdma_message_connected(&connected));
+	connected.inline_bytes[1] = cpu_to_le32(SZ_1M);
+	KUNIT_EXPECT_NOT_NULL(test, dpuscope_rdma_message_connected(&connected));
 
 	KUNIT_EXPECT_NULL(test, dpuscope_rdma_message_limits(&limits));
 	limits.span_bytes = cpu_to_le64(2048);
