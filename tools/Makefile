@@ -29,6 +29,9 @@ CHECKFLAGS := -Wsparse-error -D__CHECK_ENDIAN__ -Wno-non-pointer-null
 PACKAGES += json-c
 PACKAGES += libkmod
 PACKAGES += libnl-genl-3.0
+PACKAGES += libtracecmd
+PACKAGES += libtraceevent
+PACKAGES += libtracefs
 
 pkg = $(shell $(PKG_CONFIG) $(1) $(PACKAGES))
 # Evaluated on first use, which "make agent" never reaches.

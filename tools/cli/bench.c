@@ -107,6 +107,8 @@ static int open_files(struct bench *bench, bool has_agent)
 		err = file_check_writable(options->output);
 	if (!err && options->save)
 		err = file_check_writable(options->save);
+	if (!err && options->record)
+		err = file_check_writable(options->record);
 	if (!err && options->tag)
 		err = tag_check_files(options->tag);
 	return err;
@@ -226,6 +228,29 @@ static int use_device(struct bench *bench)
 	return err;
 }
 
+/* A job that failed is worth its trace, but one that never began replaces no file. */
+static int use_and_record(struct bench *bench)
+{
+	const struct bench_options *options = &bench->options;
+	struct error_saved saved;
+	struct recorder recorder;
+	int err;
+
+	err = recorder_start(&recorder, &bench->info, &options->sampler, options->record);
+	if (err)
+		return err;
+	err = use_device(bench);
+	if (!err)
+		return recorder_finish(&recorder);
+	error_save(&saved);
+	if (!bench->nr_jobs)
+		recorder_cancel(&recorder);
+	else if (recorder_finish(&recorder))
+		error_print();
+	error_restore(&saved);
+	return err;
+}
+
 static int measure(struct bench *bench, char **argv)
 {
 	struct bench_options *options = &bench->options;
@@ -246,7 +271,7 @@ static int measure(struct bench *bench, char **argv)
 		return err;
 	bench->info = binding.info;
 	environment_read(&bench->environment, request->bdf.text, argv);
-	err = use_device(bench);
+	err = options->record ? use_and_record(bench) : use_device(bench);
 	binding_release(&binding);
 	return err;
 }

@@ -15,6 +15,7 @@
 #include "lib/chardev.h"
 #include "lib/environment.h"
 #include "lib/handover.h"
+#include "lib/recorder.h"
 #include "lib/remote.h"
 #include "lib/tag.h"
 
@@ -44,6 +45,8 @@ struct bench_size {
  * @expect: on the host, what to-host should bring; or NULL
  * @tag: names the CSV files; or NULL
  * @save: gets the JSON; or NULL
+ * @record: gets a trace of the jobs; or NULL
+ * @sampler: for that
  * @remote: the command that reaches the DPU; or NULL
  * @agent_path: the agent's name on the DPU
  * @agent_args: further words for it
@@ -66,6 +69,8 @@ struct bench_options {
 	const char *expect;
 	const char *tag;
 	const char *save;
+	const char *record;
+	struct sampler_settings sampler;
 	const char *remote;
 	const char *agent_path;
 	const char *agent_args[BENCH_MAX_AGENT_ARGS];

@@ -41,6 +41,8 @@ enum {
 	ARG_EXPECT,
 	ARG_TAG,
 	ARG_SAVE,
+	ARG_RECORD,
+	ARG_PERIOD,
 	ARG_REMOTE,
 	ARG_AGENT_PATH,
 	ARG_AGENT_ARG,
@@ -89,6 +91,9 @@ const struct command_option bench_option_table[] = {
 	{ "expect", ARG_EXPECT, "FILE", "what to-host must bring, on the host" },
 	{ "tag", ARG_TAG, "TAG", "append the runs to times_TAG.csv and bw_TAG.csv" },
 	{ "save", ARG_SAVE, "FILE", "write the JSON there too" },
+	{ "record", ARG_RECORD, "FILE", "sample the counters into this trace.dat" },
+	{ "counter", 'e', "COUNTER", "for --record: a counter or a perf event; up to 8" },
+	{ "period", ARG_PERIOD, "TIME", "for --record: from 100us to 60s (the device's)" },
 	COMMAND_OPTION_JSON,
 	{}
 };
@@ -235,6 +240,12 @@ static int take_place(struct bench_options *options, int key, const struct args 
 		return take_name(args, &options->expect);
 	case ARG_SAVE:
 		return take_name(args, &options->save);
+	case ARG_RECORD:
+		return take_name(args, &options->record);
+	case 'e':
+		return sampler_add_counter(&options->sampler, "-e", args->value);
+	case ARG_PERIOD:
+		return sampler_parse_period(&options->sampler, args->name, args->value);
 	case ARG_REMOTE:
 		return take_name(args, &options->remote);
 	case ARG_AGENT_PATH:
@@ -333,6 +344,8 @@ static int check_files(const struct bench_options *options)
 		return error_usage("--expect checks what arrives on the host, so it needs to-host");
 	if (options->expect && (options->params.flags & DPUSCOPE_JOB_NO_CHECK))
 		return error_usage("--expect and --no-verify contradict each other");
+	if (!options->record && (options->sampler.period_us || options->sampler.nr_slots))
+		return error_usage("-e and --period are for --record");
 	return 0;
 }
 

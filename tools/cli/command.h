@@ -80,6 +80,8 @@ extern const struct command command_bind;
 extern const struct command command_unbind;
 extern const struct command command_bench;
 extern const struct command command_recv;
+extern const struct command command_record;
+extern const struct command command_report;
 
 void command_print_help(const struct command *command, FILE *out);
 

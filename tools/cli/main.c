@@ -13,6 +13,8 @@ static const struct command *const commands[] = {
 	&command_unbind,
 	&command_bench,
 	&command_recv,
+	&command_record,
+	&command_report,
 };
 
 static void print_help(FILE *out)

@@ -9,7 +9,10 @@
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
 
 #define __printf(fmt, first)	__attribute__((__format__(__printf__, fmt, first)))
+/* libtraceevent has one too. */
+#ifndef __maybe_unused
 #define __maybe_unused		__attribute__((__unused__))
+#endif
 
 #define NSEC_PER_USEC		1000ULL
 #define NSEC_PER_MSEC		1000000ULL

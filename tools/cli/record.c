@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cli/target.h"
+#include "lib/child.h"
+#include "lib/error.h"
+#include "lib/file.h"
+#include "lib/interrupt.h"
+#include "lib/recorder.h"
+#include "lib/units.h"
+
+enum {
+	ARG_PERIOD = ARG_AFTER_TARGET,
+	ARG_DURATION,
+};
+
+static const struct command_option record_options[] = {
+	TARGET_OPTION_DEVICE,
+	{ "engine", ARG_ENGINE, "E", "bind with it, for its counters (as bound, or none)" },
+	TARGET_OPTION_FORCE,
+	{ "counter", 'e', "COUNTER", "a counter or a perf event; up to 8 (the device's)" },
+	{ "period", ARG_PERIOD, "TIME", "from 100us to 60s (the device's)" },
+	{ "duration", ARG_DURATION, "TIME", "with no CMD: stop after this long (at Ctrl-C)" },
+	{ "output", 'o', "FILE", "where the trace goes (trace.dat)" },
+	{}
+};
+
+struct record {
+	struct target target;
+	struct sampler_settings settings;
+	uint64_t duration_ns;
+	const char *output;
+	char **command;
+};
+
+static int take(struct record *record, int key, const struct args *args)
+{
+	switch (key) {
+	case 'e':
+		return sampler_add_counter(&record->settings, "-e", args->value);
+	case ARG_PERIOD:
+		return sampler_parse_period(&record->settings, args->name, args->value);
+	case ARG_DURATION:
+		return units_parse_duration(args->name, args->value, &record->duration_ns);
+	case 'o':
+		record->output = args->value;
+		return 0;
+	case ARG_WORD:
+		if (record->target.name)
+			return error_usage("'%s' is no option; a command goes after --",
+					   args->value);
+		return target_take(&record->target, key, args);
+	default:
+		return target_take(&record->target, key, args);
+	}
+}
+
+static int parse(struct record *record, struct args *args)
+{
+	int key, err = 0;
+
+	while (!err && (key = args_next(args)) > 0)
+		err = take(record, key, args);
+	if (err || key)
+		return err ?: key;
+	record->command = *args->rest ? args->rest : NULL;
+	if (record->command && record->duration_ns)
+		return error_usage("give --duration or a command, not both");
+	record->target.request.watch = !record->target.request.engine;
+	return target_resolve(&record->target);
+}
+
+static void await_end(const struct record *record)
+{
+	uint64_t start_ns = monotonic_ns(), elapsed_ns = 0;
+
+	if (!record->duration_ns) {
+		error_note("recording %s; Ctrl-C stops", record->target.request.bdf.text);
+		interrupt_poll(NULL, 0, -1);
+	}
+	while (elapsed_ns < record->duration_ns) {
+		uint64_t left_ms = (record->duration_ns - elapsed_ns) / NSEC_PER_MSEC + 1;
+
+		if (interrupt_poll(NULL, 0, left_ms < INT_MAX ? left_ms : INT_MAX))
+			break;
+		elapsed_ns = monotonic_ns() - start_ns;
+	}
+}
+
+static int capture(const struct record *record, const struct device_info *info)
+{
+	struct recorder recorder;
+	int status = 0, err;
+
+	err = recorder_start(&recorder, info, &record->settings, record->output);
+	if (err)
+		return err;
+	if (record->command)
+		status = child_run(record->command);
+	else
+		await_end(record);
+	if (status < 0) {
+		recorder_cancel(&recorder);
+		return child_failure_status(status);
+	}
+	err = recorder_finish(&recorder);
+	if (err && status)
+		error_print();
+	return status ?: err;
+}
+
+static int record_run(struct args *args)
+{
+	struct record record = { .output = "trace.dat" };
+	struct binding binding;
+	int result;
+
+	interrupt_catch();
+	result = parse(&record, args) ?: file_check_writable(record.output) ?:
+		 binding_hold(&binding, &record.target.request);
+	if (result)
+		return result;
+	result = capture(&record, &binding.info);
+	binding_release(&binding);
+	return result;
+}
+
+const struct command command_record = {
+	.name = "record",
+	.summary = "sample a device's counters into a trace.dat",
+	.usage = "-p DEV [-e COUNTER]... [--period 10ms] [-o trace.dat] [-- CMD]",
+	.options = record_options,
+	.details = "The exit status is CMD's. A perf event is a name such as context-switches,\n"
+		   "PMU/EVENT/ or PMU/FIELD=VALUE,.../. Defaults are in parentheses.\n\n"
+		   "  dpuscope record -p 5e:00.0 --period 1ms -- fio job.fio\n"
+		   "  dpuscope report trace.dat\n",
+	.takes_command = true,
+	.run = record_run,
+};

@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <signal.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "lib/child.h"
+#include "lib/error.h"
+#include "lib/interrupt.h"
+
+static int start(pid_t *pid, char *const *argv, const sigset_t *mask)
+{
+	posix_spawnattr_t attr;
+	int errnum;
+
+	posix_spawnattr_init(&attr);
+	posix_spawnattr_setsigmask(&attr, mask);
+	posix_spawnattr_setflags(&attr, POSIX_SPAWN_SETSIGMASK);
+	errnum = posix_spawnp(pid, argv[0], NULL, &attr, argv, environ);
+	posix_spawnattr_destroy(&attr);
+	return errnum ? error_errno(errnum, "cannot run %s", argv[0]) : 0;
+}
+
+static int await(pid_t pid, const sigset_t *signals)
+{
+	siginfo_t info;
+	int status = 0;
+
+	while (!waitpid(pid, &status, WNOHANG)) {
+		int number = sigwaitinfo(signals, &info);
+
+		/* A key's signal has reached the whole process group already. */
+		if (number > 0 && number != SIGCHLD &&
+		    (info.si_code != SI_KERNEL || number == SIGHUP))
+			kill(pid, number);
+	}
+	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+int child_run(char *const *argv)
+{
+	static const int numbers[] = { SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM };
+	sigset_t signals, old;
+	int result;
+	pid_t pid;
+
+	sigemptyset(&signals);
+	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
+		sigaddset(&signals, numbers[i]);
+	signal(SIGCHLD, SIG_DFL);
+	sigprocmask(SIG_BLOCK, &signals, &old);
+	result = interrupt_check() ?: start(&pid, argv, &old) ?: await(pid, &signals);
+	sigprocmask(SIG_SETMASK, &old, NULL);
+	return result;
+}
+
+int child_failure_status(int err)
+{
+	error_print();
+	return err == -EINTR ? 128 + interrupt_pending() : err == -ENOENT ? 127 : 126;
+}

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the files behind lib/trace.h share. */
+#ifndef DPUSCOPE_LIB_TRACE_FORMAT_H
+#define DPUSCOPE_LIB_TRACE_FORMAT_H
+
+#include <limits.h>
+
+#include "lib/trace.h"
+#include "lib/util.h"
+
+#define TRACE_DAT_MAGIC	"\027\010\104tracing"
+
+enum trace_dat_state {
+	TRACE_DAT_WHOLE,
+	TRACE_DAT_CUT,
+	/* It ends before its data begins. */
+	TRACE_DAT_HOPELESS,
+};
+
+enum trace_dat_state trace_dat_check(int fd);
+
+/* Makes a file that is TRACE_DAT_CUT readable, in place. */
+int trace_dat_repair(int fd);
+
+int trace_dat_read(struct trace *trace, trace_handler handler, void *arg);
+int trace_text_read(struct trace *trace, trace_handler handler, void *arg);
+
+/* @names is room for the sample's. */
+struct trace_line {
+	struct trace_record record;
+	char names[TRACE_NAMES_LEN];
+};
+
+/*
+ * What was printed into the trace: a line of pmu_logger's or an origin. Leaves
+ * the time alone. Returns 1, 0 if it is neither, or -1 if it is damaged.
+ */
+int trace_parse_message(const char *text, struct trace_line *line);
+
+static inline uint64_t trace_round_time(uint64_t ns)
+{
+	return (ns + NSEC_PER_USEC / 2) / NSEC_PER_USEC * NSEC_PER_USEC;
+}
+
+#endif
