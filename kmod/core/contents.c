@@ -123,9 +123,9 @@ static void describe(struct dpuscope_device *dev, struct dpuscope_text *out)
 {
 	const struct dpuscope_buffer *buf = dev->buffer;
 
-	dpuscope_text_printf(out, "{\n  \"schema\": 1,\n  \"device\": \"%s\",\n  \"engine\": \"%s\"",
-			     dpuscope_device_name(dev), dev->engine->name);
-	dpuscope_text_printf(out, ",\n  \"path\": ");
+	dpuscope_text_printf(out, "{\n  \"schema\": 1,\n  \"device\": \"%s\"",
+			     dpuscope_device_name(dev));
+	dpuscope_text_printf(out, ",\n  \"engine\": \"%s\",\n  \"path\": ", dev->engine->name);
 	dpuscope_text_quote(out, dev->attachment.path);
 	dpuscope_text_printf(out, ",\n  \"emulated\": %s,\n  \"size_bytes\": %llu",
 			     dev->attachment.emulated ? "true" : "false", buf->size);
