@@ -10,13 +10,24 @@ dpuscope-y += $(addprefix kmod/core/, params.o parse.o receive.o registry.o run.
 dpuscope-y += kmod/core/driver.o
 dpuscope-y += $(addprefix kmod/abi/, chardev.o class.o netlink.o sysfs.o)
 dpuscope-y += $(addprefix kmod/abi/, debugfs.o debugfs_buffer.o debugfs_file.o debugfs_transfer.o)
+dpuscope-y += $(addprefix kmod/abi/, debugfs_watch.o netlink_dump.o netlink_observe.o)
+dpuscope-y += $(addprefix kmod/abi/, netlink_sampler.o sysfs_sampler.o)
+dpuscope-$(CONFIG_PERF_EVENTS) += kmod/abi/pmu.o
+dpuscope-y += $(addprefix kmod/observe/, counter.o observer.o probes.o process.o profile.o sampler.o)
+dpuscope-y += $(addprefix kmod/observe/, settings.o settings_text.o slot.o source_engine.o)
+dpuscope-y += $(addprefix kmod/observe/, source_netdev.o source_perf.o trace.o watch.o)
+
+ifdef CONFIG_TRACING
+obj-m += pmu_logger.o
+pmu_logger-y := kmod/pmu_logger/main.o
+endif
 
 ifdef CONFIG_INFINIBAND_ADDR_TRANS
 obj-m += dpuscope-rdma.o
 dpuscope-rdma-y := $(addprefix kmod/engines/rdma/, adapter.o address.o keys.o lane.o limits.o)
 dpuscope-rdma-y += $(addprefix kmod/engines/rdma/, link.o listener.o mailbox.o main.o match.o)
 dpuscope-rdma-y += $(addprefix kmod/engines/rdma/, message.o peer.o pick.o queue.o region.o)
-dpuscope-rdma-y += $(addprefix kmod/engines/rdma/, run.o session.o)
+dpuscope-rdma-y += $(addprefix kmod/engines/rdma/, counters.o run.o session.o)
 ifdef CONFIG_KUNIT
 obj-m += dpuscope-rdma-kunit.o
 dpuscope-rdma-kunit-y := $(addprefix kmod/engines/rdma/tests/, limits_test.o match_test.o message_test.o)

@@ -5,6 +5,7 @@
 
 #include "abi/abi.h"
 #include "core/bind.h"
+#include "observe/watch.h"
 
 #ifndef CONFIG_64BIT
 #error dpuscope needs a 64-bit kernel
@@ -15,6 +16,10 @@ module_param(bdf, charp, 0444);
 MODULE_PARM_DESC(bdf, "PCI functions to bind with engine none, separated by commas");
 
 static const struct dpuscope_interface *const interfaces[] = {
+	&dpuscope_watch_interface,
+#ifdef CONFIG_PERF_EVENTS
+	&dpuscope_pmu_interface,
+#endif
 	&dpuscope_class_interface,
 	&dpuscope_debugfs_interface,
 	NULL
@@ -45,9 +50,13 @@ static int __init dpuscope_init(void)
 {
 	int ret;
 
-	ret = dpuscope_class_init();
+	dpuscope_probes_init();
+	ret = dpuscope_pmu_init();
 	if (ret)
 		return ret;
+	ret = dpuscope_class_init();
+	if (ret)
+		goto err_pmu;
 	dpuscope_debugfs_init();
 	ret = dpuscope_registry_init(interfaces);
 	if (ret)
@@ -63,6 +72,8 @@ err_registry:
 err_debugfs:
 	dpuscope_debugfs_exit();
 	dpuscope_class_exit();
+err_pmu:
+	dpuscope_pmu_exit();
 	return ret;
 }
 
@@ -72,6 +83,7 @@ static void __exit dpuscope_exit(void)
 	dpuscope_registry_exit();
 	dpuscope_debugfs_exit();
 	dpuscope_class_exit();
+	dpuscope_pmu_exit();
 }
 
 module_init(dpuscope_init);

@@ -16,7 +16,7 @@
  *	BDF and any of those. All of it takes effect, or none. SLOTS replaces
  *	all the slots, and DEFAULT_SLOTS overrides SLOTS. With CONTROL 1 the
  *	rest is applied before the start, and with CONTROL 0 after the stop.
- *	EBUSY for SLOTS or DEFAULT_SLOTS if the sampler runs and is not being
+ *	EBUSY for a change of slots if the sampler runs and is not being
  *	stopped. Replies as SAMPLER_GET does.
  * DPUSCOPE_CMD_OBSERVE
  *	BDF, [CONTROL]. Keeps the observer on until this socket is closed, or
@@ -30,8 +30,8 @@
  *
  * DPUSCOPE_CMD_COUNTER_GET
  *	NAME, SOURCE, UNIT, MIN_PERIOD_US, [TOTAL], [CODE], [MEANING]. The best
- *	source comes first. TOTAL only grows, but starts anywhere. It is absent
- *	if the counter cannot be read now, as with an observer that is off.
+ *	source comes first. TOTAL starts anywhere, and a driver may reset it. It
+ *	is absent if the counter cannot be read now, as when the observer is off.
  * DPUSCOPE_CMD_PROFILE_GET
  *	SOURCE, GROUP, NAME (the API), BUCKET, COUNT, BYTES, ERRORS. Empty rows
  *	are left out. The engine's groups are "send", "read" and "write", as

@@ -16,6 +16,16 @@ void dpuscope_debugfs_open(void);
 void dpuscope_debugfs_exit(void);
 extern const struct dpuscope_interface dpuscope_debugfs_interface;
 
+/* The perf PMUs. Init comes before any bind, and exit after the last unbind. */
+#ifdef CONFIG_PERF_EVENTS
+int dpuscope_pmu_init(void);
+void dpuscope_pmu_exit(void);
+extern const struct dpuscope_interface dpuscope_pmu_interface;
+#else
+static inline int dpuscope_pmu_init(void) { return 0; }
+static inline void dpuscope_pmu_exit(void) {}
+#endif
+
 int dpuscope_netlink_init(void);
 void dpuscope_netlink_exit(void);
 

@@ -22,5 +22,6 @@ static inline struct dpuscope_device *dpuscope_from_class(struct device *device)
 
 extern const struct file_operations dpuscope_chardev_fops;
 extern const struct attribute_group *dpuscope_sysfs_groups[];
+extern const struct attribute_group dpuscope_sysfs_sampler_group;
 
 #endif

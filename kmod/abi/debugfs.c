@@ -49,6 +49,7 @@ static int device_add_dir(struct dpuscope_device *dev)
 	dpuscope_debugfs_mkdir(dir, dpuscope_device_name(dev), top.dentry);
 	dpuscope_debugfs_add_buffer(dir);
 	dpuscope_debugfs_add(dir, dir->dentry, dpuscope_debugfs_transfer_files);
+	dpuscope_debugfs_add(dir, dir->dentry, dpuscope_debugfs_watch_files);
 	return 0;
 }
 

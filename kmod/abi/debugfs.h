@@ -61,5 +61,6 @@ ssize_t dpuscope_debugfs_report(struct dpuscope_debugfs *dir, ssize_t ret,
 
 void dpuscope_debugfs_add_buffer(struct dpuscope_debugfs *dir);
 extern const struct dpuscope_debugfs_file dpuscope_debugfs_transfer_files[];
+extern const struct dpuscope_debugfs_file dpuscope_debugfs_watch_files[];
 
 #endif

@@ -11,6 +11,17 @@ static const struct nla_policy policy[DPUSCOPE_A_MAX + 1] = {
 	[DPUSCOPE_A_ENGINE] = { .type = NLA_NUL_STRING, .len = DPUSCOPE_NAME_LEN - 1 },
 	[DPUSCOPE_A_DMA_BITS] = NLA_POLICY_RANGE(NLA_U32, 1, 64),
 	[DPUSCOPE_A_PREVIOUS_DRIVER] = { .type = NLA_NUL_STRING, .len = DPUSCOPE_NAME_LEN - 1 },
+	[DPUSCOPE_A_PERIOD_US] = { .type = NLA_U64 },
+	[DPUSCOPE_A_CONTROL] = NLA_POLICY_MAX(NLA_U8, 1),
+	[DPUSCOPE_A_ENABLE_FTRACE] = NLA_POLICY_MAX(NLA_U8, 1),
+	[DPUSCOPE_A_ENABLE_CONSOLE] = NLA_POLICY_MAX(NLA_U8, 1),
+	[DPUSCOPE_A_ENABLE_OBSERVER] = NLA_POLICY_MAX(NLA_U8, 1),
+	[DPUSCOPE_A_ENABLE_OPS] = NLA_POLICY_MAX(NLA_U8, 1),
+	[DPUSCOPE_A_SLOTS] = { .type = NLA_NESTED },
+	[DPUSCOPE_A_DEFAULT_SLOTS] = { .type = NLA_FLAG },
+	/* These come with a reply that is sent back. */
+	[DPUSCOPE_A_OBSERVING] = { .type = NLA_FLAG },
+	[DPUSCOPE_A_PAD] = { .type = NLA_BINARY },
 };
 
 int dpuscope_netlink_finish(struct sk_buff *skb, struct genl_info *info, int ret,
@@ -45,14 +56,31 @@ struct dpuscope_device *dpuscope_netlink_device(struct genl_info *info, struct d
 	return dpuscope_device_lookup(string_of(info, DPUSCOPE_A_BDF, ""), err);
 }
 
-static int put_text(struct sk_buff *msg, int attr, const char *text)
+int dpuscope_netlink_on_device(struct sk_buff *skb, struct genl_info *info, bool needs_admin,
+			       int (*call)(struct dpuscope_device *dev, struct genl_info *info,
+					   struct dpuscope_error *err))
 {
-	return *text ? nla_put_string(msg, attr, text) : 0;
+	struct dpuscope_device *dev;
+	struct dpuscope_error err;
+	int ret;
+
+	ret = needs_admin ? dpuscope_netlink_check_admin(skb, &err) : 0;
+	dev = ret ? ERR_PTR(ret) : dpuscope_netlink_device(info, &err);
+	if (IS_ERR(dev))
+		return dpuscope_netlink_finish(skb, info, PTR_ERR(dev), &err);
+	ret = call(dev, info, &err);
+	dpuscope_device_put(dev);
+	return dpuscope_netlink_finish(skb, info, ret, &err);
 }
 
-static int put_flag(struct sk_buff *msg, int attr, bool set)
+int dpuscope_netlink_send(struct sk_buff *msg, struct genl_info *info, int ret,
+			  struct dpuscope_error *err)
 {
-	return set ? nla_put_flag(msg, attr) : 0;
+	if (ret)
+		nlmsg_free(msg);
+	else
+		ret = genlmsg_reply(msg, info);
+	return ret ? dpuscope_error_set(err, ret, "cannot reply: %pe", ERR_PTR(ret)) : 0;
 }
 
 static bool put_status(struct sk_buff *msg, struct dpuscope_device *dev)
@@ -60,42 +88,41 @@ static bool put_status(struct sk_buff *msg, struct dpuscope_device *dev)
 	struct dpuscope_status status;
 
 	dpuscope_device_status(dev, &status);
-	return !(put_text(msg, DPUSCOPE_A_BDF, dpuscope_device_name(dev)) ||
+	return !(dpuscope_nla_put_text(msg, DPUSCOPE_A_BDF, dpuscope_device_name(dev)) ||
 		 nla_put_u32(msg, DPUSCOPE_A_INDEX, dev->index) ||
-		 put_text(msg, DPUSCOPE_A_ENGINE, status.engine) ||
-		 put_text(msg, DPUSCOPE_A_PREVIOUS_DRIVER, status.previous_driver) ||
-		 put_text(msg, DPUSCOPE_A_STATE, status.state) ||
-		 put_text(msg, DPUSCOPE_A_PATH, status.attachment.path) ||
-		 put_text(msg, DPUSCOPE_A_VIA, status.attachment.via) ||
-		 put_flag(msg, DPUSCOPE_A_EMULATED, status.attachment.emulated) ||
-		 put_flag(msg, DPUSCOPE_A_NEEDS_AGENT, status.needs_agent) ||
-		 put_flag(msg, DPUSCOPE_A_SELF_DRIVEN, status.self_driven) ||
+		 dpuscope_nla_put_text(msg, DPUSCOPE_A_ENGINE, status.engine) ||
+		 dpuscope_nla_put_text(msg, DPUSCOPE_A_PREVIOUS_DRIVER, status.previous_driver) ||
+		 dpuscope_nla_put_text(msg, DPUSCOPE_A_STATE, status.state) ||
+		 dpuscope_nla_put_text(msg, DPUSCOPE_A_PATH, status.attachment.path) ||
+		 dpuscope_nla_put_text(msg, DPUSCOPE_A_VIA, status.attachment.via) ||
+		 dpuscope_nla_put_flag(msg, DPUSCOPE_A_EMULATED, status.attachment.emulated) ||
+		 dpuscope_nla_put_flag(msg, DPUSCOPE_A_NEEDS_AGENT, status.needs_agent) ||
+		 dpuscope_nla_put_flag(msg, DPUSCOPE_A_SELF_DRIVEN, status.self_driven) ||
 		 (status.dma_bits && nla_put_u32(msg, DPUSCOPE_A_DMA_BITS, status.dma_bits)) ||
 		 dpuscope_nla_put_u64(msg, DPUSCOPE_A_BUFFER_BYTES, status.buffer_bytes));
 }
 
-static bool put_totals(struct sk_buff *msg, struct dpuscope_device *dev)
+int dpuscope_nla_put_totals(struct sk_buff *msg, const struct dpuscope_totals *t)
 {
-	struct dpuscope_totals t;
-
-	dpuscope_device_totals(dev, &t);
-	return !(dpuscope_nla_put_u64(msg, DPUSCOPE_A_BYTES_TO_HOST, t.bytes[DPUSCOPE_TO_HOST]) ||
-		 dpuscope_nla_put_u64(msg, DPUSCOPE_A_BYTES_TO_DPU, t.bytes[DPUSCOPE_TO_DPU]) ||
-		 dpuscope_nla_put_u64(msg, DPUSCOPE_A_OPS_TO_HOST, t.ops[DPUSCOPE_TO_HOST]) ||
-		 dpuscope_nla_put_u64(msg, DPUSCOPE_A_OPS_TO_DPU, t.ops[DPUSCOPE_TO_DPU]) ||
-		 dpuscope_nla_put_u64(msg, DPUSCOPE_A_ERRORS, t.errors) ||
-		 dpuscope_nla_put_u64(msg, DPUSCOPE_A_BUSY_NS, t.busy_ns));
+	return dpuscope_nla_put_u64(msg, DPUSCOPE_A_BYTES_TO_HOST, t->bytes[DPUSCOPE_TO_HOST]) ?:
+	       dpuscope_nla_put_u64(msg, DPUSCOPE_A_BYTES_TO_DPU, t->bytes[DPUSCOPE_TO_DPU]) ?:
+	       dpuscope_nla_put_u64(msg, DPUSCOPE_A_OPS_TO_HOST, t->ops[DPUSCOPE_TO_HOST]) ?:
+	       dpuscope_nla_put_u64(msg, DPUSCOPE_A_OPS_TO_DPU, t->ops[DPUSCOPE_TO_DPU]) ?:
+	       dpuscope_nla_put_u64(msg, DPUSCOPE_A_ERRORS, t->errors) ?:
+	       dpuscope_nla_put_u64(msg, DPUSCOPE_A_BUSY_NS, t->busy_ns);
 }
 
 static int put_device_message(struct sk_buff *msg, struct dpuscope_device *dev, u32 portid, u32 seq,
 			      int flags)
 {
+	struct dpuscope_totals totals;
 	void *header;
 
+	dpuscope_device_totals(dev, &totals);
 	header = genlmsg_put(msg, portid, seq, &dpuscope_genl_family, flags, DPUSCOPE_CMD_GET);
 	if (!header)
 		return -EMSGSIZE;
-	if (!put_status(msg, dev) || !put_totals(msg, dev)) {
+	if (!put_status(msg, dev) || dpuscope_nla_put_totals(msg, &totals)) {
 		genlmsg_cancel(msg, header);
 		return -EMSGSIZE;
 	}
@@ -114,11 +141,7 @@ int dpuscope_netlink_reply_device(struct genl_info *info, struct dpuscope_error 
 	msg = genlmsg_new(NLMSG_DEFAULT_SIZE, GFP_KERNEL);
 	ret = msg ? put_device_message(msg, dev, info->snd_portid, info->snd_seq, 0) : -ENOMEM;
 	dpuscope_device_put(dev);
-	if (ret)
-		nlmsg_free(msg);
-	else
-		ret = genlmsg_reply(msg, info);
-	return ret ? dpuscope_error_set(err, ret, "cannot reply: %pe", ERR_PTR(ret)) : 0;
+	return dpuscope_netlink_send(msg, info, ret, err);
 }
 
 static int get_doit(struct sk_buff *skb, struct genl_info *info)
@@ -175,6 +198,16 @@ static const struct genl_ops ops[] = {
 	{ .cmd = DPUSCOPE_CMD_GET, .doit = get_doit, .dumpit = get_dumpit },
 	{ .cmd = DPUSCOPE_CMD_BIND, .doit = bind_doit },
 	{ .cmd = DPUSCOPE_CMD_UNBIND, .doit = unbind_doit },
+	{ .cmd = DPUSCOPE_CMD_SAMPLER_GET, .doit = dpuscope_netlink_sampler_get },
+	{ .cmd = DPUSCOPE_CMD_SAMPLER_SET, .doit = dpuscope_netlink_sampler_set },
+	{ .cmd = DPUSCOPE_CMD_OBSERVE, .doit = dpuscope_netlink_observe },
+	{ .cmd = DPUSCOPE_CMD_PROFILE_RESET, .doit = dpuscope_netlink_profile_reset },
+	{ .cmd = DPUSCOPE_CMD_COUNTER_GET, .start = dpuscope_netlink_dump_start,
+	  .dumpit = dpuscope_netlink_dump_counters },
+	{ .cmd = DPUSCOPE_CMD_PROFILE_GET, .start = dpuscope_netlink_dump_start,
+	  .dumpit = dpuscope_netlink_dump_profile },
+	{ .cmd = DPUSCOPE_CMD_PROCESS_GET, .start = dpuscope_netlink_dump_start,
+	  .dumpit = dpuscope_netlink_dump_processes },
 };
 
 /* Parallel, since a slow bind must not hold the lock that all other families share. */
@@ -192,10 +225,18 @@ struct genl_family dpuscope_genl_family __ro_after_init = {
 
 int __init dpuscope_netlink_init(void)
 {
-	return genl_register_family(&dpuscope_genl_family);
+	int ret = dpuscope_netlink_holds_init();
+
+	if (ret)
+		return ret;
+	ret = genl_register_family(&dpuscope_genl_family);
+	if (ret)
+		dpuscope_netlink_holds_exit();
+	return ret;
 }
 
 void dpuscope_netlink_exit(void)
 {
 	genl_unregister_family(&dpuscope_genl_family);
+	dpuscope_netlink_holds_exit();
 }

@@ -22,6 +22,44 @@ struct dpuscope_device *dpuscope_netlink_device(struct genl_info *info, struct d
 /* Replies as DPUSCOPE_CMD_GET does. */
 int dpuscope_netlink_reply_device(struct genl_info *info, struct dpuscope_error *err);
 
+/* A whole doit, for a request that names a device. */
+int dpuscope_netlink_on_device(struct sk_buff *skb, struct genl_info *info, bool needs_admin,
+			       int (*call)(struct dpuscope_device *dev, struct genl_info *info,
+					   struct dpuscope_error *err));
+
+/* Sends @msg as the reply, or frees it if @ret says that it could not be made. */
+int dpuscope_netlink_send(struct sk_buff *msg, struct genl_info *info, int ret,
+			  struct dpuscope_error *err);
+
+/* netlink_sampler.c */
+int dpuscope_netlink_sampler_get(struct sk_buff *skb, struct genl_info *info);
+int dpuscope_netlink_sampler_set(struct sk_buff *skb, struct genl_info *info);
+int dpuscope_netlink_profile_reset(struct sk_buff *skb, struct genl_info *info);
+
+/* netlink_observe.c. Init comes before the family is registered, and exit after it has gone. */
+int dpuscope_netlink_observe(struct sk_buff *skb, struct genl_info *info);
+int dpuscope_netlink_holds_init(void);
+void dpuscope_netlink_holds_exit(void);
+
+/* netlink_dump.c */
+int dpuscope_netlink_dump_start(struct netlink_callback *cb);
+int dpuscope_netlink_dump_counters(struct sk_buff *msg, struct netlink_callback *cb);
+int dpuscope_netlink_dump_profile(struct sk_buff *msg, struct netlink_callback *cb);
+int dpuscope_netlink_dump_processes(struct sk_buff *msg, struct netlink_callback *cb);
+
+int dpuscope_nla_put_totals(struct sk_buff *msg, const struct dpuscope_totals *totals);
+
+/* These two leave out what is empty or false. */
+static inline int dpuscope_nla_put_text(struct sk_buff *msg, int attr, const char *text)
+{
+	return *text ? nla_put_string(msg, attr, text) : 0;
+}
+
+static inline int dpuscope_nla_put_flag(struct sk_buff *msg, int attr, bool set)
+{
+	return set ? nla_put_flag(msg, attr) : 0;
+}
+
 static inline int dpuscope_nla_put_u64(struct sk_buff *msg, int attr, u64 value)
 {
 	return nla_put_u64_64bit(msg, attr, value, DPUSCOPE_A_PAD);

@@ -53,5 +53,6 @@ static const struct attribute_group device_group = { .attrs = device_attrs };
 
 const struct attribute_group *dpuscope_sysfs_groups[] = {
 	&device_group,
+	&dpuscope_sysfs_sampler_group,
 	NULL
 };

@@ -1,16 +1,28 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Which of the DMA API's mapping functions drivers really call into. */
 #ifndef DPUSCOPE_COMPAT_DMA_H
 #define DPUSCOPE_COMPAT_DMA_H
 
-#include <linux/dma-mapping.h>
+#include "kmod/compat/probed.h"
 
-#include "compat.h"
+/* It began as an inline wrapper of dma_map_sg_attrs(). */
+#ifdef DPUSCOPE_HAVE_DMA_MAP_SGTABLE_EXTERN
+#define DPUSCOPE_DMA_SGTABLE_CALLED	true
+#else
+#define DPUSCOPE_DMA_SGTABLE_CALLED	false
+#endif
 
-/* Before there was such a mask, swiotlb kept every mapping of whole pages aligned. */
-#ifndef DPUSCOPE_HAVE_DMA_MIN_ALIGN_MASK
-static inline void dma_set_min_align_mask(struct device *dev, unsigned int mask)
-{
-}
+#if defined(DPUSCOPE_HAVE_DMA_IOVA_LINK) && defined(CONFIG_IOMMU_DMA)
+#define DPUSCOPE_DMA_IOVA_CALLED	true
+#else
+#define DPUSCOPE_DMA_IOVA_CALLED	false
+#endif
+
+/* The older functions wrap it, perhaps inlined, so kprobes would count twice or not at all. */
+#ifdef DPUSCOPE_HAVE_DMA_MAP_PHYS
+#define DPUSCOPE_DMA_PHYS_CALLED	true
+#else
+#define DPUSCOPE_DMA_PHYS_CALLED	false
 #endif
 
 #endif

@@ -7,6 +7,7 @@
 
 #include "bind.h"
 #include "internal.h"
+#include "observe/hooks.h"
 
 struct dpuscope_device *dpuscope_device_alloc(struct pci_dev *pdev, u32 index)
 {
@@ -26,6 +27,7 @@ struct dpuscope_device *dpuscope_device_alloc(struct pci_dev *pdev, u32 index)
 	mutex_init(&dev->work_lock);
 	mutex_init(&dev->map_lock);
 	spin_lock_init(&dev->state_lock);
+	raw_spin_lock_init(&dev->busy_lock);
 	INIT_WORK(&dev->receive_work, dpuscope_receive_work);
 	return dev;
 }
@@ -35,6 +37,7 @@ static void device_free(struct kref *ref)
 {
 	struct dpuscope_device *dev = container_of(ref, struct dpuscope_device, ref);
 
+	dpuscope_watch_free(dev->watch);
 	pci_dev_put(dev->pdev);
 	free_percpu(dev->moved);
 	kfree(dev);
@@ -75,12 +78,12 @@ void dpuscope_device_set_busy(struct dpuscope_device *dev, bool busy)
 {
 	u64 now_ns;
 
-	spin_lock_irq(&dev->state_lock);
+	raw_spin_lock_irq(&dev->busy_lock);
 	now_ns = ktime_get_ns();
 	if (dev->busy_since_ns)
 		dev->busy_ns += now_ns - dev->busy_since_ns;
 	dev->busy_since_ns = busy ? now_ns : 0;
-	spin_unlock_irq(&dev->state_lock);
+	raw_spin_unlock_irq(&dev->busy_lock);
 }
 
 void dpuscope_job_account(struct dpuscope_job *job, u32 direction, u64 bytes, u64 ops, u64 errors)
@@ -109,11 +112,11 @@ void dpuscope_device_totals(struct dpuscope_device *dev, struct dpuscope_totals 
 		totals->errors += READ_ONCE(moved->errors);
 	}
 
-	spin_lock_irqsave(&dev->state_lock, flags);
+	raw_spin_lock_irqsave(&dev->busy_lock, flags);
 	totals->busy_ns = dev->busy_ns;
 	if (dev->busy_since_ns)
 		totals->busy_ns += ktime_get_ns() - dev->busy_since_ns;
-	spin_unlock_irqrestore(&dev->state_lock, flags);
+	raw_spin_unlock_irqrestore(&dev->busy_lock, flags);
 }
 EXPORT_SYMBOL_GPL(dpuscope_device_totals);
 

@@ -10,6 +10,7 @@
  *	map_lock		the buffer, for those who cannot wait for a run. It nests
  *				inside mmap_lock, so nothing under it touches user memory
  *	state_lock		what queries and aborts need; never held for long
+ *	busy_lock		the busy time. Nothing nests in it, so perf may take it
  */
 #ifndef DPUSCOPE_DEVICE_H
 #define DPUSCOPE_DEVICE_H
@@ -52,6 +53,20 @@ struct dpuscope_totals {
 	u64 errors;
 	u64 busy_ns;
 };
+
+/* @sign is 1, or -1 to subtract. */
+static inline void dpuscope_totals_add(struct dpuscope_totals *to, const struct dpuscope_totals *more,
+				       s64 sign)
+{
+	int direction;
+
+	for (direction = 0; direction < DPUSCOPE_NR_DIRECTIONS; direction++) {
+		to->bytes[direction] += sign * more->bytes[direction];
+		to->ops[direction] += sign * more->ops[direction];
+	}
+	to->errors += sign * more->errors;
+	to->busy_ns += sign * more->busy_ns;
+}
 
 /* One CPU's share of the totals. */
 struct dpuscope_moved {
@@ -124,6 +139,10 @@ struct dpuscope_device {
 	struct work_struct receive_work;
 	struct dpuscope_moved __percpu *moved;
 
+	raw_spinlock_t busy_lock;	/* the next two, with interrupts off */
+	u64 busy_ns;			/* in finished runs */
+	u64 busy_since_ns;		/* the start of the current run, or 0 */
+
 	/* private: under state_lock */
 	struct dpuscope_bind_params bind_params;
 	const char *halted;		/* why nothing may start */
@@ -131,13 +150,13 @@ struct dpuscope_device {
 	bool receiving;			/* senders are welcome */
 	const void *evicted;		/* the owner that last lost its buffer */
 	struct dpuscope_error evicted_why;
-	u64 busy_ns;			/* in finished runs */
-	u64 busy_since_ns;		/* the start of the current run, or 0 */
 	struct dpuscope_outcome outcome;
 
 	/* private: to the interfaces */
 	struct dpuscope_node *node;
 	struct dpuscope_debugfs *debugfs;
+	struct dpuscope_watch *watch;
+	bool trace_ops;			/* single operations are trace events */
 };
 
 /* A consistent copy of a device's state, for queries. */

@@ -5,6 +5,7 @@
 #include <linux/slab.h>
 
 #include "internal.h"
+#include "observe/hooks.h"
 
 int dpuscope_job_fail(struct dpuscope_job *job, int code, const char *fmt, ...)
 {
@@ -168,6 +169,7 @@ int dpuscope_job_start(struct dpuscope_device *dev, struct dpuscope_job_start *s
 	job->for_sender = for_sender;
 	job->grain = DPUSCOPE_PLAN_ALIGN;
 	set_job(dev, job);
+	dpuscope_watch_job_start(job);
 
 	ret = dpuscope_job_explain(job, dpuscope_job_error(job) ?: set_up(job), err);
 	if (ret) {
@@ -193,6 +195,7 @@ int dpuscope_job_end(struct dpuscope_device *dev, struct dpuscope_error *err)
 	if (!job->error_told)
 		ret = dpuscope_job_explain(job, dpuscope_job_error(job), err);
 	dpuscope_check_teardown(job);
+	dpuscope_watch_job_end(job);
 	set_job(dev, NULL);
 
 	dpuscope_crew_free(job);

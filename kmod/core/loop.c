@@ -6,6 +6,7 @@
 #include <linux/slab.h>
 
 #include "internal.h"
+#include "observe/trace.h"
 #include "parse.h"
 
 /* The device starts on a deep queue after this many, while the rest are built. */
@@ -208,6 +209,15 @@ static bool drained(const struct dpuscope_lane *lane)
 	return !lane->cursor.left && lane->loop->tags.nr == lane->depth;
 }
 
+static noinline void trace_reaped(const struct dpuscope_lane *lane, int nr)
+{
+	const struct dpuscope_loop *loop = lane->loop;
+	int i;
+
+	for (i = 0; i < nr && READ_ONCE(lane->job->dev->trace_ops); i++)
+		trace_dpuscope_op(lane, loop->reaped[i], loop->flights[loop->reaped[i]].len);
+}
+
 /* Returns how many requests came back, or -errno. */
 static int reap(struct dpuscope_lane *lane)
 {
@@ -237,6 +247,8 @@ static int reap(struct dpuscope_lane *lane)
 	loop->ops += nr;
 	if (lane->role == DPUSCOPE_ROLE_INITIATOR)
 		dpuscope_job_account(lane->job, lane->direction, bytes, nr, 0);
+	if (trace_dpuscope_op_enabled())
+		trace_reaped(lane, nr);
 	return nr;
 }
 

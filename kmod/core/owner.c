@@ -4,6 +4,7 @@
 #include <linux/pci.h>
 
 #include "internal.h"
+#include "observe/hooks.h"
 #include "owner.h"
 
 static int check_access(struct dpuscope_device *dev, const void *owner, struct dpuscope_error *err)
@@ -198,6 +199,7 @@ static int alloc_locked(struct dpuscope_device *dev, const void *owner,
 				     err);
 	if (IS_ERR(buf))
 		return PTR_ERR(buf);
+	dpuscope_watch_owner(dev);
 	set_buffer(dev, owner, buf, p->flags & DPUSCOPE_BUFFER_RECEIVE);
 	ret = dev->engine->publish ? dev->engine->publish(dev, p, err) : 0;
 	if (ret) {

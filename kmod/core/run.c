@@ -3,6 +3,7 @@
 #include <linux/ktime.h>
 
 #include "internal.h"
+#include "observe/hooks.h"
 #include "parse.h"
 
 #define KNOWN_FLAGS	(DPUSCOPE_RUN_WARMUP | DPUSCOPE_RUN_LATENCY)
@@ -135,6 +136,24 @@ static int check_figures(struct dpuscope_job *job)
 	return 0;
 }
 
+/* The slower direction's, or 0 if the run did not time its transfers. */
+static u64 run_p99_ns(const struct dpuscope_job *job)
+{
+	struct dpuscope_latency latency;
+	u32 direction;
+	u64 p99_ns = 0;
+
+	if (!job->timing || (job->run.flags & DPUSCOPE_RUN_WARMUP) || dpuscope_job_error(job))
+		return 0;
+	dpuscope_for_each_flow(direction, job) {
+		if (job->flow[direction].early_completion)
+			continue;
+		dpuscope_latency_summarise(&job->flow[direction].run_latency, &latency);
+		p99_ns = max(p99_ns, latency.p99_ns);
+	}
+	return p99_ns;
+}
+
 static void keep_latency(struct dpuscope_job *job)
 {
 	struct dpuscope_flow *flow;
@@ -183,6 +202,7 @@ int dpuscope_job_run(struct dpuscope_job *job, struct dpuscope_run *run, struct 
 
 	reset(job, run);
 	ret = prepare(job) ?: move(job) ?: check_figures(job);
+	dpuscope_watch_run(job, run_p99_ns(job));
 	if (!ret) {
 		sync_buffer(job, dpuscope_buffer_sync_for_cpu);
 		ret = dpuscope_check_verify(job);

@@ -14,8 +14,8 @@
  * @cycles: of the CPU's timestamp counter
  * @cycles_hz: its frequency, or 0 if unknown
  * @last: the sampler stopped here
- * @slots: a bit for each slot that was read
- * @nr: how many those are
+ * @by_slot: each slot's delta, or 0 if it is empty or its delta is unknown
+ * @nr: how many different counters have a known delta
  * @deltas: theirs, without gaps
  * @names: theirs, with a space between them
  * @text: the same as NAME=DELTA
@@ -26,7 +26,7 @@ struct dpuscope_sample {
 	u64 cycles;
 	u64 cycles_hz;
 	bool last;
-	u8 slots;
+	u64 by_slot[DPUSCOPE_NR_SLOTS];
 	u8 nr;
 	u64 deltas[DPUSCOPE_NR_SLOTS];
 	char names[DPUSCOPE_NR_SLOTS * DPUSCOPE_COUNTER_NAME_LEN];

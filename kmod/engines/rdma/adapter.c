@@ -3,7 +3,6 @@
 #include <linux/pci.h>
 
 #include "adapter.h"
-#include "match.h"
 
 /*
  * Held across attach and detach, so that a device cannot go in the middle of
@@ -68,7 +67,7 @@ static const char *path_of(struct ib_device *ibdev)
 	return NULL;
 }
 
-static enum dpuscope_rdma_match match(struct ib_device *ibdev, struct pci_dev *pdev)
+enum dpuscope_rdma_match dpuscope_rdma_adapter_match(struct ib_device *ibdev, struct pci_dev *pdev)
 {
 	struct dpuscope_rdma_candidate candidate = {
 		.software = dpuscope_rdma_adapter_is_software(ibdev),
@@ -132,7 +131,7 @@ int dpuscope_rdma_adapter_claim(struct pci_dev *pdev, const struct dpuscope_bind
 					  pci_name(pdev));
 	mutex_lock(&adapters_lock);
 	list_for_each_entry(adapter, &adapters, entry) {
-		enum dpuscope_rdma_match result = match(adapter->ibdev, pdev);
+		enum dpuscope_rdma_match result = dpuscope_rdma_adapter_match(adapter->ibdev, pdev);
 
 		if (result > best_match) {
 			best_match = result;

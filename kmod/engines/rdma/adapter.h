@@ -7,6 +7,7 @@
 
 #include "core/engine.h"
 #include "limits.h"
+#include "match.h"
 
 /**
  * struct dpuscope_rdma_adapter - an RDMA device, and an attachment's priv
@@ -32,6 +33,9 @@ void dpuscope_rdma_adapters_exit(void);
 int dpuscope_rdma_adapter_claim(struct pci_dev *pdev, const struct dpuscope_bind_params *params,
 				struct dpuscope_error *err);
 void dpuscope_rdma_adapter_detach(struct dpuscope_device *dev);
+
+/* How well @ibdev stands for @pdev. */
+enum dpuscope_rdma_match dpuscope_rdma_adapter_match(struct ib_device *ibdev, struct pci_dev *pdev);
 
 /* Whether @ndev is a port of @ibdev. Any context. */
 bool dpuscope_rdma_adapter_owns(struct ib_device *ibdev, struct net_device *ndev);

@@ -2,6 +2,7 @@
 /* The rdma engine: kernel verbs on the host, and the agent on the DPU. */
 #include <linux/module.h>
 
+#include "counters.h"
 #include "pick.h"
 #include "session.h"
 
@@ -42,9 +43,18 @@ static int __init dpuscope_rdma_init(void)
 
 	if (ret)
 		return ret;
+	ret = dpuscope_rdma_counters_init();
+	if (ret)
+		goto err_adapters;
 	ret = dpuscope_engine_register(&dpuscope_rdma_engine);
 	if (ret)
-		dpuscope_rdma_adapters_exit();
+		goto err_counters;
+	return 0;
+
+err_counters:
+	dpuscope_rdma_counters_exit();
+err_adapters:
+	dpuscope_rdma_adapters_exit();
 	return ret;
 }
 module_init(dpuscope_rdma_init);
@@ -52,6 +62,7 @@ module_init(dpuscope_rdma_init);
 static void __exit dpuscope_rdma_exit(void)
 {
 	dpuscope_engine_unregister(&dpuscope_rdma_engine);
+	dpuscope_rdma_counters_exit();
 	dpuscope_rdma_adapters_exit();
 }
 module_exit(dpuscope_rdma_exit);

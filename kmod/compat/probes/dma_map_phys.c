@@ -1,0 +1,7 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/dma-mapping.h>
+
+static __maybe_unused void *probe(void)
+{
+	return dma_map_phys;
+}

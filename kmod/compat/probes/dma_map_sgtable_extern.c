@@ -1,0 +1,9 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/dma-mapping.h>
+
+/* This clashes with an inline definition. */
+int dma_map_sgtable(struct device *dev, struct sg_table *table, enum dma_data_direction dir,
+		    unsigned long attrs)
+{
+	return 0;
+}

@@ -1,0 +1,267 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The table of sources, and finding a counter among them. */
+#include <linux/mm.h>
+#include <linux/rwsem.h>
+#include <linux/slab.h>
+
+#include "counter.h"
+#include "watch.h"
+
+/* A counter's event code is its source's first, plus its place there. */
+static const struct {
+	const char *name;
+	u32 first_code;
+} kinds[DPUSCOPE_NR_LISTED] = {
+	[DPUSCOPE_SOURCE_ENGINE]	= { "engine", 0x1 },
+	[DPUSCOPE_SOURCE_NETDEV]	= { "netdev", 0x11 },
+	[DPUSCOPE_SOURCE_OBSERVER]	= { "observer", 0x21 },
+	[DPUSCOPE_SOURCE_RDMA_PORT]	= { "rdma", 0x31 },
+	[DPUSCOPE_SOURCE_RDMA_DRIVER]	= { "rdma", 0x101 },
+};
+
+static const char *const unit_names[] = {
+	[DPUSCOPE_UNIT_COUNT] = "count",
+	[DPUSCOPE_UNIT_BYTES] = "bytes",
+	[DPUSCOPE_UNIT_NS] = "ns",
+};
+
+static DECLARE_RWSEM(sources_lock);
+static const struct dpuscope_source *sources[DPUSCOPE_NR_SOURCES] = {
+	[DPUSCOPE_SOURCE_ENGINE] = &dpuscope_engine_source,
+	[DPUSCOPE_SOURCE_NETDEV] = &dpuscope_netdev_source,
+	[DPUSCOPE_SOURCE_OBSERVER] = &dpuscope_observer_source,
+	[DPUSCOPE_SOURCE_PERF] = &dpuscope_perf_source,
+};
+
+void dpuscope_source_register(enum dpuscope_source_kind kind, const struct dpuscope_source *source)
+{
+	down_write(&sources_lock);
+	sources[kind] = source;
+	up_write(&sources_lock);
+}
+EXPORT_SYMBOL_GPL(dpuscope_source_register);
+
+void dpuscope_reader_add(struct dpuscope_reader *reader, const char *name, enum dpuscope_unit unit,
+			 u8 meaning)
+{
+	struct dpuscope_counter *counter;
+	char *c;
+
+	if (reader->nr == ARRAY_SIZE(reader->counters))
+		return;
+	counter = &reader->counters[reader->nr++];
+	strscpy(counter->name, name, sizeof(counter->name));
+	for (c = counter->name; *c; c++)
+		if (!dpuscope_label_may_have(*c))
+			*c = '_';
+	counter->unit = unit;
+	counter->meaning = meaning;
+}
+EXPORT_SYMBOL_GPL(dpuscope_reader_add);
+
+void dpuscope_reader_add_traffic(struct dpuscope_reader *reader, const char *bytes_to_host,
+				 const char *bytes_to_dpu, const char *ops_to_host,
+				 const char *ops_to_dpu)
+{
+	dpuscope_reader_add(reader, bytes_to_host, DPUSCOPE_UNIT_BYTES, DPUSCOPE_MEANS_BYTES_TO_HOST);
+	dpuscope_reader_add(reader, bytes_to_dpu, DPUSCOPE_UNIT_BYTES, DPUSCOPE_MEANS_BYTES_TO_DPU);
+	dpuscope_reader_add(reader, ops_to_host, DPUSCOPE_UNIT_COUNT, DPUSCOPE_MEANS_OPS_TO_HOST);
+	dpuscope_reader_add(reader, ops_to_dpu, DPUSCOPE_UNIT_COUNT, DPUSCOPE_MEANS_OPS_TO_DPU);
+}
+EXPORT_SYMBOL_GPL(dpuscope_reader_add_traffic);
+
+struct dpuscope_reader *dpuscope_reader_open(struct dpuscope_device *dev,
+					     enum dpuscope_source_kind kind)
+{
+	struct dpuscope_reader *reader = kvzalloc(sizeof(*reader), GFP_KERNEL);
+
+	if (!reader)
+		return NULL;
+	reader->dev = dev;
+	reader->kind = kind;
+	reader->min_period_us = DPUSCOPE_MIN_PERIOD_US;
+	down_read(&sources_lock);
+	if (sources[kind])
+		sources[kind]->open(reader);
+	up_read(&sources_lock);
+	return reader;
+}
+
+void dpuscope_reader_close(struct dpuscope_reader *reader)
+{
+	if (!reader)
+		return;
+	down_read(&sources_lock);
+	if (sources[reader->kind] && sources[reader->kind]->close)
+		sources[reader->kind]->close(reader);
+	up_read(&sources_lock);
+	kvfree(reader);
+}
+
+int dpuscope_reader_start(struct dpuscope_reader *reader, struct dpuscope_error *err)
+{
+	int ret = 0;
+
+	down_read(&sources_lock);
+	if (sources[reader->kind] && sources[reader->kind]->start)
+		ret = sources[reader->kind]->start(reader, err);
+	up_read(&sources_lock);
+	reader->started = !ret;
+	return ret;
+}
+
+bool dpuscope_reader_read(struct dpuscope_reader *reader)
+{
+	down_read(&sources_lock);
+	reader->valid = !READ_ONCE(reader->dev->watch->unbound) && sources[reader->kind] &&
+			!sources[reader->kind]->read(reader);
+	up_read(&sources_lock);
+	return reader->valid;
+}
+
+static bool find_name(struct dpuscope_reader *reader, const char *name, u32 *index)
+{
+	for (*index = 0; *index < reader->nr; ++*index)
+		if (!strcmp(reader->counters[*index].name, name))
+			return true;
+	return false;
+}
+
+/* RDMA drivers choose their own names, and some choose a netdev's. */
+static void keep_names_apart(struct dpuscope_catalog *catalog)
+{
+	struct dpuscope_reader *driver = catalog->readers[DPUSCOPE_SOURCE_RDMA_DRIVER];
+	char plain[DPUSCOPE_COUNTER_NAME_LEN - sizeof("rdma_")];
+	u32 i, kind, ignored;
+	char *name;
+
+	for (i = 0; i < driver->nr; i++) {
+		name = driver->counters[i].name;
+		for (kind = 0; kind < DPUSCOPE_NR_LISTED; kind++) {
+			if (kind == driver->kind || !find_name(catalog->readers[kind], name, &ignored))
+				continue;
+			strscpy(plain, name, sizeof(plain));
+			snprintf(name, DPUSCOPE_COUNTER_NAME_LEN, "rdma_%s", plain);
+		}
+	}
+}
+
+int dpuscope_catalog_open(struct dpuscope_catalog *catalog, struct dpuscope_device *dev,
+			  struct dpuscope_error *err)
+{
+	u32 kind;
+
+	memset(catalog, 0, sizeof(*catalog));
+	for (kind = 0; kind < DPUSCOPE_NR_LISTED; kind++) {
+		catalog->readers[kind] = dpuscope_reader_open(dev, kind);
+		if (!catalog->readers[kind])
+			return dpuscope_error_set(err, -ENOMEM, "not enough memory for counters");
+	}
+	keep_names_apart(catalog);
+	return 0;
+}
+
+void dpuscope_catalog_close(struct dpuscope_catalog *catalog)
+{
+	u32 kind;
+
+	for (kind = 0; kind < DPUSCOPE_NR_LISTED; kind++)
+		dpuscope_reader_close(catalog->readers[kind]);
+}
+
+static bool find_code(const struct dpuscope_catalog *catalog, u32 code,
+		      struct dpuscope_counter_ref *ref)
+{
+	u32 kind;
+
+	for (kind = 0; code && kind < DPUSCOPE_NR_LISTED; kind++) {
+		ref->reader = catalog->readers[kind];
+		for (ref->index = 0; ref->index < ref->reader->nr; ref->index++)
+			if (code == kinds[kind].first_code + ref->index ||
+			    code == ref->reader->counters[ref->index].meaning)
+				return true;
+	}
+	return false;
+}
+
+int dpuscope_catalog_find(const struct dpuscope_catalog *catalog, const char *name,
+			  struct dpuscope_counter_ref *ref, struct dpuscope_error *err)
+{
+	const char *bdf = dpuscope_device_name(catalog->readers[0]->dev);
+	u32 kind, code;
+
+	if (!strncasecmp(name, "0x", 2) && !kstrtou32(name, 16, &code) &&
+	    find_code(catalog, code, ref))
+		return 0;
+	for (kind = 0; kind < DPUSCOPE_NR_LISTED; kind++) {
+		ref->reader = catalog->readers[kind];
+		if (find_name(ref->reader, name, &ref->index))
+			return 0;
+	}
+	if (dpuscope_engine_counter_named(name))
+		return dpuscope_error_set(err, -ENOENT,
+					  "counter %s has no source on %s: it needs an engine that runs jobs",
+					  name, bdf);
+	return dpuscope_error_set(err, -ENOENT,
+				  "unknown counter \"%s\" on %s: debugfs lists them in dpuscope/%s/counters",
+				  name, bdf, bdf);
+}
+
+int dpuscope_counters_default(struct dpuscope_device *dev, struct dpuscope_slot *slots,
+			      struct dpuscope_error *err)
+{
+	struct dpuscope_catalog catalog;
+	struct dpuscope_counter_ref ref;
+	int ret, i;
+
+	memset(slots, 0, DPUSCOPE_NR_SLOTS * sizeof(*slots));
+	ret = dpuscope_catalog_open(&catalog, dev, err);
+	for (i = 0; !ret && i < DPUSCOPE_NR_MEANINGS; i++)
+		if (find_code(&catalog, i + 1, &ref))
+			strscpy(slots[i].name, ref.reader->counters[ref.index].name,
+				sizeof(slots[i].name));
+	dpuscope_catalog_close(&catalog);
+	return ret;
+}
+
+static struct dpuscope_counter_row describe(const struct dpuscope_reader *reader, u32 index)
+{
+	const struct dpuscope_counter *counter = &reader->counters[index];
+
+	return (struct dpuscope_counter_row){
+		.name = counter->name,
+		.source = kinds[reader->kind].name,
+		.unit = unit_names[counter->unit],
+		.code = kinds[reader->kind].first_code + index,
+		.meaning = counter->meaning,
+		.min_period_us = reader->min_period_us,
+		.readable = reader->valid,
+		.total = reader->values[index],
+	};
+}
+
+int dpuscope_counters_walk(struct dpuscope_device *dev, long *position,
+			   int (*visit)(const struct dpuscope_counter_row *row, void *arg),
+			   void *arg)
+{
+	struct dpuscope_catalog catalog;
+	struct dpuscope_counter_row row;
+	struct dpuscope_reader *reader;
+	struct dpuscope_error ignored;
+	long first = 0;
+	int ret, kind;
+
+	ret = dpuscope_catalog_open(&catalog, dev, &ignored);
+	for (kind = 0; !ret && kind < DPUSCOPE_NR_LISTED; kind++, first += reader->nr) {
+		reader = catalog.readers[kind];
+		if (*position < first + reader->nr)
+			dpuscope_reader_read(reader);
+		while (!ret && *position < first + reader->nr) {
+			row = describe(reader, *position - first);
+			ret = visit(&row, arg);
+			*position += !ret;
+		}
+	}
+	dpuscope_catalog_close(&catalog);
+	return ret;
+}

@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A device's counters, for those who read them. Everything here may sleep. */
+#ifndef DPUSCOPE_COUNTER_H
+#define DPUSCOPE_COUNTER_H
+
+#include "slot.h"
+#include "source.h"
+
+#define DPUSCOPE_NR_MEANINGS	4
+#define DPUSCOPE_NR_TOTALS	6
+
+/* What a device offers at one moment. No reader is NULL, but it may have no counters. */
+struct dpuscope_catalog {
+	struct dpuscope_reader *readers[DPUSCOPE_NR_LISTED];
+};
+
+struct dpuscope_counter_ref {
+	struct dpuscope_reader *reader;
+	u32 index;
+};
+
+/* One counter, as the interfaces list it. @total is set only if @readable. */
+struct dpuscope_counter_row {
+	const char *name;
+	const char *source;
+	const char *unit;
+	u32 code;
+	u32 meaning;
+	u64 min_period_us;
+	bool readable;
+	u64 total;
+};
+
+extern const struct dpuscope_source dpuscope_engine_source;
+extern const struct dpuscope_source dpuscope_netdev_source;
+extern const struct dpuscope_source dpuscope_observer_source;
+extern const struct dpuscope_source dpuscope_perf_source;
+
+/* NULL without memory. Closing NULL does nothing. */
+struct dpuscope_reader *dpuscope_reader_open(struct dpuscope_device *dev,
+					     enum dpuscope_source_kind kind);
+void dpuscope_reader_close(struct dpuscope_reader *reader);
+int dpuscope_reader_start(struct dpuscope_reader *reader, struct dpuscope_error *err);
+/* Returns reader->valid. */
+bool dpuscope_reader_read(struct dpuscope_reader *reader);
+
+bool dpuscope_engine_counter_named(const char *name);
+/* The total with event code @code, from 1 to DPUSCOPE_NR_TOTALS. Any context. */
+u64 dpuscope_engine_counter_value(const struct dpuscope_totals *totals, u32 code);
+
+/* Gives a reader of kind DPUSCOPE_SOURCE_PERF its one counter. */
+int dpuscope_perf_open(struct dpuscope_reader *reader, const struct dpuscope_slot *slot,
+		       struct dpuscope_error *err);
+
+/* Closing is safe after a failure, and on a catalog that is all zero. */
+int dpuscope_catalog_open(struct dpuscope_catalog *catalog, struct dpuscope_device *dev,
+			  struct dpuscope_error *err);
+void dpuscope_catalog_close(struct dpuscope_catalog *catalog);
+
+/* By name, or by event code as 0xHEX. Codes 0x1 to 0x4 give the best counter of that meaning. */
+int dpuscope_catalog_find(const struct dpuscope_catalog *catalog, const char *name,
+			  struct dpuscope_counter_ref *ref, struct dpuscope_error *err);
+
+/* Fills in all DPUSCOPE_NR_SLOTS. */
+int dpuscope_counters_default(struct dpuscope_device *dev, struct dpuscope_slot *slots,
+			      struct dpuscope_error *err);
+
+/* Calls @visit for each counter from *@position on, counting it up until a call fails. */
+int dpuscope_counters_walk(struct dpuscope_device *dev, long *position,
+			   int (*visit)(const struct dpuscope_counter_row *row, void *arg),
+			   void *arg);
+
+#endif

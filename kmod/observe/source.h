@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Where counters come from. Everything here may sleep. */
+#ifndef DPUSCOPE_SOURCE_H
+#define DPUSCOPE_SOURCE_H
+
+#include "core/device.h"
+#include "uapi/dpuscope_netlink.h"
+
+#define DPUSCOPE_READER_MAX_COUNTERS	128
+
+/* The best first. Those before DPUSCOPE_NR_LISTED have counters with names of their own. */
+enum dpuscope_source_kind {
+	DPUSCOPE_SOURCE_ENGINE,
+	DPUSCOPE_SOURCE_RDMA_PORT,
+	DPUSCOPE_SOURCE_RDMA_DRIVER,
+	DPUSCOPE_SOURCE_NETDEV,
+	DPUSCOPE_SOURCE_OBSERVER,
+	DPUSCOPE_NR_LISTED,
+	DPUSCOPE_SOURCE_PERF = DPUSCOPE_NR_LISTED,
+	DPUSCOPE_NR_SOURCES
+};
+
+enum dpuscope_unit {
+	DPUSCOPE_UNIT_COUNT,
+	DPUSCOPE_UNIT_BYTES,
+	DPUSCOPE_UNIT_NS,
+};
+
+/* @meaning is an enum dpuscope_meaning, or 0. */
+struct dpuscope_counter {
+	char name[DPUSCOPE_COUNTER_NAME_LEN];
+	u8 unit;
+	u8 meaning;
+};
+
+/**
+ * struct dpuscope_reader - one source's counters on one device, for one user
+ * @dev: the device, which the user keeps referenced
+ * @priv: the source's own
+ * @cookie: the same
+ * @min_period_us: open may raise it
+ * @nr: how many counters open has added
+ * @counters: those
+ * @values: their totals, from read
+ * @valid: the last read succeeded
+ */
+struct dpuscope_reader {
+	struct dpuscope_device *dev;
+	void *priv;
+	u32 cookie;
+	u64 min_period_us;
+	u32 nr;
+	struct dpuscope_counter counters[DPUSCOPE_READER_MAX_COUNTERS];
+	u64 values[DPUSCOPE_READER_MAX_COUNTERS];
+	bool valid;
+
+	/* private: */
+	enum dpuscope_source_kind kind;
+	bool started;
+};
+
+/**
+ * struct dpuscope_source - counters that are read together
+ * @open: adds the counters that the device has, if any
+ * @start: optional: makes them count, until @close
+ * @read: fills in every value, or returns -errno. After a failure, the next
+ *	values need not follow on from the last
+ * @close: optional. A source that registers may go while it has readers, and so
+ *	has neither @start nor @close
+ */
+struct dpuscope_source {
+	void (*open)(struct dpuscope_reader *reader);
+	int (*start)(struct dpuscope_reader *reader, struct dpuscope_error *err);
+	int (*read)(struct dpuscope_reader *reader);
+	void (*close)(struct dpuscope_reader *reader);
+};
+
+/* A NULL @source unregisters, and waits for the calls that are under way. */
+void dpuscope_source_register(enum dpuscope_source_kind kind, const struct dpuscope_source *source);
+
+/* For open. Counters past the limit are left out. */
+void dpuscope_reader_add(struct dpuscope_reader *reader, const char *name, enum dpuscope_unit unit,
+			 u8 meaning);
+/* Adds four counters, in the order of enum dpuscope_meaning. */
+void dpuscope_reader_add_traffic(struct dpuscope_reader *reader, const char *bytes_to_host,
+				 const char *bytes_to_dpu, const char *ops_to_host,
+				 const char *ops_to_dpu);
+
+#endif

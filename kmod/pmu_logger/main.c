@@ -1,0 +1,283 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The debugfs interface of ARM's pmu_logger, on dpuscope's sampler. Its
+ * consumers need a bprint event, and a module that can make one prints the
+ * kernel's debug banner as it loads. Hence a module of its own.
+ */
+#include <linux/capability.h>
+#include <linux/debugfs.h>
+#include <linux/module.h>
+#include <linux/seq_file.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "observe/arith.h"
+#include "observe/sampler.h"
+
+#define NR_COUNTERS	4
+#define LINE_LEN	160
+
+#define LINE_FORMAT \
+	"Cycles: %08llx Counter_0: %08llx Counter_1: %08llx Counter_2: %08llx Counter_3: %08llx\n"
+#define LINE_VALUES(cycles, slots)	(cycles), (slots)[0], (slots)[1], (slots)[2], (slots)[3]
+
+static int pmu_type = -1;
+module_param(pmu_type, int, 0444);
+MODULE_PARM_DESC(pmu_type, "Take event codes from the perf PMU of this type, not from dpuscope");
+
+static bool enable_ftrace = true;
+static bool enable_console;
+static struct dentry *directory;
+
+static DEFINE_MUTEX(logger_lock);	/* the rest */
+static struct dpuscope_sampler *running;
+static u64 period_us;
+static struct code {
+	bool set;
+	u64 value;
+} codes[NR_COUNTERS];
+
+/* @store may be NULL. Both are called under logger_lock. */
+struct logger_file {
+	const char *name;
+	int (*show)(int index, char *line);
+	int (*store)(int index, const char *line, struct dpuscope_error *err);
+	int index;
+};
+
+static void emit(struct dpuscope_device *dev, const struct dpuscope_sample *sample)
+{
+	/* The device has gone, and a line of zeros would say that it is idle. */
+	if (!sample->nr)
+		return;
+	if (READ_ONCE(enable_ftrace))
+		trace_printk(LINE_FORMAT, LINE_VALUES(sample->cycles, sample->by_slot));
+	if (READ_ONCE(enable_console))
+		pr_info(LINE_FORMAT, LINE_VALUES(sample->cycles, sample->by_slot));
+}
+
+static void fill_slot(struct dpuscope_slot *slot, int index, u64 code)
+{
+	if (pmu_type < 0) {
+		snprintf(slot->name, sizeof(slot->name), "0x%llx", code);
+		return;
+	}
+	snprintf(slot->name, sizeof(slot->name), "Counter_%d", index);
+	slot->perf = true;
+	slot->perf_type = pmu_type;
+	slot->perf_config[0] = code;
+}
+
+/* A sampler on the first bound device. */
+static struct dpuscope_sampler *create(const struct code *from, u64 with_period_us,
+				       struct dpuscope_error *err)
+{
+	struct dpuscope_device *dev = dpuscope_device_next(0);
+	struct dpuscope_sampler *sampler;
+	struct dpuscope_slot *slots;
+	int i;
+
+	if (!dev)
+		return ERR_PTR(dpuscope_error_set(err, -ENODEV,
+						  "no device is bound: load dpuscope with bdf="));
+	slots = kcalloc(DPUSCOPE_NR_SLOTS, sizeof(*slots), GFP_KERNEL);
+	if (!slots) {
+		dpuscope_device_put(dev);
+		return ERR_PTR(dpuscope_error_set(err, -ENOMEM, "not enough memory for counters"));
+	}
+	for (i = 0; i < NR_COUNTERS; i++)
+		if (from[i].set)
+			fill_slot(&slots[i], i, from[i].value);
+	sampler = dpuscope_sampler_create(dev, slots, 0, with_period_us, err);
+	kfree(slots);
+	dpuscope_device_put(dev);
+	return sampler;
+}
+
+static int control_show(int index, char *line)
+{
+	return scnprintf(line, LINE_LEN, "%s\n", running ? "enabled" : "disabled");
+}
+
+static int control_store(int index, const char *line, struct dpuscope_error *err)
+{
+	struct dpuscope_sampler *sampler;
+	int ret;
+
+	if (running) {
+		dpuscope_sampler_destroy(running);
+		running = NULL;
+		return 0;
+	}
+	sampler = create(codes, period_us, err);
+	if (IS_ERR(sampler))
+		return PTR_ERR(sampler);
+	ret = dpuscope_sampler_start(sampler, KBUILD_MODNAME, emit, err);
+	if (ret)
+		dpuscope_sampler_destroy(sampler);
+	else
+		running = sampler;
+	return ret;
+}
+
+static int period_show(int index, char *line)
+{
+	return scnprintf(line, LINE_LEN, "%llu\n", dpuscope_us_to_ticks(period_us, HZ));
+}
+
+static int period_store(int index, const char *line, struct dpuscope_error *err)
+{
+	u64 next_us;
+	int ret;
+
+	ret = dpuscope_period_parse_jiffies(line, &next_us, err);
+	if (!ret && running)
+		ret = dpuscope_sampler_check_period(running, next_us, err);
+	if (ret)
+		return ret;
+	period_us = next_us;
+	if (running)
+		dpuscope_sampler_set_period(running, period_us);
+	return 0;
+}
+
+static int counter_show(int index, char *line)
+{
+	if (!codes[index].set)
+		return scnprintf(line, LINE_LEN, "none\n");
+	return scnprintf(line, LINE_LEN, "0x%llx\n", codes[index].value);
+}
+
+static int counter_store(int index, const char *line, struct dpuscope_error *err)
+{
+	struct code next[NR_COUNTERS] = {};
+	struct dpuscope_sampler *trial;
+
+	if (kstrtou64(line, 16, &next[index].value))
+		return dpuscope_error_set(err, -EINVAL, "\"%s\" is not a hexadecimal event code", line);
+	next[index].set = true;
+	/* The period may yet change, and is checked at the start. */
+	trial = create(next, DPUSCOPE_MAX_PERIOD_US, err);
+	if (IS_ERR(trial))
+		return PTR_ERR(trial) == -ENOENT ? -EINVAL : PTR_ERR(trial);
+	dpuscope_sampler_destroy(trial);
+	codes[index] = next[index];
+	return 0;
+}
+
+static int values_show(int index, char *line)
+{
+	struct dpuscope_sample *sample = kzalloc(sizeof(*sample), GFP_KERNEL);
+	int len;
+
+	if (!sample)
+		return -ENOMEM;
+	if (running)
+		dpuscope_sampler_peek(running, sample);
+	len = scnprintf(line, LINE_LEN, LINE_FORMAT, LINE_VALUES(sample->cycles, sample->by_slot));
+	kfree(sample);
+	return len;
+}
+
+static const struct logger_file files[] = {
+	{ "control", control_show, control_store },
+	{ "period_jiffies", period_show, period_store },
+	{ "counter0", counter_show, counter_store, 0 },
+	{ "counter1", counter_show, counter_store, 1 },
+	{ "counter2", counter_show, counter_store, 2 },
+	{ "counter3", counter_show, counter_store, 3 },
+	{ "values", values_show },
+};
+
+/* seq_file keeps one text across short reads, so that a line is never made of two samples. */
+static int file_show(struct seq_file *seq, void *unused)
+{
+	const struct logger_file *entry = seq->private;
+	char line[LINE_LEN];
+	int len;
+
+	if (mutex_lock_killable(&logger_lock))
+		return -EINTR;
+	len = entry->show(entry->index, line);
+	mutex_unlock(&logger_lock);
+	if (len > 0)
+		seq_puts(seq, line);
+	return min(len, 0);
+}
+
+static int file_open(struct inode *inode, struct file *file)
+{
+	const struct logger_file *entry = inode->i_private;
+
+	if (!capable(CAP_SYS_ADMIN))
+		return -EPERM;
+	if ((file->f_mode & FMODE_WRITE) && !entry->store)
+		return -EACCES;
+	return single_open(file, file_show, inode->i_private);
+}
+
+static ssize_t file_write(struct file *file, const char __user *from, size_t len, loff_t *pos)
+{
+	const struct logger_file *entry = file_inode(file)->i_private;
+	struct dpuscope_error err;
+	char line[LINE_LEN] = {};
+	int ret;
+
+	if (!len)
+		return 0;
+	/* Any write at all toggles control. */
+	if (len >= sizeof(line) && entry->store != control_store)
+		return -E2BIG;
+	if (copy_from_user(line, from, min(len, sizeof(line) - 1)))
+		return -EFAULT;
+	if (mutex_lock_killable(&logger_lock))
+		return -EINTR;
+	ret = entry->store(entry->index, strim(line), &err);
+	mutex_unlock(&logger_lock);
+	if (ret)
+		pr_info_ratelimited("%s: %s\n", entry->name, err.text);
+	return ret ?: len;
+}
+
+static const struct file_operations file_fops = {
+	.owner = THIS_MODULE,
+	.open = file_open,
+	.release = single_release,
+	.read = seq_read,
+	.write = file_write,
+	.llseek = seq_lseek,
+};
+
+static int __init pmu_logger_init(void)
+{
+	size_t i;
+
+	period_us = dpuscope_ticks_to_us(DPUSCOPE_DEFAULT_PERIOD_JIFFIES, HZ);
+	for (i = 0; pmu_type < 0 && i < NR_COUNTERS; i++)
+		codes[i] = (struct code){ true, DPUSCOPE_MEANS_BYTES_TO_HOST + i };
+
+	directory = debugfs_create_dir("cci_pmu_logger", NULL);
+	if (IS_ERR(directory)) {
+		pr_err("cannot create cci_pmu_logger in debugfs: %pe\n", directory);
+		return -ENODEV;
+	}
+	for (i = 0; i < ARRAY_SIZE(files); i++)
+		debugfs_create_file(files[i].name, files[i].store ? 0600 : 0400, directory,
+				    (void *)&files[i], &file_fops);
+	debugfs_create_bool("enable_ftrace", 0600, directory, &enable_ftrace);
+	debugfs_create_bool("enable_console", 0600, directory, &enable_console);
+	return 0;
+}
+module_init(pmu_logger_init);
+
+static void __exit pmu_logger_exit(void)
+{
+	debugfs_remove(directory);
+	if (running)
+		dpuscope_sampler_destroy(running);
+}
+module_exit(pmu_logger_exit);
+
+MODULE_DESCRIPTION("ARM's pmu_logger interface for dpuscope's counters");
+MODULE_LICENSE("GPL");
+MODULE_VERSION(DPUSCOPE_VERSION);
