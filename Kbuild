@@ -17,6 +17,11 @@ dpuscope-y += $(addprefix kmod/observe/, counter.o observer.o probes.o process.o
 dpuscope-y += $(addprefix kmod/observe/, settings.o settings_text.o slot.o source_engine.o)
 dpuscope-y += $(addprefix kmod/observe/, source_netdev.o source_perf.o trace.o watch.o)
 
+ifdef CONFIG_KUNIT
+obj-m += dpuscope-observe-kunit.o
+dpuscope-observe-kunit-y := kmod/observe/tests/arith_test.o
+endif
+
 ifdef CONFIG_TRACING
 obj-m += pmu_logger.o
 pmu_logger-y := kmod/pmu_logger/main.o
