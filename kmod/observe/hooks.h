@@ -8,7 +8,7 @@
 /* The device's last reference has gone. Any context. @watch may be NULL. */
 void dpuscope_watch_free(struct dpuscope_watch *watch);
 
-/* These may sleep, and need the device's work_lock. */
+/* These may sleep, and need the device's work_lock. A device that was never bound has no watch. */
 
 /* The current process has made a buffer, and so answers for what senders move into it. */
 void dpuscope_watch_owner(struct dpuscope_device *dev);

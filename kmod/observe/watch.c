@@ -41,23 +41,28 @@ void dpuscope_watch_free(struct dpuscope_watch *watch)
 
 void dpuscope_watch_owner(struct dpuscope_device *dev)
 {
-	dpuscope_processes_set_owner(&dev->watch->processes);
+	if (dev->watch)
+		dpuscope_processes_set_owner(&dev->watch->processes);
 }
 
 void dpuscope_watch_job_start(struct dpuscope_job *job)
 {
-	dpuscope_processes_job_start(&job->dev->watch->processes, job->for_sender);
+	if (job->dev->watch)
+		dpuscope_processes_job_start(&job->dev->watch->processes, job->for_sender);
 }
 
 void dpuscope_watch_job_end(struct dpuscope_job *job)
 {
-	dpuscope_processes_job_end(&job->dev->watch->processes);
+	if (job->dev->watch)
+		dpuscope_processes_job_end(&job->dev->watch->processes);
 }
 
 void dpuscope_watch_run(struct dpuscope_job *job, u64 p99_ns)
 {
 	u32 direction;
 
+	if (!job->dev->watch)
+		return;
 	dpuscope_for_each_flow(direction, job)
 		trace_dpuscope_run(job, direction, &job->run.flow[direction]);
 	dpuscope_for_each_flow(direction, job)
