@@ -9,6 +9,9 @@
 /* The connection manager has a byte for it, in which 255 has another meaning. */
 #define MAX_READS	128
 
+#define RXE_VENDOR	0xffffff
+#define SIW_VENDOR	0x626d74
+
 static uint64_t power_of_two_below(uint64_t value)
 {
 	return 1ULL << (63 - __builtin_clzll(value));
@@ -29,6 +32,7 @@ bool caps_init(struct caps *caps, const struct ibv_device_attr *device,
 	caps->reads_out = MIN(device->max_qp_init_rd_atom, MAX_READS);
 	caps->reads_in = MIN(device->max_qp_rd_atom, MAX_READS);
 	caps->iwarp = iwarp;
+	caps->software = device->vendor_id == RXE_VENDOR || device->vendor_id == SIW_VENDOR;
 	return true;
 }
 

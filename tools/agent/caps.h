@@ -20,6 +20,7 @@
  * @reads_out: READs that a queue pair may have under way
  * @reads_in: READs that it can answer at once
  * @iwarp: writes complete before they arrive, and there is no RNR retry
+ * @software: the CPU does the device's work
  */
 struct caps {
 	uint64_t max_op_bytes;
@@ -28,6 +29,7 @@ struct caps {
 	uint8_t reads_out;
 	uint8_t reads_in;
 	bool iwarp;
+	bool software;
 };
 
 /* The agent's part in a lane. */

@@ -3,6 +3,9 @@
 #ifndef AGENT_CLOCK_H
 #define AGENT_CLOCK_H
 
+#include <limits.h>
+#include <sys/param.h>
+
 #include "lib/util.h"
 
 static inline uint64_t clock_thread_cpu_ns(void)
@@ -23,7 +26,9 @@ static inline int clock_ms_until(uint64_t deadline_ns)
 {
 	uint64_t now_ns = monotonic_ns();
 
-	return now_ns < deadline_ns ? (deadline_ns - now_ns - 1) / NSEC_PER_MSEC + 1 : 0;
+	if (now_ns >= deadline_ns)
+		return 0;
+	return MIN((deadline_ns - now_ns - 1) / NSEC_PER_MSEC + 1, INT_MAX);
 }
 
 #endif

@@ -18,7 +18,7 @@ struct worker {
 	struct crew *crew;
 	pthread_t thread;
 	bool started;
-	bool sleepy;
+	enum crew_idle idle;
 	bool initiates;
 	bool listens;
 	int wake_fd;
@@ -143,7 +143,9 @@ static void worker_run(struct worker *worker)
 			continue;
 		if (!started && !worker->listens) {
 			worker_sleep(worker);
-		} else if (worker->sleepy) {
+		} else if (worker->idle == CREW_YIELD) {
+			sched_yield();
+		} else if (worker->idle == CREW_SLEEP) {
 			/* One more step follows the request, for what came just before it. */
 			if (requested)
 				worker_sleep(worker);
@@ -201,7 +203,7 @@ static uint32_t usable_cpus(void)
 }
 
 int crew_create(struct crew **out, struct ibv_context *verbs, uint32_t movers, uint32_t targets,
-		bool sleepy)
+		enum crew_idle idle)
 {
 	uint32_t nr_movers = MIN(movers, usable_cpus()), nr = nr_movers + !!targets;
 	struct crew *crew = calloc(1, sizeof(*crew) + nr * sizeof(*crew->workers));
@@ -216,7 +218,7 @@ int crew_create(struct crew **out, struct ibv_context *verbs, uint32_t movers, u
 		struct worker *worker = &crew->workers[crew->nr_workers++];
 
 		worker->crew = crew;
-		worker->sleepy = sleepy || crew->nr_workers > nr_movers;
+		worker->idle = crew->nr_workers > nr_movers ? CREW_SLEEP : idle;
 		ret = worker_start(worker, verbs);
 	}
 	if (ret) {

@@ -7,16 +7,24 @@
 
 struct crew;
 
+/* What a thread does when its lanes have nothing for it. */
+enum crew_idle {
+	CREW_SPIN,
+	/* Polls, but lets other threads run first: rxe and siw do their work in threads. */
+	CREW_YIELD,
+	CREW_SLEEP,
+};
+
 /**
  * crew_create() - start a job's threads, which sleep until crew_arm()
  * @out: the crew
  * @verbs: the lanes' device
  * @movers: lanes that are not ROLE_TARGET; each gets a thread while there are CPUs
  * @targets: the other lanes, which share a thread that never spins
- * @sleepy: the movers' threads wait for interrupts too
+ * @idle: for the movers' threads
  */
 int crew_create(struct crew **out, struct ibv_context *verbs, uint32_t movers, uint32_t targets,
-		bool sleepy);
+		enum crew_idle idle);
 
 /* Gives @lane, whose route is set, to a thread. Returns the channel for its CQ. */
 struct ibv_comp_channel *crew_assign(struct crew *crew, struct lane *lane);

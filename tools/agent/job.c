@@ -189,6 +189,7 @@ static int connect_flow(struct job *job, struct flow *flow, union message *reply
 static int create_lanes(struct job *job)
 {
 	uint32_t nr = nr_flows(job) * job->params.queues, targets = 0;
+	enum crew_idle polling = job->caps.software ? CREW_YIELD : CREW_SPIN;
 
 	job->lanes = aligned_alloc(__alignof__(*job->lanes), nr * sizeof(*job->lanes));
 	job->connections = calloc(nr, sizeof(*job->connections));
@@ -197,7 +198,7 @@ static int create_lanes(struct job *job)
 	for (struct flow *flow = job_next(job, NULL); flow; flow = job_next(job, flow))
 		targets += flow->route.role == ROLE_TARGET ? job->params.queues : 0;
 	return crew_create(&job->crew, job->site->adapter.verbs, nr - targets, targets,
-			   job->params.sleepy);
+			   job->params.sleepy ? CREW_SLEEP : polling);
 }
 
 int job_connect(struct job *job, const union message *request, union message *reply)

@@ -255,7 +255,8 @@ static void take_failure(struct lane *lane, const struct ibv_wc *wc)
 		fail(lane, "an operation failed", 0);
 	}
 	lane->fault_wc = *wc;
-	atomic_store_explicit(&lane->shown_errors, 1, memory_order_relaxed);
+	/* An error ends the queue pair, and with it all that is in flight. */
+	atomic_store(&lane->shown_errors, lane->posted - lane->completed);
 }
 
 static void take_token(struct lane *lane, const struct ibv_wc *wc)

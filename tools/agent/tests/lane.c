@@ -320,7 +320,7 @@ static void a_failed_operation_adds_no_bytes(void **state __maybe_unused)
 	assert_refused(lane_explain(&rig.lane), "remote access error");
 	lane_progress(&rig.lane, &progress);
 	assert_int_equal(progress.bytes, 6 * 64);
-	assert_int_equal(progress.errors, 1);
+	assert_int_equal(progress.errors, 16 - 6);
 }
 
 static void a_target_answers_one_token(void **state __maybe_unused)
