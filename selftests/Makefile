@@ -13,12 +13,29 @@ HELPER_LIBS := -Wl,--as-needed -lrdmacm -libverbs
 HELPERS := $(patsubst helpers/%.c,$(OUT)/%,$(wildcard helpers/*.c))
 
 .PHONY: all
-all: $(HELPERS)
+all: $(HELPERS) $(OUT)/mock-verbs $(OUT)/mock-verbs-loader
 	@mkdir -p $(OUT)
 
 $(OUT)/%: helpers/%.c Makefile
 	@mkdir -p $(OUT)/.deps
 	$(CC) $(HELPER_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -MF $(OUT)/.deps/$*.d \
 		$(LDFLAGS) -o $@ $< $(HELPER_LIBS) $(LDLIBS)
+
+# A provider that needs no device, and a program for it, also as a plugin.
+MOCK_CC = $(CC) $(HELPER_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $<
+MOCK_LIB := $(OUT)/mock/libibverbs.so.1
+
+$(MOCK_LIB): mock/provider.c mock/provider.h mock/provider.map Makefile
+	@mkdir -p $(@D)
+	$(MOCK_CC) -fPIC -shared -Wl,-soname,$(@F),--version-script=mock/provider.map
+
+$(OUT)/mock-verbs: mock/program.c $(MOCK_LIB)
+	$(MOCK_CC) $(MOCK_LIB) -Wl,-rpath,'$$ORIGIN/mock'
+
+$(OUT)/mock/program.so: mock/program.c $(MOCK_LIB)
+	$(MOCK_CC) -fPIC -shared $(MOCK_LIB) -Wl,-rpath,'$$ORIGIN'
+
+$(OUT)/mock-verbs-loader: mock/loader.c $(OUT)/mock/program.so
+	$(MOCK_CC) -ldl
 
 -include $(wildcard $(OUT)/.deps/*.d)

@@ -32,6 +32,7 @@ PACKAGES += libnl-genl-3.0
 PACKAGES += libtracecmd
 PACKAGES += libtraceevent
 PACKAGES += libtracefs
+PACKAGES += ncursesw
 
 pkg = $(shell $(PKG_CONFIG) $(1) $(PACKAGES))
 # Evaluated on first use, which "make agent" never reaches.
@@ -53,6 +54,8 @@ BASE_OBJS := $(call objects,lib/error.c lib/file.c lib/units.c lib/user.c)
 LIB_OBJS := $(filter-out $(BASE_OBJS),$(call objects,$(wildcard lib/*.c)))
 CLI_OBJS := $(call objects,$(wildcard cli/*.c))
 AGENT_OBJS := $(call objects,$(wildcard agent/*.c))
+HOOK_OBJS := $(call objects,$(wildcard verbs-hook/*.c))
+HOOK := $(O)/lib/libdpuscope-verbs.so
 
 # DIR/tests/NAME.c becomes unit/DIR-NAME. A file with a header beside it is no
 # test but a helper, which all of that directory's tests may use.
@@ -64,7 +67,7 @@ unit_name = $(O)/unit/$(subst /tests/,-,$(1:.c=))
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: $(if $(CLI_OBJS),$(O)/bin/dpuscope) $(if $(AGENT_OBJS),agent)
+all: $(if $(CLI_OBJS),$(O)/bin/dpuscope) $(if $(AGENT_OBJS),agent) $(HOOK)
 	@:
 
 agent: $(O)/bin/dpuscope-agent
@@ -75,6 +78,10 @@ unit: $(foreach test,$(TESTS),$(call unit_name,$(test)))
 
 $(LIB_OBJS) $(CLI_OBJS) $(call objects,$(TESTS) $(HELPERS)): PKG_CPPFLAGS = $(CLI_CPPFLAGS)
 
+# Two additions to memory are fewer instructions than one of vectors.
+$(HOOK_OBJS): ALL_CFLAGS += -fPIC -fno-tree-vectorize
+$(OBJ)/cli/profile_child.o: ALL_CPPFLAGS += -DMULTIARCH='"$(shell $(CC) -print-multiarch)"'
+
 $(OBJ)/%.o: %.c Makefile
 	$(call say,CC,$@)
 	@mkdir -p $(@D)
@@ -84,7 +91,7 @@ ifneq ($(CHECK),)
 endif
 
 $(OBJ)/base.a: $(BASE_OBJS)
-$(OBJ)/lib.a: $(LIB_OBJS)
+$(OBJ)/lib.a: $(LIB_OBJS) $(OBJ)/verbs-hook/ledger.o
 $(OBJ)/cli.a: $(filter-out %/main.o,$(CLI_OBJS))
 $(OBJ)/agent.a: $(filter-out %/main.o,$(AGENT_OBJS))
 
@@ -104,6 +111,14 @@ $(O)/bin/dpuscope: $(CLI_OBJS) $(OBJ)/lib.a $(OBJ)/base.a
 
 $(O)/bin/dpuscope-agent: $(AGENT_OBJS) $(OBJ)/base.a
 	$(call link,$(AGENT_LIBS))
+
+# It must not need libibverbs: it is loaded into every program that a script starts.
+HOOK_LDFLAGS := -shared -Wl,-z,defs,-z,nodelete,--version-script=verbs-hook/exports.map -ldl
+
+$(HOOK): $(HOOK_OBJS)
+	$(call link,$(HOOK_LDFLAGS))
+
+$(OBJ)/verbs-hook/entry.o: verbs-hook/exports.map
 
 # unit_rule(SOURCE, DIR)
 define unit_rule

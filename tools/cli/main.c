@@ -15,6 +15,7 @@ static const struct command *const commands[] = {
 	&command_recv,
 	&command_record,
 	&command_report,
+	&command_profile,
 };
 
 static void print_help(FILE *out)

@@ -124,11 +124,12 @@ static int call_on(struct nl_sock *sock, const struct netlink_request *request)
 	return send_request(sock, family, request) ?: receive_replies(sock, request);
 }
 
-int netlink_call(const struct netlink_request *request)
+int netlink_hold(const struct netlink_request *request, struct nl_sock **held)
 {
 	struct nl_sock *sock;
 	int err;
 
+	*held = NULL;
 	/* Asking the kernel for a missing family could make it load the module. */
 	if (!sysfs_exists("module/dpuscope"))
 		return error_set(ENOPKG,
@@ -137,20 +138,42 @@ int netlink_call(const struct netlink_request *request)
 	if (!sock)
 		return error_errno(ENOMEM, "cannot open a netlink socket");
 	err = call_on(sock, request);
-	nl_socket_free(sock);
+	if (err)
+		nl_socket_free(sock);
+	else
+		*held = sock;
 	return err;
 }
 
-static void get_text(char *text, size_t size, const struct nlattr *attr)
+void netlink_release(struct nl_sock *held)
+{
+	nl_socket_free(held);
+}
+
+int netlink_call(const struct netlink_request *request)
+{
+	struct nl_sock *sock;
+	int err = netlink_hold(request, &sock);
+
+	netlink_release(sock);
+	return err;
+}
+
+void netlink_text(char *text, size_t size, const struct nlattr *attr)
 {
 	text[0] = '\0';
 	if (attr && nla_len(attr))
 		nla_strlcpy(text, attr, size);
 }
 
-static uint64_t get_u64(const struct nlattr *attr)
+uint64_t netlink_u64(const struct nlattr *attr)
 {
 	return attr ? nla_get_u64(attr) : 0;
+}
+
+uint32_t netlink_u32(const struct nlattr *attr)
+{
+	return attr ? nla_get_u32(attr) : 0;
 }
 
 static int read_device(struct nlattr **attrs, void *arg)
@@ -159,24 +182,24 @@ static int read_device(struct nlattr **attrs, void *arg)
 
 	if (!attrs[DPUSCOPE_A_BDF] || !attrs[DPUSCOPE_A_INDEX])
 		return error_set(EPROTO, "the module's netlink reply names no device");
-	get_text(info->bdf.text, sizeof(info->bdf.text), attrs[DPUSCOPE_A_BDF]);
+	netlink_text(info->bdf.text, sizeof(info->bdf.text), attrs[DPUSCOPE_A_BDF]);
 	info->index = nla_get_u32(attrs[DPUSCOPE_A_INDEX]);
-	get_text(info->engine, sizeof(info->engine), attrs[DPUSCOPE_A_ENGINE]);
-	get_text(info->previous_driver, sizeof(info->previous_driver),
-		 attrs[DPUSCOPE_A_PREVIOUS_DRIVER]);
-	get_text(info->state, sizeof(info->state), attrs[DPUSCOPE_A_STATE]);
-	get_text(info->path, sizeof(info->path), attrs[DPUSCOPE_A_PATH]);
-	get_text(info->via, sizeof(info->via), attrs[DPUSCOPE_A_VIA]);
+	netlink_text(info->engine, sizeof(info->engine), attrs[DPUSCOPE_A_ENGINE]);
+	netlink_text(info->previous_driver, sizeof(info->previous_driver),
+		     attrs[DPUSCOPE_A_PREVIOUS_DRIVER]);
+	netlink_text(info->state, sizeof(info->state), attrs[DPUSCOPE_A_STATE]);
+	netlink_text(info->path, sizeof(info->path), attrs[DPUSCOPE_A_PATH]);
+	netlink_text(info->via, sizeof(info->via), attrs[DPUSCOPE_A_VIA]);
 	info->emulated = attrs[DPUSCOPE_A_EMULATED];
 	info->needs_agent = attrs[DPUSCOPE_A_NEEDS_AGENT];
 	info->self_driven = attrs[DPUSCOPE_A_SELF_DRIVEN];
-	info->buffer_bytes = get_u64(attrs[DPUSCOPE_A_BUFFER_BYTES]);
-	info->bytes[DPUSCOPE_TO_HOST] = get_u64(attrs[DPUSCOPE_A_BYTES_TO_HOST]);
-	info->bytes[DPUSCOPE_TO_DPU] = get_u64(attrs[DPUSCOPE_A_BYTES_TO_DPU]);
-	info->ops[DPUSCOPE_TO_HOST] = get_u64(attrs[DPUSCOPE_A_OPS_TO_HOST]);
-	info->ops[DPUSCOPE_TO_DPU] = get_u64(attrs[DPUSCOPE_A_OPS_TO_DPU]);
-	info->errors = get_u64(attrs[DPUSCOPE_A_ERRORS]);
-	info->busy_ns = get_u64(attrs[DPUSCOPE_A_BUSY_NS]);
+	info->buffer_bytes = netlink_u64(attrs[DPUSCOPE_A_BUFFER_BYTES]);
+	info->bytes[DPUSCOPE_TO_HOST] = netlink_u64(attrs[DPUSCOPE_A_BYTES_TO_HOST]);
+	info->bytes[DPUSCOPE_TO_DPU] = netlink_u64(attrs[DPUSCOPE_A_BYTES_TO_DPU]);
+	info->ops[DPUSCOPE_TO_HOST] = netlink_u64(attrs[DPUSCOPE_A_OPS_TO_HOST]);
+	info->ops[DPUSCOPE_TO_DPU] = netlink_u64(attrs[DPUSCOPE_A_OPS_TO_DPU]);
+	info->errors = netlink_u64(attrs[DPUSCOPE_A_ERRORS]);
+	info->busy_ns = netlink_u64(attrs[DPUSCOPE_A_BUSY_NS]);
 	return 0;
 }
 

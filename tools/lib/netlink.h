@@ -46,6 +46,7 @@ int netlink_unbind(const char *bdf);
 
 /* For further commands. */
 struct nl_msg;
+struct nl_sock;
 struct nlattr;
 
 /**
@@ -67,5 +68,14 @@ struct netlink_request {
 };
 
 int netlink_call(const struct netlink_request *request);
+
+/* For a command that lasts while its socket is open. On failure *@held is NULL, which is none. */
+int netlink_hold(const struct netlink_request *request, struct nl_sock **held);
+void netlink_release(struct nl_sock *held);
+
+/* An attribute that is missing is empty, or 0. */
+void netlink_text(char *text, size_t size, const struct nlattr *attr);
+uint32_t netlink_u32(const struct nlattr *attr);
+uint64_t netlink_u64(const struct nlattr *attr);
 
 #endif

@@ -1,0 +1,59 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2034,SC2154
+# For the suites of the verbs hook, profile and top. Source it after ktap.sh.
+
+# As dpuscope itself finds it, in a checkout or under a prefix.
+hook=$(dpuscope profile -- printenv LD_PRELOAD 2>/dev/null)
+
+# profile CMD...: leaves its table in profile.json.
+profile() {
+	expect_ok dpuscope profile --json -o profile.json -- "$@"
+}
+
+# rows [FILTER] [FILE]: the rows that pass FILTER, as lines of "API BUCKET COUNT BYTES".
+rows() {
+	jq -r ".rows[] | select(${1:-true})"' | "\(.api) \(.bucket) \(.count) \(.bytes)"' \
+		"${2:-profile.json}"
+}
+
+# expect_rows FILTER LINE...
+expect_rows() {
+	expect_eq "$(rows "$1")" "$(printf '%s\n' "${@:2}")" "the rows with $1"
+}
+
+# expect_errors "API COUNT"...
+expect_errors() {
+	expect_eq "$(jq -r '.errors[] | "\(.api) \(.count)"' profile.json)" \
+		"$(printf '%s\n' "$@")" "the errors"
+}
+
+# Keeps the case's ledgers apart from those of real programs.
+private_ledgers() {
+	mkdir -m 1777 shm
+	export DPUSCOPE_SHM_DIR=$PWD/shm
+}
+
+expect_no_ledgers() {
+	expect_eq "$(ls -A shm)" "" "what is left in shared memory"
+}
+
+# has_marks FILE N: N processes of mock-verbs have passed "mark=FILE".
+has_marks() {
+	[[ -e $1 ]] && (($(stat -c %s "$1") >= $2))
+}
+
+# start_hooked STEP...: mock-verbs in the background, as $!, under the hook alone.
+start_hooked() {
+	LD_PRELOAD=$hook mock-verbs "$@" &
+}
+
+# Gives the mock provider's mock0 the function 0000:5e:00.0, and mock1 none.
+mock_sysfs() {
+	local function=sys/bus/pci/devices/0000:5e:00.0 port=sys/class/infiniband/mock0/ports/1
+
+	mkdir -p $function $port/counters sys/class/infiniband/mock1
+	ln -s "$PWD/$function" sys/class/infiniband/mock0/device
+	put $port/counters/port_rcv_data 1000
+	put $port/counters/port_xmit_data 2000
+	export DPUSCOPE_SYSFS=$PWD/sys
+}
