@@ -13,7 +13,7 @@ HELPER_LIBS := -Wl,--as-needed -lrdmacm -libverbs
 HELPERS := $(patsubst helpers/%.c,$(OUT)/%,$(wildcard helpers/*.c))
 
 .PHONY: all
-all: $(HELPERS) $(OUT)/mock-verbs $(OUT)/mock-verbs-loader
+all: $(HELPERS) $(OUT)/mock-verbs $(OUT)/mock-verbs-loader $(OUT)/mock/connectx.so
 	@mkdir -p $(OUT)
 
 $(OUT)/%: helpers/%.c Makefile
@@ -37,5 +37,9 @@ $(OUT)/mock/program.so: mock/program.c $(MOCK_LIB)
 
 $(OUT)/mock-verbs-loader: mock/loader.c $(OUT)/mock/program.so
 	$(MOCK_CC) -ldl
+
+$(OUT)/mock/connectx.so: mock/connectx.c Makefile
+	@mkdir -p $(@D)
+	$(MOCK_CC) -fPIC -shared -ldl
 
 -include $(wildcard $(OUT)/.deps/*.d)

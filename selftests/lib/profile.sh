@@ -4,6 +4,7 @@
 
 # As dpuscope itself finds it, in a checkout or under a prefix.
 hook=$(dpuscope profile -- printenv LD_PRELOAD 2>/dev/null)
+mock_libraries=$(dirname "$(realpath "$(command -v mock-verbs)")")/mock
 
 # profile CMD...: leaves its table in profile.json.
 profile() {

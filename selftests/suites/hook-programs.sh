@@ -41,8 +41,8 @@ test_perftest_lists() {
 }
 
 test_perftest_new_posting() {
-	perftest ib_write_bw -s 512 -n 200
-	note "$(grep -i 'wr\*' <<<"$stdout") $(rows)"
+	LD_PRELOAD=$mock_libraries/connectx.so perftest ib_write_bw -s 512 -n 200 -I 0
+	expect_match "$stdout" 'ibv_wr\* API +: ON'
 	expect_rows '.group == "write"' 'ibv_wr_rdma_write 64_512 200 102400'
 }
 

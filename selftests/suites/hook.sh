@@ -64,7 +64,7 @@ test_a_region_counts_once() {
 test_every_way_to_a_context() {
 	profile mock-verbs open-dv write=1 import write=10 open-by-handle write=100
 	expect_rows true 'ibv_post_send(write) 0_64 111 7104'
-	profile mock-verbs-loader "$checkout/build/selftests/mock/program.so" open write=3
+	profile mock-verbs-loader "$mock_libraries/program.so" open write=3
 	expect_rows true 'ibv_post_send(write) 0_64 3 192'
 }
 
