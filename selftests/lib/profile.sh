@@ -58,3 +58,34 @@ mock_sysfs() {
 	put $port/counters/port_xmit_data 2000
 	export DPUSCOPE_SYSFS=$PWD/sys
 }
+
+has_lines() {
+	(($(wc -l <"$1") >= $2))
+}
+
+# start_top OPTION...: JSON into top.json, from before this returns.
+start_top() {
+	: >top.json
+	dpuscope top --json -d 0.2 "$@" >>top.json 2>top.err &
+	top_pid=$!
+	wait_for 60 has_lines top.json 1
+}
+
+# Waits for an interval that began after the call.
+next_interval() {
+	wait_for 60 has_lines top.json $(($(wc -l <top.json) + 2))
+}
+
+# Leaves every interval in intervals.json, and every row of a process in rows.json.
+stop_top() {
+	next_interval
+	kill -INT "$top_pid"
+	wait "$top_pid" || fail "top ended with status $?: $(<top.err)"
+	jq -s . top.json >intervals.json
+	jq '[.[].devices[] | .device as $device | .processes[] | . + {$device}]' intervals.json >rows.json
+}
+
+# expect_total FILTER KEY N: the sum of KEY over the rows that pass FILTER.
+expect_total() {
+	expect_eq "$(jq "map(select($1) | .$2) | add" rows.json)" "$3" "$2 where $1"
+}

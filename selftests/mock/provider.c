@@ -16,6 +16,9 @@
 /* The signatures are rdma-core's, and most of their arguments mean nothing here. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
+/* Verbs fail with a positive errno. */
+#define FAILURE(errnum)	(errnum)
+
 struct mock_qp {
 	struct ibv_qp_ex ex;
 	pthread_spinlock_t lock;
@@ -65,7 +68,7 @@ static int post_recv(struct ibv_qp *qp, struct ibv_recv_wr *wr, struct ibv_recv_
 	for (; wr; wr = wr->next) {
 		if (wr->wr_id == MOCK_REFUSE) {
 			*bad = wr;
-			return ENOMEM;
+			return FAILURE(ENOMEM);
 		}
 	}
 	return 0;
@@ -87,7 +90,7 @@ static int next_poll(struct ibv_cq_ex *ex)
 	struct mock_cq *cq = (struct mock_cq *)ex;
 
 	if (!cq->nr)
-		return ENOENT;
+		return FAILURE(ENOENT);
 	cq->nr--;
 	cq->current = cq->next++;
 	ex->status = cq->current->status;
@@ -246,7 +249,7 @@ static int wr_complete(struct ibv_qp_ex *ex)
 static int wr_complete_not_ready(struct ibv_qp_ex *ex)
 {
 	wr_abort(ex);
-	return EINVAL;
+	return FAILURE(EINVAL);
 }
 
 static void wr_send(struct ibv_qp_ex *ex)

@@ -32,7 +32,7 @@ perftest() {
 test_perftest_old_posting() {
 	perftest ib_write_bw -s 4096 -n 200 --use_old_post_send
 	expect_rows '.group == "write"' 'ibv_post_send(write) 1K_4K 200 819200'
-	expect_errors
+	expect_json '.errors == []' profile.json
 }
 
 test_perftest_lists() {

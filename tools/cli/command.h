@@ -83,6 +83,8 @@ extern const struct command command_recv;
 extern const struct command command_record;
 extern const struct command command_report;
 extern const struct command command_profile;
+extern const struct command command_top;
+extern const struct command command_stat;
 
 void command_print_help(const struct command *command, FILE *out);
 

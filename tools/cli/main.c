@@ -16,6 +16,8 @@ static const struct command *const commands[] = {
 	&command_record,
 	&command_report,
 	&command_profile,
+	&command_top,
+	&command_stat,
 };
 
 static void print_help(FILE *out)

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <signal.h>
 #include <stdlib.h>
 
 #include "cli/profile.h"
@@ -7,6 +6,7 @@
 #include "lib/error.h"
 #include "lib/file.h"
 #include "lib/observer.h"
+#include "lib/output.h"
 #include "lib/units.h"
 
 enum {
@@ -101,7 +101,7 @@ static void add_kernel_since(struct profile *p, const struct profile_table *befo
 	if (profile_add_kernel(&p->table, p->bdf.text))
 		error_note("the kernel's counts are missing: %s", error_text());
 	else if (!profile_subtract(&p->table, before))
-		error_note("%s: the profile was reset meanwhile, and the kernel's counts start there",
+		error_note("%s: the kernel's counts start at a reset that came meanwhile",
 			   p->bdf.text);
 	else
 		p->kernel_incomplete = false;
@@ -155,7 +155,7 @@ static void explain_emptiness(const struct profile *p)
 static void explain(const struct profile *p)
 {
 	if (p->tally.nr_incomplete)
-		error_note("the counts of %u process(es) are incomplete; is %s full, or the file size limited?",
+		error_note("%u process(es) have incomplete counts; check ulimit -f, and %s",
 			   p->tally.nr_incomplete, ledger_directory());
 	else if (profile_is_empty(&p->table))
 		explain_emptiness(p);
@@ -164,8 +164,9 @@ static void explain(const struct profile *p)
 			   p->tally.nr_running);
 }
 
-static int print(const struct profile *p, FILE *out)
+static int print(FILE *out, const void *arg)
 {
+	const struct profile *p = arg;
 	struct emit e;
 
 	emit_begin(&e, out, p->format);
@@ -186,30 +187,18 @@ static int print(const struct profile *p, FILE *out)
 	return emit_end(&e);
 }
 
-static int save(const struct profile *p)
-{
-	char *text = NULL;
-	size_t len;
-	FILE *out = open_memstream(&text, &len);
-	int err = out ? print(p, out) : error_errno(errno, "cannot write %s", p->output);
-
-	if (out)
-		fclose(out);
-	signal(SIGXFSZ, SIG_IGN);
-	if (!err)
-		err = file_write(p->output, text, len, 0);
-	/* The command may have run for hours. */
-	if (err && text && p->words)
-		fputs(text, stderr);
-	free(text);
-	return err;
-}
-
-/* A command has the standard output. */
+/* A command has the standard output, and may have run for hours before a full disk shows. */
 static int report(const struct profile *p)
 {
+	int err;
+
 	explain(p);
-	return p->output ? save(p) : print(p, p->words ? stderr : stdout);
+	if (!p->output)
+		return print(p->words ? stderr : stdout, p);
+	err = output_save(p->output, print, p);
+	if (err && p->words)
+		print(stderr, p);
+	return err;
 }
 
 static int profile_run(struct args *args)

@@ -130,7 +130,9 @@ static int read_if_sought(const struct ledger_name *name, void *arg)
 	if (fd < 0)
 		return 0;
 	live = ledger_is_live(fd, &pid);
-	if (live ? pid == search->pid : name->pid == (uint32_t)search->pid && name->uid == geteuid())
+	if (!live && name->uid == geteuid())
+		pid = name->pid;
+	if (pid == search->pid)
 		add_ledger(live ? search->tally : &search->ended, fd,
 			   hooked_read_header(fd, &header) ? &header : NULL, live);
 	close(fd);

@@ -27,10 +27,10 @@ static void stage_open_request(void)
  */
 static void recapture(struct ibv_qp_ex *qp, struct hook_object *object)
 {
-	int (*found)(struct ibv_qp_ex *qp) = __atomic_load_n(&qp->wr_complete, __ATOMIC_RELAXED);
+	typeof(qp->wr_complete) found = __atomic_load_n(&qp->wr_complete, __ATOMIC_RELAXED);
 
 	while (found != wr_complete) {
-		object->qp.complete = found;
+		object->qp.wr_complete = found;
 		if (__atomic_compare_exchange_n(&qp->wr_complete, &found, wr_complete, false,
 						__ATOMIC_RELEASE, __ATOMIC_RELAXED))
 			break;
@@ -105,7 +105,7 @@ static void end_batch(const struct ibv_qp_ex *qp, struct ledger_counts *counts, 
 static noinline int complete_slowly(struct ibv_qp_ex *qp)
 {
 	const struct hook_object *object = hook_find(qp, HOOK_QP);
-	int err = object->qp.complete(qp);
+	int err = object->qp.wr_complete(qp);
 
 	end_batch(qp, hook_sheet(object->device), !err);
 	return err;
@@ -126,7 +126,7 @@ static int wr_complete(struct ibv_qp_ex *qp)
 
 	if (unlikely(object->key != qp))
 		return complete_slowly(qp);
-	err = object->qp.complete(qp);
+	err = object->qp.wr_complete(qp);
 	if (unlikely(err))
 		return open_request_refused(err);
 	bytes = hook_thread.open_bytes;
@@ -138,7 +138,7 @@ static int wr_complete(struct ibv_qp_ex *qp)
 static void wr_abort(struct ibv_qp_ex *qp)
 {
 	end_batch(qp, NULL, false);
-	hook_find(qp, HOOK_QP)->qp.abort(qp);
+	hook_find(qp, HOOK_QP)->qp.wr_abort(qp);
 }
 
 static uint64_t buffer_bytes(const struct ibv_data_buf *list, size_t nr)
@@ -160,12 +160,12 @@ static uint64_t buffer_bytes(const struct ibv_data_buf *list, size_t nr)
 #define WRAPPER(name, step, noted, params, args) \
 static noinline void slow_##name(UNWRAP params) \
 { \
-	step##_slowly(qp, UNWRAP noted)->name(UNWRAP args); \
+	step##_slowly(qp, UNWRAP noted)->wr_##name(UNWRAP args); \
 } \
 static void wr_##name(UNWRAP params) \
 { \
 	if (step##_quickly(qp, UNWRAP noted)) \
-		hook_thread.qp.object->qp.name(UNWRAP args); \
+		hook_thread.qp.object->qp.wr_##name(UNWRAP args); \
 	else \
 		slow_##name(UNWRAP args); \
 }
@@ -183,8 +183,8 @@ WRAPPER(atomic_write, begin, (HOOK_WR_ATOMIC_WRITE, sizeof(uint64_t)),
 	(qp, rkey, addr, value))
 
 WRAPPER(bind_mw, begin, (HOOK_WR_BIND_MW, 0),
-	(struct ibv_qp_ex *qp, struct ibv_mw *mw, uint32_t rkey, const struct ibv_mw_bind_info *info),
-	(qp, mw, rkey, info))
+	(struct ibv_qp_ex *qp, struct ibv_mw *mw, uint32_t rkey, const struct ibv_mw_bind_info *to),
+	(qp, mw, rkey, to))
 
 WRAPPER(local_inv, begin, (HOOK_WR_LOCAL_INV, 0),
 	(struct ibv_qp_ex *qp, uint32_t rkey),
@@ -251,7 +251,8 @@ static struct qp_tail *find_tail(struct ibv_qp_ex *qp)
 
 /* A null entry stays null: programs test them. */
 #define PATCH(table, saved, name) \
-	((saved)->name = (table)->wr_##name, (table)->wr_##name = (saved)->name ? wr_##name : NULL)
+	((saved)->wr_##name = (table)->wr_##name, \
+	 (table)->wr_##name = (saved)->wr_##name ? wr_##name : NULL)
 
 static void patch_qp(struct ibv_qp_ex *qp, struct qp_tail *tail, struct hook_qp_ops *saved)
 {
@@ -273,7 +274,7 @@ static void patch_qp(struct ibv_qp_ex *qp, struct qp_tail *tail, struct hook_qp_
 	PATCH(qp, saved, complete);
 	if (tail)
 		PATCH(tail, saved, atomic_write);
-	saved->abort = qp->wr_abort;
+	saved->wr_abort = qp->wr_abort;
 	__atomic_store_n(&qp->wr_abort, wr_abort, __ATOMIC_RELEASE);
 }
 

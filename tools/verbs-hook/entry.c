@@ -30,7 +30,7 @@ struct ibv_cq_ex *mlx5dv_create_cq(struct ibv_context *context, struct ibv_cq_in
 				   void *mlx5_attr);
 
 /* The real calls register through one another, and through us. */
-static __per_thread unsigned int registering;
+static __thread unsigned int registering __static_tls;
 
 /*
  * RTLD_NEXT misses a library that a plugin brought in with RTLD_LOCAL, and plain

@@ -21,7 +21,7 @@
 #define noinline		__attribute__((__noinline__))
 
 /* A preloaded library is in the static TLS block, which needs no call to reach. */
-#define __per_thread		__thread __attribute__((__tls_model__("initial-exec")))
+#define __static_tls		__attribute__((__tls_model__("initial-exec")))
 
 /* So that the compiler reaches our own data directly. */
 #pragma GCC visibility push(hidden)
@@ -40,28 +40,29 @@ struct hook_context_ops {
 					  struct ibv_cq_init_attr_ex *attr);
 };
 
+/* The originals keep the provider's own names and types. */
+#define HOOK_WR(name)	typeof(((struct ibv_qp_ex *)NULL)->wr_##name) wr_##name
+
 struct hook_qp_ops {
-	void (*atomic_cmp_swp)(struct ibv_qp_ex *qp, uint32_t rkey, uint64_t addr, uint64_t compare,
-			       uint64_t swap);
-	void (*atomic_fetch_add)(struct ibv_qp_ex *qp, uint32_t rkey, uint64_t addr, uint64_t add);
-	void (*atomic_write)(struct ibv_qp_ex *qp, uint32_t rkey, uint64_t addr, const void *value);
-	void (*bind_mw)(struct ibv_qp_ex *qp, struct ibv_mw *mw, uint32_t rkey,
-			const struct ibv_mw_bind_info *info);
-	void (*local_inv)(struct ibv_qp_ex *qp, uint32_t rkey);
-	void (*rdma_read)(struct ibv_qp_ex *qp, uint32_t rkey, uint64_t addr);
-	void (*rdma_write)(struct ibv_qp_ex *qp, uint32_t rkey, uint64_t addr);
-	void (*rdma_write_imm)(struct ibv_qp_ex *qp, uint32_t rkey, uint64_t addr, __be32 imm);
-	void (*send)(struct ibv_qp_ex *qp);
-	void (*send_imm)(struct ibv_qp_ex *qp, __be32 imm);
-	void (*send_inv)(struct ibv_qp_ex *qp, uint32_t rkey);
-	void (*send_tso)(struct ibv_qp_ex *qp, void *header, uint16_t header_bytes, uint16_t mss);
-	void (*set_inline_data)(struct ibv_qp_ex *qp, void *addr, size_t length);
-	void (*set_inline_data_list)(struct ibv_qp_ex *qp, size_t nr,
-				     const struct ibv_data_buf *list);
-	void (*set_sge)(struct ibv_qp_ex *qp, uint32_t lkey, uint64_t addr, uint32_t length);
-	void (*set_sge_list)(struct ibv_qp_ex *qp, size_t nr, const struct ibv_sge *list);
-	int (*complete)(struct ibv_qp_ex *qp);
-	void (*abort)(struct ibv_qp_ex *qp);
+	HOOK_WR(atomic_cmp_swp);
+	HOOK_WR(atomic_fetch_add);
+	HOOK_WR(bind_mw);
+	HOOK_WR(local_inv);
+	HOOK_WR(rdma_read);
+	HOOK_WR(rdma_write);
+	HOOK_WR(rdma_write_imm);
+	HOOK_WR(send);
+	HOOK_WR(send_imm);
+	HOOK_WR(send_inv);
+	HOOK_WR(send_tso);
+	HOOK_WR(set_inline_data);
+	HOOK_WR(set_inline_data_list);
+	HOOK_WR(set_sge);
+	HOOK_WR(set_sge_list);
+	HOOK_WR(complete);
+	HOOK_WR(abort);
+	void (*wr_atomic_write)(struct ibv_qp_ex *qp, uint32_t rkey, uint64_t addr,
+				const void *value);
 };
 
 struct hook_cq_ops {
@@ -133,7 +134,7 @@ struct hook_thread {
 	struct ledger_counts **sheets;
 };
 
-extern __per_thread struct hook_thread hook_thread;
+extern __thread struct hook_thread hook_thread __static_tls;
 
 /* Where a cursor points when it points nowhere. Its key matches nothing. */
 extern struct hook_object hook_nobody;

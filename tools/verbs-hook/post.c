@@ -143,7 +143,8 @@ static int post_srq_recv(struct ibv_srq *srq, struct ibv_recv_wr *wr, struct ibv
 
 static struct ibv_cq_ex *create_cq_ex(struct ibv_context *context, struct ibv_cq_init_attr_ex *attr)
 {
-	struct ibv_cq_ex *cq = hook_find(context, HOOK_CONTEXT)->context.create_cq_ex(context, attr);
+	const struct hook_object *object = hook_find(context, HOOK_CONTEXT);
+	struct ibv_cq_ex *cq = object->context.create_cq_ex(context, attr);
 
 	if (cq)
 		hook_adopt_cq(cq, attr->wc_flags);

@@ -36,7 +36,7 @@ struct store {
 
 struct hook_object hook_nobody;
 
-__per_thread struct hook_thread hook_thread = {
+__thread struct hook_thread hook_thread __static_tls = {
 	.context.object = &hook_nobody, .cq.object = &hook_nobody, .qp.object = &hook_nobody,
 };
 
