@@ -195,7 +195,7 @@ test_the_library_is_found_under_a_prefix() {
 
 test_bad_input() {
 	private_ledgers
-	expect_error 1 "'no-such-program': command not found" dpuscope profile -- no-such-program
+	expect_error 127 'cannot run no-such-program' dpuscope profile -- no-such-program
 	expect_error 1 'missing/out' dpuscope profile -o missing/out -- touch ran
 	expect_error 1 'nosuch0' dpuscope profile -p nosuch0 -- touch ran
 	expect_error 1 /nonexistent env DPUSCOPE_SHM_DIR=/nonexistent dpuscope profile -- touch ran

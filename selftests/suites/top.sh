@@ -33,8 +33,8 @@ test_each_byte_is_shown_once() {
 	expect_total ".pid == $new and .device == \"mock1\"" bytes_to_host 448
 	expect_json 'all(.source == "hook" and .command == "mock-verbs" and .busy_ns == null)' rows.json
 	expect_json 'map(.devices[0].sum.bytes_to_dpu) | add == 3320' intervals.json
-	expect_json 'all(.devices[0].sum as $sum | $sum.bytes_to_dpu * 1e9 / .interval_ns -
-		$sum.to_dpu_bytes_per_s | fabs <= 1)' intervals.json
+	expect_json 'all(.devices[0].sum.bytes_to_dpu * 1e9 / .interval_ns -
+		.devices[0].sum.to_dpu_bytes_per_s | fabs <= 1)' intervals.json
 	expect_json 'last.devices | all(.processes == [])' intervals.json
 	expect_no_ledgers
 }

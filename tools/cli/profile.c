@@ -3,10 +3,11 @@
 
 #include "cli/profile.h"
 #include "cli/target.h"
+#include "lib/child.h"
 #include "lib/error.h"
 #include "lib/file.h"
 #include "lib/observer.h"
-#include "lib/output.h"
+#include "lib/stream.h"
 #include "lib/units.h"
 
 enum {
@@ -164,7 +165,7 @@ static void explain(const struct profile *p)
 			   p->tally.nr_running);
 }
 
-static int print(FILE *out, const void *arg)
+static int print(FILE *out, void *arg)
 {
 	const struct profile *p = arg;
 	struct emit e;
@@ -188,14 +189,14 @@ static int print(FILE *out, const void *arg)
 }
 
 /* A command has the standard output, and may have run for hours before a full disk shows. */
-static int report(const struct profile *p)
+static int report(struct profile *p)
 {
 	int err;
 
 	explain(p);
 	if (!p->output)
 		return print(p->words ? stderr : stdout, p);
-	err = output_save(p->output, print, p);
+	err = stream_write(p->output, print, p);
 	if (err && p->words)
 		print(stderr, p);
 	return err;
@@ -213,7 +214,11 @@ static int profile_run(struct args *args)
 	if (!err && p.reset)
 		err = reset_kernel(&p);
 	if (!err)
-		err = measure(&p) ?: report(&p);
+		err = measure(&p);
+	if (!err && p.status < 0)
+		p.status = child_failure_status(p.status);
+	else if (!err)
+		err = report(&p);
 	free(p.table.apis);
 	return err ?: p.status;
 }

@@ -81,7 +81,7 @@ int profile_read_process(struct profile_tally *tally, pid_t pid);
 
 /* profile_child.c */
 
-/* Runs @words under the hook. *@status is as a shell gives it. */
+/* Runs @words under the hook. *@status is what child_run() returns. */
 int profile_run_child(char **words, struct profile_tally *tally, int *status);
 
 #endif

@@ -1,14 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Running a command with the hook preloaded. */
 #include <limits.h>
-#include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "cli/profile.h"
+#include "lib/child.h"
 #include "lib/error.h"
 
 #define LIBRARY		"libdpuscope-verbs.so"
@@ -56,61 +53,22 @@ static int set_environment(const char *library, const struct profile_session *se
 	return err;
 }
 
-static int spawn(char **words, const sigset_t *mask, pid_t *pid)
+static void collect(void *session)
 {
-	posix_spawnattr_t attr;
-	int errnum;
-
-	posix_spawnattr_init(&attr);
-	posix_spawnattr_setsigmask(&attr, mask);
-	posix_spawnattr_setflags(&attr, POSIX_SPAWN_SETSIGMASK);
-	errnum = posix_spawnp(pid, words[0], NULL, &attr, words, environ);
-	posix_spawnattr_destroy(&attr);
-	if (errnum == ENOENT)
-		return error_set(errnum, "cannot run '%s': command not found", words[0]);
-	return errnum ? error_errno(errnum, "cannot run '%s'", words[0]) : 0;
+	profile_session_collect(session);
 }
 
-/* The terminal signals the command itself. A signal that a process sent us is passed on. */
-static int wait_for_child(struct profile_session *session, pid_t pid, const sigset_t *signals,
-			  int *status)
-{
-	const struct timespec period = { .tv_sec = 1 };
-	siginfo_t info;
-	pid_t ended;
-
-	while (!(ended = waitpid(pid, status, WNOHANG))) {
-		if (sigtimedwait(signals, &info, &period) < 0)
-			profile_session_collect(session);
-		else if (info.si_signo != SIGCHLD && info.si_code <= SI_USER && info.si_pid != pid)
-			kill(pid, info.si_signo);
-	}
-	if (ended < 0)
-		return error_errno(errno, "cannot wait for the command");
-	*status = WIFSIGNALED(*status) ? 128 + WTERMSIG(*status) : WEXITSTATUS(*status);
-	return 0;
-}
-
-/* The signals stay blocked, so that a second Ctrl-C does not cost the table. */
 int profile_run_child(char **words, struct profile_tally *tally, int *status)
 {
-	static const int numbers[] = { SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP };
 	struct profile_session session;
 	char library[PATH_MAX];
-	sigset_t signals, old;
-	pid_t pid;
-	int err;
+	int err = find_library(library) ?: profile_session_begin(&session, tally);
 
-	sigemptyset(&signals);
-	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
-		sigaddset(&signals, numbers[i]);
-	signal(SIGCHLD, SIG_DFL);
-	sigprocmask(SIG_BLOCK, &signals, &old);
-	err = find_library(library) ?: profile_session_begin(&session, tally);
 	if (err)
 		return err;
-	err = set_environment(library, &session) ?: spawn(words, &old, &pid) ?:
-	      wait_for_child(&session, pid, &signals, status);
+	err = set_environment(library, &session);
+	if (!err)
+		*status = child_supervise(words, collect, &session);
 	profile_session_end(&session);
 	return err;
 }

@@ -4,7 +4,7 @@
 
 #include "cli/target.h"
 #include "lib/array.h"
-#include "lib/output.h"
+#include "lib/stream.h"
 #include "uapi/dpuscope_netlink.h"
 
 enum {
@@ -74,7 +74,7 @@ static int gather(struct totals *totals, const char *name)
 	return netlink_call(&request);
 }
 
-static int print_table(FILE *out, const void *arg)
+static int print_table(FILE *out, void *arg)
 {
 	const struct totals *totals = arg;
 	struct emit e;
@@ -156,7 +156,8 @@ static void put_devices(FILE *out, const struct totals *totals)
 	put_sample(&count, LABELS(NULL), totals->nr_devices);
 	for (const struct device_info *d = totals->devices;
 	     d < totals->devices + totals->nr_devices; d++)
-		put_sample(&info, LABELS("device", d->bdf.text, "engine", d->engine, "path", d->path,
+		put_sample(&info, LABELS("device", d->bdf.text, "engine", d->engine,
+					 "path", d->path,
 					 "emulated", d->emulated ? "true" : "false"), 1);
 }
 
@@ -200,8 +201,8 @@ static void put_engine_metric(FILE *out, const struct totals *totals, size_t met
 			continue;
 		}
 		for (int i = 0; i < DPUSCOPE_NR_DIRECTIONS; i++)
-			put_sample(&family, LABELS("device", d->bdf.text, "direction", directions[i]),
-				   value[i]);
+			put_sample(&family, LABELS("device", d->bdf.text,
+						   "direction", directions[i]), value[i]);
 	}
 }
 
@@ -215,13 +216,13 @@ static void put_counters(struct family family, const struct totals *totals, cons
 						   "name", c->name), c->total);
 }
 
-static int print_prometheus(FILE *out, const void *totals)
+static int print_prometheus(FILE *out, void *totals)
 {
 	put_devices(out, totals);
 	for (size_t i = 0; i < ARRAY_SIZE(engine_metrics); i++)
 		put_engine_metric(out, totals, i);
 	put_counters(make_family(out, "source_bytes_total",
-				 "Bytes by the device's own counters, or mapped by the observer's."),
+				 "Bytes by the device's own counters, or bytes mapped."),
 		     totals, "bytes");
 	put_counters(make_family(out, "source_events_total",
 				 "Events by the device's own counters, or the observer's."),
@@ -233,7 +234,7 @@ static int print_prometheus(FILE *out, const void *totals)
 
 static int stat_run(struct args *args)
 {
-	int (*print)(FILE *out, const void *arg) = print_table;
+	int (*print)(FILE *out, void *arg) = print_table;
 	struct totals totals = { .format = EMIT_TEXT };
 	const char *device = NULL, *output = NULL;
 	int key, err;
@@ -256,7 +257,7 @@ static int stat_run(struct args *args)
 	if (!err && !totals.nr_devices && print == print_table && totals.format == EMIT_TEXT)
 		error_note("no device is bound; 'dpuscope list --all' shows what could be");
 	if (!err)
-		err = output ? output_save(output, print, &totals) : print(stdout, &totals);
+		err = output ? stream_write(output, print, &totals) : print(stdout, &totals);
 	free(totals.devices);
 	free(totals.counters);
 	return err;

@@ -156,7 +156,7 @@ const struct command command_top = {
 	.summary = "show what each process moves",
 	.usage = "[-d SECONDS] [-n DEV]... [OPTION]... [INTERVALS]",
 	.options = options,
-	.details = "Without INTERVALS it runs until Ctrl-C. A verbs program has figures if it runs\n"
-		   "under 'dpuscope profile --'. Root sees every process, and others their own.\n",
+	.details = "Without INTERVALS it runs until Ctrl-C. A verbs program has figures\n"
+		   "under 'dpuscope profile --'. Users other than root see only their own.\n",
 	.run = top_run,
 };

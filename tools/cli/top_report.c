@@ -327,8 +327,9 @@ void top_render(struct top *top, const struct top_view *view)
 		strftime(clock, sizeof(clock), "%T", &local);
 	sort_rows(top, &layout);
 	fit(&layout);
-	put_line(&layout, TOP_LINE_TITLE, NULL, "dpuscope top  %s  over %s  BUSY in s, rates in MB/s",
-		 clock, units_time(top->interval_ns).text);
+	put_line(&layout, TOP_LINE_TITLE, NULL,
+		 "dpuscope top  %s  over %s  BUSY in s, rates in MB/s", clock,
+		 units_time(top->interval_ns).text);
 	put_row(&layout, TOP_LINE_HEADINGS, NULL, NULL);
 	for (size_t i = 0; i < top->nr_devices; i++)
 		put_device(&layout, &top->devices[i]);

@@ -133,7 +133,7 @@ static void draw_once(struct top_screen *screen, struct top *top)
 	if (top->nr_samples > 1)
 		top_render(top, &screen->view);
 	else
-		draw_line(TOP_LINE_TITLE, "dpuscope top  measuring the first interval", NULL, screen);
+		draw_line(TOP_LINE_TITLE, "dpuscope top  measuring", NULL, screen);
 	snprintf(keys, sizeof(keys), "q quit  < > sort by %s  r %s  up/down scroll",
 		 top_sort_name(screen->view.sort), screen->view.reverse ? "reversed" : "reverse");
 	move(LINES - 1, 0);

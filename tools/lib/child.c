@@ -21,14 +21,17 @@ static int start(pid_t *pid, char *const *argv, const sigset_t *mask)
 	return errnum ? error_errno(errnum, "cannot run %s", argv[0]) : 0;
 }
 
-static int await(pid_t pid, const sigset_t *signals)
+static int await(pid_t pid, const sigset_t *signals, void (*tick)(void *arg), void *arg)
 {
+	const struct timespec period = { .tv_sec = 1 };
 	siginfo_t info;
 	int status = 0;
 
 	while (!waitpid(pid, &status, WNOHANG)) {
-		int number = sigwaitinfo(signals, &info);
+		int number = sigtimedwait(signals, &info, tick ? &period : NULL);
 
+		if (number < 0 && tick)
+			tick(arg);
 		/* A key's signal has reached the whole process group already. */
 		if (number > 0 && number != SIGCHLD &&
 		    (info.si_code != SI_KERNEL || number == SIGHUP))
@@ -37,11 +40,10 @@ static int await(pid_t pid, const sigset_t *signals)
 	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
-int child_run(char *const *argv)
+int child_supervise(char *const *argv, void (*tick)(void *arg), void *arg)
 {
 	static const int numbers[] = { SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM };
 	sigset_t signals, old;
-	int result;
 	pid_t pid;
 
 	sigemptyset(&signals);
@@ -49,7 +51,16 @@ int child_run(char *const *argv)
 		sigaddset(&signals, numbers[i]);
 	signal(SIGCHLD, SIG_DFL);
 	sigprocmask(SIG_BLOCK, &signals, &old);
-	result = interrupt_check() ?: start(&pid, argv, &old) ?: await(pid, &signals);
+	return interrupt_check() ?: start(&pid, argv, &old) ?: await(pid, &signals, tick, arg);
+}
+
+int child_run(char *const *argv)
+{
+	sigset_t old;
+	int result;
+
+	sigprocmask(SIG_BLOCK, NULL, &old);
+	result = child_supervise(argv, NULL, NULL);
 	sigprocmask(SIG_SETMASK, &old, NULL);
 	return result;
 }

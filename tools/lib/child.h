@@ -9,6 +9,12 @@
  */
 int child_run(char *const *argv);
 
+/*
+ * The same, and calls @tick about once a second. Those signals stay blocked
+ * afterwards, so that a second Ctrl-C does not cost the results.
+ */
+int child_supervise(char *const *argv, void (*tick)(void *arg), void *arg);
+
 /* Prints the error of child_run(), and returns a shell's status for it. */
 int child_failure_status(int err);
 

@@ -9,14 +9,18 @@
 struct stream {
 	struct file_out file;
 	int err;
+	struct error_saved cause;
 };
 
 static ssize_t pass_on(void *cookie, const char *data, size_t len)
 {
 	struct stream *stream = cookie;
 
-	if (!stream->err)
-		stream->err = interrupt_check() ?: file_out_write(&stream->file, data, len);
+	if (stream->err)
+		return 0;
+	stream->err = interrupt_check() ?: file_out_write(&stream->file, data, len);
+	if (stream->err)
+		error_save(&stream->cause);
 	return stream->err ? 0 : len;
 }
 
@@ -38,6 +42,9 @@ int stream_write(const char *name, int (*print)(FILE *out, void *arg), void *arg
 	} else {
 		err = error_errno(errno, "cannot write %s", name);
 	}
+	/* @print has seen only that its stream failed, and not which file or why. */
+	if (stream.err)
+		error_restore(&stream.cause);
 	err = stream.err ?: err ?: file_out_commit(&stream.file);
 	file_out_abort(&stream.file);
 	return err;

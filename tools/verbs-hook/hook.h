@@ -41,26 +41,26 @@ struct hook_context_ops {
 };
 
 /* The originals keep the provider's own names and types. */
-#define HOOK_WR(name)	typeof(((struct ibv_qp_ex *)NULL)->wr_##name) wr_##name
+#define HOOK_WR(name)	typeof(((struct ibv_qp_ex *)NULL)->wr_##name)
 
 struct hook_qp_ops {
-	HOOK_WR(atomic_cmp_swp);
-	HOOK_WR(atomic_fetch_add);
-	HOOK_WR(bind_mw);
-	HOOK_WR(local_inv);
-	HOOK_WR(rdma_read);
-	HOOK_WR(rdma_write);
-	HOOK_WR(rdma_write_imm);
-	HOOK_WR(send);
-	HOOK_WR(send_imm);
-	HOOK_WR(send_inv);
-	HOOK_WR(send_tso);
-	HOOK_WR(set_inline_data);
-	HOOK_WR(set_inline_data_list);
-	HOOK_WR(set_sge);
-	HOOK_WR(set_sge_list);
-	HOOK_WR(complete);
-	HOOK_WR(abort);
+	HOOK_WR(atomic_cmp_swp) wr_atomic_cmp_swp;
+	HOOK_WR(atomic_fetch_add) wr_atomic_fetch_add;
+	HOOK_WR(bind_mw) wr_bind_mw;
+	HOOK_WR(local_inv) wr_local_inv;
+	HOOK_WR(rdma_read) wr_rdma_read;
+	HOOK_WR(rdma_write) wr_rdma_write;
+	HOOK_WR(rdma_write_imm) wr_rdma_write_imm;
+	HOOK_WR(send) wr_send;
+	HOOK_WR(send_imm) wr_send_imm;
+	HOOK_WR(send_inv) wr_send_inv;
+	HOOK_WR(send_tso) wr_send_tso;
+	HOOK_WR(set_inline_data) wr_set_inline_data;
+	HOOK_WR(set_inline_data_list) wr_set_inline_data_list;
+	HOOK_WR(set_sge) wr_set_sge;
+	HOOK_WR(set_sge_list) wr_set_sge_list;
+	HOOK_WR(complete) wr_complete;
+	HOOK_WR(abort) wr_abort;
 	void (*wr_atomic_write)(struct ibv_qp_ex *qp, uint32_t rkey, uint64_t addr,
 				const void *value);
 };
