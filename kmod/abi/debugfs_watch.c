@@ -63,8 +63,8 @@ static int profile_show(struct dpuscope_debugfs *dir, int index, struct dpuscope
 {
 	long position = 0;
 
-	dpuscope_text_printf(out, "%-8s %-22s %-9s %14s %20s %8s\n", "Source", "API", "Size", "Count",
-			     "Amount", "Errors");
+	dpuscope_text_printf(out, "%-8s %-22s %-9s %14s %20s %8s\n", "Source", "API", "Size",
+			     "Count", "Amount", "Errors");
 	return dpuscope_profile_walk(dir->dev, &position, print_profile_row, out);
 }
 
@@ -72,7 +72,8 @@ static int profile_store(struct dpuscope_debugfs *dir, int index, char *line,
 			 struct dpuscope_error *err)
 {
 	if (strcmp(line, "reset") && strcmp(line, "0"))
-		return dpuscope_error_set(err, -EINVAL, "profile takes reset or 0, not \"%s\"", line);
+		return dpuscope_error_set(err, -EINVAL, "profile takes reset or 0, not \"%s\"",
+					  line);
 	dpuscope_profile_reset(dir->dev);
 	return 0;
 }

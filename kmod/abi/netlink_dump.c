@@ -63,7 +63,8 @@ static int dump_devices(struct sk_buff *msg, struct netlink_callback *cb,
 static bool row_begin(struct dump *dump, u8 cmd)
 {
 	dump->header = genlmsg_put(dump->msg, NETLINK_CB(dump->cb->skb).portid,
-				   dump->cb->nlh->nlmsg_seq, &dpuscope_genl_family, NLM_F_MULTI, cmd);
+				   dump->cb->nlh->nlmsg_seq, &dpuscope_genl_family, NLM_F_MULTI,
+				   cmd);
 	return dump->header &&
 	       !nla_put_string(dump->msg, DPUSCOPE_A_BDF, dpuscope_device_name(dump->dev));
 }
@@ -152,6 +153,7 @@ static bool may_see(const struct dump *dump, const struct dpuscope_process_row *
 
 static int put_process(const struct dpuscope_process_row *row, void *arg)
 {
+	uid_t uid = from_kuid_munged(current_user_ns(), row->uid);
 	pid_t pid = row->pid ? pid_vnr(row->pid) : 0;
 	struct dump *dump = arg;
 	struct sk_buff *msg = dump->msg;
@@ -162,7 +164,7 @@ static int put_process(const struct dpuscope_process_row *row, void *arg)
 	return row_end(dump, !row_begin(dump, DPUSCOPE_CMD_PROCESS_GET) ||
 		       nla_put_u32(msg, DPUSCOPE_A_PID, pid) ||
 		       dpuscope_nla_put_u64(msg, DPUSCOPE_A_START_NS, row->start_ns) ||
-		       nla_put_u32(msg, DPUSCOPE_A_UID, from_kuid_munged(current_user_ns(), row->uid)) ||
+		       nla_put_u32(msg, DPUSCOPE_A_UID, uid) ||
 		       nla_put_string(msg, DPUSCOPE_A_COMM, row->comm) ||
 		       dpuscope_nla_put_flag(msg, DPUSCOPE_A_EXITED, row->exited) ||
 		       (row->jobs.any && put_jobs_fails(msg, &row->jobs)) ||

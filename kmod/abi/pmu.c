@@ -42,8 +42,9 @@ static int event_init(struct perf_event *event)
 {
 	if (event->attr.type != event->pmu->type)
 		return -ENOENT;
-	if (is_sampling_event(event) || event->cpu < 0 || (event->attach_state & PERF_ATTACH_TASK) ||
-	    !event->attr.config || event->attr.config > DPUSCOPE_NR_TOTALS)
+	if (is_sampling_event(event) || event->cpu < 0 || event->attach_state & PERF_ATTACH_TASK)
+		return -EINVAL;
+	if (!event->attr.config || event->attr.config > DPUSCOPE_NR_TOTALS)
 		return -EINVAL;
 	event->cpu = READ_ONCE(event_cpu);
 	return 0;
@@ -195,7 +196,8 @@ int __init dpuscope_pmu_init(void)
 	cpus_read_lock();
 	event_cpu = cpumask_first(cpu_online_mask);
 	hotplug_state = cpuhp_setup_state_nocalls_cpuslocked(CPUHP_AP_ONLINE_DYN,
-							     "perf/dpuscope:online", NULL, cpu_going);
+							     "perf/dpuscope:online", NULL,
+							     cpu_going);
 	cpus_read_unlock();
 	return min(hotplug_state, 0);
 }

@@ -44,7 +44,8 @@ static ssize_t setting_store(struct device *device, struct device_attribute *att
 	line = kstrdup(buf, GFP_KERNEL);
 	if (!line)
 		return -ENOMEM;
-	ret = dpuscope_setting_store(dpuscope_from_class(device), setting_of(attr), strim(line), &err);
+	ret = dpuscope_setting_store(dpuscope_from_class(device), setting_of(attr), strim(line),
+				     &err);
 	kfree(line);
 	if (ret)
 		pr_info_ratelimited("%s\n", err.text);

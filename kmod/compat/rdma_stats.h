@@ -29,7 +29,7 @@ static inline struct rdma_hw_stats *dpuscope_rdma_stats_alloc(struct ib_device *
 #define dpuscope_rdma_stats_free		rdma_free_hw_stats_struct
 #else
 #define dpuscope_rdma_stat_name(stats, i)	((stats)->names[i])
-#define dpuscope_rdma_stat_optional(stats, i)	false
+#define dpuscope_rdma_stat_optional(stats, i)	((void)(stats), (void)(i), false)
 #define dpuscope_rdma_stats_free		kfree
 #endif
 

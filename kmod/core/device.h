@@ -55,8 +55,8 @@ struct dpuscope_totals {
 };
 
 /* @sign is 1, or -1 to subtract. */
-static inline void dpuscope_totals_add(struct dpuscope_totals *to, const struct dpuscope_totals *more,
-				       s64 sign)
+static inline void dpuscope_totals_add(struct dpuscope_totals *to,
+				       const struct dpuscope_totals *more, s64 sign)
 {
 	int direction;
 

@@ -63,7 +63,8 @@ void dpuscope_reader_add_traffic(struct dpuscope_reader *reader, const char *byt
 				 const char *bytes_to_dpu, const char *ops_to_host,
 				 const char *ops_to_dpu)
 {
-	dpuscope_reader_add(reader, bytes_to_host, DPUSCOPE_UNIT_BYTES, DPUSCOPE_MEANS_BYTES_TO_HOST);
+	dpuscope_reader_add(reader, bytes_to_host, DPUSCOPE_UNIT_BYTES,
+			    DPUSCOPE_MEANS_BYTES_TO_HOST);
 	dpuscope_reader_add(reader, bytes_to_dpu, DPUSCOPE_UNIT_BYTES, DPUSCOPE_MEANS_BYTES_TO_DPU);
 	dpuscope_reader_add(reader, ops_to_host, DPUSCOPE_UNIT_COUNT, DPUSCOPE_MEANS_OPS_TO_HOST);
 	dpuscope_reader_add(reader, ops_to_dpu, DPUSCOPE_UNIT_COUNT, DPUSCOPE_MEANS_OPS_TO_DPU);
@@ -138,7 +139,8 @@ static void keep_names_apart(struct dpuscope_catalog *catalog)
 	for (i = 0; i < driver->nr; i++) {
 		name = driver->counters[i].name;
 		for (kind = 0; kind < DPUSCOPE_NR_LISTED; kind++) {
-			if (kind == driver->kind || !find_name(catalog->readers[kind], name, &ignored))
+			if (kind == driver->kind ||
+			    !find_name(catalog->readers[kind], name, &ignored))
 				continue;
 			strscpy(plain, name, sizeof(plain));
 			snprintf(name, DPUSCOPE_COUNTER_NAME_LEN, "rdma_%s", plain);

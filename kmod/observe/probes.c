@@ -123,7 +123,6 @@ static int on_entry(struct kprobe *kprobe, struct pt_regs *regs)
 		count_list(function, table->sgl, table->orig_nents, dir);
 	return 0;
 }
-NOKPROBE_SYMBOL(on_entry);
 
 static void note_tracepoint(struct tracepoint *point, void *unused)
 {
@@ -168,7 +167,8 @@ static int attach_events(struct dpuscope_error *err)
 			continue;
 		ret = tracepoint_probe_register(event->point, event->handler, NULL);
 		if (ret)
-			return dpuscope_error_set(err, ret, "the observer cannot attach to dma:%s: %pe",
+			return dpuscope_error_set(err, ret,
+						  "the observer cannot attach to dma:%s: %pe",
 						  event->name, ERR_PTR(ret));
 		event->attached = true;
 	}
@@ -183,7 +183,8 @@ static int attach_entries(struct dpuscope_error *err)
 	for (entry = entries; entry < entries + ARRAY_SIZE(entries); entry++) {
 		if (!entry->exists || (traced() && !entry->untraced))
 			continue;
-		entry->kprobe = (struct kprobe){ .symbol_name = entry->name, .pre_handler = on_entry };
+		entry->kprobe = (struct kprobe){ .symbol_name = entry->name };
+		entry->kprobe.pre_handler = on_entry;
 		ret = register_kprobe(&entry->kprobe);
 		if (ret)
 			return dpuscope_error_set(err, -EOPNOTSUPP,

@@ -118,7 +118,8 @@ static int check(struct dpuscope_device *dev, struct dpuscope_settings *next, u3
 		return 0;
 
 	/* Slots whose source has gone must not keep each other from being replaced. */
-	sampler = dpuscope_sampler_create(dev, next->slots, on ? 0 : ~changed, next->period_us, err);
+	sampler = dpuscope_sampler_create(dev, next->slots, on ? 0 : ~changed, next->period_us,
+					  err);
 	if (IS_ERR(sampler))
 		return PTR_ERR(sampler);
 	if (on)
@@ -239,9 +240,9 @@ int dpuscope_settings_peek(struct dpuscope_device *dev, struct dpuscope_text *ou
 		if (dev->watch->sampler)
 			dpuscope_sampler_peek(dev->watch->sampler, sample);
 		mutex_unlock(&dev->watch->settings_lock);
-		dpuscope_text_printf(out, "seq=%llu interval_ns=%llu cycles=%llu%s%s\n", sample->seq,
-				     sample->interval_ns, sample->cycles, sample->nr ? " " : "",
-				     sample->text);
+		dpuscope_text_printf(out, "seq=%llu interval_ns=%llu cycles=%llu%s%s\n",
+				     sample->seq, sample->interval_ns, sample->cycles,
+				     sample->nr ? " " : "", sample->text);
 	}
 	kfree(sample);
 	return ret;

@@ -33,7 +33,7 @@ static int parse_switch(enum dpuscope_setting setting, const char *text, bool *o
 			struct dpuscope_error *err)
 {
 	static const char *const control_words[] = { "0", "1", "stop", "start", NULL };
-	static const char *const enable_words[] = { "0", "1", "N", "Y", "n", "y", "off", "on", NULL };
+	static const char *const enable_words[] = { "0", "1", "N", "Y", "n", "y", NULL };
 	bool control = setting == DPUSCOPE_SET_CONTROL;
 	int word = match_string(control ? control_words : enable_words, -1, text);
 

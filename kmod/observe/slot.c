@@ -10,7 +10,8 @@ static int set_text(char *to, size_t size, const char *what, const char *text,
 		    struct dpuscope_error *err)
 {
 	if (strscpy_pad(to, text, size) < 0)
-		return dpuscope_error_set(err, -EINVAL, "%s \"%.32s...\" is longer than %zu characters",
+		return dpuscope_error_set(err, -EINVAL,
+					  "%s \"%.32s...\" is longer than %zu characters",
 					  what, text, size - 1);
 	return 0;
 }
@@ -39,7 +40,8 @@ int dpuscope_slot_check_label(const struct dpuscope_slot *slot, struct dpuscope_
 					  "\"%s\" is no label for a perf event: use letters, digits and _-.:/",
 					  slot->name);
 	if (match_string(taken, ARRAY_SIZE(taken), slot->name) >= 0)
-		return dpuscope_error_set(err, -EINVAL, "the label \"%s\" is reserved: choose another",
+		return dpuscope_error_set(err, -EINVAL,
+					  "the label \"%s\" is reserved: choose another",
 					  slot->name);
 	return 0;
 }
@@ -96,7 +98,8 @@ void dpuscope_slot_print(const struct dpuscope_slot *slot, struct dpuscope_text 
 	dpuscope_text_printf(out, " type=%u", slot->perf_type);
 	for (i = 0; i < ARRAY_SIZE(config_keys); i++)
 		if (!i || slot->perf_config[i])
-			dpuscope_text_printf(out, " %s=%#llx", config_keys[i], slot->perf_config[i]);
+			dpuscope_text_printf(out, " %s=%#llx", config_keys[i],
+					     slot->perf_config[i]);
 	if (slot->perf_cpus[0])
 		dpuscope_text_printf(out, " cpus=%s", slot->perf_cpus);
 }

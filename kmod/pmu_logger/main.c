@@ -19,7 +19,6 @@
 
 #define LINE_FORMAT \
 	"Cycles: %08llx Counter_0: %08llx Counter_1: %08llx Counter_2: %08llx Counter_3: %08llx\n"
-#define LINE_VALUES(cycles, slots)	(cycles), (slots)[0], (slots)[1], (slots)[2], (slots)[3]
 
 static int pmu_type = -1;
 module_param(pmu_type, int, 0444);
@@ -47,13 +46,16 @@ struct logger_file {
 
 static void emit(struct dpuscope_device *dev, const struct dpuscope_sample *sample)
 {
+	const u64 *deltas = sample->by_slot;
+
 	/* The device has gone, and a line of zeros would say that it is idle. */
 	if (!sample->nr)
 		return;
 	if (READ_ONCE(enable_ftrace))
-		trace_printk(LINE_FORMAT, LINE_VALUES(sample->cycles, sample->by_slot));
+		trace_printk(LINE_FORMAT, sample->cycles, deltas[0], deltas[1], deltas[2],
+			     deltas[3]);
 	if (READ_ONCE(enable_console))
-		pr_info(LINE_FORMAT, LINE_VALUES(sample->cycles, sample->by_slot));
+		pr_info(LINE_FORMAT, sample->cycles, deltas[0], deltas[1], deltas[2], deltas[3]);
 }
 
 static void fill_slot(struct dpuscope_slot *slot, int index, u64 code)
@@ -154,7 +156,8 @@ static int counter_store(int index, const char *line, struct dpuscope_error *err
 	struct dpuscope_sampler *trial;
 
 	if (kstrtou64(line, 16, &next[index].value))
-		return dpuscope_error_set(err, -EINVAL, "\"%s\" is not a hexadecimal event code", line);
+		return dpuscope_error_set(err, -EINVAL, "\"%s\" is not a hexadecimal event code",
+					  line);
 	next[index].set = true;
 	/* The period may yet change, and is checked at the start. */
 	trial = create(next, DPUSCOPE_MAX_PERIOD_US, err);
@@ -174,7 +177,8 @@ static int values_show(int index, char *line)
 		return -ENOMEM;
 	if (running)
 		dpuscope_sampler_peek(running, sample);
-	len = scnprintf(line, LINE_LEN, LINE_FORMAT, LINE_VALUES(sample->cycles, sample->by_slot));
+	len = scnprintf(line, LINE_LEN, LINE_FORMAT, sample->cycles, sample->by_slot[0],
+			sample->by_slot[1], sample->by_slot[2], sample->by_slot[3]);
 	kfree(sample);
 	return len;
 }

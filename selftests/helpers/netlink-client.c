@@ -203,7 +203,7 @@ static void take_verdict(const struct nlmsghdr *header)
 {
 	const struct nlmsgerr *verdict = NLMSG_DATA(header);
 	const struct nlattr *first = (const void *)(verdict + 1);
-	bool explained = header->nlmsg_type == NLMSG_ERROR && (header->nlmsg_flags & NLM_F_ACK_TLVS);
+	bool explained = header->nlmsg_type == NLMSG_ERROR && header->nlmsg_flags & NLM_F_ACK_TLVS;
 
 	if (verdict->error)
 		errx(1, "%s: %s", strerror(-verdict->error), explained ? (char *)(first + 1) : "");
@@ -217,7 +217,8 @@ static void call(int fd)
 	if (send(fd, &request, request.header.nlmsg_len, 0) < 0)
 		err(1, "send");
 	while ((len = recv(fd, &answer, sizeof(answer), 0)) > 0) {
-		for (header = &answer.header; NLMSG_OK(header, len); header = NLMSG_NEXT(header, len)) {
+		for (header = &answer.header; NLMSG_OK(header, len);
+		     header = NLMSG_NEXT(header, len)) {
 			if (header->nlmsg_type == NLMSG_ERROR || header->nlmsg_type == NLMSG_DONE) {
 				take_verdict(header);
 				return;

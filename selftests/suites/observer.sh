@@ -21,7 +21,7 @@ watch_linux() {
 }
 
 test_fio_maps_exactly_its_bytes() {
-	local job=(--filename="$PWD/disk" --direct=1 --thread --output=/dev/null)
+	local job=(--filename="$PWD/disk" --direct=1 --zero_buffers --thread --output=/dev/null)
 
 	watch_linux
 	ln -s "$disk" disk

@@ -44,11 +44,11 @@ test_echo_and_trace_cmd_are_enough() {
 	defer trace-cmd reset
 	before_stop=$(netdev_bytes)
 	setting control 0
-	trace-cmd report >report
-	expect_match "$(tail -n 1 report)" "dpuscope_sample: +dev=$dev seq=[1-9][0-9]* \
+	trace-cmd report >text
+	expect_match "$(tail -n 1 text)" "dpuscope_sample: +dev=$dev seq=[1-9][0-9]* \
 interval_ns=[0-9]+ cycles=[1-9][0-9]* cycles_hz=[1-9][0-9]* first=0 last=0 \
 rx_bytes=[0-9]+ tx_bytes=[0-9]+ rx_packets=[0-9]+ tx_packets=[0-9]+ rx_dropped=[0-9]+$"
-	sum=$(sum_of rx_bytes report)
+	sum=$(sum_of rx_bytes text)
 	((before_stop - after_start > 300000)) || fail "the netdev saw too little"
 	((sum > 0 && sum <= $(netdev_bytes) - before_start)) || fail "the trace has $sum bytes"
 }

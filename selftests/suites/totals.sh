@@ -131,9 +131,9 @@ test_pmu_logger_serves_its_consumer() {
 	put $logger/control 1
 	expect_eq "$(<$logger/control)" disabled
 	expect_ok trace-cmd extract
-	trace-cmd report >report
-	expect_match "$(tail -n 1 report)" 'bprint: .*Cycles: [0-9a-f]{8,}( Counter_[0-3]: [0-9a-f]{8}){4}$'
-	expect_eq "$(logged Counter_0 report) $(logged Counter_1 report)" '100 6553600'
+	trace-cmd report >text
+	expect_match "$(tail -n 1 text)" 'bprint: .*Cycles: [0-9a-f]{8,}( Counter_[0-3]: [0-9a-f]{8}){4}$'
+	expect_eq "$(logged Counter_0 text) $(logged Counter_1 text)" '100 6553600'
 
 	put $logger/control 0
 	put $debugfs/unbind "$dev"

@@ -153,6 +153,7 @@ static u8 meaning_of(const char *name)
 static int driver_list(struct dpuscope_reader *reader, struct ib_device *ibdev)
 {
 	struct rdma_hw_stats *stats = dpuscope_rdma_stats_alloc(ibdev, rdma_start_port(ibdev));
+	enum dpuscope_unit unit;
 	const char *name;
 	int i;
 
@@ -161,9 +162,8 @@ static int driver_list(struct dpuscope_reader *reader, struct ib_device *ibdev)
 	/* The optional counters come last, and stay at zero until someone enables them. */
 	for (i = 0; i < stats->num_counters && !dpuscope_rdma_stat_optional(stats, i); i++) {
 		name = dpuscope_rdma_stat_name(stats, i);
-		dpuscope_reader_add(reader, name,
-				    strstr(name, "_bytes") ? DPUSCOPE_UNIT_BYTES : DPUSCOPE_UNIT_COUNT,
-				    meaning_of(name));
+		unit = strstr(name, "_bytes") ? DPUSCOPE_UNIT_BYTES : DPUSCOPE_UNIT_COUNT;
+		dpuscope_reader_add(reader, name, unit, meaning_of(name));
 	}
 	if (!dpuscope_rdma_adapter_is_software(ibdev))
 		reader->min_period_us = DRIVER_PERIOD_US;

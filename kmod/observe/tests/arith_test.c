@@ -85,14 +85,14 @@ static void lateness_does_not_move_later_deadlines(struct kunit *test)
 static void jiffies_read_back_as_written(struct kunit *test)
 {
 	static const u32 rates[] = { 100, 250, 300, 1000, 1024 };
-	u64 back;
 	u32 ticks;
 	size_t i;
+	u64 us;
 
 	for (i = 0; i < ARRAY_SIZE(rates); i++) {
 		for (ticks = 1; ticks <= 60 * rates[i]; ticks += 1 + ticks / 64) {
-			back = dpuscope_us_to_ticks(dpuscope_ticks_to_us(ticks, rates[i]), rates[i]);
-			KUNIT_ASSERT_EQ(test, back, (u64)ticks);
+			us = dpuscope_ticks_to_us(ticks, rates[i]);
+			KUNIT_ASSERT_EQ(test, dpuscope_us_to_ticks(us, rates[i]), (u64)ticks);
 		}
 	}
 	KUNIT_EXPECT_EQ(test, dpuscope_us_to_ticks(100, 250), 1ULL);

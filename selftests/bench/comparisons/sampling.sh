@@ -1,0 +1,38 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# A polled job's throughput while it is sampled into ftrace each millisecond, and while it is not.
+# lab: --topology nvme
+# timeout: 300
+. "$(dirname "$0")/../lib/bench.sh"
+. "$(dirname "$0")/../../lib/sampler.sh"
+
+# pin NAME_PATTERN CPU: the kernel threads of that name.
+pin() {
+	local pid
+
+	for pid in $(pgrep "$1"); do
+		taskset -pc "$2" "$pid" >/dev/null
+	done
+}
+
+# rate [SAMPLER_CPU]: the job is on CPU 1.
+rate() {
+	if (($#)); then
+		setting control 1
+		pin '^dpusample/' "$1"
+	fi
+	taskset -c 1 dpuscope bench -p "$dev" --size 4K --depth 32 --runs 3 --duration 0.6s --json |
+		jq '.results[0].bytes_per_s / 1e6'
+	setting control 0
+}
+
+need_lab nvme
+need_tracing
+need_command taskset pgrep
+need_module dpuscope dpuscope-nvme
+use_engine nvme
+capture
+setting period_us 1000
+
+compare "1 ms, on a CPU of its own" MB/s at-least 0.97 "rate 0" rate
+compare "1 ms, on the job's CPU" MB/s none 0 "rate 1" rate
