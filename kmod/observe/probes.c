@@ -81,7 +81,7 @@ enum shape { SHAPE_RANGE, SHAPE_LIST, SHAPE_TABLE };
  * @kprobe: while @attached
  * @attached: it is registered
  */
-static struct entry {
+struct entry {
 	const char *name;
 	bool exists;
 	bool untraced;
@@ -90,7 +90,9 @@ static struct entry {
 	u8 dir;
 	struct kprobe kprobe;
 	bool attached;
-} entries[] = {
+};
+
+static struct entry entries[] = {
 	{ "dma_map_page_attrs", true, false, SHAPE_RANGE, 3, 4 },
 	{ "dma_map_resource", true, false, SHAPE_RANGE, 2, 3 },
 	{ "dma_map_sg_attrs", true, false, SHAPE_LIST, 1, 3 },
