@@ -38,7 +38,7 @@ static int find_library(char *path)
 			 LIBRARY, program);
 }
 
-/* Ours comes last, since a sanitizer's runtime insists on being first. */
+/* AddressSanitizer refuses to start behind any preloaded library unless it is told. */
 static int set_environment(const char *library, const struct profile_session *session)
 {
 	const char *others = getenv("LD_PRELOAD") ?: "";
@@ -47,7 +47,8 @@ static int set_environment(const char *library, const struct profile_session *se
 
 	if (asprintf(&preload, "%s%s%s", others, *others ? ":" : "", library) < 0)
 		return error_errno(ENOMEM, "cannot set LD_PRELOAD");
-	if (setenv("LD_PRELOAD", preload, 1) || setenv(LEDGER_SESSION_ENV, session->variable, 1))
+	if (setenv("LD_PRELOAD", preload, 1) || setenv(LEDGER_SESSION_ENV, session->variable, 1) ||
+	    setenv("ASAN_OPTIONS", "verify_asan_link_order=0", 0))
 		err = error_errno(errno, "cannot set the command's environment");
 	free(preload);
 	return err;

@@ -83,9 +83,6 @@ static void draw_text(const char *text, attr_t look)
 
 static void draw_graph(struct top_screen *screen, const char *label, const double *rates)
 {
-	static const char *const blocks[NR_LEVELS + 1] = {
-		" ", "\u2581", "\u2582", "\u2583", "\u2584", "\u2585", "\u2586", "\u2587", "\u2588",
-	};
 	static const char plain[NR_LEVELS + 1] = { ' ', '_', '.', ':', '-', '=', '+', '*', '#' };
 	int len = COLS - GRAPH_MARGIN < HISTORY_LEN ? COLS - GRAPH_MARGIN : HISTORY_LEN;
 	double peak = 0;
@@ -99,8 +96,9 @@ static void draw_graph(struct top_screen *screen, const char *label, const doubl
 	for (int i = 0; i < len; i++) {
 		int level = peak ? ceil(rates[i] / peak * NR_LEVELS) : 0;
 
-		if (screen->utf8)
-			addstr(blocks[level]);
+		/* In UTF-8 these are U+2581 to U+2588, the blocks of one to eight eighths. */
+		if (screen->utf8 && level)
+			printw("\xe2\x96%c", 0x80 + level);
 		else
 			addch(plain[level]);
 	}

@@ -13,7 +13,6 @@ rows=20000
 start_processes() {
 	mkdir "shm$1"
 	DPUSCOPE_SHM_DIR=$PWD/shm$1 start_hooked open fork=$(($1 - 1)) write mark="ready$1" pause
-	defer kill $!
 	wait_for 60 has_marks "ready$1" "$1"
 }
 
