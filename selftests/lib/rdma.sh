@@ -1,0 +1,83 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2154
+# Drives the rdma engine through debugfs, with a real agent. Source it after ktap.sh.
+
+debugfs=/sys/kernel/debug/dpuscope
+device_dir=$debugfs/${TEST_DEVICE-}
+
+# A login takes a second in the lab, so one shell on the DPU serves the whole suite.
+open_dpu() {
+	mkfifo "$suite_dir/to-dpu" "$suite_dir/from-dpu"
+	remote bash <"$suite_dir/to-dpu" >"$suite_dir/from-dpu" &
+	exec {to_dpu}>"$suite_dir/to-dpu" {from_dpu}<"$suite_dir/from-dpu"
+	# shellcheck disable=SC2016
+	on_dpu 'dir=$(mktemp -d) && cd "$dir" && pwd' >"$suite_dir/dpu-dir" ||
+		fail "cannot start a shell on the DPU"
+	dpu_dir=$(<"$suite_dir/dpu-dir")
+	defer remote rm -rf "$dpu_dir"
+}
+
+# on_dpu SCRIPT: runs it in that shell, and gives its output and status.
+on_dpu() {
+	local line
+
+	echo "{ $1; } </dev/null 2>&1; echo \"@status \$?\"" >&"$to_dpu"
+	while IFS= read -r -t 60 -u "$from_dpu" line; do
+		[[ $line != *"@status "* ]] || return "${line##* }"
+		echo "$line"
+	done
+	fail "the DPU did not finish: $1"
+}
+
+# start_agent [OPTION]...: for the descriptor in $descriptor, or else the buffer's.
+# Its process id is $agent in the DPU's shell, and its messages go to agent.log.
+start_agent() {
+	local text
+
+	text=$(base64 -w0 "${descriptor:-$device_dir/buffer/descriptor}")
+	on_dpu "base64 -d <<<$text >descriptor.bin"
+	on_dpu "dpuscope-agent serve ${*@Q} descriptor.bin &>agent.log & agent=\$!"
+}
+
+# Gives the agent's messages and status.
+wait_agent() {
+	# shellcheck disable=SC2016
+	on_dpu 'wait $agent 2>/dev/null; status=$?; agent=; cat agent.log; (exit $status)'
+}
+
+signal_agent() {
+	on_dpu "[[ -z \$agent ]] || kill -$1 \$agent"
+}
+
+end_agent() {
+	signal_agent KILL || :
+	wait_agent || :
+}
+
+# write FILE TEXT: a failure is explained on stderr.
+write() {
+	put "$1" "$2" 2>/dev/null && return
+	if [[ $1 == "$device_dir"/* ]]; then
+		cat "$device_dir/error" >&2
+	else
+		cat "$debugfs/error" >&2
+	fi
+	return 1
+}
+
+transfer() {
+	write "$device_dir/transfer" "$*"
+}
+
+# result KEY [DIRECTION]: of the last transfer.
+result() {
+	local key value direction=
+
+	while IFS='=' read -r key value; do
+		[[ $key != direction ]] || direction=$value
+		if [[ $key == "$1" && $direction == "${2-$direction}" ]]; then
+			echo "$value"
+			return
+		fi
+	done <"$device_dir/transfer"
+}
