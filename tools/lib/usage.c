@@ -303,9 +303,8 @@ static int check_processes(const struct usage *usage)
 	while (!err && (entry = readdir(proc))) {
 		int pid = isdigit((unsigned char)entry->d_name[0]) ? atoi(entry->d_name) : 0;
 
-		if (pid == getpid())
-			saw_self = true;
-		else if (pid)
+		saw_self |= pid == getpid();
+		if (pid)
 			err = check_process(usage, pid);
 	}
 	closedir(proc);
