@@ -143,6 +143,14 @@ test_one_user_s_work_is_bounded() {
 	expect_json '.devices[0].processes | length == 4'
 }
 
+test_missing_counts_are_said_to_be() {
+	set_up
+	LD_PRELOAD=$hook prlimit --fsize=1000 mock-verbs open write mark=ready pause &
+	wait_for 30 has_marks ready 1
+	expect_ok dpuscope top -d 0.05 1
+	expect_match "$stderr" "process $! has run out of room"
+}
+
 tmux_here() {
 	tmux -S tmux.socket -f /dev/null -u "$@"
 }

@@ -270,6 +270,11 @@ static bool read_rows(struct top *top, struct ledger *ledger, struct top_row *ro
 		return false;
 	}
 	ledger->user->nr_sheets += header.nr_sheets;
+	if (header.incomplete) {
+		error_set(ENOSPC, "process %d has run out of room, and not all its calls count",
+			  ledger->who.pid);
+		top_warn(top);
+	}
 	if (!*ledger->who.comm)
 		memcpy(ledger->who.comm, header.comm, sizeof(header.comm));
 	for (unsigned int i = 0; i < header.nr_sheets; i++) {
