@@ -32,6 +32,7 @@ PACKAGES += libnl-genl-3.0
 PACKAGES += libtracecmd
 PACKAGES += libtraceevent
 PACKAGES += libtracefs
+PACKAGES += libzstd
 PACKAGES += ncursesw
 
 pkg = $(shell $(PKG_CONFIG) $(1) $(PACKAGES))

@@ -255,6 +255,7 @@ static void emit_all(struct emit *e, const struct bench *bench, int err)
 	const struct bench_job *last = &bench->jobs[bench->nr_jobs ? bench->nr_jobs - 1 : 0];
 
 	target_emit_path(e, &bench->info, bench->nr_jobs);
+	emit_string(e, "tag", NULL, bench->options.tag);
 	emit_string(e, "error", NULL, err ? error_text() : NULL);
 	emit_bool(e, "interrupted", NULL, err == -EINTR);
 	emit_environment(e, bench);

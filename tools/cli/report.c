@@ -4,15 +4,15 @@
 #include <sys/stat.h>
 
 #include "cli/command.h"
-#include "cli/report.h"
+#include "cli/page.h"
 #include "lib/device.h"
 #include "lib/error.h"
-
-#define MAX_FILES	64
 
 enum {
 	ARG_CSV = ARG_OWN,
 	ARG_PERFETTO,
+	ARG_HTML,
+	ARG_SVG,
 	ARG_LABELS,
 	ARG_SESSION,
 };
@@ -26,13 +26,15 @@ static const struct command_option report_options[] = {
 	{ .help = "What to write, in place of the summary" },
 	{ "csv", ARG_CSV, NULL, "print a row for each sample" },
 	{ "perfetto", ARG_PERFETTO, "OUT", "a trace for ui.perfetto.dev" },
+	{ "html", ARG_HTML, "OUT", "one page, from traces, results and profiles" },
+	{ "svg", ARG_SVG, "DIR", "that page's charts, a file each" },
 	COMMAND_OPTION_JSON,
 	{}
 };
 
 /* @labels point into @label_text. */
 struct report {
-	const char *files[MAX_FILES];
+	const char *files[PAGE_MAX_INPUTS];
 	size_t nr_files;
 	struct bdf device;
 	uint64_t session;
@@ -42,6 +44,8 @@ struct report {
 	bool csv;
 	bool json;
 	const char *perfetto;
+	const char *html;
+	const char *svg;
 };
 
 static int parse_labels(struct report *report, const char *text)
@@ -95,9 +99,15 @@ static int take(struct report *report, int key, const struct args *args)
 	case ARG_PERFETTO:
 		report->perfetto = args->value;
 		return 0;
+	case ARG_HTML:
+		report->html = args->value;
+		return 0;
+	case ARG_SVG:
+		report->svg = args->value;
+		return 0;
 	default:
-		if (report->nr_files == MAX_FILES)
-			return error_usage("there can be at most %d files", MAX_FILES);
+		if (report->nr_files == PAGE_MAX_INPUTS)
+			return error_usage("there can be at most %d files", PAGE_MAX_INPUTS);
 		report->files[report->nr_files++] = args->value;
 		return 0;
 	}
@@ -116,6 +126,22 @@ static int check_not_an_input(const struct report *report, const char *output)
 	return 0;
 }
 
+static bool wants_page(const struct report *report)
+{
+	return report->html || report->svg;
+}
+
+/* "--html *.json" would take the first result for the page's name. */
+static int check_page_name(const char *name)
+{
+	const char *dot = name ? strrchr(name, '.') : NULL;
+
+	if (dot && (!strcmp(dot, ".json") || !strcmp(dot, ".dat")))
+		return error_usage("--html takes the page's name, and '%s' looks like an input",
+				   name);
+	return 0;
+}
+
 static int parse(struct report *report, struct args *args)
 {
 	int key, err = 0;
@@ -126,11 +152,13 @@ static int parse(struct report *report, struct args *args)
 		return err ?: key;
 	if (!report->nr_files)
 		return error_usage("no file was named; 'dpuscope record' makes one");
-	if (report->csv + report->json + !!report->perfetto > 1)
-		return error_usage("give one of --csv, --json and --perfetto");
-	if (report->nr_files > 1)
-		return error_usage("'%s' would be a second file", report->files[1]);
-	return check_not_an_input(report, report->perfetto);
+	if (report->csv + report->json + !!report->perfetto + wants_page(report) > 1)
+		return error_usage("give one of --csv, --json, --perfetto and --html");
+	if (report->nr_files > 1 && !wants_page(report))
+		return error_usage("'%s' is a second file, and only --html and --svg take several",
+				   report->files[1]);
+	return check_not_an_input(report, report->perfetto ?: report->html) ?:
+	       check_page_name(report->html);
 }
 
 static int need_one_device(const struct timeline *timeline, const char *option)
@@ -188,27 +216,52 @@ static int report_trace(const struct report *report)
 	int err = trace_open(&timeline.trace, report->files[0]);
 
 	if (!err && timeline.trace.form == TRACE_FORM_JSON)
-		err = error_set(EINVAL, "%s is JSON, not a trace", timeline.trace.name);
+		err = error_set(EINVAL, "%s is JSON, not a trace; results and profiles need --html",
+				timeline.trace.name);
 	err = err ?: scan(report, &timeline) ?: print_trace(report, &timeline);
 	timeline_free(&timeline);
+	return err;
+}
+
+static int report_page(const struct report *report)
+{
+	struct page *page = calloc(1, sizeof(*page));
+	int err = 0;
+
+	if (!page)
+		return error_errno(ENOMEM, "report");
+	page->svg_dir = report->svg;
+	for (size_t i = 0; i < report->nr_files && !err; i++) {
+		err = page_add_input(page, report->files[i]);
+		if (!err && page->inputs[i].kind == PAGE_TRACE)
+			err = scan(report, &page->inputs[i].timeline);
+	}
+	err = err ?: page_write(page, report->html);
+	page_free(page);
+	free(page);
 	return err;
 }
 
 static int report_run(struct args *args)
 {
 	struct report report = {};
-	int err = parse(&report, args) ?: report_trace(&report);
+	int err = parse(&report, args);
 
+	if (!err)
+		err = wants_page(&report) ? report_page(&report) : report_trace(&report);
 	free(report.label_text);
 	return err;
 }
 
 const struct command command_report = {
 	.name = "report",
-	.summary = "sum up a trace, or convert it",
-	.usage = "FILE [--csv | --json | --perfetto OUT]",
+	.summary = "sum up a trace, or draw traces and results",
+	.usage = "FILE... [--csv | --json | --perfetto OUT | --html OUT] [--svg DIR]",
 	.options = report_options,
 	.details = "FILE is a trace.dat, or the text of 'trace-cmd report' or tracefs; - is\n"
-		   "standard input. This needs no root and no module.\n",
+		   "standard input. This needs no root and no module. --html and --svg need\n"
+		   "gnuplot, and take the JSON of bench and profile too.\n\n"
+		   "  dpuscope report trace.dat --csv >samples.csv\n"
+		   "  dpuscope report before.json after.json trace.dat --html report.html\n",
 	.run = report_run,
 };

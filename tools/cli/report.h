@@ -18,6 +18,9 @@ int report_perfetto(struct timeline *timeline, const char *name);
 struct units_text report_amount(const struct timeline_counter *counter, uint64_t amount);
 struct units_text report_rate(const struct timeline_counter *counter, double per_s);
 
+/* A sentence on why the peaks may be too high, or NULL. */
+const char *report_caveat(const struct timeline_device *device);
+
 static inline double report_mean(const struct timeline_counter *counter)
 {
 	return 1e9 * counter->timed_total / counter->timed_ns;

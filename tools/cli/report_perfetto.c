@@ -62,7 +62,7 @@ static void print_rate(FILE *out, const struct timeline_device *device, unsigned
 static void end_tracks(FILE *out, const struct timeline_device *device, struct process *process,
 		       uint64_t counters)
 {
-	timeline_for_each(i, process->shown & counters)
+	for (unsigned int i = 0; timeline_next(process->shown & counters, &i); i++)
 		print_rate(out, device, i, process->end_ns, 0);
 	process->shown &= ~counters;
 }
@@ -84,7 +84,7 @@ static int print_sample(void *arg, struct timeline_device *device,
 	}
 	process->shown = sample->interval_ns ? sample->present : 0;
 	process->end_ns = sample->time_ns;
-	timeline_for_each(i, process->shown)
+	for (unsigned int i = 0; timeline_next(process->shown, &i); i++)
 		print_rate(out, device, i, start_ns, timeline_sample_rate(sample, i));
 	return ferror(out) ? -EIO : 0;
 }

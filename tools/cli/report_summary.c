@@ -5,6 +5,10 @@
 
 #include "cli/report.h"
 #include "lib/units.h"
+#include "uapi/dpuscope_wire.h"
+
+/* With this many reports in a sample, one more or less is a tenth. */
+#define SMOOTH_NS	(10 * DPUSCOPE_WIRE_PULSE_RUN_MS * NSEC_PER_MSEC)
 
 static const char *const unit_names[] = { "count", "bytes", "ns" };
 
@@ -34,6 +38,13 @@ struct units_text report_rate(const struct timeline_counter *counter, double per
 		snprintf(text.text, sizeof(text.text), per_s && per_s < 100 ? "%.3g/s" : "%.0f/s",
 			 per_s);
 	return text;
+}
+
+const char *report_caveat(const struct timeline_device *device)
+{
+	if (!device->dpu_runs || device->span.time_ns >= device->timed_samples * SMOOTH_NS)
+		return NULL;
+	return "The DPU reports in steps, so the engine's peaks overstate. Sums are exact.";
 }
 
 static void emit_counter_rate(struct emit *e, const char *key, const char *label,
@@ -84,7 +95,7 @@ static void emit_session(struct emit *e, const struct timeline_device *device,
 	emit_u64(e, "first_seq", NULL, session->first_seq);
 	emit_bool(e, "stopped", NULL, session->stopped);
 	emit_object(e, "totals");
-	timeline_for_each(i, session->counters)
+	for (unsigned int i = 0; timeline_next(session->counters, &i); i++)
 		emit_u64(e, device->counters[i].label,
 			 shown && i < 2 * DPUSCOPE_NR_SLOTS ? device->counters[i].label : NULL,
 			 session->totals[i]);
@@ -167,6 +178,9 @@ static void emit_device(struct emit *e, const struct timeline_device *device)
 	for (unsigned int i = 0; i < device->nr_counters; i++)
 		emit_counter(e, &device->counters[i]);
 	emit_close(e);
+	emit_string(e, "caveat", NULL, report_caveat(device));
+	if (report_caveat(device))
+		emit_line(e, "%s", report_caveat(device));
 	emit_sessions(e, device);
 	emit_close(e);
 }

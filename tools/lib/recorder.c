@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/file.h>
 #include <sys/socket.h>
 #include <tracefs.h>
@@ -16,6 +17,8 @@
 #include "lib/timeline.h"
 
 #define START_TIMEOUT_MS	(120 * 1000)
+#define QEMU_SUBSYSTEM_VENDOR	0x1af4
+#define QEMU_SUBSYSTEM_DEVICE	0x1100
 
 struct capture_path {
 	char text[PATH_MAX];
@@ -101,15 +104,33 @@ static int await_capture(struct recorder *recorder)
 	return 0;
 }
 
+/* QEMU's subsystem id, or SoftRoCE, which alone names a parent. */
+static bool looks_emulated(const char *bdf)
+{
+	long long vendor = 0, device = 0;
+	char rdma[NAME_MAX + 1];
+
+	sysfs_read_number(&vendor, SYSFS_PCI "%s/subsystem_vendor", bdf);
+	sysfs_read_number(&device, SYSFS_PCI "%s/subsystem_device", bdf);
+	return (vendor == QEMU_SUBSYSTEM_VENDOR && device == QEMU_SUBSYSTEM_DEVICE) ||
+	       (device_find_rdma(bdf, rdma, sizeof(rdma)) &&
+		sysfs_exists("class/infiniband/%s/parent", rdma));
+}
+
 static int mark_origin(const struct recorder *recorder)
 {
-	struct tracefs_instance *instance = tracefs_instance_alloc(NULL, recorder->instance);
 	const struct device_info *info = recorder->info;
+	bool watched = !strcmp(info->engine, "none");
+	struct tracefs_instance *instance;
 	char text[128];
 	int err = 0;
 
+	/* Only an engine knows that a device is real. */
+	if (watched && !looks_emulated(info->bdf.text))
+		return 0;
+	instance = tracefs_instance_alloc(NULL, recorder->instance);
 	snprintf(text, sizeof(text), TRACE_ORIGIN_MARK " dev=%s emulated=%d path=%s\n",
-		 info->bdf.text, info->emulated, info->path);
+		 info->bdf.text, watched || info->emulated, info->path);
 	if (!instance || tracefs_instance_file_append(instance, "trace_marker", text) < 0)
 		err = error_errno(errno, "cannot write to the trace instance %s",
 				  recorder->instance);
@@ -223,6 +244,9 @@ static int describe(const char *path, const char *output)
 		uint64_t samples = timeline_samples(&timeline);
 
 		timeline_warn(&timeline, timeline_note, NULL);
+		/* Only we know that the capture outlasted the sampler. */
+		if (!timeline.devices[0]->cursor.previous.last)
+			error_note("warning: %s lacks its last samples", output);
 		error_note("recorded %" PRIu64 " sample%s in %s", samples, samples > 1 ? "s" : "",
 			   output);
 	}

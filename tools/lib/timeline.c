@@ -39,7 +39,7 @@ static void add_to_session(struct timeline_device *device, const struct timeline
 	session->stopped = sample->raw->last;
 	session->counters |= sample->present;
 	extend_span(&session->span, sample);
-	timeline_for_each(i, sample->present)
+	for (unsigned int i = 0; timeline_next(sample->present, &i); i++)
 		session->totals[i] += sample->deltas[i];
 }
 
@@ -58,7 +58,7 @@ static int add_sample(void *arg, struct timeline_device *device,
 {
 	const struct timeline *timeline = arg;
 
-	timeline_for_each(i, sample->present) {
+	for (unsigned int i = 0; timeline_next(sample->present, &i); i++) {
 		struct timeline_counter *counter = &device->counters[i];
 
 		if (__builtin_add_overflow(counter->total, sample->deltas[i], &counter->total))
@@ -90,6 +90,7 @@ static int add_run(void *arg __maybe_unused, struct timeline_device *device,
 		   const struct trace_record *record)
 {
 	device->runs++;
+	device->dpu_runs += record->run.by_dpu;
 	device->failed_runs += record->run.failed;
 	return 0;
 }
@@ -115,9 +116,6 @@ static int explain_nothing(const struct timeline *timeline)
 		if (timeline->only_session && timeline->devices[i]->cursor.session)
 			return error_set(ENODATA, "%s has no session %" PRIu64, trace->name,
 					 timeline->only_session);
-	if (timeline->only_device)
-		return error_set(ENODATA, "%s has no sample of %s", trace->name,
-				 timeline->only_device);
 	if (trace->damaged)
 		return error_set(ENODATA,
 				 "%s has no sample that can be read, but %" PRIu64
@@ -126,6 +124,9 @@ static int explain_nothing(const struct timeline *timeline)
 	if (trace->truncated && trace->form == TRACE_FORM_DAT)
 		return error_set(ENODATA, "%s is truncated before its first whole sample",
 				 trace->name);
+	if (timeline->only_device)
+		return error_set(ENODATA, "%s has no sample of %s", trace->name,
+				 timeline->only_device);
 	if (trace->form == TRACE_FORM_DAT || timeline->nr_known)
 		return error_set(ENODATA,
 				 "%s is a trace with no dpuscope samples; the sampler must run while 'trace-cmd record -e dpuscope' does",

@@ -101,6 +101,7 @@ struct timeline_device {
 	uint64_t worst_time_ns;
 	uint64_t runs;
 	uint64_t failed_runs;
+	uint64_t dpu_runs;
 	uint64_t stamped_ns;
 	uint64_t stamped_interval_ns;
 	unsigned int nr_counters;
@@ -195,9 +196,13 @@ static inline double timeline_sample_rate(const struct timeline_sample *sample, 
 	return 1e9 * sample->deltas[i] / sample->interval_ns;
 }
 
-/* Each set bit of @mask, as @i. */
-#define timeline_for_each(i, mask) \
-	for (uint64_t left = (mask); left; left &= left - 1) \
-		for (unsigned int i = __builtin_ctzll(left), once = 1; once; once = 0)
+/* Moves *@i on to a counter of @mask, if there is one from there on. */
+static inline bool timeline_next(uint64_t mask, unsigned int *i)
+{
+	if (*i >= TIMELINE_MAX_COUNTERS || !(mask >> *i))
+		return false;
+	*i += __builtin_ctzll(mask >> *i);
+	return true;
+}
 
 #endif

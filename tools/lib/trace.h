@@ -56,6 +56,7 @@ struct trace_sample {
 /* One direction of a run, which ends at its record's time. */
 struct trace_run {
 	bool to_dpu;
+	bool by_dpu;
 	bool failed;
 	uint64_t size_bytes;
 	uint64_t bytes;

@@ -16,7 +16,7 @@ enum {
 	SAMPLE_DELTAS, SAMPLE_NAMES,
 };
 
-enum { RUN_DEV, RUN_DIRECTION, RUN_SIZE, RUN_BYTES, RUN_TIME, RUN_ERRORS, RUN_ERROR };
+enum { RUN_DEV, RUN_DIRECTION, RUN_SIZE, RUN_BYTES, RUN_TIME, RUN_ERRORS, RUN_ERROR, RUN_BY };
 
 #define MAX_FIELDS	(SAMPLE_NAMES + 1)
 
@@ -25,7 +25,7 @@ static const char *const sample_fields[MAX_FIELDS] = {
 };
 
 static const char *const run_fields[MAX_FIELDS] = {
-	"dev", "direction", "size_bytes", "bytes", "time_ns", "errors", "error",
+	"dev", "direction", "size_bytes", "bytes", "time_ns", "errors", "error", "initiator",
 };
 
 /* @id is -1 if the file lacks the event. A record of @min_bytes has all the fields. */
@@ -35,11 +35,12 @@ struct layout {
 	struct tep_format_field *fields[MAX_FIELDS];
 };
 
-/* One CPU of one buffer, with its earliest record that has not been handled. */
+/* One CPU's earliest record that has not been handled, from @zstd or else from @buffer. */
 struct cursor {
 	struct tracecmd_input *buffer;
 	int cpu;
 	struct tep_record *record;
+	struct trace_zstd *zstd;
 };
 
 struct reader {
@@ -138,6 +139,7 @@ static bool decode_run(struct reader *reader, const struct tep_record *raw)
 	record->kind = TRACE_RUN;
 	record->run = (struct trace_run){
 		.to_dpu = get_number(fields[RUN_DIRECTION], data) == DPUSCOPE_TO_DPU,
+		.by_dpu = get_number(fields[RUN_BY], data) == DPUSCOPE_INITIATOR_DPU,
 		.failed = get_number(fields[RUN_ERRORS], data) ||
 			  get_number(fields[RUN_ERROR], data),
 		.size_bytes = get_number(fields[RUN_SIZE], data),
@@ -177,7 +179,9 @@ static int handle_record(struct reader *reader, struct tep_record *raw)
 		if (err)
 			return err;
 	}
-	if (id == reader->sample.id)
+	if (id < 0)
+		found = -1;
+	else if (id == reader->sample.id)
 		found = decode_sample(reader, raw) ? 1 : -1;
 	else if (id == reader->run.id)
 		found = decode_run(reader, raw) ? 1 : -1;
@@ -206,6 +210,28 @@ static void release_mapping(const void *data)
 	fclose(maps);
 }
 
+static void end_cursor(struct cursor *cursor)
+{
+	if (cursor->zstd)
+		trace_zstd_close(cursor->zstd);
+	else
+		tracecmd_free_record(cursor->record);
+}
+
+static void advance(struct reader *reader, struct cursor *cursor)
+{
+	if (cursor->zstd) {
+		cursor->record = trace_zstd_next(cursor->zstd);
+	} else {
+		tracecmd_free_record(cursor->record);
+		cursor->record = tracecmd_read_data(cursor->buffer, cursor->cpu);
+	}
+	if (cursor->record)
+		return;
+	end_cursor(cursor);
+	*cursor = reader->cursors[--reader->nr_cursors];
+}
+
 static int merge(struct reader *reader)
 {
 	size_t unreleased = 0;
@@ -221,13 +247,11 @@ static int merge(struct reader *reader)
 		unreleased += next->record->size;
 		if (unreleased > RELEASE_BYTES) {
 			for (size_t i = 0; i < reader->nr_cursors; i++)
-				release_mapping(reader->cursors[i].record->data);
+				if (!reader->cursors[i].zstd)
+					release_mapping(reader->cursors[i].record->data);
 			unreleased = 0;
 		}
-		tracecmd_free_record(next->record);
-		next->record = tracecmd_read_data(next->buffer, next->cpu);
-		if (!next->record)
-			*next = reader->cursors[--reader->nr_cursors];
+		advance(reader, next);
 	}
 	return err;
 }
@@ -257,8 +281,37 @@ static int add_buffer(struct reader *reader, struct tracecmd_input *buffer)
 			return error_errno(ENOMEM, "cannot read %s", reader->trace->name);
 		}
 		reader->cursors = cursors;
-		cursors[reader->nr_cursors++] = (struct cursor){ buffer, cpu, record };
+		cursors[reader->nr_cursors++] = (struct cursor){ buffer, cpu, record, NULL };
 	}
+	return 0;
+}
+
+/*
+ * Takes over from the library's cursor that has the same first record. There is
+ * none if the file's options convert the times, or give the pages another size.
+ */
+static int take_over(const struct trace_extent *extent, void *arg)
+{
+	struct reader *reader = arg;
+	uint64_t damaged = reader->trace->damaged;
+	struct trace_zstd *zstd = trace_zstd_open(reader->trace, reader->tep, extent);
+	struct tep_record *first = zstd ? trace_zstd_next(zstd) : NULL;
+
+	if (!zstd)
+		return error_errno(ENOMEM, "cannot read %s", reader->trace->name);
+	for (size_t i = 0; first && i < reader->nr_cursors; i++) {
+		struct cursor *cursor = &reader->cursors[i];
+
+		if (cursor->zstd || cursor->record->ts != first->ts ||
+		    cursor->record->size != first->size ||
+		    memcmp(cursor->record->data, first->data, first->size))
+			continue;
+		end_cursor(cursor);
+		*cursor = (struct cursor){ .record = first, .zstd = zstd };
+		return 0;
+	}
+	trace_zstd_close(zstd);
+	reader->trace->damaged = damaged;
 	return 0;
 }
 
@@ -284,7 +337,7 @@ static int open_buffers(struct reader *reader)
 	err = add_buffer(reader, top);
 	for (int i = 0; i < nr && !err; i++)
 		err = add_buffer(reader, tracecmd_buffer_instance_handle(top, i));
-	return err;
+	return err ?: trace_dat_find_zstd(reader->trace->fd, take_over, reader);
 }
 
 int trace_dat_read(struct trace *trace, trace_handler handler, void *arg)
@@ -297,7 +350,7 @@ int trace_dat_read(struct trace *trace, trace_handler handler, void *arg)
 	      find_layout(&reader, &reader.sample, "dpuscope_sample", sample_fields) ?:
 	      find_layout(&reader, &reader.run, "dpuscope_run", run_fields) ?: merge(&reader);
 	while (reader.nr_cursors)
-		tracecmd_free_record(reader.cursors[--reader.nr_cursors].record);
+		end_cursor(&reader.cursors[--reader.nr_cursors]);
 	while (reader.nr_buffers)
 		tracecmd_close(reader.buffers[--reader.nr_buffers]);
 	free(reader.cursors);

@@ -22,6 +22,26 @@ enum trace_dat_state trace_dat_check(int fd);
 /* Makes a file that is TRACE_DAT_CUT readable, in place. */
 int trace_dat_repair(int fd);
 
+/* One CPU's chunks in the file. */
+struct trace_extent {
+	uint64_t start;
+	uint64_t end;
+	uint32_t page_bytes;
+};
+
+/* Calls @found for each, if all the data is compressed with zstd. Returns its first error. */
+int trace_dat_find_zstd(int fd, int (*found)(const struct trace_extent *extent, void *arg),
+			void *arg);
+
+struct tep_handle;
+struct trace_zstd;
+
+/* NULL without memory. A record lasts until the next call. Damage counts in @trace. */
+struct trace_zstd *trace_zstd_open(struct trace *trace, struct tep_handle *tep,
+				   const struct trace_extent *extent);
+struct tep_record *trace_zstd_next(struct trace_zstd *cpu);
+void trace_zstd_close(struct trace_zstd *cpu);
+
 int trace_dat_read(struct trace *trace, trace_handler handler, void *arg);
 int trace_text_read(struct trace *trace, trace_handler handler, void *arg);
 

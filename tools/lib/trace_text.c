@@ -159,6 +159,7 @@ static bool parse_run(const char *at, struct trace_record *record)
 	    !find_number(at, " time_ns=", &run->time_ns) || !strstr(at, " error="))
 		return false;
 	run->to_dpu = strstr(at, " direction=to-dpu");
+	run->by_dpu = strstr(at, " initiator=dpu");
 	run->failed = errors || !find_number(at, " error=", &error) || error;
 	return true;
 }

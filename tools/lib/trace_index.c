@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
+ * Where the data of a trace.dat lies.
+ *
  * libtracecmd refuses a trace.dat that was cut short, since the index of its
  * data points past the end or, from version 7 on, stood there. This gives a copy
  * of such a file an index of what is left. See trace-cmd.dat.v6(5) and v7(5).
@@ -33,6 +35,8 @@ struct dat {
 	bool cut;
 	bool big_endian;
 	uint32_t page_bytes;
+	bool zstd;
+	bool writable;
 	bool write_failed;
 };
 
@@ -184,6 +188,13 @@ static enum trace_dat_state v6_check(struct dat *dat, bool repair)
 	       whole ? TRACE_DAT_WHOLE : TRACE_DAT_CUT;
 }
 
+/* A length is filled in last. So 0 is an empty buffer, or one whose writer was stopped. */
+static bool v7_at_section(struct dat dat)
+{
+	skip(&dat, 8);
+	return get(&dat, 8);
+}
+
 /* Moves past the section. A buffer's may end after the file does. */
 static bool v7_next_section(struct dat *dat, struct section *section)
 {
@@ -196,8 +207,9 @@ static bool v7_next_section(struct dat *dat, struct section *section)
 	len = get(dat, 8);
 	if (dat->cut)
 		return false;
-	/* The length is filled in last, so it is 0 if the writer was stopped. */
-	skip(dat, len || section->id != ID_BUFFER ? len : UINT64_MAX);
+	if (!len && section->id == ID_BUFFER && !v7_at_section(*dat))
+		len = UINT64_MAX;
+	skip(dat, len);
 	section->end = dat->at;
 	return !dat->cut || section->id == ID_BUFFER;
 }
@@ -232,7 +244,7 @@ static uint64_t v7_keep_chunks(struct dat *dat)
 			break;
 		end = dat->at;
 	}
-	if (kept && kept < nr)
+	if (kept && kept < nr && dat->writable)
 		put_at(dat, start, kept, 4);
 	return end;
 }
@@ -334,6 +346,10 @@ static int read_header(struct dat *dat, int fd)
 	skip(dat, 1);
 	dat->page_bytes = get(dat, 4);
 	if (version[0] == '7') {
+		char name[sizeof("zstd")] = "";
+
+		dat->zstd = pread(fd, name, sizeof(name), dat->at) > 0 &&
+			    !memcmp(name, "zstd", sizeof(name));
 		skip_string(dat);
 		skip_string(dat);
 	}
@@ -362,10 +378,41 @@ enum trace_dat_state trace_dat_check(int fd)
 int trace_dat_repair(int fd)
 {
 	struct dat dat;
+	int version = read_header(&dat, fd);
 
-	if (read_header(&dat, fd) == 6)
+	dat.writable = true;
+	if (version == 6)
 		v6_check(&dat, true);
 	else
 		v7_repair(&dat);
 	return dat.write_failed ? error_errno(errno ?: ENOSPC, "cannot repair its copy") : 0;
+}
+
+int trace_dat_find_zstd(int fd, int (*found)(const struct trace_extent *extent, void *arg),
+			void *arg)
+{
+	struct section section;
+	struct dat dat;
+	int err = 0;
+
+	if (read_header(&dat, fd) != 7 || !dat.zstd)
+		return 0;
+	skip(&dat, 8);
+	while (!err && dat.at < dat.bytes && v7_next_section(&dat, &section)) {
+		struct trace_extent extent = {
+			.end = section.start + SECTION_HEADER_BYTES, .page_bytes = dat.page_bytes,
+		};
+		struct dat data = dat;
+
+		data.bytes = section.end;
+		while (!err && section.id == ID_BUFFER && (section.flags & SECTION_COMPRESSED)) {
+			extent.start = page_align(&data, extent.end) + 4;
+			seek(&data, extent.start - 4);
+			extent.end = v7_keep_chunks(&data);
+			if (extent.end <= extent.start)
+				break;
+			err = found(&extent, arg);
+		}
+	}
+	return err;
 }

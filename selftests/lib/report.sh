@@ -1,0 +1,29 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Traces for the tests of "dpuscope report". Source ktap.sh first.
+
+# shellcheck disable=SC2154
+fixtures=$checkout/selftests/fixtures/report
+
+# convert_trace FROM TO VERSION COMPRESSION
+convert_trace() {
+	trace-cmd convert -i "$1" -o "$2" --file-version "$3" --compression "$4" >/dev/null 2>&1
+}
+
+# long_trace COUNT FILE: a trace.dat that repeats a recorded sample.
+long_trace() {
+	convert_trace "$fixtures/trace-cmd.dat" "$2.small" 6 none
+	trace-repeat "$1" <"$2.small" >"$2"
+}
+
+# sample SECONDS SEQ COUNTER=DELTA...: a made-up line of 10 ms. $dev, $ns and $last change it.
+sample() {
+	printf ' task-7 [001] %s: dpuscope_sample: dev=%s seq=%s interval_ns=%s' "$1" \
+		"${dev:-0000:5e:00.0}" "$2" "${ns:-10000000}"
+	echo " cycles=24 cycles_hz=2400 first=$(($2 == 0)) last=${last:-0} ${*:3}"
+}
+
+# peak_kib COMMAND...: its greatest resident size. Its output is dropped.
+peak_kib() {
+	{ command time -f %M "$@" >/dev/null; } 2>&1
+}

@@ -1,0 +1,114 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# "dpuscope record" and "bench --record", with the real trace-cmd.
+. "$(dirname "$0")/../lib/ktap.sh"
+. "$(dirname "$0")/../lib/cli.sh"
+
+tracing=/sys/kernel/tracing
+device=/sys/kernel/debug/dpuscope/${TEST_DEVICE-}
+
+record() {
+	dpuscope record -p "$TEST_DEVICE" "$@"
+}
+
+# All that a recording could leave changed.
+state() {
+	grep -H '' "$device"/{control,period_us,enable_ftrace,counter[0-7]} \
+		$tracing/{tracing_on,current_tracer,set_event,trace_clock} \
+		/proc/sys/kernel/kptr_restrict
+	echo $tracing/instances/* "$TMPDIR"/*
+}
+
+test_the_totals_of_a_recorded_job_are_exact() {
+	local before moved
+
+	before=$(device_field bytes_to_host)
+	expect_ok bench --size 64K --count 16 --runs 3 --no-latency --record t.dat --period 5ms
+	expect_no_match "$stderr" warning
+	moved=$(($(device_field bytes_to_host) - before))
+	expect_eq $moved $((3 * 16 * 65536)) 'the bytes moved'
+	expect_ok dpuscope report t.dat --json
+	expect_json ".lost == 0 and .totals.bytes_to_host == $moved and (.devices[0] | .runs == 3 and
+		.emulated != null and .sessions[0].first_seq == 0 and .sessions[0].stopped)"
+}
+
+# The readers are stopped until the ring buffer has turned over.
+test_a_full_ring_buffer_is_never_silent() {
+	# shellcheck disable=SC2016
+	expect_ok record --period 100us -- bash -c 'cd /sys/kernel/tracing/instances/dpuscope-$PPID
+		echo 8 >buffer_size_kb
+		readers=$(pgrep -x trace-cmd -P "$(pgrep -x trace-cmd -P $PPID)")
+		kill -STOP $readers
+		until grep -q "^overrun: [1-9]" per_cpu/*/stats; do sleep 0.1; done
+		kill -CONT $readers'
+	expect_match "$stderr" 'ring buffer lost'
+	expect_ok dpuscope report trace.dat --json
+	expect_json '.dropped_events > 0 and .lost >= .missing_samples'
+}
+
+test_the_status_is_the_commands_and_the_file_is_the_users() {
+	local before
+
+	chown "$TEST_USER" .
+	put "$device/enable_ftrace" 0
+	defer put "$device/enable_ftrace" 1
+	before=$(state)
+	run as_user sudo env TMPDIR="$TMPDIR" dpuscope record -p "$TEST_DEVICE" --period 20ms \
+		-e cpu-clock -e software/config=3,name=switches/ -e busy_ns -- sh -c 'sleep 0.2; exit 7'
+	expect_eq "$status" 7 'the status'
+	expect_eq "$(state)" "$before" 'the state'
+	expect_eq "$(stat -c '%U %n' ./*)" "$TEST_USER ./trace.dat" 'what is left'
+	expect_ok as_user dpuscope report trace.dat --json
+	expect_json '.totals | keys_unsorted == ["cpu-clock", "switches", "busy_ns"] and
+		.["cpu-clock"] > 1e8 and .switches > 0'
+}
+
+test_ctrl_c_writes_the_file_and_restarts_a_sampler_that_ran() {
+	local before
+
+	put "$device/control" 1
+	defer put "$device/control" 0
+	before=$(state)
+	setsid env --default-signal=INT dpuscope record -p "$TEST_DEVICE" -e rx_bytes >out 2>err &
+	wait_for 60 grep -q Ctrl-C err
+	expect_error 1 'being recorded already' record -o second.dat -- true
+	kill -INT -- -$!
+	finish $!
+	expect_eq "$status" 0 'the status'
+	expect_eq "$(state)" "$before" 'the state'
+	expect_ok dpuscope report trace.dat --json
+	expect_json '(.totals | keys == ["rx_bytes"]) and .devices[0].nr_sessions == 1'
+}
+
+test_a_failed_start_changes_nothing() {
+	local before
+
+	before=$(state)
+	put trace.dat earlier
+	expect_error 1 nonsense record -e rx_bytes -e nonsense --period 3ms -- touch ran
+	expect_error 1 'install the package trace-cmd' \
+		env PATH=/nowhere "$(command -v dpuscope)" record -p "$TEST_DEVICE" --period 3ms
+	expect_error 127 'cannot run no-such-program' record --period 3ms -- no-such-program
+	expect_eq "$(state)" "$before" 'the state'
+	expect_eq "$(grep -H '' ./*)" ./trace.dat:earlier 'what is left'
+}
+
+test_an_unbound_device_is_watched_and_a_signal_reaches_the_command() {
+	dpuscope unbind "$TEST_DEVICE"
+	defer dpuscope bind "$TEST_DEVICE" --engine rdma
+	dpuscope record -p "$TEST_DEVICE" -- sh -c ': >began; exec sleep 600' >out 2>err &
+	wait_for 60 test -e began
+	kill -TERM $!
+	finish $!
+	expect_eq "$status" 143 'the status'
+	[[ ! -e $device ]] || fail 'the device is still bound'
+	expect_ok dpuscope report trace.dat --json
+	expect_json '.samples > 0 and .lost == 0 and (.devices[0].emulated or env.LAB_ROLE == null)'
+}
+
+export TMPDIR=$suite_dir/tmp
+mkdir -m 1777 "$TMPDIR"
+need_user
+need_command trace-cmd
+need_rdma_bound
+ktap_main

@@ -1,0 +1,108 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# "dpuscope report --html" and "--svg", drawn by gnuplot and laid out by Chromium.
+. "$(dirname "$0")/../lib/ktap.sh"
+. "$(dirname "$0")/../lib/report.sh"
+
+# view FILE...: make their page, and leave what the browser says of it in $stdout.
+view() {
+	local flags=(--headless --disable-gpu --disable-quic --no-first-run --disable-sync
+		--disable-background-networking --disable-component-update
+		--allow-file-access-from-files "--user-data-dir=$PWD/browser")
+
+	((EUID)) || flags+=(--no-sandbox)
+	expect_ok dpuscope report "$@" --html page.html
+	cp "$checkout/selftests/lib/inspect-page.html" .
+	expect_ok timeout 120 chromium "${flags[@]}" --dump-dom "file://$PWD/inspect-page.html"
+	stdout=$(sed -n 's/^FACTS //p' <<<"$stdout") stderr=''
+	expect_json '.foreign == 0 and .ids_unique and (.overflows | not) and
+		all(.charts[]; .height > 200 and .clipped == 0)'
+}
+
+# The lab has no card, so this stands for the results of one.
+made_up_hardware() {
+	jq '.emulated = false | .tag = "card" | .findings = [{code: "depth", text: "Go deeper."}] |
+		.results[] |= (.ceiling_bytes_per_s = 2 * .median_bytes_per_s)' "$fixtures/bench.json"
+}
+
+made_up_profile() {
+	jq -n --arg group "$1" '{schema: 1, emulated: true, rows: [
+		{$group, api: $group, bucket: "1K_4K", count: 5, bytes: 20480},
+		{group: "send", api: "ibv_post_send", bucket: "0_64", count: 9, bytes: 90}]}'
+}
+
+test_the_page_has_every_part_in_order() {
+	made_up_profile write >profile.json
+	view profile.json "$fixtures"/{record.dat,bench.json}
+	expect_json '.headings == ["Findings", "Bandwidth", "Latency", "Counter timeline",
+		"Size buckets", "Environment"] and (.banner | startswith("Emulated"))'
+	expect_json '.charts | length == 6 and all(.[]; any(.texts[]; startswith("EMULATED"))) and
+		(.["timeline-1-1"].texts | contains(["run", "64K", "bytes_to_host"])) and
+		(.latency.texts | contains(["p99.9"])) and (.bandwidth.texts | index("link ceiling") | not)'
+	expect_no_match "$(grep -o '[a-z]*://[^/]*' page.html | sort -u | grep -v www.w3.org || true)" .
+}
+
+test_tags_overlay_with_their_ceiling_and_findings() {
+	made_up_hardware >other.json
+	trace-cmd report "$fixtures/record.dat" | grep -v ' seq=5[0-9] ' >gappy
+	view other.json "$fixtures/bench.json" gappy
+	expect_json '.charts.bandwidth.texts | contains(["card to-host", "bench to-host (emulated)",
+		"link ceiling", "PARTLY EMULATED"])'
+	expect_json '(.findings | contains(["Go deeper.", "lost 10 samples"])) and
+		(.cells | index("50.0%") != null) and
+		(.charts["timeline-1-1"].texts | index("lost samples") != null)'
+	expect_ok dpuscope report other.json --html page.html
+	expect_no_match "$(<page.html)" 'EMULATED|class="emulated"'
+}
+
+test_users_text_stays_text() {
+	# shellcheck disable=SC2016
+	export words='<img src=x>&amp;"'\''`touch ran` @0@ x_1^2 \n é%s'
+
+	made_up_hardware | jq '.tag = env.words | .findings[0] = {code: env.words, text: env.words} |
+		.environment[env.words] = env.words' >a.json
+	made_up_profile "$words" >b.json
+	sample 1.000000 0 a=1 >$'<script>\xff\n.txt'
+	view a.json b.json ./*.txt --labels "$words" --svg charts
+	expect_json '.charts | (.bandwidth.texts | index(env.words + " to-host") != null) and
+		all(.["buckets-count", "timeline-1-1"]; .texts | index(env.words) != null)'
+	expect_json '.findings[0] == env.words * 2 and (.cells | index(env.words) != null)'
+	[[ ! -e ran ]] || fail 'gnuplot ran a command'
+	expect_ok xmllint --noout charts/{bandwidth,latency,timeline-1-1,buckets-count}.svg
+}
+
+test_a_million_samples_keep_their_peak() {
+	awk 'BEGIN { for (i = 0; i < 1e6; i++) printf "t-1 [0] %.3f: dpuscope_sample: dev=d seq=%d %s%d\n",
+		1 + i / 1000, i, "interval_ns=1000000 cycles=1 cycles_hz=1 first=0 last=0 n=",
+		i == 777777 ? 5000 : 10 + i % 7 }' >long
+	view long
+	expect_json '.charts["timeline-1-1"].tallest_shade > 140 and (.cells | index("5000000/s") != null)'
+	(($(stat -c %s page.html) < 5000000)) || fail 'the page has 5 MB'
+}
+
+test_odd_results_still_give_a_page() {
+	local filter
+
+	for filter in '.results = []' '.results |= .[:1]' '.results[].latency_ns = null' \
+		'.results[] |= (.median_bytes_per_s = 0 | .ci95_bytes_per_s = null)' \
+		'.results[0].median_bytes_per_s = null | .environment = null | .findings = 1'; do
+		jq "$filter" "$fixtures/bench.json" >odd.json
+		expect_ok dpuscope report odd.json --html page.html
+		expect_no_match "$(<page.html)" '[> ]-?(nan|inf)[ <%]'
+	done
+}
+
+test_a_failure_keeps_the_earlier_page() {
+	put page.html earlier
+	expect_error 1 'needs gnuplot.*gnuplot-nox' env PATH=/nowhere "$(command -v dpuscope)" \
+		report "$fixtures/bench.json" --html page.html
+	head -c 300 "$fixtures/bench.json" >cut.json
+	expect_error 1 'cut.json is not valid JSON' dpuscope report cut.json --html page.html
+	put foreign.json '{"a": 1}'
+	expect_error 1 "not that of 'dpuscope bench'" dpuscope report foreign.json --html page.html
+	expect_error 2 'looks like an input' dpuscope report --html cut.json foreign.json
+	expect_eq "$(<page.html) $(find . -type f | wc -l)" 'earlier 3' 'what is left'
+}
+
+need_command gnuplot jq trace-cmd xmllint chromium
+ktap_main
