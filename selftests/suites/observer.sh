@@ -21,10 +21,10 @@ watch_linux() {
 }
 
 test_fio_maps_exactly_its_bytes() {
-	local job=(--filename="$PWD/disk" --direct=1 --zero_buffers --thread --output=/dev/null)
+	local job
 
 	watch_linux
-	ln -s "$disk" disk
+	job=(--filename="$disk" --direct=1 --zero_buffers --thread --output=/dev/null)
 	capture
 	expect_eq "$(setting counter0) $(setting counter1)" 'mapped_bytes_to_host mapped_bytes_to_dpu'
 	setting period_us 10000

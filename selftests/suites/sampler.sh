@@ -39,8 +39,7 @@ test_echo_and_trace_cmd_are_enough() {
 	after_start=$(netdev_bytes)
 	expect_eq "$(setting control)" enabled
 
-	# shellcheck disable=SC2086
-	expect_ok trace-cmd record -e dpuscope $TEST_REMOTE head -c 300000 /dev/zero >/dev/null
+	expect_ok trace-cmd record -e dpuscope sh -c "$TEST_REMOTE head -c 300000 /dev/zero >/dev/null"
 	defer trace-cmd reset
 	before_stop=$(netdev_bytes)
 	setting control 0

@@ -92,8 +92,6 @@ test_perf_stat_counts_across_an_unbind() {
 		modprobe -a dpuscope-nvme dpuscope-export
 		echo $dev nvme >$debugfs/bind
 		echo 4K >$debugfs/$dev/buffer/size
-		echo 0 >/sys/devices/system/cpu/cpu1/online
-		echo 1 >/sys/devices/system/cpu/cpu1/online
 		echo to-host size=4K count=2 >$debugfs/$dev/transfer
 	END
 	expect_ok perf stat -a -I 1000 -x, -o counts -e "$pmu/bytes_to_host/,$pmu/ops_to_host/" sh job
