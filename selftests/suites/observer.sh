@@ -39,7 +39,8 @@ test_fio_maps_exactly_its_bytes() {
 observer map:to-host 64K_256K 16 2097152 0
 observer map:to-dpu 4K_64K 10 163840 0'
 	expect_match "$(ask profile)" 'group=dma map name=map:to-dpu bucket=4 count=10 bytes=163840'
-	expect_match "$(ask processes)" 'comm=fio exited=1 mapped_to_host=2506752 maps=126'
+	# The block layer may leave a write's mapping to a kworker, but not a read's.
+	expect_match "$(ask processes)" 'comm=fio exited=1 mapped_to_host=2506752 '
 	expect_match "$(setting observer)" 'missed=0'
 	ask reset
 	expect_eq "$(profile_rows)" ''

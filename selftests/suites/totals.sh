@@ -3,6 +3,7 @@
 # An engine's totals through the sampler, the profile, perf and pmu_logger.
 . "$(dirname "$0")/../lib/ktap.sh"
 . "$(dirname "$0")/../lib/sampler.sh"
+. "$(dirname "$0")/../lib/spare.sh"
 
 logger=/sys/kernel/debug/cci_pmu_logger
 
@@ -159,9 +160,11 @@ test_pmu_logger_takes_another_pmus_codes() {
 test_a_netdev_that_is_replaced_shows_no_jump() {
 	local virtio
 
-	dev=0000:00:11.0
-	[[ -e $pci/devices/$dev ]] || skip "needs a spare virtio NIC at $dev"
 	modprobe virtio_net
+	spare_add nic virtio-net-pci,romfile=
+	spare_plug
+	dev=${spare[nic]}
+	wait_for 60 compgen -G "$pci/devices/$dev/virtio*/net/*"
 	virtio=$(basename "$pci/devices/$dev"/virtio*)
 	use_engine none
 	capture
