@@ -1,0 +1,32 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# What the comparisons of the rdma engine share.
+# shellcheck source=selftests/bench/lib/bench.sh
+. "${BASH_SOURCE[0]%/*}/bench.sh"
+
+need_root
+need_device
+need_remote
+
+# Binds once, so that no reading includes loading the modules.
+rdma_bind() {
+	need_module dpuscope dpuscope-rdma
+	dpuscope bind "$TEST_DEVICE" --engine rdma >/dev/null || fail "cannot bind $TEST_DEVICE"
+	defer dpuscope unbind "$TEST_DEVICE"
+}
+
+# Where logins are outside the readings, one of them can serve for all.
+rdma_share_login() {
+	local ssh="ssh -o ControlPath=$suite_dir/ssh" rest=${TEST_REMOTE#ssh }
+
+	[[ $TEST_REMOTE == "ssh "* ]] || return 0
+	sh -c "$ssh -fNM $rest" || fail "cannot log in with $TEST_REMOTE"
+	defer sh -c "$ssh -O exit $rest 2>/dev/null"
+	TEST_REMOTE="$ssh $rest"
+}
+
+# rdma_bench FILTER OPTION...: print a figure from the one result, whose data must be right.
+rdma_bench() {
+	dpuscope bench -p "$TEST_DEVICE" --remote "$TEST_REMOTE" --json "${@:2}" >result.json
+	jq -e ".results[0] | select(.verified) | $1" result.json
+}
