@@ -13,6 +13,7 @@ MAKEFLAGS += --no-print-directory
 all: tools modules
 
 include scripts/modules.mk
+include scripts/install.mk
 
 tools:
 	@$(MAKE) -C tools O=$(BUILD)
@@ -48,6 +49,7 @@ help:
 	@echo 'make [KDIR=DIR]          tools and modules, for the running kernel or DIR'
 	@echo 'make tools               build/bin/dpuscope and dpuscope-agent'
 	@echo 'make modules [KDIR=DIR]  build/modules/RELEASE/*.ko'
+	@echo 'make install, uninstall  with PREFIX, DESTDIR and KDIR; or just install-tools'
 	@echo 'make demo [INPUT=FILE]   move a file between two QEMU guests, and time it'
 	@echo 'make demo TOPOLOGY=nvme  the same from an emulated NVMe function'
 	@echo 'make check [ONLY=WORDS]  all tests, or some: ONLY=unit, ONLY="6.12 lab"'

@@ -85,6 +85,7 @@ extern const struct command command_report;
 extern const struct command command_profile;
 extern const struct command command_top;
 extern const struct command command_stat;
+extern const struct command command_softroce;
 
 void command_print_help(const struct command *command, FILE *out);
 

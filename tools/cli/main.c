@@ -18,6 +18,7 @@ static const struct command *const commands[] = {
 	&command_profile,
 	&command_top,
 	&command_stat,
+	&command_softroce,
 };
 
 static void print_help(FILE *out)
