@@ -16,27 +16,36 @@ interrupt_with() {
 	"${@:2}"
 	expect_endless_fails
 	expect_match "$(<"$debugfs/$dev/transfer")" "$1"
-	wait_for 60 is_idle
+	wait_for 20 is_idle
 	allocate 64K
 	transfer to-host count=10 "${mode[@]}"
 }
 
-# QEMU's controller has no AER of its own. Recovery at its port reaches it all the same.
+# plug_card NAME [NULL-CO OPTION]: a controller for this case alone, as $dev.
+plug_card() {
+	spare_drive "$1" "driver=null-co,read-zeroes=on${2:+,$2}"
+	spare_add "$1" "nvme,drive=$1"
+	spare_plug
+	dev=${spare[$1]}
+}
+
+# inject PORT ERROR: QEMU's controller has no AER, but recovery at its port reaches it too.
 inject() {
-	lab-monitor pcie_aer_inject_error rootport "$1"
+	lab-monitor pcie_aer_inject_error "$@"
 }
 
 test_a_pcie_error_that_the_link_survives() {
 	use_engine nvme
-	interrupt_with 'PCIe error' inject COMP_TIME
+	interrupt_with 'PCIe error' inject rootport COMP_TIME
 }
 
 # The second shows that the first has not used the saved configuration up.
 test_two_fatal_pcie_errors() {
+	plug_card fatal
 	use_engine nvme
-	interrupt_with 'PCIe error' inject DLP
+	interrupt_with 'PCIe error' inject spare DLP
 	mode=(completion=irq)
-	interrupt_with 'PCIe error' inject DLP
+	interrupt_with 'PCIe error' inject spare DLP
 }
 
 test_a_reset() {
@@ -45,10 +54,11 @@ test_a_reset() {
 }
 
 test_a_pcie_error_stops_an_export() {
+	plug_card export
 	use_engine export
 	allocate 64K
-	inject DLP
-	wait_for 60 is_idle
+	inject spare DLP
+	wait_for 20 is_idle
 	expect_eq "$(bus_master)" 0
 	allocate 64K
 	expect_eq "$(bus_master)" 1
@@ -66,10 +76,7 @@ test_removal_from_the_bus() {
 
 # Its commands take longer than a failed job waits for them, so only a reset ends them.
 test_an_abort_with_commands_in_flight() {
-	spare_drive slow driver=null-co,read-zeroes=on,latency-ns=2000000000
-	spare_add slow nvme,drive=slow
-	spare_plug
-	dev=${spare[slow]}
+	plug_card slow latency-ns=2000000000
 	use_engine nvme
 	allocate 64K
 	start_endless check=0
@@ -79,10 +86,7 @@ test_an_abort_with_commands_in_flight() {
 }
 
 test_hot_removal() {
-	spare_drive card driver=null-co,read-zeroes=on
-	spare_add card nvme,drive=card
-	spare_plug
-	dev=${spare[card]}
+	plug_card card
 	use_engine nvme
 	dpuscope bench -p "$dev" --size 64K --count 1000000000 --output output 2>errors &
 	wait_for 60 is_moving 0

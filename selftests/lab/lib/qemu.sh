@@ -145,7 +145,8 @@ add_host_devices() {
 	nvme) add_nvme ;;
 	edu) add_function 0x5e "edu$device_opts" ;;
 	esac
-	args+=(-device "pcie-root-port,id=spare,bus=pcie.0,addr=11.0,chassis=3,mem-reserve=8M")
+	# After resetting a faster link, Linux waits for a status bit that QEMU leaves clear.
+	args+=(-device "pcie-root-port,id=spare,addr=11.0,chassis=3,mem-reserve=8M,x-speed=5")
 	args+=("${qemu_extra[@]}")
 }
 
