@@ -28,6 +28,7 @@ made_up_hardware() {
 made_up_profile() {
 	jq -n --arg group "$1" '{schema: 1, emulated: true, rows: [
 		{$group, api: $group, bucket: "1K_4K", count: 5, bytes: 20480},
+		{group: "recv", api: "ibv_post_recv", bucket: null, count: 2, bytes: 0},
 		{group: "send", api: "ibv_post_send", bucket: "0_64", count: 9, bytes: 90}]}'
 }
 

@@ -233,6 +233,9 @@ test_an_empty_or_foreign_file_is_an_error() {
 	gzip <"$fixtures/tracefs.txt" >packed
 	expect_error 1 gunzip dpuscope report packed
 	convert_trace "$fixtures/trace-cmd.dat" v6.dat 6 none
+	long_trace 1 one.dat
+	{ head -c -4088 one.dat && head -c 4088 /dev/zero | tr '\0' x; } >damaged.dat
+	expect_error 1 'it is damaged' dpuscope report damaged.dat
 	LC_ALL=C sed 's/name: dpuscope_sample/name: somebody_elses_/' v6.dat >other.dat
 	expect_error 1 'no dpuscope samples' dpuscope report other.dat
 }
@@ -242,7 +245,8 @@ test_memory_does_not_grow_with_the_trace() {
 
 	long_trace 600000 plain.dat
 	convert_trace plain.dat zstd.dat 7 zstd
-	for file in plain.dat zstd.dat; do
+	convert_trace plain.dat v7.dat 7 none
+	for file in plain.dat zstd.dat v7.dat; do
 		(($(peak_kib dpuscope report $file --csv) < 32 * 1024)) || fail "$file takes 32 MiB"
 	done
 }

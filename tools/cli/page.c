@@ -208,6 +208,12 @@ static int add_findings(struct page *page)
 				    page_string(finding, "code"));
 		}
 	}
+	for (struct page_input *input = NULL; page_next(page, PAGE_PROFILE, &input);) {
+		struct json_object *complete = page_member(input->json, "complete");
+
+		if (complete && !json_object_get_boolean(complete))
+			add_finding(page, input->tag, "A profile missed some calls.", NULL);
+	}
 	for (struct page_input *input = NULL; page_next(page, PAGE_TRACE, &input);)
 		timeline_warn(&input->timeline, add_warning, page);
 	fputs("</ul>\n", page->body);

@@ -10,8 +10,6 @@
 
 #define NR_BUCKETS	9
 #define MAX_GROUPS	64
-/* A row that sums up others. */
-#define BUCKET_ANY	"Any"
 
 static const char *const bucket_names[NR_BUCKETS] = {
 	"0_64", "64_512", "512_1K", "1K_4K", "4K_64K", "64K_256K", "256K_1M", "1M_4M", "4M_UP",
@@ -49,7 +47,8 @@ int page_check_profile(const struct page_input *input)
 	for (size_t i = 0; i < page_length(rows); i++) {
 		struct json_object *row = json_object_array_get_idx(rows, i);
 
-		if (bucket_of(row) < 0 && strcmp(page_string(row, "bucket"), BUCKET_ANY))
+		/* A call that has no size has no bucket. */
+		if (bucket_of(row) < 0 && page_member(row, "bucket"))
 			return error_set(EINVAL,
 					 "%s: rows[%zu] has no \"bucket\" such as \"1K_4K\"",
 					 input->file, i);

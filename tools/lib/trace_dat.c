@@ -3,7 +3,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <trace-cmd.h>
-#include <unistd.h>
 
 #include "lib/error.h"
 #include "lib/trace_format.h"
@@ -35,12 +34,12 @@ struct layout {
 	struct tep_format_field *fields[MAX_FIELDS];
 };
 
-/* One CPU's earliest record that has not been handled, from @zstd or else from @buffer. */
+/* One CPU's earliest record that has not been handled, from @pages or else from @buffer. */
 struct cursor {
 	struct tracecmd_input *buffer;
 	int cpu;
 	struct tep_record *record;
-	struct trace_zstd *zstd;
+	struct trace_pages *pages;
 };
 
 struct reader {
@@ -212,16 +211,16 @@ static void release_mapping(const void *data)
 
 static void end_cursor(struct cursor *cursor)
 {
-	if (cursor->zstd)
-		trace_zstd_close(cursor->zstd);
+	if (cursor->pages)
+		trace_pages_close(cursor->pages);
 	else
 		tracecmd_free_record(cursor->record);
 }
 
 static void advance(struct reader *reader, struct cursor *cursor)
 {
-	if (cursor->zstd) {
-		cursor->record = trace_zstd_next(cursor->zstd);
+	if (cursor->pages) {
+		cursor->record = trace_pages_next(cursor->pages);
 	} else {
 		tracecmd_free_record(cursor->record);
 		cursor->record = tracecmd_read_data(cursor->buffer, cursor->cpu);
@@ -247,7 +246,7 @@ static int merge(struct reader *reader)
 		unreleased += next->record->size;
 		if (unreleased > RELEASE_BYTES) {
 			for (size_t i = 0; i < reader->nr_cursors; i++)
-				if (!reader->cursors[i].zstd)
+				if (!reader->cursors[i].pages)
 					release_mapping(reader->cursors[i].record->data);
 			unreleased = 0;
 		}
@@ -294,38 +293,39 @@ static int take_over(const struct trace_extent *extent, void *arg)
 {
 	struct reader *reader = arg;
 	uint64_t damaged = reader->trace->damaged;
-	struct trace_zstd *zstd = trace_zstd_open(reader->trace, reader->tep, extent);
-	struct tep_record *first = zstd ? trace_zstd_next(zstd) : NULL;
+	struct trace_pages *pages = trace_pages_open(reader->trace, reader->tep, extent);
+	struct tep_record *first = pages ? trace_pages_next(pages) : NULL;
 
-	if (!zstd)
+	if (!pages)
 		return error_errno(ENOMEM, "cannot read %s", reader->trace->name);
 	for (size_t i = 0; first && i < reader->nr_cursors; i++) {
 		struct cursor *cursor = &reader->cursors[i];
 
-		if (cursor->zstd || cursor->record->ts != first->ts ||
+		if (cursor->pages || cursor->record->ts != first->ts ||
 		    cursor->record->size != first->size ||
 		    memcmp(cursor->record->data, first->data, first->size))
 			continue;
 		end_cursor(cursor);
-		*cursor = (struct cursor){ .record = first, .zstd = zstd };
+		*cursor = (struct cursor){ .record = first, .pages = pages };
 		return 0;
 	}
-	trace_zstd_close(zstd);
+	trace_pages_close(pages);
 	reader->trace->damaged = damaged;
 	return 0;
 }
 
 static int open_buffers(struct reader *reader)
 {
-	int fd = dup(reader->trace->fd), nr, err;
 	struct tracecmd_input *top;
+	char path[32];
+	int nr, err;
 
-	if (fd < 0 || lseek(fd, 0, SEEK_SET))
-		return error_errno(errno, "cannot read %s", reader->trace->name);
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", reader->trace->fd);
 	tep_set_loglevel(TEP_LOG_NONE);
 	tracecmd_set_loglevel(TEP_LOG_NONE);
-	top = tracecmd_open_fd(fd, TRACECMD_FL_LOAD_NO_PLUGINS);
-	if (!top)
+	top = tracecmd_open_head(path, TRACECMD_FL_LOAD_NO_PLUGINS);
+	/* Closing it after this failure would crash, as tracecmd_open() does. */
+	if (!top || tracecmd_init_data(top) < 0)
 		return unreadable(reader->trace);
 	reader->tep = tracecmd_get_tep(top);
 	nr = tracecmd_buffer_instances(top);
@@ -337,7 +337,7 @@ static int open_buffers(struct reader *reader)
 	err = add_buffer(reader, top);
 	for (int i = 0; i < nr && !err; i++)
 		err = add_buffer(reader, tracecmd_buffer_instance_handle(top, i));
-	return err ?: trace_dat_find_zstd(reader->trace->fd, take_over, reader);
+	return err ?: trace_dat_find_pages(reader->trace->fd, take_over, reader);
 }
 
 int trace_dat_read(struct trace *trace, trace_handler handler, void *arg)

@@ -22,25 +22,27 @@ enum trace_dat_state trace_dat_check(int fd);
 /* Makes a file that is TRACE_DAT_CUT readable, in place. */
 int trace_dat_repair(int fd);
 
-/* One CPU's chunks in the file. */
+/* One CPU's data in the file. */
 struct trace_extent {
 	uint64_t start;
 	uint64_t end;
 	uint32_t page_bytes;
+	bool zstd;
 };
 
-/* Calls @found for each, if all the data is compressed with zstd. Returns its first error. */
-int trace_dat_find_zstd(int fd, int (*found)(const struct trace_extent *extent, void *arg),
-			void *arg);
+typedef int (*trace_extent_handler)(const struct trace_extent *extent, void *arg);
+
+/* Calls @found for each that is of version 6, or compressed with zstd. Returns its first error. */
+int trace_dat_find_pages(int fd, trace_extent_handler found, void *arg);
 
 struct tep_handle;
-struct trace_zstd;
+struct trace_pages;
 
 /* NULL without memory. A record lasts until the next call. Damage counts in @trace. */
-struct trace_zstd *trace_zstd_open(struct trace *trace, struct tep_handle *tep,
-				   const struct trace_extent *extent);
-struct tep_record *trace_zstd_next(struct trace_zstd *cpu);
-void trace_zstd_close(struct trace_zstd *cpu);
+struct trace_pages *trace_pages_open(struct trace *trace, struct tep_handle *tep,
+				     const struct trace_extent *extent);
+struct tep_record *trace_pages_next(struct trace_pages *cpu);
+void trace_pages_close(struct trace_pages *cpu);
 
 int trace_dat_read(struct trace *trace, trace_handler handler, void *arg);
 int trace_text_read(struct trace *trace, trace_handler handler, void *arg);

@@ -40,6 +40,13 @@ struct dat {
 	bool write_failed;
 };
 
+/* Who wants to hear of the data that the tables of version 6 point to. */
+struct v6_walk {
+	trace_extent_handler found;
+	void *arg;
+	int err;
+};
+
 struct section {
 	unsigned int id;
 	unsigned int flags;
@@ -146,24 +153,30 @@ static bool v6_next_is(struct dat *dat, const char *word)
 }
 
 /* The table of one buffer's CPUs. Returns whether all of their data is there. */
-static bool v6_check_table(struct dat *dat, uint32_t nr_cpus, bool repair)
+static bool v6_check_table(struct dat *dat, uint32_t nr_cpus, struct v6_walk *walk)
 {
 	bool whole = v6_next_is(dat, "flyrecord");
 
-	for (uint32_t cpu = 0; cpu < nr_cpus && !dat->cut && (whole || repair); cpu++) {
+	for (uint32_t cpu = 0; cpu < nr_cpus && !dat->cut && (whole || dat->writable); cpu++) {
 		uint64_t start = get(dat, 8), len = get(dat, 8);
+		struct trace_extent extent = { start, start + len, dat->page_bytes, false };
 
-		if (dat->cut || !len || fits(dat, start, len))
+		if (dat->cut || !len)
 			continue;
+		if (fits(dat, start, len)) {
+			if (walk && !walk->err)
+				walk->err = walk->found(&extent, walk->arg);
+			continue;
+		}
 		whole = false;
 		len = start < dat->bytes ? dat->bytes - start : 0;
-		if (repair)
+		if (dat->writable)
 			put_at(dat, dat->at - 8, len - len % dat->page_bytes, 8);
 	}
 	return whole && !dat->cut;
 }
 
-static enum trace_dat_state v6_check(struct dat *dat, bool repair)
+static enum trace_dat_state v6_check(struct dat *dat, struct v6_walk *walk)
 {
 	uint32_t nr_cpus = v6_skip_headers(dat);
 	bool options = v6_next_is(dat, "options  "), whole = true;
@@ -177,13 +190,13 @@ static enum trace_dat_state v6_check(struct dat *dat, bool repair)
 		if (id != ID_BUFFER || dat->cut)
 			continue;
 		seek(&instance, get(&instance, 8));
-		whole &= v6_check_table(&instance, nr_cpus, repair);
+		whole &= v6_check_table(&instance, nr_cpus, walk);
 		/* Readers pass over an option that they do not know. */
-		if (instance.cut && repair)
+		if (instance.cut && dat->writable)
 			put_at(dat, option, UINT16_MAX, 2);
 		dat->write_failed |= instance.write_failed;
 	}
-	whole &= v6_check_table(dat, nr_cpus, repair);
+	whole &= v6_check_table(dat, nr_cpus, walk);
 	return dat->cut || nr_cpus > MAX_CPUS ? TRACE_DAT_HOPELESS :
 	       whole ? TRACE_DAT_WHOLE : TRACE_DAT_CUT;
 }
@@ -366,7 +379,7 @@ enum trace_dat_state trace_dat_check(int fd)
 	case 0:
 		return TRACE_DAT_HOPELESS;
 	case 6:
-		return v6_check(&dat, false);
+		return v6_check(&dat, NULL);
 	case 7:
 		return v7_check(dat);
 	default:
@@ -382,25 +395,27 @@ int trace_dat_repair(int fd)
 
 	dat.writable = true;
 	if (version == 6)
-		v6_check(&dat, true);
+		v6_check(&dat, NULL);
 	else
 		v7_repair(&dat);
 	return dat.write_failed ? error_errno(errno ?: ENOSPC, "cannot repair its copy") : 0;
 }
 
-int trace_dat_find_zstd(int fd, int (*found)(const struct trace_extent *extent, void *arg),
-			void *arg)
+int trace_dat_find_pages(int fd, trace_extent_handler found, void *arg)
 {
+	struct v6_walk walk = { found, arg, 0 };
 	struct section section;
 	struct dat dat;
-	int err = 0;
+	int version = read_header(&dat, fd), err = 0;
 
-	if (read_header(&dat, fd) != 7 || !dat.zstd)
-		return 0;
+	if (version == 6)
+		v6_check(&dat, &walk);
+	if (version != 7 || !dat.zstd)
+		return walk.err;
 	skip(&dat, 8);
 	while (!err && dat.at < dat.bytes && v7_next_section(&dat, &section)) {
 		struct trace_extent extent = {
-			.end = section.start + SECTION_HEADER_BYTES, .page_bytes = dat.page_bytes,
+			0, section.start + SECTION_HEADER_BYTES, dat.page_bytes, true,
 		};
 		struct dat data = dat;
 

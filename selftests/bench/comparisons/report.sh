@@ -29,7 +29,9 @@ speed() {
 
 memory() {
 	long_trace $((10 * samples)) longer.dat
-	jq -n "$(peak_kib dpuscope report longer.dat --csv) / 1024"
+	command time -o kib -f %M dpuscope report longer.dat --csv | wc -l >rows
+	expect_eq "$(<rows)" $((10 * samples + 1)) 'the number of lines'
+	jq -n "$(<kib) / 1024"
 }
 
 need_command trace-cmd time

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * libtracecmd 1.3 keeps every chunk that it has decompressed until the file is
- * closed, which is gigabytes for a long trace. This holds one chunk for each CPU.
+ * libtracecmd 1.3 keeps all that it has decompressed until the file is closed. In
+ * version 6 it keeps its mappings too, and past 2 GiB runs out of them and stops
+ * without a word. This reads one CPU's pages in its place, a chunk at a time.
  */
 #include <event-parse.h>
 #include <kbuffer.h>
@@ -12,9 +13,10 @@
 #include "lib/trace_format.h"
 
 #define MAX_CHUNK_BYTES	(16 << 20)
+#define PLAIN_PAGES	16
 
 /* @pages has @len bytes, of which those before @next_page have been loaded into @kbuffer. */
-struct trace_zstd {
+struct trace_pages {
 	struct trace *trace;
 	struct tep_handle *tep;
 	struct trace_extent left;
@@ -27,23 +29,23 @@ struct trace_zstd {
 	struct tep_record record;
 };
 
-struct trace_zstd *trace_zstd_open(struct trace *trace, struct tep_handle *tep,
-				   const struct trace_extent *extent)
+struct trace_pages *trace_pages_open(struct trace *trace, struct tep_handle *tep,
+				     const struct trace_extent *extent)
 {
-	struct trace_zstd *cpu = calloc(1, sizeof(*cpu));
+	struct trace_pages *cpu = calloc(1, sizeof(*cpu));
 
 	if (!cpu)
 		return NULL;
-	*cpu = (struct trace_zstd){ .trace = trace, .tep = tep, .left = *extent };
+	*cpu = (struct trace_pages){ .trace = trace, .tep = tep, .left = *extent };
 	cpu->context = ZSTD_createDCtx();
 	cpu->kbuffer = tep_kbuffer(tep);
 	if (cpu->context && cpu->kbuffer)
 		return cpu;
-	trace_zstd_close(cpu);
+	trace_pages_close(cpu);
 	return NULL;
 }
 
-void trace_zstd_close(struct trace_zstd *cpu)
+void trace_pages_close(struct trace_pages *cpu)
 {
 	ZSTD_freeDCtx(cpu->context);
 	kbuffer_free(cpu->kbuffer);
@@ -52,7 +54,7 @@ void trace_zstd_close(struct trace_zstd *cpu)
 }
 
 /* A chunk is its packed length, its true length and its data. False if it is damaged. */
-static bool unpack_chunk(struct trace_zstd *cpu)
+static bool unpack_chunk(struct trace_pages *cpu)
 {
 	size_t packed_len, len;
 	char lengths[8], *room;
@@ -80,8 +82,23 @@ static bool unpack_chunk(struct trace_zstd *cpu)
 	return true;
 }
 
+static bool read_plain(struct trace_pages *cpu)
+{
+	size_t room = (size_t)PLAIN_PAGES * cpu->left.page_bytes;
+	uint64_t left = cpu->left.end - cpu->left.start;
+	size_t len = left < room ? left : room;
+
+	cpu->pages = cpu->pages ?: malloc(room);
+	cpu->next_page = 0;
+	cpu->len = 0;
+	if (cpu->pages && pread(cpu->trace->fd, cpu->pages, len, cpu->left.start) == (ssize_t)len)
+		cpu->len = len;
+	cpu->left.start += len;
+	return cpu->len;
+}
+
 /* False at the end. */
-static bool load_page(struct trace_zstd *cpu)
+static bool load_page(struct trace_pages *cpu)
 {
 	size_t page_bytes = cpu->left.page_bytes;
 
@@ -89,7 +106,7 @@ static bool load_page(struct trace_zstd *cpu)
 		if (cpu->next_page + page_bytes > cpu->len) {
 			if (cpu->left.start >= cpu->left.end)
 				return false;
-			cpu->trace->damaged += !unpack_chunk(cpu);
+			cpu->trace->damaged += !(cpu->left.zstd ? unpack_chunk : read_plain)(cpu);
 			continue;
 		}
 		kbuffer_load_subbuffer(cpu->kbuffer, cpu->pages + cpu->next_page);
@@ -100,7 +117,7 @@ static bool load_page(struct trace_zstd *cpu)
 	return true;
 }
 
-struct tep_record *trace_zstd_next(struct trace_zstd *cpu)
+struct tep_record *trace_pages_next(struct trace_pages *cpu)
 {
 	struct tep_record *record = &cpu->record;
 
