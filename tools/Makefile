@@ -29,16 +29,18 @@ CHECKFLAGS := -Wsparse-error -D__CHECK_ENDIAN__ -Wno-non-pointer-null
 PACKAGES += json-c
 PACKAGES += libkmod
 PACKAGES += libnl-genl-3.0
+PACKAGES += libpci
 PACKAGES += libtracecmd
 PACKAGES += libtraceevent
 PACKAGES += libtracefs
 PACKAGES += libzstd
+PACKAGES += numa
 PACKAGES += ncursesw
 
 pkg = $(shell $(PKG_CONFIG) $(1) $(PACKAGES))
 # Evaluated on first use, which "make agent" never reaches.
 CLI_CPPFLAGS = $(eval CLI_CPPFLAGS := $(patsubst -I%,-isystem %,$(call pkg,--cflags)))$(CLI_CPPFLAGS)
-CLI_LIBS = $(call pkg,--libs) -lm
+CLI_LIBS = $(call pkg,--libs) -lcsv -lm
 AGENT_LIBS := -lrdmacm -libverbs
 
 ifeq ($(V),1)

@@ -15,6 +15,7 @@ static const struct command *const commands[] = {
 	&command_recv,
 	&command_record,
 	&command_report,
+	&command_model,
 	&command_profile,
 	&command_top,
 	&command_stat,
