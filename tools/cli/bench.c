@@ -222,9 +222,10 @@ static int use_device(struct bench *bench)
 	err = err ?: make_buffer(bench);
 	if (!err && has_agent)
 		err = bench_agent_connect(bench);
-	err = err ?: sweep(bench) ?: store_output(bench);
+	err = err ?: bench_explain_begin(bench) ?: sweep(bench) ?: store_output(bench);
 	chardev_close(&bench->dev);
 	bench_agent_stop(bench, err);
+	bench_explain_end(bench, err);
 	return err;
 }
 
@@ -260,7 +261,7 @@ static int measure(struct bench *bench, char **argv)
 	bool has_agent;
 	int err;
 
-	err = target_resolve(&options->target);
+	err = target_resolve(&options->target) ?: bench_explain_place(options);
 	if (err)
 		return err;
 	bench->info.bdf = request->bdf;

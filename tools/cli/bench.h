@@ -6,6 +6,7 @@
  *	bench.c		the device, the files and the buffer; one job a size
  *	bench_agent.c	the agent
  *	bench_job.c	one job's runs
+ *	bench_explain.c	placement, the ceiling and the findings
  *	bench_report.c	the output, once all is put back
  */
 #ifndef DPUSCOPE_CLI_BENCH_H
@@ -14,7 +15,9 @@
 #include "cli/target.h"
 #include "lib/chardev.h"
 #include "lib/environment.h"
+#include "lib/findings.h"
 #include "lib/handover.h"
+#include "lib/placement.h"
 #include "lib/recorder.h"
 #include "lib/remote.h"
 #include "lib/tag.h"
@@ -33,6 +36,7 @@ struct bench_size {
  * @target: the device
  * @params: of every job, but for the size
  * @buffer: the buffer's, but for the size
+ * @cpus: for the workers; none leaves that to the module
  * @sizes: none if the input's length is to decide
  * @nr_sizes: how many
  * @runs: in each job
@@ -57,6 +61,7 @@ struct bench_options {
 	struct target target;
 	struct dpuscope_job_params params;
 	struct dpuscope_buffer_params buffer;
+	struct placement_cpus cpus;
 	struct bench_size sizes[BENCH_MAX_SIZES];
 	size_t nr_sizes;
 	uint32_t runs;
@@ -105,6 +110,7 @@ struct bench_flow {
  * @host_cpu_ns: of the host's workers, in those runs and both directions
  * @dpu_cpu_ns: the same for the agent's
  * @sync_ns: in those runs' DMA syncs
+ * @memcpy_bytes_per_s: the baseline at this size, or NaN
  * @failed: something other than Ctrl-C ended it
  */
 struct bench_job {
@@ -115,6 +121,7 @@ struct bench_job {
 	uint64_t host_cpu_ns;
 	uint64_t dpu_cpu_ns;
 	uint64_t sync_ns;
+	double memcpy_bytes_per_s;
 	bool failed;
 };
 
@@ -139,6 +146,9 @@ struct bench_file {
  * @nr_jobs: how many
  * @skipped: sizes that the engine cannot do
  * @nr_skipped: how many
+ * @facts: for the findings. These three are valid if there is a job
+ * @cpus: the workers'
+ * @port_bits_per_s: of the RDMA port, or NaN
  */
 struct bench {
 	struct bench_options options;
@@ -153,6 +163,9 @@ struct bench {
 	size_t nr_jobs;
 	uint64_t skipped[BENCH_MAX_SIZES];
 	size_t nr_skipped;
+	struct findings_facts facts;
+	struct placement_cpus cpus;
+	double port_bits_per_s;
 };
 
 static inline bool bench_job_has(const struct bench_job *job, unsigned int direction)
@@ -190,6 +203,21 @@ int bench_job_run(struct bench *bench, uint64_t size_bytes);
 /* The name of the check that @direction of @job gets, or NULL. */
 const char *bench_job_check(const struct bench *bench, const struct bench_job *job,
 			    unsigned int direction);
+
+/* Checks --cpu and --numa against the machine, and lets a node stand for its CPUs. */
+int bench_explain_place(struct bench_options *options);
+
+/* Around the jobs. The first moves this thread to the workers' CPUs, so start children before. */
+int bench_explain_begin(struct bench *bench);
+void bench_explain_end(struct bench *bench, bool failed);
+
+/* Before the results, in each of them, and after them. */
+void bench_explain_emit_setting(struct emit *e, const struct bench *bench);
+void bench_explain_emit_result(struct emit *e, const struct bench *bench,
+			       const struct bench_job *job, unsigned int direction);
+void bench_explain_emit_findings(struct emit *e, const struct bench *bench);
+
+struct stats_median bench_median_rate(const struct tag_row *runs, size_t nr);
 
 /* @err is how the command ended, with its text recorded. Returns it, or a failure to report. */
 int bench_report(const struct bench *bench, int err);

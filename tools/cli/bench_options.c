@@ -34,6 +34,8 @@ enum {
 	ARG_OFFSET,
 	ARG_NO_VERIFY,
 	ARG_NO_LATENCY,
+	ARG_CPU,
+	ARG_NUMA,
 	ARG_FIRST_BLOCK,
 	ARG_ALLOW_WRITE,
 	ARG_BLOCKS,
@@ -79,6 +81,8 @@ const struct command_option bench_option_table[] = {
 	{ "offset", ARG_OFFSET, "BYTES", "from an aligned host address (0)" },
 	{ "no-verify", ARG_NO_VERIFY, NULL, "neither poison nor check the data" },
 	{ "no-latency", ARG_NO_LATENCY, NULL, "make no separate pass to measure latency" },
+	{ "cpu", ARG_CPU, "LIST", "the host's workers run there, as in 0-3,8 (the node's)" },
+	{ "numa", ARG_NUMA, "NODE", "of the buffer and the workers (the device's)" },
 
 	{ .help = "NVMe" },
 	{ "first-block", ARG_FIRST_BLOCK, "N", "where each transfer starts (0)" },
@@ -172,6 +176,16 @@ static int take_name(const struct args *args, const char **name)
 	return *args->value ? 0 : error_usage("%s: its value is empty", args->name);
 }
 
+static int take_node(const struct args *args, struct dpuscope_buffer_params *buffer)
+{
+	uint32_t node = 0;
+	int err = units_parse_u32(args->name, args->value, 0, INT32_MAX, &node);
+
+	buffer->flags |= DPUSCOPE_BUFFER_NODE;
+	buffer->numa_node = node;
+	return err;
+}
+
 /* This and the next two return 1 for a key that is not theirs. */
 static int take_shape(struct dpuscope_job_params *params, int key, const struct args *args)
 {
@@ -232,6 +246,10 @@ static int take_amount(struct bench_options *options, int key, const struct args
 static int take_place(struct bench_options *options, int key, const struct args *args)
 {
 	switch (key) {
+	case ARG_CPU:
+		return placement_parse(args->name, args->value, &options->cpus);
+	case ARG_NUMA:
+		return take_node(args, &options->buffer);
 	case ARG_INPUT:
 		return take_name(args, &options->input);
 	case 'o':

@@ -60,7 +60,7 @@ static void emit_sums(struct emit *e, const struct dpuscope_flow_result *sum)
 	emit_real(e, "ops_per_s", "OPS/S", round(rate(sum->ops, sum->time_ns)), 0);
 }
 
-static struct stats_median median_rate(const struct tag_row *runs, size_t nr)
+struct stats_median bench_median_rate(const struct tag_row *runs, size_t nr)
 {
 	double *rates = calloc(nr + 1, sizeof(*rates));
 	struct stats_median median;
@@ -74,7 +74,7 @@ static struct stats_median median_rate(const struct tag_row *runs, size_t nr)
 
 static void emit_median(struct emit *e, const struct tag_row *runs, size_t nr)
 {
-	struct stats_median m = median_rate(runs, nr);
+	struct stats_median m = bench_median_rate(runs, nr);
 
 	emit_rate(e, "median_bytes_per_s", "MEDIAN", m.median);
 	if (isnan(m.low)) {
@@ -149,6 +149,7 @@ static void emit_result(struct emit *e, const struct bench *bench, const struct 
 	emit_parameters(e, job, direction);
 	emit_sums(e, &flow->sum);
 	emit_median(e, flow->runs, job->nr_runs);
+	bench_explain_emit_result(e, bench, job, direction);
 	emit_latency(e, &flow->latency);
 	emit_bool(e, "verified", "VERIFIED", check && flow->sum.verified_bytes && !job->failed);
 	emit_u64(e, "verified_bytes", NULL, flow->sum.verified_bytes);
@@ -262,6 +263,7 @@ static void emit_all(struct emit *e, const struct bench *bench, int err)
 	emit_buffer(e, &bench->dev);
 	if (bench->nr_jobs)
 		show_job(e, bench);
+	bench_explain_emit_setting(e, bench);
 	emit_setup(e, bench);
 	if (bench->nr_jobs)
 		emit_gap(e);
@@ -269,6 +271,7 @@ static void emit_all(struct emit *e, const struct bench *bench, int err)
 	if (bench->nr_jobs && last->nr_runs < bench->options.runs)
 		emit_line(e, "Only %u of the %u runs of %s finished.", last->nr_runs,
 			  bench->options.runs, units_size(last->start.params.size_bytes).text);
+	bench_explain_emit_findings(e, bench);
 }
 
 /* The first failure is the command's. Later ones are printed at once. */

@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The lab's devices get no ceiling, so this gives bench a synthetic one that does. */
+#include <ftw.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "cli/bench.h"
+#include "lib/file.h"
+#include "lib/tests/unit.h"
+
+#define BDF	"0000:5e:00.0"
+
+static char root[32] = "/tmp/dpuscope-explain.XXXXXX";
+static struct bench bench;
+
+static void put(const char *name, const void *data, size_t len)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/bus/pci/devices/" BDF "/%s", root, name);
+	for (char *slash = path + strlen(root); (slash = strchr(slash + 1, '/')); *slash = '/') {
+		*slash = '\0';
+		mkdir(path, 0700);
+	}
+	assert_ok(file_write(path, data, len, 0));
+}
+
+static void put_text(const char *name, const char *text)
+{
+	put(name, text, strlen(text));
+}
+
+static int make_tree(void **state __maybe_unused)
+{
+	return !mkdtemp(root) || setenv("DPUSCOPE_SYSFS", root, 1);
+}
+
+static int remove_one(const char *path, const struct stat *status __maybe_unused,
+		      int kind __maybe_unused, struct FTW *place __maybe_unused)
+{
+	return remove(path);
+}
+
+static int remove_tree(void **state __maybe_unused)
+{
+	return nftw(root, remove_one, 8, FTW_DEPTH | FTW_PHYS);
+}
+
+/* One run of 64K transfers at 50 Gb/s over Gen3 x8, with MPS 256, while AER counts 4 errors. */
+static void measure(void)
+{
+	static const unsigned char config[256] = {
+		[0x06] = 0x10, [0x34] = 0x40, [0x40] = 0x10, [0x48] = 0x20, [0x49] = 0x20,
+	};
+	static struct tag_row run = { 6553600, 1048576 };
+
+	put("config", config, sizeof(config));
+	put_text("current_link_speed", "8.0 GT/s PCIe\n");
+	put_text("current_link_width", "8\n");
+	put_text("aer_dev_correctable", "BadTLP 5\nTOTAL_ERR_COR 5\n");
+	put_text("../../../../class/infiniband/mlx5_0/ports/1/rate", "25 Gb/sec (1X EDR)\n");
+	bench.info = (struct device_info){ .bdf = { BDF }, .via = "mlx5_0", .needs_agent = true };
+	bench.environment.device_numa_node = -1;
+	assert_ok(bench_explain_begin(&bench));
+	bench.jobs[0] = (struct bench_job){
+		.start.params = { .size_bytes = 65536, .depth = 16, .queues = 1 },
+		.start.flow[0].initiator = DPUSCOPE_INITIATOR_DPU,
+		.nr_runs = 1,
+		.flow[0] = { &run, { .bytes = run.bytes, .ops = 100, .time_ns = run.time_ns } },
+		.dpu_cpu_ns = run.time_ns,
+	};
+	bench.nr_jobs = 1;
+	put_text("aer_dev_correctable", "BadTLP 9\nTOTAL_ERR_COR 9\n");
+	bench_explain_end(&bench, false);
+}
+
+static char *explain(enum emit_format format)
+{
+	struct emit e;
+	char *text;
+	size_t len;
+	FILE *out = open_memstream(&text, &len);
+
+	emit_begin(&e, out, format);
+	bench_explain_emit_setting(&e, &bench);
+	bench_explain_emit_result(&e, &bench, bench.jobs, DPUSCOPE_TO_HOST);
+	bench_explain_emit_findings(&e, &bench);
+	assert_ok(emit_end(&e));
+	fclose(out);
+	return text;
+}
+
+TEST(hardware_gets_a_share_that_its_port_does_not_limit)
+{
+	char *text;
+
+	measure();
+	text = explain(EMIT_TEXT);
+	assert_contains(text, "Gen3 x8, MPS 256, MRRS 512 at " BDF);
+	assert_contains(text, "25 Gb/s, which limits only a peer beyond the card");
+	assert_contains(text, "94.5%");
+	assert_contains(text, "0.16 on the DPU");
+	assert_contains(text, "AER counted 4 corrected and 0 uncorrected");
+	assert_contains(text, "the link is the limit");
+	free(text);
+	text = explain(EMIT_JSON_LINE);
+	assert_contains(text, "\"ceiling_bytes_per_s\":6615");
+	free(text);
+	bench.facts.link.limit.gen = 6;
+	text = explain(EMIT_JSON_LINE);
+	assert_contains(text, "\"no_ceiling\":\"there is no model");
+	assert_contains(text, "\"ceiling_share\":null");
+	free(text);
+}
+
+TEST(cpu_lists_are_read_and_checked)
+{
+	struct placement_cpus cpus;
+	char text[64];
+
+	assert_ok(placement_parse("--cpu", "8191,4-6,0,7,9", &cpus));
+	placement_format(&cpus, text, sizeof(text));
+	assert_string_equal(text, "0,4-7,9,8191");
+	assert_error(placement_parse("--cpu", "3-1", &cpus), EUSAGE, "runs backwards");
+	assert_error(placement_parse("--cpu", "1,", &cpus), EUSAGE, "--cpu");
+	assert_ok(placement_parse("--cpu", "8190", &cpus));
+	assert_error(placement_check_cpus(&cpus), ENODEV, "there is no CPU 8190");
+	assert_error(placement_check_node(1023), ENODEV, "there is no NUMA node 1023");
+}
+
+int main(void)
+{
+	static const struct CMUnitTest tests[] = {
+		cmocka_unit_test_setup_teardown(hardware_gets_a_share_that_its_port_does_not_limit,
+						make_tree, remove_tree),
+		cmocka_unit_test(cpu_lists_are_read_and_checked),
+	};
+
+	return unit_run(tests, ARRAY_SIZE(tests));
+}
