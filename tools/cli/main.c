@@ -16,6 +16,7 @@ static const struct command *const commands[] = {
 	&command_record,
 	&command_report,
 	&command_model,
+	&command_compare,
 	&command_profile,
 	&command_top,
 	&command_stat,

@@ -1,0 +1,114 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# "dpuscope compare", on made-up results.
+. "$(dirname "$0")/../lib/ktap.sh"
+
+# results FILE SLOWDOWN [FILTER]: ten runs of 4K and of 1M. Only 1M is slowed down.
+results() {
+	jq -n --argjson slow "$2" '{schema: 1, environment: {kernel: "6.12"}, results: [
+		[4096, 1], [1048576, $slow] | . as [$size, $by] |
+		{size_bytes: $size, direction: "to-host", depth: 16, runs: [range(10) |
+			{bytes: $size, time_ns: ($size * (1000 + .) * $by | round)}]}]} |'"${3:-.}" >"$1"
+}
+
+# sheet KIND FILE: the runs of a JSON file, as --tag writes them.
+sheet() {
+	jq -r '.results[].runs[] | "\(.bytes) \(.time_ns)"' "$2" | LC_ALL=C awk -v kind="$1" '
+		BEGIN { print "bytes," kind }
+		{ printf "%d,%.3f\n", $1, kind == "time_usec" ? $2 / 1e3 : $1 / $2 * 1e9 / 1024 }'
+}
+
+test_a_loss_past_the_threshold_fails() {
+	results old 1
+	results new 1.25
+	expect_error 1 '1 of 2 sizes show a significant loss' dpuscope compare old new --json
+	expect_json '.regression and (.results | map(.verdict) == ["within-noise", "loss"])'
+	expect_json '.results[1] | (.change * 1000 | round) == -200 and
+		.ci95_change[0] < .change and .ci95_change[1] > .change'
+	expect_ok dpuscope compare old new --threshold 25%
+	expect_match "$stdout" '1M +to-host .* -20.0% .* small-loss'
+	expect_ok dpuscope compare new old
+	expect_match "$stdout" '\+25.0% .* gain'
+	expect_ok dpuscope compare old <(cat old) --threshold 0
+	expect_eq "$stderr" ""
+}
+
+test_differences_are_warned_of() {
+	results old 1
+	results new 1 '.environment.kernel = "6.1" | .error = "it broke" | .results[0].depth = 1 |
+		.results[1].direction = "to-dpu" | .results[0].runs |= .[:1]'
+	expect_ok dpuscope compare old new --json
+	expect_match "$stderr" 'kernel differs: it was 6.12, and is 6.1'
+	expect_match "$stderr" 'depth differs: it was 16, and is 1'
+	expect_match "$stderr" 'only old has 1M to-host'
+	expect_match "$stderr" 'failed: it broke'
+	expect_json '.results[0].verdict == "too-few-runs" and (.warnings | length) == 6'
+}
+
+same_after() {
+	results old 1
+	sheet time_usec old | eval "$1" >new
+	expect_ok dpuscope compare old new --json
+	expect_json '.results | length == 2 and all(.new_runs == 10 and (.change | fabs) < 1e-6)'
+}
+
+refused_after() {
+	results old 1
+	sheet time_usec old | eval "$1" >new
+	expect_error 1 "$2" dpuscope compare old new
+}
+
+while IFS='@' read -r name filter regex; do
+	if [[ $regex ]]; then
+		ktap_add "refuses_$name" refused_after "$filter" "$regex"
+	else
+		ktap_add "reads_$name" same_after "$filter"
+	fi
+done <<'END'
+times@cat
+bom_and_crlf@sed '1s/^/\xef\xbb\xbf/; s/$/\r/'
+bare_cr@tr '\n' '\r'
+decimal_commas@tr ,. ';,'
+quoted_decimal_commas@sed -E 's/(.*),(.*)/"\1","\2"/; s/\./,/'
+grouped_thousands@tr ,. ';,' | sed -E ':a; s/([0-9])([0-9]{3}[.,;])/\1.\2/; ta'
+title_and_empty_rows@sed '1s/^/Runs, of Monday\n,\n/; s/$/\n,/'
+utf16_with_tabs@tr , '\t' | iconv -t UTF-16
+other_columns@sed -E 's/(.*),(.*)/x,\2,\1/'
+repeated_header@sed '8i bytes,time_usec'
+unquoted_decimal_commas@tr . ,@line 2: the row has 3 cells
+a_comma_that_could_be_either@sed -E '2,$s/,.*/,"1,234"/'@line 2: the comma in '1,234'
+points_taken_for_thousands@sed '5s/,.*/,123.456.789/'@line 5: .* thousands mark
+mixed_marks@tr , ';' | sed '5s/\./,/'@line 5: .* another decimal mark
+rounded_bytes@sed 's/^1048576/1.05E+06/'@line 12: a spreadsheet has rounded
+a_missing_time@sed '3s/,.*/,/'@line 3: '' is not a positive number
+a_time_of_0@sed '3s/,.*/,0/'@line 3: '0' is not a positive number
+no_header@sed 1d@nor CSV with the header
+only_a_header@sed -n 1p@new has no runs
+an_empty_file@sed d@new is empty
+other_sizes@sed -E 's/^[0-9]/7/'@no size and direction in common
+END
+
+test_bandwidths_equal_their_times() {
+	results runs 1
+	sheet time_usec runs >times.csv
+	sheet bw_KiBps runs >bw.csv
+	expect_ok dpuscope compare times.csv bw.csv --json
+	expect_json '.results | length == 2 and all((.change | fabs) < 1e-5)'
+}
+
+test_bad_json_and_usage_are_named() {
+	results old 1
+	head -c 300 old >new
+	expect_error 1 'new is cut short' dpuscope compare old new
+	cat old old >new
+	expect_error 1 'more follows the JSON' dpuscope compare old new
+	results new 1 '.results[1].runs[2].time_ns = -1'
+	expect_error 1 'new, result 2: run 3 needs positive' dpuscope compare old new
+	results new 1 '.schema = 2'
+	expect_error 1 'schema' dpuscope compare old new
+	expect_error 1 'absent' dpuscope compare old absent
+	expect_error 2 'two files' dpuscope compare old
+	expect_error 2 'percentage' dpuscope compare old old --threshold -5
+}
+
+ktap_main

@@ -1,0 +1,297 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <json.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/command.h"
+#include "lib/change.h"
+#include "lib/emit.h"
+#include "lib/error.h"
+#include "lib/results.h"
+#include "lib/stats.h"
+#include "lib/text.h"
+#include "lib/units.h"
+
+#define DEFAULT_THRESHOLD	0.05
+
+enum {
+	ARG_THRESHOLD = ARG_OWN,
+};
+
+struct pair {
+	struct results_group *old;
+	struct results_group *new;
+};
+
+struct comparison {
+	struct results old;
+	struct results new;
+	double threshold;
+	struct pair *pairs;
+	size_t nr_pairs;
+	size_t nr_verdicts[CHANGE_LOSS + 1];
+	struct emit e;
+};
+
+/* As JSON pointers. The date and the command line differ as a matter of course. */
+static const char *const document_fields[] = {
+	"/device", "/engine", "/path", "/emulated", "/worker_cpus",
+	"/environment/tool_version", "/environment/module_version", "/environment/kernel",
+	"/environment/hostname", "/environment/machine", "/environment/cpu", "/environment/cpus",
+	"/environment/page_bytes", "/environment/numa_nodes", "/environment/device_numa_node",
+	"/environment/pci_id", "/environment/iommu", "/environment/agent/version",
+	"/environment/agent/machine", "/environment/agent/page_bytes",
+	"/buffer/numa_node", "/buffer/bounced",
+	"/link/gen", "/link/lanes", "/link/mps_bytes", "/link/mrrs_bytes", "/link/port_bits_per_s",
+};
+
+static const char *const result_fields[] = {
+	"/initiator", "/op", "/depth", "/queues", "/completion", "/window_bytes", "/pattern",
+	"/offset_bytes", "/path_flags",
+};
+
+static __printf(2, 3) void warn(struct comparison *c, const char *fmt, ...)
+{
+	char text[1024], *printable;
+	va_list args;
+
+	va_start(args, fmt);
+	vsnprintf(text, sizeof(text), fmt, args);
+	va_end(args);
+	emit_string(&c->e, NULL, NULL, text);
+	printable = text_to_printable(text);
+	error_note("warning: %s", printable ?: "?");
+	free(printable);
+}
+
+static const char *field(struct json_object *object, const char *pointer)
+{
+	struct json_object *value = NULL;
+
+	json_pointer_get(object, pointer, &value);
+	return json_object_get_string(value);
+}
+
+static bool warn_if_differs(struct comparison *c, struct json_object *old, struct json_object *new,
+			    const char *pointer)
+{
+	const char *was = field(old, pointer) ?: "unknown", *is = field(new, pointer) ?: "unknown";
+
+	if (!strcmp(was, is))
+		return false;
+	warn(c, "%s differs: it was %s, and is %s", pointer + 1, was, is);
+	return true;
+}
+
+static void warn_of_settings(struct comparison *c)
+{
+	if (!c->old.json || !c->new.json) {
+		warn(c, "a CSV file has no environment, direction or count to compare");
+		return;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(document_fields); i++)
+		warn_if_differs(c, c->old.json, c->new.json, document_fields[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(result_fields); i++)
+		for (struct pair *pair = c->pairs; pair < c->pairs + c->nr_pairs; pair++)
+			if (warn_if_differs(c, pair->old->json, pair->new->json, result_fields[i]))
+				break;
+}
+
+static bool is_paired(const struct comparison *c, const struct results_group *group)
+{
+	for (size_t i = 0; i < c->nr_pairs; i++)
+		if (c->pairs[i].old == group || c->pairs[i].new == group)
+			return true;
+	return false;
+}
+
+static void warn_of_file(struct comparison *c, const struct results *results)
+{
+	const char *failure = field(results->json, "/error");
+
+	if (failure)
+		warn(c, "%s is from a command that failed: %s", results->name, failure);
+	if (!strcmp(field(results->json, "/emulated") ?: "", "true"))
+		warn(c, "%s is emulated: its figures measure software", results->name);
+	for (struct results_group *at = results->groups; at < results->groups + results->nr; at++)
+		if (!is_paired(c, at))
+			warn(c, "only %s has %s%s%s", results->name,
+			     units_size(at->size_bytes).text, *at->direction ? " " : "",
+			     at->direction);
+}
+
+static void pair_by(struct comparison *c, bool run_bytes)
+{
+	for (struct results_group *old = c->old.groups; old < c->old.groups + c->old.nr; old++) {
+		for (size_t i = 0; i < c->new.nr; i++) {
+			struct results_group *new = &c->new.groups[i];
+
+			if (run_bytes ? old->run_bytes != new->run_bytes :
+					old->size_bytes != new->size_bytes)
+				continue;
+			if (old->json && new->json && strcmp(old->direction, new->direction))
+				continue;
+			if (!is_paired(c, old) && !is_paired(c, new))
+				c->pairs[c->nr_pairs++] = (struct pair){ old, new };
+		}
+	}
+}
+
+static int check_one_direction(const struct results *results)
+{
+	for (size_t i = 1; i < results->nr; i++)
+		if (strcmp(results->groups[i].direction, results->groups[0].direction))
+			return error_set(EINVAL,
+					 "%s has both directions, and a CSV file does not say which is its own",
+					 results->name);
+	return 0;
+}
+
+static int pair_up(struct comparison *c)
+{
+	c->pairs = calloc(c->old.nr, sizeof(*c->pairs));
+	if (!c->pairs)
+		return error_errno(ENOMEM, "compare");
+	if (!c->old.json != !c->new.json) {
+		int err = check_one_direction(&c->old) ?: check_one_direction(&c->new);
+
+		if (err)
+			return err;
+		pair_by(c, true);
+	}
+	pair_by(c, false);
+	if (!c->nr_pairs)
+		return error_set(ENODATA, "%s and %s have no size and direction in common",
+				 c->old.name, c->new.name);
+	return 0;
+}
+
+static void emit_change(struct emit *e, const struct change *change)
+{
+	emit_real(e, "change", NULL, change->estimate, 0);
+	emit_shown(e, "CHANGE", "%+.1f%%", 100 * change->estimate);
+	emit_string(e, "method", NULL, change->method);
+	if (!change->method) {
+		emit_null(e, "ci95_change", "95% CI");
+		return;
+	}
+	emit_array(e, "ci95_change");
+	emit_real(e, NULL, NULL, change->low, 0);
+	emit_real(e, NULL, NULL, change->high, 0);
+	emit_close(e);
+	emit_shown(e, "95% CI", "%+.1f%% to %+.1f%%", 100 * change->low, 100 * change->high);
+}
+
+/* Uses up the rates. */
+static void emit_pair(struct comparison *c, const struct pair *pair)
+{
+	static const char *const verdicts[] = {
+		[CHANGE_UNKNOWN] = "too-few-runs", [CHANGE_NONE] = "within-noise",
+		[CHANGE_GAIN] = "gain", [CHANGE_SMALL_LOSS] = "small-loss", [CHANGE_LOSS] = "loss",
+	};
+	struct results_group *old = pair->old, *new = pair->new, *named = old->json ? old : new;
+	enum change_verdict verdict;
+	struct emit *e = &c->e;
+	struct change change;
+
+	emit_object(e, NULL);
+	emit_size(e, "size_bytes", "SIZE", named->size_bytes);
+	emit_string(e, "direction", named->json ? "DIRECTION" : NULL, named->direction);
+	emit_u64(e, "old_runs", NULL, old->nr);
+	emit_u64(e, "new_runs", NULL, new->nr);
+	emit_shown(e, "RUNS", "%zu, %zu", old->nr, new->nr);
+	emit_rate(e, "old_median_bytes_per_s", "OLD", stats_median(old->rates, old->nr).median);
+	emit_rate(e, "new_median_bytes_per_s", "NEW", stats_median(new->rates, new->nr).median);
+	change = change_measure(change_prepare(old->rates, old->nr),
+				change_prepare(new->rates, new->nr), c->nr_pairs);
+	emit_change(e, &change);
+	verdict = change_judge(&change, c->threshold);
+	emit_string(e, "verdict", "VERDICT", verdicts[verdict]);
+	emit_close(e);
+	c->nr_verdicts[verdict]++;
+}
+
+static int print_comparison(struct comparison *c, enum emit_format format)
+{
+	struct emit *e = &c->e;
+	int err;
+
+	emit_begin(e, stdout, format);
+	emit_string(e, "old", NULL, c->old.name);
+	emit_string(e, "new", NULL, c->new.name);
+	emit_real(e, "threshold", NULL, c->threshold, 0);
+	emit_table(e, "results");
+	for (size_t i = 0; i < c->nr_pairs; i++)
+		emit_pair(c, &c->pairs[i]);
+	emit_close(e);
+	emit_bool(e, "regression", NULL, c->nr_verdicts[CHANGE_LOSS]);
+	fflush(stdout);
+	emit_array(e, "warnings");
+	warn_of_settings(c);
+	warn_of_file(c, &c->old);
+	warn_of_file(c, &c->new);
+	if (c->nr_verdicts[CHANGE_UNKNOWN])
+		warn(c, "%zu of %zu sizes have too few runs to judge; use 10 or more",
+		     c->nr_verdicts[CHANGE_UNKNOWN], c->nr_pairs);
+	err = emit_end(e);
+	if (err || !c->nr_verdicts[CHANGE_LOSS])
+		return err;
+	return error_set(ERANGE, "%zu of %zu sizes show a significant loss of more than %g%%",
+			 c->nr_verdicts[CHANGE_LOSS], c->nr_pairs, 100 * c->threshold);
+}
+
+static int take_threshold(const char *text, double *threshold)
+{
+	char *end;
+
+	*threshold = strtod(text, &end) / 100;
+	if (end == text || end != text + strspn(text, "0123456789.") || *threshold >= 1 ||
+	    (*end && strcmp(end, "%")))
+		return error_usage("--threshold: '%s' is not a percentage below 100, such as 2.5%%",
+				   text);
+	return 0;
+}
+
+static int compare_run(struct args *args)
+{
+	struct comparison c = { .threshold = DEFAULT_THRESHOLD };
+	enum emit_format format = EMIT_TEXT;
+	const char *names[2];
+	int key, nr = 0, err = 0;
+
+	while (!err && (key = args_next(args)) > 0) {
+		if (key == ARG_THRESHOLD)
+			err = take_threshold(args->value, &c.threshold);
+		else if (key == ARG_JSON)
+			format = EMIT_JSON;
+		else if (nr < 2)
+			names[nr++] = args->value;
+		else
+			err = args_unexpected(args);
+	}
+	if (err || key || nr < 2)
+		return err ?: key ?: error_usage("compare needs two files, OLD and NEW");
+	err = results_read(&c.old, names[0]) ?: results_read(&c.new, names[1]) ?: pair_up(&c) ?:
+	      print_comparison(&c, format);
+	free(c.pairs);
+	results_free(&c.old);
+	results_free(&c.new);
+	return err;
+}
+
+static const struct command_option options[] = {
+	{ "threshold", ARG_THRESHOLD, "PERCENT", "a significant loss past this fails (5%)" },
+	COMMAND_OPTION_JSON,
+	{}
+};
+
+const struct command command_compare = {
+	.name = "compare",
+	.summary = "show how the rate changed between two results",
+	.usage = "OLD NEW [--threshold PERCENT] [--json]",
+	.options = options,
+	.details = "Each file is JSON from bench, a times_TAG.csv or a bw_TAG.csv.\n",
+	.run = compare_run,
+};
