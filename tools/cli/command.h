@@ -84,6 +84,7 @@ extern const struct command command_record;
 extern const struct command command_report;
 extern const struct command command_model;
 extern const struct command command_compare;
+extern const struct command command_doctor;
 extern const struct command command_profile;
 extern const struct command command_top;
 extern const struct command command_stat;

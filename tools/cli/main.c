@@ -17,6 +17,7 @@ static const struct command *const commands[] = {
 	&command_report,
 	&command_model,
 	&command_compare,
+	&command_doctor,
 	&command_profile,
 	&command_top,
 	&command_stat,

@@ -164,6 +164,44 @@ int module_load(const char *name)
 	return err;
 }
 
+static void describe(struct kmod_module *module, struct module_file *file)
+{
+	struct kmod_list *info = NULL, *item;
+
+	file->found = kmod_module_get_info(module, &info) > 0;
+	for (item = info; item; item = kmod_list_next(info, item)) {
+		const char *key = kmod_module_info_get_key(item);
+		const char *value = kmod_module_info_get_value(item);
+
+		if (!strcmp(key, "version"))
+			snprintf(file->version, sizeof(file->version), "%s", value);
+		file->is_signed |= !strcmp(key, "sig_id");
+		file->needs_ofed |= !strcmp(key, "depends") && strstr(value, "mlx_compat");
+	}
+	kmod_module_info_free_list(info);
+}
+
+void module_describe(const char *name, struct module_file *file)
+{
+	struct kmod_ctx *ctx = open_library();
+	struct kmod_module *module;
+	char path[PATH_MAX];
+	int err;
+
+	*file = (struct module_file){};
+	if (!ctx)
+		return;
+	if (find_in_checkout(name, path, sizeof(path)))
+		err = kmod_module_new_from_path(ctx, path, &module);
+	else
+		err = kmod_module_new_from_name(ctx, name, &module);
+	if (!err) {
+		describe(module, file);
+		kmod_module_unref(module);
+	}
+	kmod_unref(ctx);
+}
+
 int module_unload(const char *name)
 {
 	struct kmod_ctx *ctx = open_library();

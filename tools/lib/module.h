@@ -15,6 +15,16 @@ bool module_is_loaded(const char *name);
  */
 int module_load(const char *name);
 
+/* The file that module_load() would take. All zero if there is none. */
+struct module_file {
+	bool found;
+	bool is_signed;
+	bool needs_ofed;
+	char version[32];
+};
+
+void module_describe(const char *name, struct module_file *file);
+
 /* -EBUSY while something uses it. What it needed stays loaded. */
 int module_unload(const char *name);
 
