@@ -3,6 +3,7 @@
 # The observer, against what fio and dd ask of Linux's own nvme driver.
 . "$(dirname "$0")/../lib/ktap.sh"
 . "$(dirname "$0")/../lib/sampler.sh"
+. "$(dirname "$0")/../lib/profile.sh"
 
 is_on() {
 	[[ $(setting observer) == *on=$1* ]]
@@ -94,6 +95,22 @@ test_exited_processes_make_room_for_new_ones() {
 	(($(wc -l <rows) > 1000 && $(wc -l <rows) <= 2049)) || fail "$(wc -l <rows) rows"
 	grep -q 'comm=dd ' rows || fail "the newest process has no row"
 	expect_eq "$(profile_rows)" "observer map:to-host 1K_4K 2201 $((2201 * 4096)) 0"
+}
+
+test_top_and_profile_turn_it_on_while_they_run() {
+	watch_linux
+	expect_ok dpuscope profile -p "$dev" --json -- "${read_once[@]}" bs=8k if="$disk"
+	expect_json '.rows == [{source: "observer", group: "dma map", api: "map:to-host",
+		bucket: "4K_64K", count: 1, bytes: 8192}]' <(sed -n '/^{/,$p' <<<"$stderr")
+	wait_for 30 is_on 0
+
+	start_top -n "$dev"
+	"${read_once[@]}" bs=16k if="$disk"
+	stop_top
+	expect_total '.command == "dd" and .source == "observer"' mapped_bytes 16384
+	expect_json 'map(.devices[0].sum) | all(.bytes_to_host == 0 and .mapped_bytes == null)' \
+		intervals.json
+	wait_for 30 is_on 0
 }
 
 need_lab nvme

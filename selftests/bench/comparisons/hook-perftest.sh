@@ -6,9 +6,12 @@
 . "$(dirname "$0")/../lib/bench.sh"
 . "$(dirname "$0")/../../lib/profile.sh"
 
+# About a second's, in the lab and on a card.
+if [[ ${LAB_ROLE-} ]]; then messages=4096; else messages=5000000; fi
+
 # rate [PREFIX...]: the host writes to the DPU. Prints millions of messages a second.
 rate() {
-	local command=(ib_write_bw -s 64 -n "${BENCH_HOOK_MESSAGES:-10000}" -F -p 18621)
+	local command=(ib_write_bw -s 64 -n "$messages" -F --noPeak -p 18621)
 
 	remote timeout 60 "${command[@]}" >/dev/null &
 	wait_for 30 remote sh -c 'ss -Hltn "sport = 18621" | grep -q .'
