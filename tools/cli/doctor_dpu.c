@@ -4,6 +4,7 @@
 
 #include "cli/doctor.h"
 #include "lib/error.h"
+#include "lib/interrupt.h"
 #include "lib/remote.h"
 #include "lib/units.h"
 #include "uapi/dpuscope_wire.h"
@@ -177,6 +178,8 @@ void doctor_check_dpu(struct doctor *doctor, const char *command, const char *ag
 
 	doctor_subject(doctor, "dpu");
 	fflush(stdout);
+	/* Ctrl-C does not reach the remote command, so we must live to stop it. */
+	interrupt_catch();
 	if (!ask(doctor, command, agent_path, &answers))
 		return;
 	check_agent(doctor, answers.of[AGENT]);

@@ -74,7 +74,8 @@ static void check_signing(struct doctor *doctor, const struct module_file *file)
 		doctor_say(doctor, file->is_signed ? DOCTOR_UNKNOWN : DOCTOR_PROBLEM, "secure-boot",
 			   SIGN_MODULES, "%s, and modules need a signature: ours %s",
 			   secure ? "on" : "off",
-			   file->is_signed ? "has one, whose key may not be trusted" : "has none");
+			   file->is_signed ? "has one, whose key may not be trusted" :
+			   file->found ? "has none" : "is yet to be built");
 }
 
 static void check_mount(struct doctor *doctor, const char *type, const char *need,
