@@ -42,7 +42,7 @@ static const char head[] =
 	"th,td{padding:4px 8px;border-bottom:1px solid #e8ebef;text-align:right;"
 	"vertical-align:top;white-space:nowrap}\n"
 	"th{color:#59636e;font-weight:600}\n"
-	".word{text-align:left}td.word{white-space:normal;overflow-wrap:anywhere;min-width:7em}\n"
+	".word{text-align:left;white-space:normal}td.word{overflow-wrap:anywhere;min-width:7em}\n"
 	"tr.differs{background:#fff8e6}summary{cursor:pointer;color:#0072b2;font-size:13px}\n"
 	"@media print{body{background:none}section{border:0;padding:0}figure{break-inside:avoid}}\n"
 	"</style></head><body><main>\n<h1>dpuscope report</h1>\n";

@@ -132,6 +132,8 @@ static void set_axes(struct chart *chart, enum timeline_unit unit, double peak_p
 	plot_set(&chart->plot, "set ylabel '%s%s'", chart->scale.name,
 		 unit == TIMELINE_NS ? "" : *chart->scale.name ? "/s" : "per second");
 	plot_set_top(&chart->plot, chart->top);
+	/* On the axis, a rate of 0 would look like a gap. */
+	plot_set(&chart->plot, "set yrange [%g:%g]", -0.03 * chart->top, chart->top);
 	plot_set(&chart->plot, "set xlabel 'Seconds'; set xrange [0:%.9g]", width);
 	label_runs(chart, width);
 }
