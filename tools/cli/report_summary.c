@@ -44,7 +44,7 @@ const char *report_caveat(const struct timeline_device *device)
 {
 	if (!device->dpu_runs || device->span.time_ns >= device->timed_samples * SMOOTH_NS)
 		return NULL;
-	return "The DPU reports in steps, so the engine's peaks overstate. Sums are exact.";
+	return "The DPU reports in steps, so the engine's peaks may overstate. Sums are exact.";
 }
 
 static void emit_counter_rate(struct emit *e, const char *key, const char *label,
