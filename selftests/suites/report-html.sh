@@ -46,8 +46,10 @@ test_the_page_has_every_part_in_order() {
 test_tags_overlay_with_their_ceiling_and_findings() {
 	made_up_hardware >other.json
 	trace-cmd report "$fixtures/record.dat" | grep -v ' seq=5[0-9] ' >gappy
-	view other.json "$fixtures/bench.json" gappy
-	expect_json '.charts.bandwidth.texts | contains(["card to-host", "bench to-host (emulated)",
+	printf '%s\n' bytes,bw_KiBps 4096,{10,30,20} >bw_old.csv
+	view other.json "$fixtures/bench.json" gappy bw_old.csv
+	expect_json '.cells | index(["bw_old", "4K", "3", "20.00 KiB/s"]) != null'
+	expect_json '.charts.bandwidth.texts | contains(["bw_old", "card to-host", "bench to-host (emulated)",
 		"link ceiling", "PARTLY EMULATED"])'
 	expect_json '(.findings | contains(["Go deeper.", "lost 10 samples"])) and
 		(.cells | index("50.0%") != null) and

@@ -176,8 +176,9 @@ static void add_troubles(struct page *page, const struct page_input *input)
 
 	for (size_t i = 0; i < nr; i++) {
 		struct json_object *result = json_object_array_get_idx(results, i);
+		struct json_object *verified = page_member(result, "verified");
 
-		unverified += !json_object_get_boolean(page_member(result, "verified"));
+		unverified += verified && !json_object_get_boolean(verified);
 		failed += page_number(result, "errors") > 0;
 	}
 	snprintf(text, sizeof(text), "The benchmark did not finish: %s", error);

@@ -7,8 +7,12 @@
 #include "cli/page.h"
 #include "lib/error.h"
 #include "lib/file.h"
+#include "lib/results.h"
+#include "lib/stats.h"
 
 #define MAX_JSON_BYTES	(1 << 30)
+#define CSV_CAVEAT \
+	"A CSV file gives a run's bytes for its size, and does not say whether it is emulated."
 
 struct json_object *page_member(struct json_object *object, const char *key)
 {
@@ -147,6 +151,49 @@ static int read_json(struct page_input *input)
 	return err;
 }
 
+static void emit_group(struct emit *e, const struct results_group *group)
+{
+	struct stats_median m = stats_median(group->rates, group->nr);
+
+	emit_object(e, NULL);
+	emit_u64(e, "size_bytes", NULL, group->size_bytes);
+	emit_real(e, "median_bytes_per_s", NULL, m.median, 0);
+	emit_array(e, "ci95_bytes_per_s");
+	emit_real(e, NULL, NULL, m.low, 0);
+	emit_real(e, NULL, NULL, m.high, 0);
+	emit_close(e);
+	emit_array(e, "runs");
+	for (size_t i = 0; i < group->nr; i++)
+		emit_null(e, NULL, NULL);
+	emit_close(e);
+	emit_close(e);
+}
+
+/* A tag's CSV file becomes as much of bench's JSON as it can fill. */
+static int read_csv(struct page_input *input)
+{
+	struct results results;
+	struct emit e;
+	int err = results_read(&results, input->file);
+
+	if (!err) {
+		emit_begin(&e, stdout, EMIT_TEXT);
+		emit_array(&e, "findings");
+		emit_object(&e, NULL);
+		emit_string(&e, "text", NULL, CSV_CAVEAT);
+		emit_close(&e);
+		emit_close(&e);
+		emit_array(&e, "results");
+		for (size_t i = 0; i < results.nr; i++)
+			emit_group(&e, &results.groups[i]);
+		input->kind = PAGE_RESULTS;
+		input->json = json_object_get(e.open[0]);
+		err = emit_end(&e);
+	}
+	results_free(&results);
+	return err;
+}
+
 static bool is_taken(struct page *page, const struct page_input *input)
 {
 	for (struct page_input *other = NULL; page_next(page, input->kind, &other);)
@@ -178,6 +225,8 @@ int page_add_input(struct page *page, const char *file)
 	input->kind = PAGE_TRACE;
 	if (!err && input->timeline.trace.form == TRACE_FORM_JSON)
 		err = read_json(input);
+	else if (!err && !strcasecmp(strrchr(file, '.') ?: "", ".csv"))
+		err = read_csv(input);
 	choose_tag(page, input);
 	return err;
 }

@@ -31,10 +31,10 @@ struct point {
 	double ceiling_bytes_per_s;
 	double latency_ns[NR_PERCENTILES];
 	size_t nr_runs;
-	bool verified;
+	const char *verified;
 };
 
-/* One file's results in one direction, by size. */
+/* One file's results in one direction, or in none that it names, by size. */
 struct series {
 	char name[320];
 	bool emulated;
@@ -51,6 +51,7 @@ struct sweep {
 static struct point read_point(struct json_object *result)
 {
 	struct json_object *interval = page_member(result, "ci95_bytes_per_s");
+	struct json_object *verified = page_member(result, "verified");
 	struct point point = {
 		.size_bytes = page_number(result, "size_bytes"),
 		.bytes_per_s = page_number(result, "median_bytes_per_s"),
@@ -58,7 +59,7 @@ static struct point read_point(struct json_object *result)
 		.high_bytes_per_s = NAN,
 		.ceiling_bytes_per_s = page_number(result, "ceiling_bytes_per_s"),
 		.nr_runs = page_length(page_member(result, "runs")),
-		.verified = json_object_get_boolean(page_member(result, "verified")),
+		.verified = !verified ? "-" : json_object_get_boolean(verified) ? "yes" : "no",
 	};
 
 	if (page_length(interval) == 2) {
@@ -88,7 +89,8 @@ static int add_series(struct sweep *sweep, const struct page_input *input, const
 	series->points = calloc(page_length(results) + 1, sizeof(*series->points));
 	if (!series->points)
 		return error_errno(ENOMEM, "cannot read %s", input->file);
-	snprintf(series->name, sizeof(series->name), "%s %s", input->tag, direction);
+	snprintf(series->name, sizeof(series->name), "%s%s%s", input->tag, *direction ? " " : "",
+		 direction);
 	for (size_t i = 0; i < page_length(results); i++) {
 		struct json_object *result = json_object_array_get_idx(results, i);
 		struct point point = read_point(result);
@@ -118,14 +120,15 @@ static int sweep_read(struct sweep *sweep, struct page *page)
 {
 	int err = 0;
 
-	*sweep = (struct sweep){ calloc(2 * PAGE_MAX_INPUTS, sizeof(*sweep->series)), 0, 0 };
+	*sweep = (struct sweep){ calloc(3 * PAGE_MAX_INPUTS, sizeof(*sweep->series)), 0, 0 };
 	if (!sweep->series)
 		return error_errno(ENOMEM, "cannot read the results");
 	for (struct page_input *input = NULL; page_next(page, PAGE_RESULTS, &input);) {
 		bool emulated = page_is_emulated(page, input, NULL);
 
 		err = err ?: add_series(sweep, input, "to-host", emulated) ?:
-		      add_series(sweep, input, "to-dpu", emulated);
+		      add_series(sweep, input, "to-dpu", emulated) ?:
+		      add_series(sweep, input, "", emulated);
 	}
 	for (size_t i = 0; i < sweep->nr && sweep->nr_emulated < sweep->nr; i++) {
 		char *name = sweep->series[i].name;
@@ -337,7 +340,7 @@ static void add_row(FILE *out, const struct series *series, const struct point *
 	for (int i = 0; i < NR_PERCENTILES; i++)
 		fprintf(out, "<td>%s",
 			isnan(point->latency_ns[i]) ? "-" : units_time(point->latency_ns[i]).text);
-	fprintf(out, "<td>%s", point->verified ? "yes" : "no");
+	fprintf(out, "<td>%s", point->verified);
 }
 
 static int add_bandwidth(struct page *page, const struct sweep *sweep)
