@@ -33,12 +33,19 @@ under_observer() {
 	[[ $(profile_rows) ]] || fail "the observer saw nothing"
 }
 
+has_settled() {
+	grep -q attached bpftrace.out || has_ended "$1"
+}
+
 under_bpftrace() {
 	local tracer
 
-	bpftrace -B line -e "$(program)" >bpftrace.out &
+	: >bpftrace.out
+	# With no source tree it takes its types from BTF. Debian's split headers defeat it.
+	BPFTRACE_KERNEL_SOURCE='' bpftrace -B line -e "$(program)" >bpftrace.out &
 	tracer=$!
-	wait_for 120 grep -q attached bpftrace.out
+	wait_for 120 has_settled $tracer
+	grep -q attached bpftrace.out || fail "bpftrace did not attach"
 	iops
 	kill -TERM $tracer
 	wait $tracer
