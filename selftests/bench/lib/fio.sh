@@ -18,8 +18,8 @@ our_iops() {
 fio_iops() {
 	wait_for 60 find_disk
 	timeout -k 5 $((reading_s + 60)) fio --name=peer --filename="$disk" --readonly --direct=1 \
-		--rw=randread --norandommap --bs="$1" --size="$1" --iodepth="$2" "${@:3}" \
-		--ioengine=io_uring --fixedbufs --registerfiles --iodepth_batch_submit="$2" \
+		--rw=randread --norandommap --bs="$1" --size="$1" --iodepth="$2" \
+		--ioengine=io_uring "${@:3}" --fixedbufs --registerfiles --iodepth_batch_submit="$2" \
 		--iodepth_batch_complete_min=1 --iodepth_batch_complete_max="$2" --gtod_reduce=1 \
 		--time_based --ramp_time=200ms --runtime="$reading_s" --output-format=json |
 		jq -e '.jobs[0] | select(.error == 0) | .read.iops'
