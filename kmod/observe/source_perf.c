@@ -92,6 +92,22 @@ static int choose_cpus(const struct dpuscope_slot *slot, struct cpumask *cpus,
 	return 0;
 }
 
+/* Other uncore PMUs take an event on every CPU, and count the same things in each. */
+static int check_not_repeated(struct perf_event **events, const struct dpuscope_slot *slot,
+			      const struct cpumask *cpus, struct dpuscope_error *err)
+{
+	unsigned int cpu;
+
+	if (slot->perf_cpus[0] || cpumask_weight(cpus) == 1)
+		return 0;
+	for_each_cpu(cpu, cpus)
+		if (!events[cpu] || events[cpu]->pmu->task_ctx_nr != perf_invalid_context)
+			return 0;
+	return dpuscope_error_set(err, -EINVAL,
+				  "counter %s would be counted once for each CPU: give cpus=, from its PMU's cpumask file",
+				  slot->name);
+}
+
 int dpuscope_perf_open(struct dpuscope_reader *reader, const struct dpuscope_slot *slot,
 		       struct dpuscope_error *err)
 {
@@ -106,6 +122,7 @@ int dpuscope_perf_open(struct dpuscope_reader *reader, const struct dpuscope_slo
 	ret = choose_cpus(slot, cpus, err);
 	for_each_cpu(cpu, cpus)
 		ret = ret ?: add_event(reader->priv, slot, cpu, err);
+	ret = ret ?: check_not_repeated(reader->priv, slot, cpus, err);
 	free_cpumask_var(cpus);
 	return ret;
 }
