@@ -28,6 +28,15 @@ static void perf_close(struct dpuscope_reader *reader)
 	kfree(events);
 }
 
+/* A CPU that goes offline switches its events off, and they stay off when it returns. */
+static bool misses_counts(const struct perf_event *event)
+{
+	enum perf_event_state state = READ_ONCE(event->state);
+
+	return state == PERF_EVENT_STATE_ERROR ||
+	       (state == PERF_EVENT_STATE_OFF && cpu_online(READ_ONCE(event->cpu)));
+}
+
 static int perf_read(struct dpuscope_reader *reader)
 {
 	struct perf_event **events = reader->priv;
@@ -39,7 +48,7 @@ static int perf_read(struct dpuscope_reader *reader)
 		if (!events[cpu])
 			continue;
 		reader->values[0] += perf_event_read_value(events[cpu], &enabled_ns, &running_ns);
-		if (READ_ONCE(events[cpu]->state) == PERF_EVENT_STATE_ERROR)
+		if (misses_counts(events[cpu]))
 			return -EBUSY;
 	}
 	return 0;
