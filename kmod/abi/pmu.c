@@ -61,15 +61,18 @@ static void event_read(struct perf_event *event)
 	local64_add(total - local64_xchg(&event->hw.prev_count, total), &event->count);
 }
 
+/* hw.config says that it stopped only to change CPUs, and so is owed what moved meanwhile. */
 static void event_start(struct perf_event *event, int flags)
 {
-	local64_set(&event->hw.prev_count, read_total(event));
+	if (!event->hw.config)
+		local64_set(&event->hw.prev_count, read_total(event));
 	event->hw.state = 0;
 }
 
 static void event_stop(struct perf_event *event, int flags)
 {
 	event_read(event);
+	event->hw.config = event->cpu != READ_ONCE(event_cpu);
 	event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
 }
 
