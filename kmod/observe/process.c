@@ -29,6 +29,7 @@ struct process {
 
 	struct list_head entry;
 	u64 start_ns;
+	u64 exec_id;
 	kuid_t uid;
 	char comm[TASK_COMM_LEN];
 	bool exited;
@@ -58,6 +59,7 @@ static struct process *find(struct dpuscope_process_table *table, const struct p
 /* Under RCU. The name may change as it is copied, but its last byte stays NUL. */
 static void identify(struct process *row, struct task_struct *leader)
 {
+	WRITE_ONCE(row->exec_id, READ_ONCE(leader->self_exec_id));
 	row->uid = task_uid(leader);
 	memcpy(row->comm, leader->comm, sizeof(row->comm) - 1);
 }
@@ -114,6 +116,9 @@ bool dpuscope_processes_count_mapping(struct dpuscope_processes *processes, u32 
 	struct process *row = in_task() ? find_current(processes) : NULL;
 
 	if (row) {
+		/* It may have exited by the time that anyone looks. */
+		if (unlikely(READ_ONCE(row->exec_id) != current->self_exec_id))
+			identify(row, current->group_leader);
 		atomic64_add(bytes, &row->mapped_bytes[direction]);
 		atomic64_inc(&row->maps);
 	}
