@@ -20,11 +20,13 @@
 struct known_device {
 	struct list_head entry;
 	struct ib_device *ibdev;
+	struct mutex stats_lock;	/* get_hw_stats, which drivers expect one at a time */
 };
 
 /* The adapters' own lock will not do, since unbinding stops the sampler under it. */
 static DECLARE_RWSEM(devices_lock);
 static LIST_HEAD(devices);
+static struct ib_client client;
 
 static int on_device(struct dpuscope_reader *reader,
 		     int (*call)(struct dpuscope_reader *reader, struct ib_device *ibdev))
@@ -173,15 +175,18 @@ static int driver_list(struct dpuscope_reader *reader, struct ib_device *ibdev)
 
 static int driver_fetch(struct dpuscope_reader *reader, struct ib_device *ibdev)
 {
+	struct known_device *known = ib_get_client_data(ibdev, &client);
 	u32 port = rdma_start_port(ibdev);
 	struct rdma_hw_stats *stats = dpuscope_rdma_stats_alloc(ibdev, port);
 	bool whole;
 
 	if (!stats)
 		return -ENOMEM;
+	mutex_lock(&known->stats_lock);
 	/* A driver that fills in all its counters returns how many they are. */
 	whole = stats->num_counters >= reader->nr &&
 		ibdev->ops.get_hw_stats(ibdev, stats, port, 0) >= (int)reader->nr;
+	mutex_unlock(&known->stats_lock);
 	if (whole)
 		memcpy(reader->values, stats->value, reader->nr * sizeof(*reader->values));
 	dpuscope_rdma_stats_free(stats);
@@ -202,8 +207,6 @@ static int driver_read(struct dpuscope_reader *reader)
 static const struct dpuscope_source port_source = { .open = port_open, .read = port_read };
 static const struct dpuscope_source driver_source = { .open = driver_open, .read = driver_read };
 
-static struct ib_client client;
-
 static int device_added(struct ib_device *ibdev)
 {
 	struct known_device *known = kzalloc(sizeof(*known), GFP_KERNEL);
@@ -211,6 +214,7 @@ static int device_added(struct ib_device *ibdev)
 	if (!known)
 		return -ENOMEM;
 	known->ibdev = ibdev;
+	mutex_init(&known->stats_lock);
 	ib_set_client_data(ibdev, &client, known);
 	down_write(&devices_lock);
 	list_add_tail(&known->entry, &devices);
