@@ -135,7 +135,7 @@ static int port_read(struct dpuscope_reader *reader)
 	return on_device(reader, port_fetch);
 }
 
-/* As rxe, efa and bnxt_re call them. */
+/* As rxe and bnxt_re call them. */
 static u8 meaning_of(const char *name)
 {
 	static const char *const names[][3] = {
