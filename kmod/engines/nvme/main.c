@@ -22,8 +22,14 @@ static int dnvme_check(struct pci_dev *pdev, struct dpuscope_error *err)
 static int dnvme_probe(struct pci_dev *pdev, struct dpuscope_attachment *attachment,
 		       struct dpuscope_error *err)
 {
-	struct dnvme_function *fn = dnvme_function_create(pdev, err);
+	struct dnvme_function *fn;
 
+	/* They can outlast the last driver, and resetting this controller takes theirs offline. */
+	if (pci_num_vf(pdev))
+		return dpuscope_error_set(err, -EBUSY,
+					  "%s has %d virtual functions enabled, which its reset would stop; disable them under its own driver, or bind one of them",
+					  pci_name(pdev), pci_num_vf(pdev));
+	fn = dnvme_function_create(pdev, err);
 	if (IS_ERR(fn))
 		return PTR_ERR(fn);
 	attachment->priv = fn;
