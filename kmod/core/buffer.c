@@ -18,12 +18,33 @@
 #define BEST_RUN_BYTES	SZ_2M
 
 /* The pages cannot be reclaimed, so the rest of the machine must keep some. */
-static u64 spare_bytes(void)
+static u64 beyond_reserve(u64 available_pages, u64 total_pages)
 {
-	u64 available = (u64)si_mem_available() << PAGE_SHIFT;
-	u64 reserve = clamp_t(u64, ((u64)totalram_pages() << PAGE_SHIFT) / 32, SZ_64M, SZ_4G);
+	u64 reserve = clamp_t(u64, (total_pages << PAGE_SHIFT) / 32, SZ_64M, SZ_4G);
+	u64 available = available_pages << PAGE_SHIFT;
 
 	return available > reserve ? available - reserve : 0;
+}
+
+static u64 spare_bytes(void)
+{
+	return beyond_reserve(si_mem_available(), totalram_pages());
+}
+
+/* Other tasks may be bound to the node, and have nowhere else to go. */
+static u64 node_spare_bytes(int node)
+{
+	struct pglist_data *data = NODE_DATA(node);
+	long available = atomic_long_read(&data->vm_stat[NR_INACTIVE_FILE]) +
+			 atomic_long_read(&data->vm_stat[NR_ACTIVE_FILE]);
+	u64 total = 0;
+	int i;
+
+	for (i = 0; i < MAX_NR_ZONES; i++) {
+		available += zone_page_state(&data->node_zones[i], NR_FREE_PAGES);
+		total += zone_managed_pages(&data->node_zones[i]);
+	}
+	return beyond_reserve(max(available, 0L), total);
 }
 
 int dpuscope_buffer_check_size(u64 size, u64 reused, struct dpuscope_error *err)
@@ -137,6 +158,8 @@ struct dpuscope_buffer *dpuscope_buffer_create(struct device *dma_dev, u64 size,
 	ret = dpuscope_buffer_check_size(size, 0, err);
 	if (ret)
 		return ERR_PTR(ret);
+	if (strict && size > node_spare_bytes(node))
+		return ERR_PTR(no_pages(err, -ENOMEM, size, node));
 	buf = kzalloc(sizeof(*buf), GFP_KERNEL);
 	if (!buf)
 		return ERR_PTR(no_pages(err, -ENOMEM, size, NUMA_NO_NODE));

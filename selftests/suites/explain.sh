@@ -60,6 +60,8 @@ test_placement_follows_the_device() {
 	expect_ok "${job[@]}" --json --numa 0
 	expect_json '.worker_cpus == "0" and .buffer.numa_node == 0'
 	expect_finding far-numa-node true
+	expect_error 1 'not enough memory on NUMA node 0' "${job[@]}" --numa 0 \
+		--window "$(awk '/MemTotal/ { print $4 "K" }' /sys/devices/system/node/node0/meminfo)"
 }
 
 workers_are_on() {
