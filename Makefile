@@ -8,7 +8,7 @@ endif
 BUILD := $(CURDIR)/build
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all tools unit selftests demo check lint bench clean help
+.PHONY: all tools unit selftests demo check lint fuzz bench clean help
 
 all: tools modules
 
@@ -38,6 +38,13 @@ check:
 lint:
 	@scripts/lint
 
+FUZZ_SECONDS ?= 300
+
+fuzz:
+	@scripts/deps build fuzz
+	@selftests/fuzz/run build
+	@selftests/fuzz/run all -max_total_time=$(FUZZ_SECONDS)
+
 bench:
 	@scripts/deps build lab bench
 	@selftests/bench/run
@@ -54,8 +61,9 @@ help:
 	@echo 'make demo TOPOLOGY=nvme  the same from an emulated NVMe function'
 	@echo 'make check [ONLY=WORDS]  all tests, or some: ONLY=unit, ONLY="6.12 lab"'
 	@echo 'make lint [ONLY=WORDS]   checkpatch, shellcheck, modules, tools, or some files'
+	@echo 'make fuzz                fuzz each parser for FUZZ_SECONDS, or 300'
 	@echo 'make bench               compare with peer benchmarks in the lab'
 	@echo 'make clean               remove build/'
 	@echo
-	@echo 'demo, check, lint and bench install the Debian packages that they lack.'
+	@echo 'demo, check, lint, fuzz and bench install the Debian packages that they lack.'
 	@echo 'For a plain build, "scripts/deps build" does.'

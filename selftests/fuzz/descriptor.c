@@ -1,0 +1,17 @@
+// SPDX-License-Identifier: GPL-2.0
+/* descriptor.bin and buffer.json. */
+#include "agent/descriptor.h"
+#include "fuzz.h"
+
+void fuzz(char *text, size_t len)
+{
+	struct descriptor got = { .size_bytes = 4096 };
+
+	if (!descriptor_match_info(&got, "info", text))
+		assert(strstr(text, "4096") && strchr(text, '}'));
+	if (descriptor_parse(&got, "descriptor", text, len))
+		return;
+	assert(len >= sizeof(struct dpuscope_wire_descriptor));
+	assert(got.size_bytes && got.size_bytes <= DPUSCOPE_MAX_SIZE);
+	assert(got.host.ss_family == AF_INET || got.host.ss_family == AF_INET6);
+}

@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <json.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "fuzz.h"
+#include "lib/byteorder.h"
+#include "uapi/dpuscope_wire.h"
+
+int fuzz_file(const char *text, size_t len)
+{
+	static int fd = -1;
+
+	if (fd < 0)
+		fd = memfd_create("input", 0);
+	if (ftruncate(fd, len) || pwrite(fd, text, len, 0) != (ssize_t)len)
+		abort();
+	return fd;
+}
+
+const char *fuzz_path(const char *text, size_t len)
+{
+	static char path[32];
+
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fuzz_file(text, len));
+	return path;
+}
+
+void *fuzz_block(const char *text, size_t len, size_t bytes)
+{
+	void *block = calloc(1, bytes);
+
+	assert(block);
+	return memcpy(block, text, len < bytes ? len : bytes);
+}
+
+size_t fuzz_message_bytes(const char *text, size_t len)
+{
+	const struct dpuscope_wire_header *header = (const void *)text;
+
+	return len < sizeof(*header) ? len : le16_to_cpu(header->len);
+}
+
+void fuzz_check_text(const char *text, size_t room)
+{
+	assert(strnlen(text, room) < room);
+	for (; *text; text++)
+		assert(!iscntrl((unsigned char)*text));
+}
+
+/* json-c's usual hash has a random seed, which would make two passes differ. */
+int LLVMFuzzerInitialize(int *argc __maybe_unused, char ***argv __maybe_unused)
+{
+	return json_global_set_string_hash(JSON_C_STR_HASH_PERLLIKE);
+}
+
+int LLVMFuzzerTestOneInput(const char *data, size_t len)
+{
+	char *text = fuzz_block(data, len, len + 1);
+
+	fuzz(text, len);
+	free(text);
+	return 0;
+}

@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The text of tracefs, trace-cmd report and the kernel log. */
+#include "fuzz.h"
+#include "lib/trace.h"
+
+static int check_record(const struct trace_record *record, void *nr)
+{
+	assert(strnlen(record->device, TRACE_DEVICE_LEN) < TRACE_DEVICE_LEN);
+	if (record->kind == TRACE_SAMPLE) {
+		assert(record->sample.nr <= DPUSCOPE_NR_SLOTS);
+		assert(strlen(record->sample.names) < TRACE_NAMES_LEN);
+	}
+	++*(size_t *)nr;
+	return 0;
+}
+
+void fuzz(char *text, size_t len)
+{
+	size_t first = 0, second = 0;
+	struct trace trace;
+
+	if (trace_open(&trace, fuzz_path(text, len)))
+		return;
+	if (trace.form == TRACE_FORM_TEXT && !trace_read(&trace, check_record, &first))
+		assert(!trace_read(&trace, check_record, &second) && first == second);
+	trace_close(&trace);
+}
