@@ -76,8 +76,14 @@ static void post_receives(struct lane *lane, struct ibv_recv_wr *wr)
 
 static void expect_token(struct lane *lane)
 {
-	struct ibv_recv_wr wr = { .wr_id = ID_TOKEN_RECEIVED };
+	struct ibv_recv_wr wr = { .wr_id = ID_TOKEN_RECEIVED }, *bad;
+	struct ibv_sge nothing = {};
 
+	if (!ibv_post_recv(lane->qp, &wr, &bad))
+		return;
+	/* siw wants an entry, though an empty one will do. */
+	wr.sg_list = &nothing;
+	wr.num_sge = 1;
 	post_receives(lane, &wr);
 }
 
