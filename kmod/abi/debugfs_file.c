@@ -2,6 +2,7 @@
 /* Text files in debugfs, which say why they refused. */
 #include <linux/capability.h>
 #include <linux/module.h>
+#include <linux/signal.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
@@ -110,10 +111,17 @@ static ssize_t file_write(struct file *file, const char __user *from, size_t len
 {
 	const struct dpuscope_debugfs_entry *entry = file_inode(file)->i_private;
 	struct dpuscope_error err;
+	sigset_t harmless, saved;
+	int ret;
 
 	if (!len)
 		return 0;
-	return dpuscope_debugfs_report(entry->dir, store(entry, from, len, &err), &err) ?: len;
+	/* The writer is a shell, which catches these. They must not end its transfer. */
+	siginitset(&harmless, sigmask(SIGCHLD) | sigmask(SIGWINCH));
+	sigprocmask(SIG_BLOCK, &harmless, &saved);
+	ret = store(entry, from, len, &err);
+	sigprocmask(SIG_SETMASK, &saved, NULL);
+	return dpuscope_debugfs_report(entry->dir, ret, &err) ?: len;
 }
 
 static const struct file_operations file_fops = {

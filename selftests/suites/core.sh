@@ -127,9 +127,14 @@ test_unbind_wakes_a_writer_that_waits_for_an_agent() {
 
 	bind_for_case "$TEST_DEVICE" rdma
 	put "$dir/buffer/size" 4K
-	put "$dir/transfer" to-host 2>message &
+	# A child that ends meanwhile must not wake it.
+	{
+		sleep 0.3 &
+		put "$dir/transfer" to-host 2>message
+	} &
 	writer=$!
 	wait_for 10 grep -qx running "$(class_of "$TEST_DEVICE")/state"
+	sleep 1
 	refused "$dir/transfer" to-host busy
 	put $top/unbind "$TEST_DEVICE"
 	run wait $writer
