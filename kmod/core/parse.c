@@ -227,11 +227,6 @@ static int set_consent(const struct setting *s, struct dpuscope_job_params *p)
 	       dpuscope_parse_u64("block count", count, 1, U64_MAX, &p->write_blocks, s->err);
 }
 
-static int set_first_block(const struct setting *s, u64 *block)
-{
-	return dpuscope_parse_u64(s->key, s->text, 0, U64_MAX, block, s->err);
-}
-
 static int apply(const struct setting *s, struct dpuscope_job_params *p, struct dpuscope_run *run)
 {
 	if (!strcmp(s->key, "size"))
@@ -261,7 +256,7 @@ static int apply(const struct setting *s, struct dpuscope_job_params *p, struct 
 	if (!strcmp(s->key, "fill"))
 		return set_flag(s, &p->flags, DPUSCOPE_JOB_FILL, 1);
 	if (!strcmp(s->key, "first_block"))
-		return set_first_block(s, &p->first_block);
+		return dpuscope_parse_u64(s->key, s->text, 0, U64_MAX, &p->first_block, s->err);
 	if (!strcmp(s->key, "allow_write"))
 		return set_consent(s, p);
 	return dpuscope_error_set(s->err, -EINVAL, "there is no key \"%.64s\"", s->key);

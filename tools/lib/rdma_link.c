@@ -19,7 +19,7 @@ struct listing {
 	size_t *nr;
 };
 
-static int keep_errno(struct sockaddr_nl *from __attribute__((unused)), struct nlmsgerr *reply,
+static int keep_errno(struct sockaddr_nl *from __maybe_unused, struct nlmsgerr *reply,
 		      void *arg)
 {
 	*(int *)arg = reply->error;
