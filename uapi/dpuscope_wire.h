@@ -12,14 +12,15 @@
  * type and sequence number. Only END and BYE may overtake an unanswered request,
  * which then needs no reply. The agent also sends PULSE, unasked.
  *
- *	JOB, CONNECT, [PUT_KEYS... | GET_KEYS...]
+ *	JOB, CONNECT, GREET, [PUT_KEYS... | GET_KEYS...]
  *		[DIGEST], ARM, GO, [HISTOGRAM...], [DIGEST...]	(each run)
  *	END
  *
  * Lanes carry the data, and besides it only empty SENDs, called tokens:
  *
- * - The agent sends one token on each new lane, because iWARP lets the side
- *   that accepted say nothing until then.
+ * - At GREET the agent sends one token on each lane, because iWARP lets the side
+ *   that accepted say nothing until then. It may not come sooner: siw overlooks
+ *   what arrives while it is still accepting.
  * - For send and write-imm, each operation uses a receive, and iWARP drops a
  *   link that has none. So the receiver posts the run's first "ring" receives
  *   before the run starts, and the sender may use that many. The receiver sends
@@ -129,6 +130,7 @@ enum dpuscope_wire_type {
 	DPUSCOPE_WIRE_BYE	= 12,
 	/* The reply to any request that failed; the job is over, but for its END. */
 	DPUSCOPE_WIRE_FAILED	= 13,
+	DPUSCOPE_WIRE_GREET	= 14,
 };
 
 /* Starts each control message. One with nothing to add is a bare header. */
@@ -188,8 +190,7 @@ struct dpuscope_wire_limits {
 };
 
 /*
- * The agent connects the lanes, and sends each one's first token. Stripes use
- * a grain of DPUSCOPE_PLAN_ALIGN.
+ * The agent connects the lanes. Stripes use a grain of DPUSCOPE_PLAN_ALIGN.
  */
 struct dpuscope_wire_connect {
 	struct dpuscope_wire_header header;

@@ -160,8 +160,7 @@ static int connect_lane(struct job *job, struct lane *lane, struct connection *c
 	lane->qp = connection->id->qp;
 	lane->cq = connection->cq;
 	lane->inline_bytes = queues.max_inline_data;
-	return lane_init(lane) ?: connection_connect(connection, &site->adapter, &request) ?:
-	       lane_greet(lane);
+	return lane_init(lane) ?: connection_connect(connection, &site->adapter, &request);
 }
 
 static int connect_flow(struct job *job, struct flow *flow, union message *reply)
@@ -218,6 +217,16 @@ int job_connect(struct job *job, const union message *request, union message *re
 	for (struct flow *flow = job_next(job, NULL); flow; flow = job_next(job, flow))
 		ret = ret ?: connect_flow(job, flow, reply);
 	message_set_len(reply, sizeof(reply->connected));
+	return ret;
+}
+
+int job_greet(struct job *job, const union message *request __attribute__((unused)),
+	      union message *reply __attribute__((unused)))
+{
+	int ret = 0;
+
+	for (uint32_t i = 0; i < job->nr_lanes; i++)
+		ret = ret ?: lane_greet(&job->lanes[i]);
 	return ret;
 }
 

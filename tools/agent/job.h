@@ -99,6 +99,7 @@ struct flow *job_flow(struct job *job, __le32 direction);
 /* @job->site is set. */
 int job_start(struct job *job, const union message *request, union message *reply);
 int job_connect(struct job *job, const union message *request, union message *reply);
+int job_greet(struct job *job, const union message *request, union message *reply);
 int job_digest(struct job *job, const union message *request, union message *reply);
 
 /* Stops the threads and the device, and leaves the data. */

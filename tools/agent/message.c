@@ -9,6 +9,7 @@
 static const size_t request_bytes[] = {
 	[DPUSCOPE_WIRE_JOB]		= sizeof(struct dpuscope_wire_job),
 	[DPUSCOPE_WIRE_CONNECT]		= sizeof(struct dpuscope_wire_connect),
+	[DPUSCOPE_WIRE_GREET]		= sizeof(struct dpuscope_wire_header),
 	[DPUSCOPE_WIRE_PUT_KEYS]	= sizeof(struct dpuscope_wire_keys),
 	[DPUSCOPE_WIRE_GET_KEYS]	= sizeof(struct dpuscope_wire_keys),
 	[DPUSCOPE_WIRE_DIGEST]		= sizeof(struct dpuscope_wire_digest),

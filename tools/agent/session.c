@@ -14,6 +14,7 @@
 enum stage {
 	STAGE_IDLE,
 	STAGE_STARTED,
+	STAGE_SILENT,
 	STAGE_CONNECTED,
 	STAGE_ARMED,
 	/* The job is over, but for its END. */
@@ -43,7 +44,8 @@ static const struct step {
 	enum stage to;
 } steps[] = {
 	[DPUSCOPE_WIRE_JOB]		= { job_start,	   STAGE_IDLE,	    STAGE_STARTED },
-	[DPUSCOPE_WIRE_CONNECT]		= { job_connect,   STAGE_STARTED,   STAGE_CONNECTED },
+	[DPUSCOPE_WIRE_CONNECT]		= { job_connect,   STAGE_STARTED,   STAGE_SILENT },
+	[DPUSCOPE_WIRE_GREET]		= { job_greet,	   STAGE_SILENT,    STAGE_CONNECTED },
 	[DPUSCOPE_WIRE_PUT_KEYS]	= { keys_put,	   STAGE_CONNECTED, STAGE_CONNECTED },
 	[DPUSCOPE_WIRE_GET_KEYS]	= { keys_get,	   STAGE_CONNECTED, STAGE_CONNECTED },
 	[DPUSCOPE_WIRE_DIGEST]		= { job_digest,	   STAGE_CONNECTED, STAGE_CONNECTED },

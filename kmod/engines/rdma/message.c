@@ -117,7 +117,7 @@ const char *dpuscope_rdma_talk_hear(struct dpuscope_rdma_talk *talk, const void 
 		return "a message with a false length";
 	type = __le16_to_cpu(header->type);
 	seq = __le32_to_cpu(header->seq);
-	if (type < DPUSCOPE_WIRE_HELLO || type > DPUSCOPE_WIRE_FAILED)
+	if (type < DPUSCOPE_WIRE_HELLO || type > DPUSCOPE_WIRE_GREET)
 		return "a message of an unknown type";
 	if (!length_fits(message, len, type))
 		return "a message of the wrong length for its type";

@@ -296,13 +296,15 @@ static void set_phase(struct dpuscope_job *job, enum dpuscope_rdma_phase phase)
 int dpuscope_rdma_session_connect(struct dpuscope_job *job)
 {
 	struct dpuscope_rdma_session *session = job->priv;
+	struct dpuscope_wire_header greet = {};
 	struct dpuscope_lane *lane;
 	int ret = 0;
 
 	dpuscope_for_each_lane(lane, job)
 		ret = ret ?: dpuscope_rdma_queue_create(lane, &session->routes[lane->direction],
 							session->pd);
-	ret = ret ?: admit_lanes(session);
+	ret = ret ?: admit_lanes(session) ?:
+	      dpuscope_rdma_peer_call(session->peer, DPUSCOPE_WIRE_GREET, &greet, sizeof(greet), 0);
 	dpuscope_for_each_lane(lane, job)
 		ret = ret ?: open_lane(session, lane);
 	if (!ret)
