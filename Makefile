@@ -8,7 +8,7 @@ endif
 BUILD := $(CURDIR)/build
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all tools unit selftests demo check lint fuzz bench clean help
+.PHONY: all tools unit selftests demo check lint fuzz coverage bench clean help
 
 all: tools modules
 
@@ -45,6 +45,9 @@ fuzz:
 	@selftests/fuzz/run build
 	@selftests/fuzz/run all -max_total_time=$(FUZZ_SECONDS)
 
+coverage:
+	@selftests/coverage/run
+
 bench:
 	@scripts/deps build lab bench
 	@selftests/bench/run
@@ -62,6 +65,7 @@ help:
 	@echo 'make check [ONLY=WORDS]  all tests, or some: ONLY=unit, ONLY="6.12 lab"'
 	@echo 'make lint [ONLY=WORDS]   checkpatch, shellcheck, modules, tools, or some files'
 	@echo 'make fuzz                fuzz each parser for FUZZ_SECONDS, or 300'
+	@echo 'make coverage            count the lines that the tests reach'
 	@echo 'make bench               compare with peer benchmarks in the lab'
 	@echo 'make clean               remove build/'
 	@echo

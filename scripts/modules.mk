@@ -15,6 +15,7 @@ MODULE_OUTPUT := $(BUILD)/modules/$(RELEASE)
 
 # Nothing reads the modules' BTF, and making it would need pahole.
 KBUILD_ARGS := -C $(KDIR) M=$(MODULE_LINKS) CONFIG_DEBUG_INFO_BTF_MODULES=
+KBUILD_ARGS += $(if $(filter 1,$(COVERAGE)),GCOV_PROFILE=y)
 
 .PHONY: modules FORCE
 

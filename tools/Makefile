@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # make [all|agent|unit] [O=DIR] [CROSS_COMPILE=PREFIX] [CC=COMPILER]
-#      [WERROR=1] [CHECK=sparse] [V=1]
+#      [WERROR=1] [CHECK=sparse] [COVERAGE=1] [V=1]
 #
 # Sources are found by wildcard. Programs link against archives, so each gets
 # only the objects that it uses: that keeps the agent to libc and rdma-core.
@@ -21,6 +21,9 @@ CFLAGS ?= -O2 -g
 ALL_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -I.. $(PKG_CPPFLAGS) $(CPPFLAGS)
 ALL_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wmissing-prototypes \
 	-Wstrict-prototypes $(if $(filter 1,$(WERROR)),-Werror) $(CFLAGS)
+ifeq ($(COVERAGE),1)
+ALL_CFLAGS += --coverage -fprofile-update=prefer-atomic
+endif
 ALL_LDFLAGS = -pthread -Wl,--as-needed $(LDFLAGS)
 # glibc's PTHREAD_MUTEX_INITIALIZER writes its null pointers as 0.
 CHECKFLAGS := -Wsparse-error -D__CHECK_ENDIAN__ -Wno-non-pointer-null
