@@ -68,6 +68,25 @@ static gfp_t zone_for(struct device *dma_dev)
 	return dma_get_mask(dma_dev) < DMA_BIT_MASK(32) ? GFP_DMA : GFP_DMA32;
 }
 
+/* Other devices with few address bits have nowhere else to go, so they keep an eighth. */
+static u64 low_spare_bytes(gfp_t where)
+{
+	unsigned long available = 0, total = 0;
+	struct zone *zone;
+	int node, i;
+
+	for_each_online_node(node) {
+		for (i = 0; i <= gfp_zone(where); i++) {
+			zone = &NODE_DATA(node)->node_zones[i];
+			available += zone_page_state(zone, NR_FREE_PAGES) +
+				     zone_page_state(zone, NR_ZONE_INACTIVE_FILE) +
+				     zone_page_state(zone, NR_ZONE_ACTIVE_FILE);
+			total += zone_managed_pages(zone);
+		}
+	}
+	return available > total / 8 ? (u64)(available - total / 8) << PAGE_SHIFT : 0;
+}
+
 static int add_run(struct dpuscope_buffer *buf, int node, gfp_t where, unsigned int order)
 {
 	struct page *page = alloc_pages_node(node, (order ? GFP_EASY : GFP_HARD) | where, order);
@@ -141,17 +160,18 @@ static int no_pages(struct dpuscope_error *err, int code, u64 size, int node)
 	return dpuscope_error_set(err, code, "not enough memory for a buffer of %llu bytes", size);
 }
 
-static void no_low_pages(struct dpuscope_error *err, u64 size, struct device *dma_dev)
+static int no_low_pages(struct dpuscope_error *err, u64 size, struct device *dma_dev)
 {
-	dpuscope_error_set(err, -ENOMEM,
-			   "not enough low memory for %llu bytes for %s, whose addresses have %d bits: use a smaller size, or an IOMMU",
-			   size, dev_name(dma_dev), fls64(dma_get_mask(dma_dev)));
+	return dpuscope_error_set(err, -ENOMEM,
+				  "not enough low memory for %llu bytes for %s, whose addresses have %d bits: use a smaller size, or an IOMMU",
+				  size, dev_name(dma_dev), fls64(dma_get_mask(dma_dev)));
 }
 
 struct dpuscope_buffer *dpuscope_buffer_create(struct device *dma_dev, u64 size, int node,
 					       bool strict, struct dpuscope_error *err)
 {
 	u64 start_ns = ktime_get_ns();
+	gfp_t zone = zone_for(dma_dev);
 	struct dpuscope_buffer *buf;
 	int ret;
 
@@ -160,6 +180,8 @@ struct dpuscope_buffer *dpuscope_buffer_create(struct device *dma_dev, u64 size,
 		return ERR_PTR(ret);
 	if (strict && size > node_spare_bytes(node))
 		return ERR_PTR(no_pages(err, -ENOMEM, size, node));
+	if (zone && size > low_spare_bytes(zone))
+		return ERR_PTR(no_low_pages(err, size, dma_dev));
 	buf = kzalloc(sizeof(*buf), GFP_KERNEL);
 	if (!buf)
 		return ERR_PTR(no_pages(err, -ENOMEM, size, NUMA_NO_NODE));
@@ -167,10 +189,10 @@ struct dpuscope_buffer *dpuscope_buffer_create(struct device *dma_dev, u64 size,
 	buf->mapped_bytes = PAGE_ALIGN(size + DPUSCOPE_GUARD_BYTES);
 	buf->dma_dev = get_device(dma_dev);
 
-	ret = fill(buf, node, zone_for(dma_dev) | (strict ? __GFP_THISNODE : 0));
+	ret = fill(buf, node, zone | (strict ? __GFP_THISNODE : 0));
 	if (ret) {
 		no_pages(err, ret, size, strict ? node : NUMA_NO_NODE);
-		if (ret == -ENOMEM && zone_for(dma_dev))
+		if (ret == -ENOMEM && zone)
 			no_low_pages(err, size, dma_dev);
 		goto err_release;
 	}

@@ -88,6 +88,21 @@ test_a_buffer_beyond_the_mask_is_refused() {
 	expect_error 1 '24 to 64 bits' dpuscope bind "$dev" --engine export --dma-bits 12
 }
 
+test_a_buffer_leaves_low_memory_to_others() {
+	local pages
+
+	((!LAB_IOMMU)) || skip "needs a guest with no IOMMU"
+	! is_bouncing || skip "needs DMA that is not bounced"
+	grep -qE '^ +managed +[1-9]' <(sed -n '/zone *Normal/,/managed/p' /proc/zoneinfo) ||
+		skip "needs memory above 4 GiB"
+	pages=$(awk '$1 == "Node" { low = $4 ~ /^DMA/ } low && $1 == "managed" { n += $2 }
+		END { print n }' /proc/zoneinfo)
+	use_engine export dma_bits=32
+	run allocate $((pages * 4096 * 9 / 10))
+	expect_match "$(<"$debugfs/$dev/error")" 'not enough low memory'
+	allocate 64M
+}
+
 test_bus_mastering_lasts_as_long_as_the_buffer() {
 	local mask
 
