@@ -97,9 +97,6 @@ int dpuscope_rdma_address_choose(struct dpuscope_device *dev, struct ib_device *
 				 union dpuscope_rdma_address *address, struct dpuscope_error *err)
 {
 	memset(address, 0, sizeof(*address));
-	if (params->port > U16_MAX)
-		return dpuscope_error_set(err, -EINVAL, "%s: port %u is above 65535",
-					  dpuscope_device_name(dev), params->port);
 	if (params->addr[0]) {
 		int ret = parse(dev, params->addr, address, err);
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The timed path. dpuscope_wire.h says what the tokens mean. */
+#include "core/parse.h"
 #include "queue.h"
 
 #define ID_KIND(id)	((id) >> 56)
@@ -14,8 +15,7 @@ int dpuscope_rdma_lane_fail(struct dpuscope_lane *lane, int code, const char *fm
 	va_start(args, fmt);
 	text.va = &args;
 	code = dpuscope_job_fail(lane->job, code, "%s queue %u: %pV",
-				 lane->direction == DPUSCOPE_TO_HOST ? "to-host" : "to-dpu",
-				 lane->queue, &text);
+				 dpuscope_direction_names[lane->direction], lane->queue, &text);
 	va_end(args);
 	return code;
 }
