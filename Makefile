@@ -8,7 +8,7 @@ endif
 BUILD := $(CURDIR)/build
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all tools unit selftests demo check lint fuzz coverage bench clean help
+.PHONY: all tools unit selftests demo check lint docs fuzz coverage bench clean help
 
 all: tools modules
 
@@ -38,6 +38,10 @@ check:
 lint:
 	@scripts/lint
 
+docs:
+	@scripts/deps docs
+	@sphinx-build -q -E -W --keep-going Documentation $(BUILD)/html
+
 FUZZ_SECONDS ?= 300
 
 fuzz:
@@ -64,6 +68,7 @@ help:
 	@echo 'make demo TOPOLOGY=nvme  the same from an emulated NVMe function'
 	@echo 'make check [ONLY=WORDS]  all tests, or some: ONLY=unit, ONLY="6.12 lab"'
 	@echo 'make lint [ONLY=WORDS]   checkpatch, shellcheck, modules, tools, or some files'
+	@echo 'make docs                the manual, in build/html/'
 	@echo 'make fuzz                fuzz each parser for FUZZ_SECONDS, or 300'
 	@echo 'make coverage            count the lines that the tests reach'
 	@echo 'make bench               compare with peer benchmarks in the lab'
