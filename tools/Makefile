@@ -56,7 +56,7 @@ endif
 objects = $(patsubst %.c,$(OBJ)/%.o,$(1))
 
 # The part of lib/ that needs only libc, and that the agent may use.
-BASE_OBJS := $(call objects,lib/error.c lib/file.c lib/units.c lib/user.c)
+BASE_OBJS := $(call objects,$(addprefix lib/,device.c error.c file.c sysfs.c units.c user.c))
 LIB_OBJS := $(filter-out $(BASE_OBJS),$(call objects,$(wildcard lib/*.c)))
 CLI_OBJS := $(call objects,$(wildcard cli/*.c))
 AGENT_OBJS := $(call objects,$(wildcard agent/*.c))

@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The module, the agent and the tools must read a PCI address alike. */
-#include "agent/device.c"
+/* The module and the tools must read a PCI address alike. */
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
 #include "fuzz.h"
 #include "kmod/core/parse.h"
 #include "lib/device.h"
@@ -11,10 +15,7 @@ void fuzz(char *text, size_t len __maybe_unused)
 	struct dpuscope_bdf module;
 	struct bdf tools, spelled;
 	bool taken = device_parse_bdf(text, &tools);
-	char agent[DEVICE_BDF_LEN];
 
-	assert(parse_bdf(text, agent) == taken);
-	assert(!taken || !strcmp(agent, tools.text));
 	if (dpuscope_parse_bdf(text, &module, &err)) {
 		fuzz_check_text(err.text, sizeof(err.text));
 		/* The kernel's domain is an int. The tools just find no such device. */

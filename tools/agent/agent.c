@@ -7,18 +7,16 @@
 #include <unistd.h>
 
 #include "agent.h"
-#include "device.h"
+#include "choice.h"
 #include "lib/file.h"
 #include "memory.h"
 #include "report.h"
 #include "session.h"
 
-#define SYSFS	"/sys"
-
 struct agent {
 	const struct options *options;
 	bool sender;
-	struct device_choice choice;
+	struct choice choice;
 	struct site site;
 	struct control control;
 };
@@ -76,7 +74,7 @@ static int prepare(struct agent *agent)
 	int ret = open_files(agent);
 
 	if (!ret && options->device)
-		ret = device_choose(&agent->choice, SYSFS, options->device);
+		ret = choice_resolve(&agent->choice, options->device);
 	if (!ret && options->announce)
 		ret = announce(site);
 	ret = ret ?: descriptor_read(&site->descriptor, options->descriptor);
@@ -100,7 +98,7 @@ static int find_route(struct agent *agent)
 	if (!agent->options->device)
 		return 0;
 	connection_netdev(connection, netdev);
-	return device_check(&agent->choice, SYSFS, adapter_name(&site->adapter), netdev);
+	return choice_check(&agent->choice, adapter_name(&site->adapter), netdev);
 }
 
 static int connect_host(struct agent *agent)

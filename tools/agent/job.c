@@ -220,8 +220,8 @@ int job_connect(struct job *job, const union message *request, union message *re
 	return ret;
 }
 
-int job_greet(struct job *job, const union message *request __attribute__((unused)),
-	      union message *reply __attribute__((unused)))
+int job_greet(struct job *job, const union message *request __maybe_unused,
+	      union message *reply __maybe_unused)
 {
 	int ret = 0;
 

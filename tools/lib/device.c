@@ -42,7 +42,7 @@ bool device_parse_bdf(const char *text, struct bdf *bdf)
  * virtio and subfunctions put one device between the class's and the function.
  * Looking further up would take a USB adapter for its host controller.
  */
-static bool function_of(const char *class, const char *name, struct bdf *bdf)
+bool device_of_class(const char *class, const char *name, struct bdf *bdf)
 {
 	char path[PATH_MAX];
 
@@ -61,7 +61,7 @@ static bool function_of_stack(const char *netdev, int levels, struct bdf *bdf)
 	struct sysfs_list list;
 	bool found = false;
 
-	if (function_of("net", netdev, bdf))
+	if (device_of_class("net", netdev, bdf))
 		return true;
 	if (!levels)
 		return false;
@@ -93,7 +93,7 @@ bool device_of_rdma(const char *rdma, struct bdf *bdf)
 {
 	char netdev[IF_NAMESIZE + 1];
 
-	if (function_of("infiniband", rdma, bdf))
+	if (device_of_class("infiniband", rdma, bdf))
 		return true;
 	/* A software device has no parent, only a netdev. */
 	if (!sysfs_read(netdev, sizeof(netdev), "class/infiniband/%s/ports/1/gid_attrs/ndevs/0",
@@ -129,7 +129,7 @@ static int resolve_index(const char *digits, struct bdf *bdf)
 	char name[NAME_MAX + 1];
 
 	snprintf(name, sizeof(name), "dpuscope%s", digits);
-	if (!function_of("dpuscope", name, bdf))
+	if (!device_of_class("dpuscope", name, bdf))
 		return error_set(ENODEV,
 				 "there is no device %s; 'dpuscope list' shows those that are bound",
 				 name);
@@ -175,7 +175,7 @@ static bool find_in_class(const char *class, bool (*owner)(const char *, struct 
 
 static bool function_of_port(const char *netdev, struct bdf *bdf)
 {
-	return function_of("net", netdev, bdf);
+	return device_of_class("net", netdev, bdf);
 }
 
 bool device_find_netdev(const char *bdf, char *name, size_t size)

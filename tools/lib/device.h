@@ -20,6 +20,9 @@ bool device_parse_bdf(const char *text, struct bdf *bdf);
  */
 int device_resolve(const char *name, struct bdf *bdf);
 
+/* The function that class/@class/@name is itself on. Records no error. */
+bool device_of_class(const char *class, const char *name, struct bdf *bdf);
+
 /* The function behind a netdev or an RDMA device. These record no error. */
 bool device_of_netdev(const char *netdev, struct bdf *bdf);
 bool device_of_rdma(const char *rdma, struct bdf *bdf);

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "agent/device.h"
+#include <stdlib.h>
+
+#include "agent/choice.h"
 #include "support.h"
 
 /* A BlueField's Arm side, and a virtio NIC that carries rxe on a VLAN. */
@@ -20,54 +22,54 @@ static int set_up(void **state)
 	if (support_make_root(state))
 		return -1;
 	support_shell(*state, layout);
-	return 0;
+	return setenv("DPUSCOPE_SYSFS", *state, 1);
 }
 
-static int check(void **state, const char *name, const char *rdma, const char *netdev)
+static int check(const char *name, const char *rdma, const char *netdev)
 {
-	struct device_choice choice;
+	struct choice choice;
 
-	return device_choose(&choice, *state, name) ?: device_check(&choice, *state, rdma, netdev);
+	return choice_resolve(&choice, name) ?: choice_check(&choice, rdma, netdev);
 }
 
-static void a_function_covers_its_subfunctions(void **state)
+static void a_function_covers_its_subfunctions(void **state __maybe_unused)
 {
 	static const char *const names[] = {
 		"03:00.0", "0000:03:00.0", "3:0.0", "mlx5_0", "mlx5_2", "enp3s0f0s0",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		assert_int_equal(check(state, names[i], "mlx5_2", ""), 0);
+		assert_int_equal(check(names[i], "mlx5_2", ""), 0);
 }
 
-static void another_function_is_refused_by_both_names(void **state)
+static void another_function_is_refused_by_both_names(void **state __maybe_unused)
 {
-	assert_refused(check(state, "03:00.1", "mlx5_2", "enp3s0f0s0"),
+	assert_refused(check("03:00.1", "mlx5_2", "enp3s0f0s0"),
 		       "mlx5_2, which is on 0000:03:00.0 and not on 03:00.1");
-	assert_refused(check(state, "p1", "mlx5_2", "enp3s0f0s0"), "not on p1");
-	assert_refused(check(state, "00:00.0", "mlx5_2", "enp3s0f0s0"), "not on 00:00.0");
+	assert_refused(check("p1", "mlx5_2", "enp3s0f0s0"), "not on p1");
+	assert_refused(check("00:00.0", "mlx5_2", "enp3s0f0s0"), "not on 00:00.0");
 }
 
-static void software_devices_go_by_their_netdev(void **state)
+static void software_devices_go_by_their_netdev(void **state __maybe_unused)
 {
-	assert_int_equal(check(state, "5E:00.0", "rxe0", "eth0"), 0);
-	assert_int_equal(check(state, "5e:00.0", "rxe0", "vlan"), 0);
-	assert_int_equal(check(state, "rxe0", "rxe0", "eth0"), 0);
-	assert_int_equal(check(state, "lo", "rxe0", "lo"), 0);
-	assert_refused(check(state, "03:00.0", "rxe0", "vlan"), "on 0000:5e:00.0");
-	assert_refused(check(state, "lo", "rxe0", "eth0"), "not on lo");
-	assert_refused(check(state, "03:00.0", "rxe0", "lo"), "no PCI function");
+	assert_int_equal(check("5E:00.0", "rxe0", "eth0"), 0);
+	assert_int_equal(check("5e:00.0", "rxe0", "vlan"), 0);
+	assert_int_equal(check("rxe0", "rxe0", "eth0"), 0);
+	assert_int_equal(check("lo", "rxe0", "lo"), 0);
+	assert_refused(check("03:00.0", "rxe0", "vlan"), "on 0000:5e:00.0");
+	assert_refused(check("lo", "rxe0", "eth0"), "not on lo");
+	assert_refused(check("03:00.0", "rxe0", "lo"), "no PCI function");
 }
 
-static void absent_and_malformed_names_are_refused(void **state)
+static void absent_and_malformed_names_are_refused(void **state __maybe_unused)
 {
 	static const char *const names[] = {
 		"", "..", "../net/lo", "03:00", "03:00.8", "03:20.0", "03:00.0x", " 03:00.0",
 	};
 
-	assert_refused(check(state, "04:00.0", "rxe0", ""), "no PCI function 0000:04:00.0");
+	assert_refused(check("04:00.0", "rxe0", ""), "no PCI function 0000:04:00.0");
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		assert_refused(check(state, names[i], "rxe0", ""), "is not a PCI address");
+		assert_refused(check(names[i], "rxe0", ""), "is not a PCI address");
 }
 
 int main(void)
