@@ -76,6 +76,16 @@ test_text_has_veperf_s_shape() {
 	expect_eq "$(dpuscope top -d 0.01 2>err | head -n 1 | wc -l)$(<err)" 1
 }
 
+# Like siw, mock1 has no device above it. Its name says nothing.
+test_software_and_qemu_are_called_emulated() {
+	set_up
+	expect_ok dpuscope top -d 0.01 --json 1
+	expect_json '.devices | map([.rdma, .emulated]) == [["mock0", false], ["mock1", true]]'
+	put sys/bus/pci/devices/0000:5e:00.0/vendor 0x1b36
+	expect_ok dpuscope top -d 0.01 --json 1
+	expect_json '.devices[0].emulated'
+}
+
 test_spoilt_ledgers_do_no_harm() {
 	local good file name=shm/dpuscope-verbs.$UID.0
 

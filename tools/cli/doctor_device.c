@@ -71,7 +71,7 @@ static void check_link(struct doctor *doctor, const char *bdf)
 	struct link_path path;
 
 	link_read(&path, bdf);
-	if (link_is_emulated(bdf)) {
+	if (device_is_emulated(bdf)) {
 		doctor_say(doctor, DOCTOR_WARNING, "link", "take figures from real hardware",
 			   "the function is emulated, so results measure software");
 	} else if (!path.limit.gen) {
@@ -243,7 +243,7 @@ void doctor_check_device(struct doctor *doctor, const char *bdf)
 {
 	char rdma[NAME_MAX + 1], netdev[NAME_MAX + 1];
 	bool has_rdma = device_find_rdma(bdf, rdma, sizeof(rdma));
-	bool software = has_rdma && !sysfs_exists("class/infiniband/%s/device", rdma);
+	bool software = has_rdma && device_rdma_is_software(rdma);
 
 	doctor_subject(doctor, bdf);
 	if (software)

@@ -79,7 +79,7 @@ static int fill_from_device(struct ceiling_link *link, const char *device)
 	err = device_resolve(device, &bdf);
 	if (err)
 		return err;
-	if (link_is_emulated(bdf.text))
+	if (device_is_emulated(bdf.text))
 		return error_set(ENODATA, "%s is emulated, so its link limits nothing", bdf.text);
 	link_read(&path, bdf.text);
 	link->gen = link->gen ?: path.limit.gen;

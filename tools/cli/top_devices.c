@@ -75,8 +75,7 @@ static int add_rdma(struct top *top, const char *rdma)
 	entry->device = device - top->devices;
 	if (!*device->rdma)
 		memcpy(device->rdma, entry->name, sizeof(device->rdma));
-	device->emulated |= sysfs_exists("class/infiniband/%s/parent", rdma) ||
-			    !strncmp(rdma, "siw", strlen("siw"));
+	device->emulated |= device_is_emulated(name) || device_rdma_is_software(rdma);
 	return 0;
 }
 
@@ -91,7 +90,7 @@ static int add_bound(struct top *top, const struct device_info *info)
 		return -ENOMEM;
 	device->bound = true;
 	device->info = *info;
-	device->emulated |= info->emulated;
+	device->emulated |= info->emulated || device_is_emulated(info->bdf.text);
 	return 0;
 }
 

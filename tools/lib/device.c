@@ -9,6 +9,8 @@
 #include "lib/sysfs.h"
 
 #define PCI_CLASS_NVME	0x010802
+#define VENDOR_QEMU	0x1b36
+#define SUBVENDOR_QEMU	0x1af4
 /* A VLAN on a bond on a port is as deep as stacks usefully go. */
 #define MAX_STACKING	4
 
@@ -197,4 +199,20 @@ const char *device_fitting_engine(const char *bdf)
 	if (class == PCI_CLASS_NVME)
 		return "nvme";
 	return device_find_rdma(bdf, rdma, sizeof(rdma)) ? "rdma" : NULL;
+}
+
+bool device_is_emulated(const char *bdf)
+{
+	long long vendor = 0, subvendor = 0;
+
+	sysfs_read_number(&vendor, SYSFS_PCI "%s/vendor", bdf);
+	sysfs_read_number(&subvendor, SYSFS_PCI "%s/subsystem_vendor", bdf);
+	return vendor == VENDOR_QEMU || subvendor == SUBVENDOR_QEMU;
+}
+
+/* Only rxe names a parent netdev. Hardware always has a device above it. */
+bool device_rdma_is_software(const char *rdma)
+{
+	return sysfs_exists("class/infiniband/%s/parent", rdma) ||
+	       !sysfs_exists("class/infiniband/%s/device", rdma);
 }

@@ -34,4 +34,10 @@ bool device_find_rdma(const char *bdf, char *name, size_t size);
 /* "nvme", "rdma" or NULL. Nothing shows that "export" fits, so it is never chosen. */
 const char *device_fitting_engine(const char *bdf);
 
+/* The function is QEMU's, by the module's own rule. */
+bool device_is_emulated(const char *bdf);
+
+/* It is rxe or siw, whatever its name. */
+bool device_rdma_is_software(const char *rdma);
+
 #endif

@@ -8,8 +8,6 @@
 #include "lib/link.h"
 #include "lib/sysfs.h"
 
-#define VENDOR_QEMU		0x1b36
-#define SUBVENDOR_QEMU		0x1af4
 #define MAX_LANES		32
 #define SMALLEST_PAYLOAD_BYTES	128
 #define LARGEST_PAYLOAD_CODE	5
@@ -183,15 +181,6 @@ void link_read_errors(struct link_errors *errors, const struct link_path *path)
 		add_errors(errors, path->hops[i].lower.text);
 		add_errors(errors, path->hops[i].upper.text);
 	}
-}
-
-bool link_is_emulated(const char *bdf)
-{
-	long long vendor = 0, subvendor = 0;
-
-	sysfs_read_number(&vendor, SYSFS_PCI "%s/vendor", bdf);
-	sysfs_read_number(&subvendor, SYSFS_PCI "%s/subsystem_vendor", bdf);
-	return vendor == VENDOR_QEMU || subvendor == SUBVENDOR_QEMU;
 }
 
 const struct link_hop *link_trained_down(const struct link_path *path)

@@ -54,9 +54,6 @@ struct link_text {
 void link_read(struct link_path *path, const char *bdf);
 void link_read_errors(struct link_errors *errors, const struct link_path *path);
 
-/* The function is QEMU's, by the module's own rule. */
-bool link_is_emulated(const char *bdf);
-
 /* The slowest link, if it makes the path slower than its hardware is; or NULL. */
 const struct link_hop *link_trained_down(const struct link_path *path);
 

@@ -78,7 +78,7 @@ static int on_device(struct nl_msg *msg, void *arg)
 	};
 	netlink_text(link->name, sizeof(link->name), attribute(msg, RDMA_NLDEV_ATTR_DEV_NAME));
 	netlink_text(protocol, sizeof(protocol), attribute(msg, RDMA_NLDEV_ATTR_DEV_PROTOCOL));
-	if (!sysfs_exists("class/infiniband/%s/device", link->name))
+	if (device_rdma_is_software(link->name))
 		link->type = strcmp(protocol, "iw") ? "rxe" : "siw";
 	return NL_OK;
 }

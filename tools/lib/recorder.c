@@ -17,8 +17,6 @@
 #include "lib/timeline.h"
 
 #define START_TIMEOUT_MS	(120 * 1000)
-#define QEMU_SUBSYSTEM_VENDOR	0x1af4
-#define QEMU_SUBSYSTEM_DEVICE	0x1100
 
 struct capture_path {
 	char text[PATH_MAX];
@@ -104,17 +102,12 @@ static int await_capture(struct recorder *recorder)
 	return 0;
 }
 
-/* QEMU's subsystem id, or SoftRoCE, which alone names a parent. */
 static bool looks_emulated(const char *bdf)
 {
-	long long vendor = 0, device = 0;
 	char rdma[NAME_MAX + 1];
 
-	sysfs_read_number(&vendor, SYSFS_PCI "%s/subsystem_vendor", bdf);
-	sysfs_read_number(&device, SYSFS_PCI "%s/subsystem_device", bdf);
-	return (vendor == QEMU_SUBSYSTEM_VENDOR && device == QEMU_SUBSYSTEM_DEVICE) ||
-	       (device_find_rdma(bdf, rdma, sizeof(rdma)) &&
-		sysfs_exists("class/infiniband/%s/parent", rdma));
+	return device_is_emulated(bdf) ||
+	       (device_find_rdma(bdf, rdma, sizeof(rdma)) && device_rdma_is_software(rdma));
 }
 
 static int mark_origin(const struct recorder *recorder)
