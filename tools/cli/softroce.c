@@ -36,7 +36,8 @@ static struct sysfs_path record_of(const struct rdma_link *link)
 {
 	struct sysfs_path path;
 
-	snprintf(path.text, sizeof(path.text), RECORD_DIR "/%u-%s", link->index, link->name);
+	snprintf(path.text, sizeof(path.text), RECORD_DIR "/%u-%s", link->device.index,
+		 link->device.name);
 	return path;
 }
 
@@ -93,7 +94,7 @@ static void show(struct softroce *s, const struct rdma_link *link, const char *s
 	struct emit *e = &s->emit;
 
 	emit_object(e, NULL);
-	emit_string(e, "name", "NAME", link->name);
+	emit_string(e, "name", "NAME", link->device.name);
 	emit_string(e, "type", "TYPE", link->type);
 	emit_string(e, "netdev", "NETDEV", link->netdev);
 	emit_string(e, "addr", "ADDRESS", address_of(s, link->netdev, text));
@@ -116,7 +117,7 @@ static int verify(struct softroce *s)
 			continue;
 		show(s, link, NULL);
 		if (!link->active)
-			err = error_set(ENETDOWN, "%s is down; bring %s up", link->name,
+			err = error_set(ENETDOWN, "%s is down; bring %s up", link->device.name,
 					link->netdev);
 		else if (!address_of(s, link->netdev, text))
 			err = error_set(EADDRNOTAVAIL, "%s has no IP address", link->netdev);
@@ -145,7 +146,7 @@ static int remember(const struct rdma_link *link)
 	fd = open(record_of(link).text, O_WRONLY | O_CREAT | O_CLOEXEC, 0644);
 	if (fd >= 0)
 		return close(fd);
-	err = error_errno(errno, "cannot record %s in " RECORD_DIR, link->name);
+	err = error_errno(errno, "cannot record %s in " RECORD_DIR, link->device.name);
 	error_save(&saved);
 	rdma_link_delete(link);
 	error_restore(&saved);
@@ -185,7 +186,7 @@ static int up(struct softroce *s)
 	link = link_on_netdev(s);
 	if (link && !is_meant(s, link))
 		return error_set(EEXIST, "%s has the %s device %s already", s->netdev,
-				 link->type ?: "hardware", link->name);
+				 link->type ?: "hardware", link->device.name);
 	err = link ? 0 : add(s);
 	if (!err)
 		show(s, link_on_netdev(s), NULL);
@@ -201,7 +202,8 @@ static int down(struct softroce *s)
 		if (!is_meant(s, link))
 			continue;
 		if (!made_by_up(link)) {
-			error_note("%s stays: 'dpuscope softroce up' did not make it", link->name);
+			error_note("%s stays: 'dpuscope softroce up' did not make it",
+				   link->device.name);
 			continue;
 		}
 		err = rdma_link_delete(link);

@@ -5,7 +5,7 @@
 
 #include "cli/top.h"
 #include "lib/array.h"
-#include "lib/rdma_netlink.h"
+#include "lib/rdma_owner.h"
 
 /* Listing costs a firmware command for each queue pair, so a slow list is asked for seldom. */
 #define SLOW_LIST_NS	(100 * NSEC_PER_MSEC)

@@ -8,17 +8,17 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "lib/rdma_netlink.h"
+
 /**
  * struct rdma_link - an RDMA device's first port
- * @index: the kernel's, which it does not soon give to another device
- * @name: of the device
+ * @device: its index and name
  * @netdev: or empty
  * @type: "rxe" or "siw", or NULL for hardware
  * @active: the port's state
  */
 struct rdma_link {
-	uint32_t index;
-	char name[64];
+	struct rdma_device device;
 	char netdev[IF_NAMESIZE];
 	const char *type;
 	bool active;

@@ -7,173 +7,92 @@
 #include "lib/array.h"
 #include "lib/netlink.h"
 #include "lib/rdma_netlink.h"
-#include "lib/sysfs.h"
 
-/* Of the kernel's enum ib_qp_type, the ones that carry users' data. */
-#define QP_TYPE_RC	2
-#define QP_TYPE_UD	4
-
-struct rdma_device {
-	uint32_t index;
-	char name[64];
-};
-
-struct walk {
-	int (*parse)(struct nlmsghdr *reply, const char *device,
-		     const struct rdma_visitor *visitor);
-	const struct rdma_visitor *visitor;
-	struct rdma_device *devices;
-	size_t nr_devices;
-	const struct rdma_device *current;
+struct exchange {
+	const struct rdma_request *request;
+	int refusal;
 	int err;
 };
 
-static struct nlattr *member(const struct nlattr *nest, int type)
+struct listing {
+	struct rdma_device **devices;
+	size_t *nr;
+};
+
+static int on_reply(struct nl_msg *msg, void *arg)
 {
-	return nla_find(nla_data(nest), nla_len(nest), type);
+	struct exchange *x = arg;
+
+	if (!x->err && x->request->reply)
+		x->err = x->request->reply(nlmsg_hdr(msg), x->request->arg);
+	return NL_OK;
 }
 
-static int parse_queue_pairs(struct nlmsghdr *reply, const char *device,
-			     const struct rdma_visitor *visitor)
+static int on_refusal(struct sockaddr_nl *from __maybe_unused, struct nlmsgerr *refusal, void *arg)
 {
-	struct nlattr *table = nlmsg_find_attr(reply, 0, RDMA_NLDEV_ATTR_RES_QP), *qp;
-	int left, err = 0;
+	struct exchange *x = arg;
 
-	if (!table)
-		return 0;
-	nla_for_each_nested(qp, table, left) {
-		struct nlattr *type = member(qp, RDMA_NLDEV_ATTR_RES_TYPE);
-		struct rdma_entry entry = {
-			.device = device, .tid = netlink_u32(member(qp, RDMA_NLDEV_ATTR_RES_PID)),
-		};
+	x->refusal = refusal->error;
+	return NL_STOP;
+}
 
-		netlink_text(entry.name, sizeof(entry.name),
-			     member(qp, RDMA_NLDEV_ATTR_RES_KERN_NAME));
-		if (entry.tid || (*entry.name && type && nla_get_u8(type) >= QP_TYPE_RC &&
-				  nla_get_u8(type) <= QP_TYPE_UD))
-			err = err ?: visitor->visit(&entry, visitor->arg);
-	}
+static int call_on(struct nl_sock *sock, struct nl_msg *msg, const struct rdma_request *request)
+{
+	const struct rdma_device *device = request->device;
+	struct exchange x = { .request = request };
+
+	if ((device && nla_put_u32(msg, RDMA_NLDEV_ATTR_DEV_INDEX, device->index)) ||
+	    (request->fill && request->fill(msg, request->arg)))
+		return -ENOMEM;
+	if (nl_connect(sock, NETLINK_RDMA))
+		return -EPROTONOSUPPORT;
+	if (request->reply)
+		nl_socket_disable_auto_ack(sock);
+	nl_socket_modify_cb(sock, NL_CB_VALID, NL_CB_CUSTOM, on_reply, &x);
+	nl_socket_modify_err_cb(sock, NL_CB_CUSTOM, on_refusal, &x);
+	if (nl_send_auto(sock, msg) >= 0 && nl_recvmsgs_default(sock) >= 0)
+		return x.err;
+	/* That is the answer for an index that no device has. */
+	if (request->reply && device && x.refusal == -EINVAL)
+		return x.err;
+	return x.refusal ?: -EIO;
+}
+
+int rdma_netlink_call(const struct rdma_request *request)
+{
+	struct nl_msg *msg = nlmsg_alloc_simple(RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, request->cmd),
+						request->reply ? NLM_F_DUMP : 0);
+	struct nl_sock *sock = nl_socket_alloc();
+	int err = msg && sock ? call_on(sock, msg, request) : -ENOMEM;
+
+	nl_socket_free(sock);
+	nlmsg_free(msg);
 	return err;
 }
 
-static int parse_counter_set(const struct nlattr *set, const char *device,
-			     const struct rdma_visitor *visitor)
+static int add_device(struct nlmsghdr *reply, void *arg)
 {
-	struct nlattr *table = member(set, RDMA_NLDEV_ATTR_STAT_HWCOUNTERS), *counter;
-	struct rdma_entry entry = {
-		.device = device,
-		.tid = netlink_u32(member(set, RDMA_NLDEV_ATTR_RES_PID)),
-		.set = netlink_u32(member(set, RDMA_NLDEV_ATTR_STAT_COUNTER_ID)),
-	};
-	int left, err = 0;
-
-	/* A set that was not made for one process may count for several. */
-	if (!table || !entry.tid)
-		return 0;
-	nla_for_each_nested(counter, table, left) {
-		netlink_text(entry.name, sizeof(entry.name),
-			     member(counter, RDMA_NLDEV_ATTR_STAT_HWCOUNTER_ENTRY_NAME));
-		entry.value = netlink_u64(member(counter,
-						 RDMA_NLDEV_ATTR_STAT_HWCOUNTER_ENTRY_VALUE));
-		err = err ?: visitor->visit(&entry, visitor->arg);
-	}
-	return err;
-}
-
-int rdma_parse_counters(struct nlmsghdr *reply, const char *device,
-			const struct rdma_visitor *visitor)
-{
-	struct nlattr *table = nlmsg_find_attr(reply, 0, RDMA_NLDEV_ATTR_STAT_COUNTER), *set;
-	int left, err = 0;
-
-	if (!table)
-		return 0;
-	nla_for_each_nested(set, table, left)
-		err = err ?: parse_counter_set(set, device, visitor);
-	return err;
-}
-
-static int parse_device(struct nlmsghdr *reply, struct walk *walk)
-{
-	struct rdma_device *device = array_append(&walk->devices, &walk->nr_devices,
-						  sizeof(*device));
+	const struct listing *listing = arg;
+	struct rdma_device *device = array_append(listing->devices, listing->nr, sizeof(*device));
+	struct nlattr *protocol = nlmsg_find_attr(reply, 0, RDMA_NLDEV_ATTR_DEV_PROTOCOL);
 
 	if (!device)
 		return -ENOMEM;
 	device->index = netlink_u32(nlmsg_find_attr(reply, 0, RDMA_NLDEV_ATTR_DEV_INDEX));
 	netlink_text(device->name, sizeof(device->name),
 		     nlmsg_find_attr(reply, 0, RDMA_NLDEV_ATTR_DEV_NAME));
+	device->iwarp = protocol && !nla_strcmp(protocol, "iw");
 	return 0;
 }
 
-static int on_reply(struct nl_msg *msg, void *arg)
+int rdma_netlink_list(struct rdma_device **devices, size_t *nr)
 {
-	struct walk *walk = arg;
+	struct listing listing = { devices, nr };
+	struct rdma_request request = {
+		.cmd = RDMA_NLDEV_CMD_GET, .reply = add_device, .arg = &listing,
+	};
 
-	if (!walk->err && walk->current)
-		walk->err = walk->parse(nlmsg_hdr(msg), walk->current->name, walk->visitor);
-	else if (!walk->err)
-		walk->err = parse_device(nlmsg_hdr(msg), walk);
-	return NL_OK;
-}
-
-/* Of the current device, or else the list of devices. */
-static int dump(struct nl_sock *sock, struct walk *walk, int cmd)
-{
-	struct nl_msg *msg = nlmsg_alloc_simple(RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, cmd), NLM_F_DUMP);
-	int result = msg ? 0 : -NLE_NOMEM;
-
-	if (!result && walk->current)
-		result = nla_put_u32(msg, RDMA_NLDEV_ATTR_DEV_INDEX, walk->current->index);
-	if (!result && cmd == RDMA_NLDEV_CMD_STAT_GET)
-		result = nla_put_u32(msg, RDMA_NLDEV_ATTR_STAT_RES, RDMA_NLDEV_ATTR_RES_QP);
-	if (!result)
-		result = nl_send_auto(sock, msg);
-	nlmsg_free(msg);
-	if (result >= 0)
-		result = nl_recvmsgs_default(sock);
-	/* That is the answer for a device that has just gone. */
-	if (result < 0 && !(walk->current && result == -NLE_INVAL))
-		return error_set(EIO, "RDMA netlink: %s", nl_geterror(result));
-	return walk->err;
-}
-
-static int walk_devices(struct walk *walk, int cmd)
-{
-	struct nl_sock *sock;
-	int err;
-
-	/* Opening the socket could make the kernel load the RDMA core. */
-	if (!sysfs_exists("class/infiniband_verbs"))
-		return 0;
-	sock = nl_socket_alloc();
-	err = sock ? nl_connect(sock, NETLINK_RDMA) : -NLE_NOMEM;
-	if (err) {
-		nl_socket_free(sock);
-		return error_set(EIO, "cannot open RDMA netlink: %s", nl_geterror(err));
-	}
-	nl_socket_disable_auto_ack(sock);
-	nl_socket_modify_cb(sock, NL_CB_VALID, NL_CB_CUSTOM, on_reply, walk);
-	err = dump(sock, walk, RDMA_NLDEV_CMD_GET);
-	for (size_t i = 0; !err && i < walk->nr_devices; i++) {
-		walk->current = &walk->devices[i];
-		err = dump(sock, walk, cmd);
-	}
-	nl_socket_free(sock);
-	free(walk->devices);
-	return err;
-}
-
-int rdma_list_queue_pairs(const struct rdma_visitor *visitor)
-{
-	struct walk walk = { .parse = parse_queue_pairs, .visitor = visitor };
-
-	return walk_devices(&walk, RDMA_NLDEV_CMD_RES_QP_GET);
-}
-
-int rdma_list_counters(const struct rdma_visitor *visitor)
-{
-	struct walk walk = { .parse = rdma_parse_counters, .visitor = visitor };
-
-	return walk_devices(&walk, RDMA_NLDEV_CMD_STAT_GET);
+	*devices = NULL;
+	*nr = 0;
+	return rdma_netlink_call(&request);
 }

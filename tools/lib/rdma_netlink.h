@@ -1,42 +1,45 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the RDMA core knows of who uses a device. This needs neither root nor our module. */
+/* The client of the RDMA core's netlink. Opening it could make the kernel load that core. */
 #ifndef DPUSCOPE_LIB_RDMA_NETLINK_H
 #define DPUSCOPE_LIB_RDMA_NETLINK_H
 
+#include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
-/**
- * struct rdma_entry - a queue pair, or one hardware counter of a process
- * @device: the RDMA device's name
- * @tid: the thread that made it, or 0 for the kernel
- * @name: of a counter; or of the kernel module that owns a queue pair; or empty
- * @set: which of the device's counter sets has the counter
- * @value: the counter's total
- */
-struct rdma_entry {
-	const char *device;
-	uint32_t tid;
+struct nl_msg;
+struct nlmsghdr;
+
+/* The kernel does not soon give @index to another device. */
+struct rdma_device {
+	uint32_t index;
 	char name[64];
-	uint32_t set;
-	uint64_t value;
+	bool iwarp;
 };
 
-/* @visit returns 0 or an error, which ends the walk. */
-struct rdma_visitor {
-	int (*visit)(const struct rdma_entry *entry, void *arg);
+/**
+ * struct rdma_request - one command and its replies
+ * @cmd: enum rdma_nldev_command
+ * @device: optional: the one that it is about
+ * @fill: optional: adds attributes; returns non-zero if they do not fit
+ * @reply: if there is one, this is a dump, and it gets each message; returns 0 or -errno
+ * @arg: for both
+ */
+struct rdma_request {
+	int cmd;
+	const struct rdma_device *device;
+	int (*fill)(struct nl_msg *msg, void *arg);
+	int (*reply)(struct nlmsghdr *reply, void *arg);
 	void *arg;
 };
 
-/* Leaves out the kernel's management queue pairs. The driver is asked about each, which is slow. */
-int rdma_list_queue_pairs(const struct rdma_visitor *visitor);
+/*
+ * Returns 0 or -errno, and records no text. -EPROTONOSUPPORT says that there is
+ * no RDMA core. The dump of a device that has just gone is empty.
+ */
+int rdma_netlink_call(const struct rdma_request *request);
 
-/* The sets that "rdma statistic qp set link DEV/PORT auto pid on" makes, if the driver can. */
-int rdma_list_counters(const struct rdma_visitor *visitor);
-
-/* One reply of the above. */
-struct nlmsghdr;
-
-int rdma_parse_counters(struct nlmsghdr *reply, const char *device,
-			const struct rdma_visitor *visitor);
+/* Returns as above. The caller frees *@devices, also after an error. */
+int rdma_netlink_list(struct rdma_device **devices, size_t *nr);
 
 #endif

@@ -4,7 +4,7 @@
 #include <netlink/msg.h>
 #include <rdma/rdma_netlink.h>
 
-#include "lib/rdma_netlink.h"
+#include "lib/rdma_owner.h"
 #include "lib/tests/unit.h"
 
 static void put_set(struct nl_msg *msg, uint32_t id, uint32_t pid)
