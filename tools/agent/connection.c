@@ -7,8 +7,8 @@
 #include <sys/param.h>
 
 #include "chore.h"
-#include "clock.h"
 #include "connection.h"
+#include "lib/clock.h"
 #include "lib/error.h"
 #include "memory.h"
 #include "message.h"

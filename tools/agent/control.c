@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "channel.h"
-#include "clock.h"
 #include "control.h"
+#include "lib/clock.h"
 #include "lib/error.h"
 #include "memory.h"
 

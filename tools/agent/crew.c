@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "channel.h"
-#include "clock.h"
 #include "crew.h"
+#include "lib/clock.h"
 #include "thread.h"
 
 #define MAX_LANES	(DPUSCOPE_NR_DIRECTIONS * DPUSCOPE_MAX_QUEUES)

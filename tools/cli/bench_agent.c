@@ -11,8 +11,6 @@
 #define ANNOUNCEMENT		"dpuscope-agent: ready input_bytes="
 #define MAX_WORDS		(BENCH_MAX_AGENT_ARGS + 9)
 
-/* Long enough for someone to type a password. */
-#define LOGIN_TIMEOUT_S		120
 #define CONNECT_TIMEOUT_S	30
 #define CONNECT_SLICE_MS	1000
 /* After a failure it may be stopped, and we have 10 s in all, of which the kernel took 6. */
@@ -41,7 +39,7 @@ static void build_words(const struct bench_options *options, const char **words)
 /* A login script's text may come before it, even on the same line. */
 static int read_announcement(struct remote *remote, int64_t *input_bytes)
 {
-	uint64_t deadline_ns = monotonic_ns() + LOGIN_TIMEOUT_S * NSEC_PER_SEC;
+	uint64_t deadline_ns = monotonic_ns() + REMOTE_LOGIN_NS;
 	const char *line, *found = NULL;
 	char *end;
 

@@ -10,8 +10,6 @@
 #include "uapi/dpuscope_wire.h"
 
 #define MARK		"dpuscope-doctor: "
-/* Long enough for someone to type a password. */
-#define TIMEOUT_S	120
 #define GRACE_MS	1000
 /* The default sweep's largest size, and its queues. */
 #define LEAST_MEMLOCK	(9 << 20)
@@ -78,7 +76,7 @@ static int start_script(struct remote *remote, const char *command, const char *
 static bool ask(struct doctor *doctor, const char *command, const char *agent_path,
 		struct answers *answers)
 {
-	uint64_t deadline_ns = monotonic_ns() + TIMEOUT_S * NSEC_PER_SEC;
+	uint64_t deadline_ns = monotonic_ns() + REMOTE_LOGIN_NS;
 	struct remote remote;
 	const char *line;
 	int err;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cli/target.h"
 #include "lib/child.h"
+#include "lib/clock.h"
 #include "lib/error.h"
 #include "lib/file.h"
 #include "lib/interrupt.h"
@@ -70,19 +71,15 @@ static int parse(struct record *record, struct args *args)
 
 static void await_end(const struct record *record)
 {
-	uint64_t start_ns = monotonic_ns(), elapsed_ns = 0;
+	uint64_t deadline_ns = monotonic_ns() + record->duration_ns;
 
 	if (!record->duration_ns) {
 		error_note("recording %s; Ctrl-C stops", record->target.request.bdf.text);
 		interrupt_poll(NULL, 0, -1);
 	}
-	while (elapsed_ns < record->duration_ns) {
-		uint64_t left_ms = (record->duration_ns - elapsed_ns) / NSEC_PER_MSEC + 1;
-
-		if (interrupt_poll(NULL, 0, left_ms < INT_MAX ? left_ms : INT_MAX))
+	while (monotonic_ns() < deadline_ns)
+		if (interrupt_poll(NULL, 0, clock_ms_until(deadline_ns)))
 			break;
-		elapsed_ns = monotonic_ns() - start_ns;
-	}
 }
 
 static int capture(const struct record *record, const struct device_info *info)

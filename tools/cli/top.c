@@ -3,11 +3,10 @@
 
 #include "cli/command.h"
 #include "cli/top.h"
+#include "lib/clock.h"
 #include "lib/error.h"
 #include "lib/interrupt.h"
 #include "lib/units.h"
-
-#define MAX_WAIT_NS	(60 * NSEC_PER_SEC)
 
 enum {
 	ARG_OBSERVE = ARG_OWN,
@@ -58,18 +57,14 @@ static int check_devices(const struct top *top)
 /* Returns 0 at the deadline, and -EINTR if the user has had enough. */
 static int wait_until(struct monitor *m, uint64_t deadline_ns)
 {
-	uint64_t now_ns;
-
-	while ((now_ns = monotonic_ns()) < deadline_ns) {
+	while (monotonic_ns() < deadline_ns) {
 		struct pollfd fds[1 + TOP_SCREEN_NR_FDS] = { { top_hook_fd(&m->top), POLLIN, 0 } };
-		uint64_t left_ns = deadline_ns - now_ns < MAX_WAIT_NS ? deadline_ns - now_ns :
-									MAX_WAIT_NS;
 		int ready;
 
 		if (m->screen)
 			top_screen_fds(m->screen, fds + 1);
 		ready = interrupt_poll(fds, m->screen ? ARRAY_SIZE(fds) : 1,
-				       (left_ns + NSEC_PER_MSEC - 1) / NSEC_PER_MSEC);
+				       clock_ms_until(deadline_ns));
 		if (ready < 0)
 			return ready;
 		if (fds[0].revents)

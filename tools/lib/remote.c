@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "lib/clock.h"
 #include "lib/error.h"
 #include "lib/file.h"
 #include "lib/interrupt.h"
@@ -149,7 +150,7 @@ static bool relay_line(struct remote *remote)
 int remote_read_line(struct remote *remote, const char **line, unsigned long long deadline_ns)
 {
 	*line = remote->out.line;
-	for (uint64_t now_ns = monotonic_ns(); now_ns < deadline_ns; now_ns = monotonic_ns()) {
+	while (monotonic_ns() < deadline_ns) {
 		struct pollfd fds[] = {
 			{ .fd = remote->out.fd, .events = POLLIN },
 			{ .fd = remote->err.fd, .events = POLLIN },
@@ -158,8 +159,7 @@ int remote_read_line(struct remote *remote, const char **line, unsigned long lon
 
 		if (remote->out.fd < 0)
 			return error_set(EPIPE, "'%s' has ended", remote->command);
-		err = interrupt_poll(fds, ARRAY_SIZE(fds),
-				     (deadline_ns - now_ns) / NSEC_PER_MSEC + 1);
+		err = interrupt_poll(fds, ARRAY_SIZE(fds), clock_ms_until(deadline_ns));
 		if (err < 0)
 			return err;
 		relay_line(remote);
@@ -225,7 +225,7 @@ bool remote_is_gone(const struct remote *remote)
 
 static bool reap(struct remote *remote, int timeout_ms)
 {
-	uint64_t deadline_ns = monotonic_ns() + timeout_ms * NSEC_PER_MSEC;
+	uint64_t deadline_ns = clock_after_ms(timeout_ms);
 
 	do {
 		struct pollfd fd = { .fd = remote->err.fd, .events = POLLIN };

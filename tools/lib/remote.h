@@ -14,7 +14,11 @@
 #include <stddef.h>
 #include <sys/types.h>
 
+#include "lib/util.h"
+
 #define REMOTE_LINE_LEN	1024
+/* Long enough for someone to type a password. */
+#define REMOTE_LOGIN_NS	(120 * NSEC_PER_SEC)
 
 struct remote_stream {
 	int fd;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Deadlines and CPU time. */
-#ifndef AGENT_CLOCK_H
-#define AGENT_CLOCK_H
+#ifndef DPUSCOPE_LIB_CLOCK_H
+#define DPUSCOPE_LIB_CLOCK_H
 
 #include <limits.h>
 #include <sys/param.h>
