@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/socket.h>
 
+#include "lib/array.h"
 #include "lib/error.h"
 #include "lib/netlink.h"
 #include "lib/sysfs.h"
@@ -223,12 +224,9 @@ struct device_list {
 static int append_device(struct nlattr **attrs, void *arg)
 {
 	struct device_list *list = arg;
-	struct device_info *grown = reallocarray(list->infos, list->nr + 1, sizeof(*grown));
+	struct device_info *info = array_append(&list->infos, &list->nr, sizeof(*info));
 
-	if (!grown)
-		return error_errno(ENOMEM, "cannot list the devices");
-	list->infos = grown;
-	return read_device(attrs, &grown[list->nr++]);
+	return info ? read_device(attrs, info) : -ENOMEM;
 }
 
 int netlink_list(struct device_info **infos, size_t *nr)

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "lib/array.h"
 #include "lib/emit.h"
 #include "lib/error.h"
 #include "lib/file.h"
@@ -38,20 +39,16 @@ static struct results_group *find_group(struct results *results, const struct re
 int results_add(struct results *results, const struct results_group *like, double bytes_per_s)
 {
 	struct results_group *group = find_group(results, like);
+	double *rate;
 
 	if (!group)
 		return error_set(EFBIG, "there are more than %d sizes", MAX_GROUPS);
 	if (!(bytes_per_s > 0) || !isfinite(bytes_per_s))
 		return error_set(EINVAL, "a run has no rate that makes sense");
-	/* The room is the next power of two. */
-	if (!(group->nr & (group->nr - 1))) {
-		double *rates = reallocarray(group->rates, 2 * group->nr ?: 1, sizeof(*rates));
-
-		if (!rates)
-			return no_memory(results);
-		group->rates = rates;
-	}
-	group->rates[group->nr++] = bytes_per_s;
+	rate = array_append(&group->rates, &group->nr, sizeof(*rate));
+	if (!rate)
+		return -ENOMEM;
+	*rate = bytes_per_s;
 	return 0;
 }
 

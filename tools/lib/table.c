@@ -2,22 +2,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/array.h"
 #include "lib/table.h"
 #include "lib/text.h"
 
 bool table_add_row(struct table *table)
 {
-	if (table->nr_rows == table->room) {
-		size_t room = table->room * 2 + 16;
-		struct table_row *rows = reallocarray(table->rows, room, sizeof(*rows));
-
-		if (!rows)
-			return false;
-		table->rows = rows;
-		table->room = room;
-	}
-	table->rows[table->nr_rows++] = (struct table_row){};
-	return true;
+	return array_append(&table->rows, &table->nr_rows, sizeof(*table->rows));
 }
 
 /* Takes over @heading. */

@@ -24,7 +24,6 @@ struct table {
 	size_t nr_columns;
 	struct table_row *rows;
 	size_t nr_rows;
-	size_t room;
 };
 
 /* These return false if there is no room. A cell goes in the last row. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <ctype.h>
 #include <fcntl.h>
+#include <mntent.h>
 #include <net/if.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,6 +10,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "lib/array.h"
 #include "lib/error.h"
 #include "lib/sysfs.h"
 #include "lib/usage.h"
@@ -48,27 +50,27 @@ static bool names_node(const struct usage_node *node, const char *path)
 
 static int add_node(struct usage *usage, const char *dir, mode_t type)
 {
-	struct usage_node node = { .type = type, .fd = -1 }, *nodes;
+	struct usage_node *node;
 	unsigned int major, minor;
 	char text[32];
 
 	if (!sysfs_read(text, sizeof(text), "%s/dev", dir) ||
 	    sscanf(text, "%u:%u", &major, &minor) != 2)
 		return 0;
-	node.number = makedev(major, minor);
-	nodes = reallocarray(usage->nodes, usage->nr_nodes + 1, sizeof(node));
-	if (!nodes)
-		return error_set(ENOMEM, "out of memory");
-	usage->nodes = nodes;
-	node.dir = strdup(dir);
-	if (!node.dir || asprintf(&node.path, "/dev/%s", basename(dir)) < 0) {
-		free(node.dir);
+
+	node = array_append(&usage->nodes, &usage->nr_nodes, sizeof(*node));
+	if (!node)
+		return -ENOMEM;
+	*node = (struct usage_node){
+		.dir = strdup(dir), .type = type, .number = makedev(major, minor), .fd = -1,
+	};
+	if (!node->dir || asprintf(&node->path, "/dev/%s", basename(dir)) < 0) {
+		node->path = NULL;
 		return error_set(ENOMEM, "out of memory");
 	}
 	/* sysfs spells a slash in a disk's name so. */
-	for (char *c = strchr(node.path, '!'); c; c = strchr(c, '!'))
+	for (char *c = strchr(node->path, '!'); c; c = strchr(c, '!'))
 		*c = '/';
-	nodes[usage->nr_nodes++] = node;
 	return 0;
 }
 
@@ -161,17 +163,17 @@ static int check_function(const char *bdf, const char *driver)
 /* A line of /proc/mounts starts with the source and the place, and of /proc/swaps with the file. */
 static bool find_in_table(const struct usage_node *node, const char *table, char place[static 256])
 {
-	FILE *file = fopen(table, "re");
-	char *line = NULL, source[256];
+	FILE *file = setmntent(table, "re");
+	const struct mntent *line;
 	bool found = false;
-	size_t room = 0;
 
 	if (!file)
 		return false;
-	while (!found && getline(&line, &room, file) > 0)
-		found = sscanf(line, "%255s %255s", source, place) == 2 && names_node(node, source);
-	free(line);
-	fclose(file);
+	while (!found && (line = getmntent(file))) {
+		found = names_node(node, line->mnt_fsname);
+		snprintf(place, 256, "%s", line->mnt_dir);
+	}
+	endmntent(file);
 	return found;
 }
 
