@@ -112,10 +112,8 @@ void bench_explain_emit_setting(struct emit *e, const struct bench *bench)
 	link_emit(e, &facts->link);
 	emit_string(e, "no_ceiling", NULL, why);
 	emit_real(e, "port_bits_per_s", NULL, bench->port_bits_per_s, 0);
-	emit_real(e, "aer_corrected", NULL,
-		  facts->errors.known ? (double)facts->errors.corrected : NAN, 0);
-	emit_real(e, "aer_uncorrected", NULL,
-		  facts->errors.known ? (double)facts->errors.uncorrected : NAN, 0);
+	emit_u64_if(e, "aer_corrected", NULL, facts->errors.known, facts->errors.corrected);
+	emit_u64_if(e, "aer_uncorrected", NULL, facts->errors.known, facts->errors.uncorrected);
 	emit_close(e);
 	if (why)
 		emit_shown(e, "ceiling", "none: %s", why);

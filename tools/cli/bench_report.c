@@ -37,10 +37,7 @@ static void emit_parameters(struct emit *e, const struct bench_job *job, unsigne
 		    bench_direction_names[direction]);
 	emit_string(e, "initiator", NULL, initiator_name(job, direction));
 	emit_string(e, "op", NULL, bench_op_names[params->op]);
-	if (job->count)
-		emit_u64(e, "count", "COUNT", job->count);
-	else
-		emit_null(e, "count", "COUNT");
+	emit_u64_if(e, "count", "COUNT", job->count, job->count);
 	emit_u64(e, "depth", NULL, params->depth);
 	emit_u64(e, "queues", NULL, params->queues);
 	emit_string(e, "completion", NULL, bench_completion_names[params->completion]);
@@ -185,10 +182,7 @@ static void emit_buffer(struct emit *e, const struct chardev *dev)
 	emit_object(e, "buffer");
 	emit_u64(e, "size_bytes", NULL, buffer->size_bytes);
 	emit_u64(e, "segments", NULL, buffer->nr_segments);
-	if (buffer->numa_node < 0)
-		emit_null(e, "numa_node", NULL);
-	else
-		emit_s64(e, "numa_node", NULL, buffer->numa_node);
+	emit_u64_if(e, "numa_node", NULL, buffer->numa_node >= 0, buffer->numa_node);
 	emit_bool(e, "iommu", NULL, buffer->mapping & DPUSCOPE_MAPPING_IOMMU);
 	emit_bool(e, "bounced", NULL, buffer->mapping & DPUSCOPE_MAPPING_BOUNCED);
 	emit_bool(e, "virtual", NULL, buffer->mapping & DPUSCOPE_MAPPING_VIRTUAL);

@@ -64,10 +64,7 @@ static void emit_counter(struct emit *e, const struct timeline_counter *counter)
 	emit_counter_rate(e, "mean_per_s", "MEAN", counter, report_mean(counter));
 	emit_counter_rate(e, "peak_per_s", "PEAK", counter, counter->peak_per_s);
 	emit_counter_rate(e, "lowest_per_s", "LOWEST", counter, counter->lowest_per_s);
-	if (isnan(counter->peak_per_s))
-		emit_null(e, "peak_at_ns", NULL);
-	else
-		emit_u64(e, "peak_at_ns", NULL, counter->peak_time_ns);
+	emit_u64_if(e, "peak_at_ns", NULL, !isnan(counter->peak_per_s), counter->peak_time_ns);
 	emit_close(e);
 }
 
@@ -166,10 +163,7 @@ static void emit_device(struct emit *e, const struct timeline_device *device)
 		   span->start_ns / 1e9, span->end_ns / 1e9);
 	emit_intervals(e, device);
 	emit_u64(e, "cycles", "cycles", device->cycles);
-	if (device->cycles_hz)
-		emit_u64(e, "cycles_hz", NULL, device->cycles_hz);
-	else
-		emit_null(e, "cycles_hz", NULL);
+	emit_u64_if(e, "cycles_hz", NULL, device->cycles_hz, device->cycles_hz);
 	emit_u64(e, "runs", device->runs ? "runs" : NULL, device->runs);
 	emit_u64(e, "failed_runs", device->failed_runs ? "failed runs" : NULL, device->failed_runs);
 	emit_totals(e, device);

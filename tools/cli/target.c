@@ -102,10 +102,7 @@ void target_emit(struct emit *e, const struct device_info *info)
 
 	emit_string(e, "device", "DEVICE", info->bdf.text);
 	emit_bool(e, "bound", NULL, bound);
-	if (bound)
-		emit_u64(e, "index", "INDEX", info->index);
-	else
-		emit_null(e, "index", "INDEX");
+	emit_u64_if(e, "index", "INDEX", bound, info->index);
 	emit_string(e, "engine", "ENGINE", info->engine);
 	emit_string(e, "state", "STATE", bound ? info->state : "unbound");
 	emit_function(e, info->bdf.text);

@@ -338,10 +338,7 @@ void top_render(struct top *top, const struct top_view *view)
 static void emit_figure(struct emit *e, const char *key, const struct top_row *row,
 			unsigned int needs, enum top_figure figure)
 {
-	if (row->has & needs)
-		emit_u64(e, key, NULL, row->change.of[figure]);
-	else
-		emit_null(e, key, NULL);
+	emit_u64_if(e, key, NULL, row->has & needs, row->change.of[figure]);
 }
 
 static void emit_row(struct emit *e, const char *key, const struct top *top,
@@ -365,7 +362,7 @@ static void emit_row(struct emit *e, const char *key, const struct top *top,
 		emit_string(e, columns[COMMAND].key, NULL, row->comm);
 		emit_u64(e, "uid", NULL, row->uid);
 		emit_bool(e, "exited", NULL, row->exited);
-		emit_rate(e, "queue_pairs", NULL, row->nr_queue_pairs ?: NAN);
+		emit_u64_if(e, "queue_pairs", NULL, row->nr_queue_pairs, row->nr_queue_pairs);
 	}
 	emit_close(e);
 }

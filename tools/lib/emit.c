@@ -201,6 +201,14 @@ void emit_u64(struct emit *e, const char *key, const char *label, uint64_t value
 	put(e, key, label, json_object_new_uint64(value), text);
 }
 
+void emit_u64_if(struct emit *e, const char *key, const char *label, bool known, uint64_t value)
+{
+	if (known)
+		emit_u64(e, key, label, value);
+	else
+		emit_null(e, key, label);
+}
+
 void emit_s64(struct emit *e, const char *key, const char *label, int64_t value)
 {
 	char text[24];

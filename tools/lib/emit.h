@@ -62,6 +62,7 @@ void emit_null(struct emit *e, const char *key, const char *label);
 void emit_string(struct emit *e, const char *key, const char *label, const char *value);
 void emit_bool(struct emit *e, const char *key, const char *label, bool value);
 void emit_u64(struct emit *e, const char *key, const char *label, uint64_t value);
+void emit_u64_if(struct emit *e, const char *key, const char *label, bool known, uint64_t value);
 void emit_s64(struct emit *e, const char *key, const char *label, int64_t value);
 void emit_real(struct emit *e, const char *key, const char *label, double value, int decimals);
 

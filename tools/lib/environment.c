@@ -72,10 +72,7 @@ void environment_read(struct environment *env, const char *bdf, char *const *arg
 
 static void emit_if_known(struct emit *e, const char *key, long long value)
 {
-	if (value < 0)
-		emit_null(e, key, NULL);
-	else
-		emit_s64(e, key, NULL, value);
+	emit_u64_if(e, key, NULL, value >= 0, value);
 }
 
 static void emit_agent(struct emit *e, const struct dpuscope_peer *agent)

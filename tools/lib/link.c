@@ -216,7 +216,7 @@ struct link_text link_describe(const struct ceiling_link *link)
 
 static void emit_known(struct emit *e, const char *key, uint32_t value)
 {
-	emit_real(e, key, NULL, value ? (double)value : NAN, 0);
+	emit_u64_if(e, key, NULL, value, value);
 }
 
 static void emit_shape(struct emit *e, const struct ceiling_link *link)
