@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <arpa/inet.h>
 #include <ifaddrs.h>
 #include <inttypes.h>
 #include <net/if.h>
 #include <string.h>
 
 #include "cli/doctor.h"
+#include "lib/address.h"
 #include "lib/link.h"
 #include "lib/sysfs.h"
 
@@ -147,24 +147,15 @@ static void check_node(struct doctor *doctor, const char *bdf)
 			   node < 0 ? "the firmware gives it no node" : "its node has no CPU");
 }
 
-/* Unless it is empty or link-local. */
-static bool take_address(const struct in6_addr *ip, char *address)
-{
-	if (IN6_IS_ADDR_UNSPECIFIED(ip) || IN6_IS_ADDR_LINKLOCAL(ip))
-		return false;
-	if (IN6_IS_ADDR_V4MAPPED(ip))
-		return inet_ntop(AF_INET, &ip->s6_addr[12], address, INET6_ADDRSTRLEN);
-	return inet_ntop(AF_INET6, ip, address, INET6_ADDRSTRLEN);
-}
-
 /* RoCE's table has the addresses of VLANs and bonds too. */
 static bool find_in_gids(const char *rdma, char *address, char *netdev, size_t size)
 {
-	struct in6_addr ip;
+	struct sockaddr_in6 ip = { .sin6_family = AF_INET6 };
 	char gid[64];
 
 	for (int i = 0; sysfs_read(gid, sizeof(gid), PORT "gids/%d", rdma, i); i++)
-		if (inet_pton(AF_INET6, gid, &ip) > 0 && take_address(&ip, address)) {
+		if (inet_pton(AF_INET6, gid, &ip.sin6_addr) > 0 &&
+		    address_routable((struct sockaddr *)&ip, address)) {
 			sysfs_read(netdev, size, PORT "gid_attrs/ndevs/%d", rdma, i);
 			return true;
 		}
@@ -180,15 +171,8 @@ static bool find_on_netdevs(const char *bdf, char *address, char *netdev, size_t
 	if (getifaddrs(&all))
 		return false;
 	for (struct ifaddrs *at = all; at && !found; at = at->ifa_next) {
-		struct sockaddr_in6 *six = (void *)at->ifa_addr;
-		struct sockaddr_in *four = (void *)at->ifa_addr;
-
-		if (!four || !device_of_netdev(at->ifa_name, &owner) || strcmp(owner.text, bdf))
-			continue;
-		if (four->sin_family == AF_INET)
-			found = inet_ntop(AF_INET, &four->sin_addr, address, INET6_ADDRSTRLEN);
-		else if (four->sin_family == AF_INET6)
-			found = take_address(&six->sin6_addr, address);
+		found = address_routable(at->ifa_addr, address) &&
+			device_of_netdev(at->ifa_name, &owner) && !strcmp(owner.text, bdf);
 		snprintf(netdev, size, "%s", at->ifa_name);
 	}
 	freeifaddrs(all);

@@ -6,14 +6,11 @@
 
 #include "cli/page.h"
 #include "lib/error.h"
+#include "lib/hooked.h"
 #include "lib/markup.h"
 
-#define NR_BUCKETS	9
+#define NR_BUCKETS	LEDGER_NR_BUCKETS
 #define MAX_GROUPS	64
-
-static const char *const bucket_names[NR_BUCKETS] = {
-	"0_64", "64_512", "512_1K", "1K_4K", "4K_64K", "64K_256K", "256K_1M", "1M_4M", "4M_UP",
-};
 
 enum { CALLS, BYTES, NR_MEASURES };
 
@@ -35,7 +32,7 @@ struct groups {
 static int bucket_of(struct json_object *row)
 {
 	for (int i = 0; i < NR_BUCKETS; i++)
-		if (!strcmp(page_string(row, "bucket"), bucket_names[i]))
+		if (!strcmp(page_string(row, "bucket"), hooked_buckets[i]))
 			return i;
 	return -1;
 }
@@ -126,7 +123,7 @@ static int add_chart(struct page *page, const struct groups *groups, int measure
 	plot_set(&plot, "set xlabel 'Size (bytes, with the upper edge)'; set ylabel '%s'",
 		 scale.name);
 	for (int i = 0; i < NR_BUCKETS; i++)
-		plot_set(&plot, "set xtics add ('%s' %d)", bucket_names[i], i);
+		plot_set(&plot, "set xtics add ('%s' %d)", hooked_buckets[i], i);
 	for (size_t i = 0; i < groups->nr; i++) {
 		const double *sums = groups->items[i].sums[measure];
 

@@ -3,10 +3,6 @@
 #include "cli/profile.h"
 #include "lib/array.h"
 
-static const char *const bucket_names[LEDGER_NR_BUCKETS] = {
-	"0_64", "64_512", "512_1K", "1K_4K", "4K_64K", "64K_256K", "256K_1M", "1M_4M", "4M_UP",
-};
-
 static struct profile_api *find_api(const struct profile_table *table,
 				    const struct profile_api *like)
 {
@@ -170,7 +166,7 @@ static void emit_group(struct emit *e, const struct profile_table *table, const 
 			if (!api->cells[i].count || strcmp(api->group, group))
 				continue;
 			open_row(e, api);
-			emit_string(e, "bucket", "Size", api->sized ? bucket_names[i] : NULL);
+			emit_string(e, "bucket", "Size", api->sized ? hooked_buckets[i] : NULL);
 			emit_figures(e, &api->cells[i], &sum, api->sized);
 			emit_close(e);
 		}

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <arpa/inet.h>
 #include <fcntl.h>
 #include <ifaddrs.h>
 #include <stdlib.h>
@@ -8,6 +7,7 @@
 #include <unistd.h>
 
 #include "cli/command.h"
+#include "lib/address.h"
 #include "lib/emit.h"
 #include "lib/error.h"
 #include "lib/interrupt.h"
@@ -46,33 +46,22 @@ static bool made_by_up(const struct rdma_link *link)
 	return link->type && !access(record_of(link).text, F_OK);
 }
 
-/* A link-local IPv6 address does not count: every netdev has one. */
-static const void *routable(const struct ifaddrs *a)
-{
-	const struct sockaddr_in6 *v6 = (const void *)a->ifa_addr;
-	const struct sockaddr_in *v4 = (const void *)a->ifa_addr;
-
-	if (v4 && v4->sin_family == AF_INET)
-		return &v4->sin_addr;
-	if (v6 && v6->sin6_family == AF_INET6 && !IN6_IS_ADDR_LINKLOCAL(&v6->sin6_addr))
-		return &v6->sin6_addr;
-	return NULL;
-}
-
 static const char *address_of(const struct softroce *s, const char *netdev,
 			      char text[INET6_ADDRSTRLEN])
 {
 	for (const struct ifaddrs *a = s->addresses; a; a = a->ifa_next)
-		if (!strcmp(a->ifa_name, netdev) && routable(a))
-			return inet_ntop(a->ifa_addr->sa_family, routable(a), text,
-					 INET6_ADDRSTRLEN);
+		if (!strcmp(a->ifa_name, netdev) && address_routable(a->ifa_addr, text))
+			return text;
 	return NULL;
 }
 
 static int choose_netdev(struct softroce *s)
 {
+	char text[INET6_ADDRSTRLEN];
+
 	for (const struct ifaddrs *a = s->addresses; a; a = a->ifa_next) {
-		if (!routable(a) || !(a->ifa_flags & IFF_UP) || (a->ifa_flags & IFF_LOOPBACK))
+		if (!address_routable(a->ifa_addr, text) || !(a->ifa_flags & IFF_UP) ||
+		    (a->ifa_flags & IFF_LOOPBACK))
 			continue;
 		if (s->netdev && strcmp(s->netdev, a->ifa_name))
 			return error_usage("name a netdev: both %s and %s would do", s->netdev,

@@ -36,12 +36,20 @@ int target_parse_size(const char *what, const char *text, uint64_t *bytes)
 	return err;
 }
 
+static int take_engine(struct binding_request *request, const struct args *args)
+{
+	static const char *const engines[] = { "rdma", "nvme", "export", "none" };
+	int index = args_choice(args, engines, ARRAY_SIZE(engines));
+
+	request->engine = args->value;
+	return index < 0 ? index : 0;
+}
+
 int target_take(struct target *target, int key, const struct args *args)
 {
 	switch (key) {
 	case ARG_ENGINE:
-		target->request.engine = args->value;
-		return binding_check_engine(args->value);
+		return take_engine(&target->request, args);
 	case ARG_DMA_BITS:
 		return units_parse_u32(args->name, args->value, 1, 64, &target->request.dma_bits);
 	case ARG_FORCE:

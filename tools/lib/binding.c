@@ -31,16 +31,6 @@ static bool is_none(const char *engine)
 	return !strcmp(engine, "none");
 }
 
-int binding_check_engine(const char *engine)
-{
-	static const char *const engines[] = { "rdma", "nvme", "export", "none" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(engines); i++)
-		if (!strcmp(engine, engines[i]))
-			return 0;
-	return error_usage("--engine: '%s' is not rdma, nvme, export or none", engine);
-}
-
 static int take_over(const struct binding_request *request, const char *engine,
 		     const char *driver, struct device_info *info)
 {

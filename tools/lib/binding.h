@@ -32,9 +32,6 @@ struct binding {
 	int lock_fd;
 };
 
-/* For --engine: 0, or -EUSAGE with the names that there are. */
-int binding_check_engine(const char *engine);
-
 /* The engine that binding_hold() would use. Changes nothing, and needs no privilege. */
 int binding_choose_engine(const struct binding_request *request, char *engine, size_t size);
 

@@ -50,6 +50,10 @@ const struct hooked_api hooked_apis[HOOK_NR_APIS] = {
 	[HOOK_REG_DMABUF_MR]	 = { "mr reg", "ibv_reg_dmabuf_mr", HOOKED_STILL, true },
 };
 
+const char *const hooked_buckets[LEDGER_NR_BUCKETS] = {
+	"0_64", "64_512", "512_1K", "1K_4K", "4K_64K", "64K_256K", "256K_1M", "1M_4M", "4M_UP",
+};
+
 int hooked_open_directory(void)
 {
 	int fd = open(ledger_directory(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);

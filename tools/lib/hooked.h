@@ -29,6 +29,9 @@ struct hooked_api {
 /* From HOOK_NONE + 1 on. */
 extern const struct hooked_api hooked_apis[HOOK_NR_APIS];
 
+/* The names of the size buckets, which the module has too. */
+extern const char *const hooked_buckets[LEDGER_NR_BUCKETS];
+
 /* Returns a descriptor of ledger_directory(), or an error. */
 int hooked_open_directory(void);
 
