@@ -95,6 +95,12 @@ test_odd_results_still_give_a_page() {
 	done
 }
 
+test_a_csv_file_is_read_as_compare_reads_it() {
+	printf '%s\r\n' $'bytes\tbw_KiBps' $'4096\t'{10,30,20} | iconv -t UTF-16 >bw_old.csv
+	expect_ok dpuscope report bw_old.csv --html page.html
+	expect_match "$(<page.html)" '<td>4K<td>3<td>20.00 KiB/s'
+}
+
 test_a_failure_keeps_the_earlier_page() {
 	put page.html earlier
 	expect_error 1 'needs gnuplot.*gnuplot-nox' env PATH=/nowhere "$(command -v dpuscope)" \

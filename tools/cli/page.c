@@ -169,17 +169,17 @@ static void add_warning(const char *text, void *page)
 
 static void add_troubles(struct page *page, const struct page_input *input)
 {
-	struct json_object *results = page_member(input->json, "results");
-	const char *error = page_string(input->json, "error");
-	size_t unverified = 0, failed = 0, nr = page_length(results);
+	struct json_object *results = document_member(input->json, "results");
+	const char *error = document_string(input->json, "error");
+	size_t unverified = 0, failed = 0, nr = document_length(results);
 	char text[ERROR_TEXT_LEN];
 
 	for (size_t i = 0; i < nr; i++) {
 		struct json_object *result = json_object_array_get_idx(results, i);
-		struct json_object *verified = page_member(result, "verified");
+		struct json_object *verified = document_member(result, "verified");
 
 		unverified += verified && !json_object_get_boolean(verified);
-		failed += page_number(result, "errors") > 0;
+		failed += document_number(result, "errors") > 0;
 	}
 	snprintf(text, sizeof(text), "The benchmark did not finish: %s", error);
 	if (*error || !nr)
@@ -199,18 +199,18 @@ static int add_findings(struct page *page)
 
 	fputs("<section id=\"findings\"><h2>Findings</h2>\n<ul>\n", page->body);
 	for (struct page_input *input = NULL; page_next(page, PAGE_RESULTS, &input);) {
-		struct json_object *findings = page_member(input->json, "findings");
+		struct json_object *findings = document_member(input->json, "findings");
 
 		add_troubles(page, input);
-		for (size_t i = 0; i < page_length(findings); i++) {
+		for (size_t i = 0; i < document_length(findings); i++) {
 			struct json_object *finding = json_object_array_get_idx(findings, i);
 
-			add_finding(page, input->tag, page_string(finding, "text"),
-				    page_string(finding, "code"));
+			add_finding(page, input->tag, document_string(finding, "text"),
+				    document_string(finding, "code"));
 		}
 	}
 	for (struct page_input *input = NULL; page_next(page, PAGE_PROFILE, &input);) {
-		struct json_object *complete = page_member(input->json, "complete");
+		struct json_object *complete = document_member(input->json, "complete");
 
 		if (complete && !json_object_get_boolean(complete))
 			add_finding(page, input->tag, "A profile missed some calls.", NULL);
@@ -244,7 +244,7 @@ static void flatten(struct json_object *rows, size_t column, const char *prefix,
 	}
 	if (!value)
 		return;
-	row = page_member(rows, prefix);
+	row = document_member(rows, prefix);
 	if (!row) {
 		row = json_object_new_array();
 		json_object_object_add(rows, prefix, row);
@@ -282,8 +282,8 @@ static void add_environment(struct page *page)
 	for (struct page_input *input = NULL; page_next(page, PAGE_RESULTS, &input);) {
 		markup_element(page->body, "th class=\"word\"", "%s", input->tag);
 		for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
-			flatten(rows, nr, keys[i], page_member(input->json, keys[i]));
-		flatten(rows, nr++, "", page_member(input->json, "environment"));
+			flatten(rows, nr, keys[i], document_member(input->json, keys[i]));
+		flatten(rows, nr++, "", document_member(input->json, "environment"));
 	}
 	json_object_object_foreachC(rows, row)
 		add_environment_row(page->body, row.key, row.val, nr);

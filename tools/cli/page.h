@@ -12,6 +12,7 @@
 #define DPUSCOPE_CLI_PAGE_H
 
 #include "cli/report.h"
+#include "lib/document.h"
 #include "lib/plot.h"
 
 #define PAGE_MAX_INPUTS	64
@@ -50,13 +51,6 @@ size_t page_count(struct page *page, enum page_kind kind);
 /* A trace is left open, for the caller to scan. */
 int page_add_input(struct page *page, const char *file);
 void page_free(struct page *page);
-
-/* Members of an object that may be NULL. Absent or of another type is NULL, "", NaN or 0. */
-struct json_object *page_member(struct json_object *object, const char *key);
-const char *page_string(struct json_object *object, const char *key);
-double page_number(struct json_object *object, const char *key);
-double page_value(struct json_object *value);
-size_t page_length(struct json_object *array);
 
 /* Does @input say so, or does another say so of @device, which may be NULL for its own? */
 bool page_is_emulated(struct page *page, const struct page_input *input, const char *device);

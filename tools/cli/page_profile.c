@@ -32,20 +32,20 @@ struct groups {
 static int bucket_of(struct json_object *row)
 {
 	for (int i = 0; i < NR_BUCKETS; i++)
-		if (!strcmp(page_string(row, "bucket"), hooked_buckets[i]))
+		if (!strcmp(document_string(row, "bucket"), hooked_buckets[i]))
 			return i;
 	return -1;
 }
 
 int page_check_profile(const struct page_input *input)
 {
-	struct json_object *rows = page_member(input->json, "rows");
+	struct json_object *rows = document_member(input->json, "rows");
 
-	for (size_t i = 0; i < page_length(rows); i++) {
+	for (size_t i = 0; i < document_length(rows); i++) {
 		struct json_object *row = json_object_array_get_idx(rows, i);
 
 		/* A call that has no size has no bucket. */
-		if (bucket_of(row) < 0 && page_member(row, "bucket"))
+		if (bucket_of(row) < 0 && document_member(row, "bucket"))
 			return error_set(EINVAL,
 					 "%s: rows[%zu] has no \"bucket\" such as \"1K_4K\"",
 					 input->file, i);
@@ -69,10 +69,10 @@ static struct group *find_group(struct groups *groups, const char *name)
 
 static int add_groups(struct groups *groups, const struct page_input *input, bool marked)
 {
-	struct json_object *rows = page_member(input->json, "rows");
+	struct json_object *rows = document_member(input->json, "rows");
 	bool several = groups->nr_inputs > 1;
 
-	for (size_t i = 0; i < page_length(rows); i++) {
+	for (size_t i = 0; i < document_length(rows); i++) {
 		struct json_object *row = json_object_array_get_idx(rows, i);
 		char name[sizeof(groups->items->name)];
 		int bucket = bucket_of(row);
@@ -81,14 +81,14 @@ static int add_groups(struct groups *groups, const struct page_input *input, boo
 		if (bucket < 0)
 			continue;
 		snprintf(name, sizeof(name), "%s%s%.64s%s", several ? input->tag : "",
-			 several ? " " : "", page_string(row, "group"),
+			 several ? " " : "", document_string(row, "group"),
 			 marked ? " (emulated)" : "");
 		group = find_group(groups, name);
 		if (!group)
 			return error_set(E2BIG, "the profiles have more than %d groups; give fewer",
 					 MAX_GROUPS);
 		for (int j = 0; j < NR_MEASURES; j++)
-			group->sums[j][bucket] += fmax(page_number(row, measure_keys[j]), 0);
+			group->sums[j][bucket] += fmax(document_number(row, measure_keys[j]), 0);
 	}
 	return 0;
 }
@@ -142,17 +142,18 @@ static int add_chart(struct page *page, const struct groups *groups, int measure
 static void add_rows(FILE *out, const struct page_input *input)
 {
 	static const char *const words[] = { "group", "api", "bucket" };
-	struct json_object *rows = page_member(input->json, "rows");
+	struct json_object *rows = document_member(input->json, "rows");
 
-	for (size_t i = 0; i < page_length(rows); i++) {
+	for (size_t i = 0; i < document_length(rows); i++) {
 		struct json_object *row = json_object_array_get_idx(rows, i);
-		double bytes = page_number(row, "bytes");
+		double bytes = document_number(row, "bytes");
 
 		fputs("\n<tr>", out);
 		markup_element(out, "td class=\"word\"", "%s", input->tag);
 		for (size_t j = 0; j < ARRAY_SIZE(words); j++)
-			markup_element(out, "td class=\"word\"", "%s", page_string(row, words[j]));
-		fprintf(out, "<td>%.0f<td>%s", page_number(row, "count"),
+			markup_element(out, "td class=\"word\"", "%s",
+				       document_string(row, words[j]));
+		fprintf(out, "<td>%.0f<td>%s", document_number(row, "count"),
 			isnan(bytes) ? "-" : units_bytes(bytes).text);
 	}
 }

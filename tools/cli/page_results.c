@@ -50,25 +50,25 @@ struct sweep {
 
 static struct point read_point(struct json_object *result)
 {
-	struct json_object *interval = page_member(result, "ci95_bytes_per_s");
-	struct json_object *verified = page_member(result, "verified");
+	struct json_object *interval = document_member(result, "ci95_bytes_per_s");
+	struct json_object *verified = document_member(result, "verified");
 	struct point point = {
-		.size_bytes = page_number(result, "size_bytes"),
-		.bytes_per_s = page_number(result, "median_bytes_per_s"),
+		.size_bytes = document_number(result, "size_bytes"),
+		.bytes_per_s = document_number(result, "median_bytes_per_s"),
 		.low_bytes_per_s = NAN,
 		.high_bytes_per_s = NAN,
-		.ceiling_bytes_per_s = page_number(result, "ceiling_bytes_per_s"),
-		.nr_runs = page_length(page_member(result, "runs")),
+		.ceiling_bytes_per_s = document_number(result, "ceiling_bytes_per_s"),
+		.nr_runs = document_length(document_member(result, "runs")),
 		.verified = !verified ? "-" : json_object_get_boolean(verified) ? "yes" : "no",
 	};
 
-	if (page_length(interval) == 2) {
-		point.low_bytes_per_s = page_value(json_object_array_get_idx(interval, 0));
-		point.high_bytes_per_s = page_value(json_object_array_get_idx(interval, 1));
+	if (document_length(interval) == 2) {
+		point.low_bytes_per_s = document_value(json_object_array_get_idx(interval, 0));
+		point.high_bytes_per_s = document_value(json_object_array_get_idx(interval, 1));
 	}
 	for (int i = 0; i < NR_PERCENTILES; i++)
-		point.latency_ns[i] = page_number(page_member(result, "latency_ns"),
-						  percentiles[i].key);
+		point.latency_ns[i] = document_number(document_member(result, "latency_ns"),
+						      percentiles[i].key);
 	return point;
 }
 
@@ -82,21 +82,21 @@ static int by_size(const void *a, const void *b)
 static int add_series(struct sweep *sweep, const struct page_input *input, const char *direction,
 		      bool emulated)
 {
-	struct json_object *results = page_member(input->json, "results");
+	struct json_object *results = document_member(input->json, "results");
 	struct series *series = &sweep->series[sweep->nr];
 
 	*series = (struct series){ .emulated = emulated };
-	series->points = calloc(page_length(results) + 1, sizeof(*series->points));
+	series->points = calloc(document_length(results) + 1, sizeof(*series->points));
 	if (!series->points)
 		return error_errno(ENOMEM, "cannot read %s", input->file);
 	snprintf(series->name, sizeof(series->name), "%s%s%s", input->tag, *direction ? " " : "",
 		 direction);
-	for (size_t i = 0; i < page_length(results); i++) {
+	for (size_t i = 0; i < document_length(results); i++) {
 		struct json_object *result = json_object_array_get_idx(results, i);
 		struct point point = read_point(result);
 
-		if (!strcmp(page_string(result, "direction"), direction) && point.size_bytes >= 1 &&
-		    !isnan(point.bytes_per_s))
+		if (!strcmp(document_string(result, "direction"), direction) &&
+		    point.size_bytes >= 1 && !isnan(point.bytes_per_s))
 			series->points[series->nr++] = point;
 	}
 	if (!series->nr) {

@@ -3,7 +3,9 @@
 #include <inttypes.h>
 #include <linux/magic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -14,6 +16,7 @@
 
 #define MAX_LINKS	40
 #define MAX_TEMP_TRIES	100
+#define BLOCK_BYTES	65536
 
 /* Follows a call made after user_files_begin(). True if root should repeat it. */
 static bool refused_to_user(bool as_user, int result)
@@ -320,6 +323,35 @@ int file_read_at(int fd, const char *name, void *data, size_t len, uint64_t offs
 			return error_errno(errno, "cannot read %s", name);
 	}
 	return 0;
+}
+
+int file_read_all(int fd, const char *name, size_t limit, char **data, size_t *len)
+{
+	size_t room = 0;
+
+	*data = NULL;
+	for (*len = 0; *len <= limit;) {
+		ssize_t got;
+
+		if (*len == room) {
+			char *grown = realloc(*data, 2 * room + BLOCK_BYTES);
+
+			if (!grown)
+				return error_errno(ENOMEM, "cannot read %s", name);
+			*data = grown;
+			room = 2 * room + BLOCK_BYTES;
+		}
+		got = read(fd, *data + *len, MIN(room - *len, BLOCK_BYTES));
+		if (got > 0) {
+			*len += got;
+		} else if (!got) {
+			(*data)[*len] = '\0';
+			return 0;
+		} else if (errno != EINTR) {
+			return error_errno(errno, "cannot read %s", name);
+		}
+	}
+	return error_set(EFBIG, "%s is too long: it has more than %zu bytes", name, limit);
 }
 
 int file_write_all(int fd, const char *name, const void *data, size_t len)

@@ -56,6 +56,12 @@ int file_open(const char *name, int flags, mode_t mode);
 /* Opens a regular file or a block device, and gives its length. Returns as file_open(). */
 int file_open_input(const char *name, uint64_t *bytes);
 
+/*
+ * The rest of @fd, which may be a pipe, and a NUL after it. More than @limit bytes
+ * is -EFBIG. The caller frees *@data, also after an error.
+ */
+int file_read_all(int fd, const char *name, size_t limit, char **data, size_t *len);
+
 /* All @len bytes, through short counts and signals. A file that ends early is -ENODATA. */
 int file_read_at(int fd, const char *name, void *data, size_t len, uint64_t offset);
 int file_write_all(int fd, const char *name, const void *data, size_t len);

@@ -224,11 +224,8 @@ static int run_gnuplot(int script_fd, int svg_fd, char **svg)
 	      helper_wait(&gnuplot);
 	if (err)
 		return err;
-	len = lseek(svg_fd, 0, SEEK_END);
-	*svg = calloc(1, len + 1);
-	if (!*svg)
-		return error_errno(ENOMEM, "cannot read gnuplot's output");
-	return file_read_at(svg_fd, "gnuplot's output", *svg, len, 0);
+	lseek(svg_fd, 0, SEEK_SET);
+	return file_read_all(svg_fd, "gnuplot's output", SIZE_MAX, svg, &len);
 }
 
 static int draw(const struct plot *plot, int height, char **svg)

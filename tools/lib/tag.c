@@ -13,8 +13,8 @@
 #include "lib/error.h"
 #include "lib/file.h"
 #include "lib/tag.h"
+#include "lib/text.h"
 
-#define BYTE_ORDER_MARK	"\xef\xbb\xbf"
 #define MAX_TAG_LEN	(NAME_MAX - strlen("times_.csv"))
 
 struct kind {
@@ -66,8 +66,7 @@ static bool is_first_line(const struct kind *kind, const char *text)
 	char line[128];
 	size_t len = 0;
 
-	if (!strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
-		text += strlen(BYTE_ORDER_MARK);
+	text = text_skip_bom(text);
 	for (; *text && *text != '\n' && len < sizeof(line) - 1; text++)
 		if (!strchr("\" \r", *text))
 			line[len++] = *text;

@@ -7,6 +7,7 @@
 
 #include "lib/text.h"
 
+#define BOM		"\xef\xbb\xbf"
 #define REPLACEMENT	"\xef\xbf\xbd"
 #define SHELL_PLAIN	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+:,./@"
 
@@ -95,6 +96,13 @@ char *text_shell_words(const char *const *words)
 		return NULL;
 	}
 	return line;
+}
+
+const char *text_skip_bom(const char *text)
+{
+	while (!strncmp(text, BOM, strlen(BOM)))
+		text += strlen(BOM);
+	return text;
 }
 
 size_t text_length(const char *utf8)

@@ -14,6 +14,9 @@ char *text_to_printable(const char *text);
 /* The words up to a NULL as a line for a POSIX shell, quoted where they need it. */
 char *text_shell_words(const char *const *words);
 
+/* What follows any byte order marks of UTF-8. This is no copy. */
+const char *text_skip_bom(const char *text);
+
 /* The characters in valid UTF-8. */
 size_t text_length(const char *utf8);
 

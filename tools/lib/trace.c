@@ -7,6 +7,7 @@
 #include "lib/error.h"
 #include "lib/file.h"
 #include "lib/temp.h"
+#include "lib/text.h"
 #include "lib/trace_format.h"
 
 static const struct {
@@ -70,7 +71,8 @@ static int prepare_dat(struct trace *trace)
 
 static int recognize(struct trace *trace)
 {
-	char head[64] = "", *text = head;
+	char head[64] = "";
+	const char *text;
 
 	if (pread(trace->fd, head, sizeof(head) - 1, 0) < 0)
 		return error_errno(errno, "cannot read %s", trace->name);
@@ -79,8 +81,7 @@ static int recognize(struct trace *trace)
 	for (size_t i = 0; i < ARRAY_SIZE(wrappers); i++)
 		if (starts_with(head, wrappers[i].magic))
 			return error_set(EINVAL, "%s %s", trace->name, wrappers[i].advice);
-	if (starts_with(text, "\xef\xbb\xbf"))
-		text += 3;
+	text = text_skip_bom(head);
 	text += strspn(text, " \t\r\n");
 	if (*text == '{' && text[1 + strspn(text + 1, " \t\r\n")] == '"')
 		trace->form = TRACE_FORM_JSON;

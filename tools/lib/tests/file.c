@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -115,6 +116,27 @@ TEST(a_reference_gives_the_first_wrong_offset)
 	close(fd);
 }
 
+TEST(a_whole_file_is_read_up_to_the_limit)
+{
+	static char text[3 * 65536 + 1];
+	size_t len;
+	char *data;
+	int fd;
+
+	for (size_t i = 0; i < sizeof(text) - 1; i++)
+		text[i] = 'a' + i % 23;
+	assert_ok(file_write("long", text, strlen(text), 0));
+	fd = file_open("long", O_RDONLY, 0);
+	assert_ok(file_read_all(fd, "long", strlen(text), &data, &len));
+	assert_int_equal(len, strlen(text));
+	assert_string_equal(data, text);
+	free(data);
+	lseek(fd, 0, SEEK_SET);
+	assert_error(file_read_all(fd, "long", strlen(text) - 1, &data, &len), EFBIG, "too long");
+	free(data);
+	close(fd);
+}
+
 int main(void)
 {
 	static const struct CMUnitTest tests[] = {
@@ -126,6 +148,7 @@ int main(void)
 		scratch_test(checking_leaves_nothing),
 		scratch_test(an_input_must_have_a_length),
 		scratch_test(a_reference_gives_the_first_wrong_offset),
+		scratch_test(a_whole_file_is_read_up_to_the_limit),
 	};
 
 	return unit_run(tests, ARRAY_SIZE(tests));
