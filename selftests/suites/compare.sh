@@ -75,6 +75,10 @@ title_and_empty_rows@sed '1s/^/Runs, of Monday\n,\n/; s/$/\n,/'
 utf16_with_tabs@tr , '\t' | iconv -t UTF-16
 other_columns@sed -E 's/(.*),(.*)/x,\2,\1/'
 repeated_header@sed '8i bytes,time_usec'
+comments@sed '3i # Really?,yes\n#4096,1'
+a_stray_quote@sed 's/$/,a 5" disk/'
+an_open_quote@sed 's/$/,/; 15s/$/"note/'@line 15: a quote is never closed
+an_error_for_the_bytes@sed '3s/^4096/#REF!/'@line 3: '#REF!' is not a positive
 unquoted_decimal_commas@tr . ,@line 2: the row has 3 cells
 a_comma_that_could_be_either@sed -E '2,$s/,.*/,"1,234"/'@line 2: the comma in '1,234'
 points_taken_for_thousands@sed '5s/,.*/,123.456.789/'@line 5: .* thousands mark

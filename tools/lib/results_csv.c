@@ -25,6 +25,8 @@ struct sheet {
 	int err;
 
 	size_t line;
+	/* Where the last whole row ended. */
+	size_t row_line;
 	char cells[MAX_CELLS][CELL_LEN];
 	size_t nr_cells;
 	/* Up to the last cell that is not empty. */
@@ -108,16 +110,28 @@ static void end_cell(void *data, size_t len __maybe_unused, void *arg)
 		sheet->nr_used = sheet->nr_cells;
 }
 
+/* Not "#N/A", "#REF!" or "#NAME?", which a spreadsheet leaves in place of a number. */
+static bool is_comment(const struct sheet *sheet)
+{
+	const char *cell = sheet->cells[0];
+
+	if (*cell != '#')
+		return false;
+	return sheet->nr_used == 1 || strchr(cell, ' ') ||
+	       (strcmp(cell, "#N/A") && !strchr("!?", cell[strlen(cell) - 1]));
+}
+
 static void end_row(int terminator __maybe_unused, void *arg)
 {
 	struct sheet *sheet = arg;
 
-	if (!sheet->err && sheet->nr_used && sheet->cells[0][0] != '#' && !take_header(sheet) &&
+	if (!sheet->err && sheet->nr_used && !is_comment(sheet) && !take_header(sheet) &&
 	    sheet->nr_columns)
 		sheet->err = sheet->take_row(sheet);
 	while (sheet->nr_cells)
 		sheet->cells[--sheet->nr_cells][0] = '\0';
 	sheet->nr_used = 0;
+	sheet->row_line = sheet->line;
 }
 
 /* A line at a time, only so that errors can name it. */
@@ -128,7 +142,7 @@ static int read_rows(struct sheet *sheet, const char *text, int (*take_row)(stru
 	sheet->take_row = take_row;
 	sheet->nr_columns = 0;
 	sheet->line = 0;
-	csv_init(&parser, CSV_APPEND_NULL | CSV_STRICT_FINI);
+	csv_init(&parser, CSV_APPEND_NULL);
 	csv_set_delim(&parser, sheet->delimiter);
 	while (*text && !sheet->err) {
 		size_t len = strcspn(text, "\r\n");
@@ -139,7 +153,13 @@ static int read_rows(struct sheet *sheet, const char *text, int (*take_row)(stru
 			sheet->err = error_set(ENOMEM, "%s", csv_strerror(csv_error(&parser)));
 		text += len;
 	}
-	csv_fini(&parser, end_cell, end_row, sheet);
+	/* Only now, since a stray quote within a cell does no harm. */
+	csv_set_opts(&parser, CSV_APPEND_NULL | CSV_STRICT | CSV_STRICT_FINI);
+	if (csv_fini(&parser, end_cell, end_row, sheet) && sheet->nr_columns && !sheet->err) {
+		sheet->line = sheet->row_line + 1;
+		sheet->err = error_set(EINVAL,
+				       "a quote is never closed, and hides the rows after it");
+	}
 	csv_free(&parser);
 	if (sheet->err)
 		return error_prefix(sheet->err, "%s, line %zu", sheet->results->name, sheet->line);
