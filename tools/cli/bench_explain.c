@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli/bench.h"
+#include "lib/baseline.h"
 #include "lib/interrupt.h"
 #include "lib/units.h"
 
@@ -69,7 +70,7 @@ void bench_explain_end(struct bench *bench, bool failed)
 		facts->time_ns += fmax(job->flow[DPUSCOPE_TO_HOST].sum.time_ns,
 				       job->flow[DPUSCOPE_TO_DPU].sum.time_ns);
 		job->memcpy_bytes_per_s = failed || interrupt_pending() ? NAN :
-			placement_memcpy_bytes_per_s(size_bytes, facts->buffer_node);
+			baseline_memcpy_bytes_per_s(size_bytes, facts->buffer_node);
 	}
 }
 

@@ -1,15 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <json.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "cli/page.h"
 #include "lib/error.h"
 #include "lib/file.h"
 #include "lib/markup.h"
 #include "lib/stream.h"
-#include "lib/user.h"
 
 /* The policy keeps the page offline, and would stop any script. */
 static const char head[] =
@@ -76,16 +73,10 @@ static int print_svg(FILE *out, void *svg)
 
 static int save_svg(const char *dir, const char *name, char *svg)
 {
-	bool as_user = user_files_begin();
-	int refused = mkdir(dir, 0777);
 	char path[PATH_MAX + 64];
 
-	if (as_user)
-		user_files_end();
-	if (refused && errno != EEXIST && mkdir(dir, 0777))
-		return error_errno(errno, "cannot make the directory %s", dir);
 	snprintf(path, sizeof(path), "%s/%s.svg", dir, name);
-	return stream_write(path, print_svg, svg);
+	return file_make_directory(dir) ?: stream_write(path, print_svg, svg);
 }
 
 int page_add_chart(struct page *page, struct plot *plot, const char *name, int height)
@@ -148,152 +139,6 @@ static void add_sources(struct page *page)
 		emulated < page->nr_inputs ? "Figures that are marked so" : "These figures");
 }
 
-static void add_finding(struct page *page, const char *tag, const char *text, const char *code)
-{
-	FILE *out = page->body;
-
-	page->nr_findings++;
-	fputs(code ? "<li>" : "<li class=\"warning\">", out);
-	if (tag && page_count(page, PAGE_RESULTS) > 1)
-		markup_element(out, "b", "%s", tag);
-	markup_text(out, text);
-	if (code && *code)
-		markup_element(out, "code", "%s", code);
-	fputs("</li>\n", out);
-}
-
-static void add_warning(const char *text, void *page)
-{
-	add_finding(page, NULL, text, NULL);
-}
-
-static void add_troubles(struct page *page, const struct page_input *input)
-{
-	struct json_object *results = document_member(input->json, "results");
-	const char *error = document_string(input->json, "error");
-	size_t unverified = 0, failed = 0, nr = document_length(results);
-	char text[ERROR_TEXT_LEN];
-
-	for (size_t i = 0; i < nr; i++) {
-		struct json_object *result = json_object_array_get_idx(results, i);
-		struct json_object *verified = document_member(result, "verified");
-
-		unverified += verified && !json_object_get_boolean(verified);
-		failed += document_number(result, "errors") > 0;
-	}
-	snprintf(text, sizeof(text), "The benchmark did not finish: %s", error);
-	if (*error || !nr)
-		add_finding(page, input->tag, *error ? text : "There are no results.", NULL);
-	snprintf(text, sizeof(text), "Operations failed in %zu of %zu results.", failed, nr);
-	if (failed)
-		add_finding(page, input->tag, text, NULL);
-	snprintf(text, sizeof(text), "The data of %zu of %zu results is not verified.", unverified,
-		 nr);
-	if (unverified)
-		add_finding(page, input->tag, text, NULL);
-}
-
-static int add_findings(struct page *page)
-{
-	int err;
-
-	fputs("<section id=\"findings\"><h2>Findings</h2>\n<ul>\n", page->body);
-	for (struct page_input *input = NULL; page_next(page, PAGE_RESULTS, &input);) {
-		struct json_object *findings = document_member(input->json, "findings");
-
-		add_troubles(page, input);
-		for (size_t i = 0; i < document_length(findings); i++) {
-			struct json_object *finding = json_object_array_get_idx(findings, i);
-
-			add_finding(page, input->tag, document_string(finding, "text"),
-				    document_string(finding, "code"));
-		}
-	}
-	for (struct page_input *input = NULL; page_next(page, PAGE_PROFILE, &input);) {
-		struct json_object *complete = document_member(input->json, "complete");
-
-		if (complete && !json_object_get_boolean(complete))
-			add_finding(page, input->tag, "A profile missed some calls.", NULL);
-	}
-	for (struct page_input *input = NULL; page_next(page, PAGE_TRACE, &input);)
-		timeline_warn(&input->timeline, add_warning, page);
-	fputs("</ul>\n", page->body);
-	if (!page->nr_findings)
-		fputs("<p>These files hold no finding, and show no failure or loss.</p>\n",
-		      page->body);
-	err = page_add_headlines(page);
-	fputs("</section>\n", page->body);
-	return err;
-}
-
-/* Adds @object's leaves to @rows as "PREFIX.KEY": [a text for each column]. */
-static void flatten(struct json_object *rows, size_t column, const char *prefix,
-		    struct json_object *value)
-{
-	struct json_object_iter member;
-	struct json_object *row;
-	char key[256];
-
-	if (json_object_is_type(value, json_type_object)) {
-		json_object_object_foreachC(value, member) {
-			snprintf(key, sizeof(key), "%s%s%s", prefix, *prefix ? "." : "",
-				 member.key);
-			flatten(rows, column, key, member.val);
-		}
-		return;
-	}
-	if (!value)
-		return;
-	row = document_member(rows, prefix);
-	if (!row) {
-		row = json_object_new_array();
-		json_object_object_add(rows, prefix, row);
-	}
-	if (row)
-		json_object_array_put_idx(row, column, json_object_get(value));
-}
-
-static void add_environment_row(FILE *out, const char *key, struct json_object *row, size_t nr)
-{
-	bool differs = false;
-
-	for (size_t i = 1; i < nr; i++)
-		differs |= !json_object_equal(json_object_array_get_idx(row, 0),
-					      json_object_array_get_idx(row, i));
-	fputs(differs && strcmp(key, "date") ? "\n<tr class=\"differs\">" : "\n<tr>", out);
-	markup_element(out, "th class=\"word\"", "%s", key);
-	for (size_t i = 0; i < nr; i++)
-		markup_element(out, "td class=\"word\"", "%s",
-			       json_object_get_string(json_object_array_get_idx(row, i)) ?: "-");
-}
-
-static void add_environment(struct page *page)
-{
-	static const char *const keys[] = { "device", "engine", "path", "via", "emulated" };
-	struct json_object_iter row;
-	struct json_object *rows;
-	size_t nr = 0;
-
-	rows = page_count(page, PAGE_RESULTS) ? json_object_new_object() : NULL;
-	if (!rows)
-		return;
-	fputs("<section id=\"environment\"><h2>Environment</h2>\n", page->body);
-	page_begin_table(page, " ", 1);
-	for (struct page_input *input = NULL; page_next(page, PAGE_RESULTS, &input);) {
-		markup_element(page->body, "th class=\"word\"", "%s", input->tag);
-		for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
-			flatten(rows, nr, keys[i], document_member(input->json, keys[i]));
-		flatten(rows, nr++, "", document_member(input->json, "environment"));
-	}
-	json_object_object_foreachC(rows, row)
-		add_environment_row(page->body, row.key, row.val, nr);
-	page_end_table(page);
-	if (nr > 1)
-		fputs("<p class=\"aside\">Shaded rows differ.</p>\n", page->body);
-	fputs("</section>\n", page->body);
-	json_object_put(rows);
-}
-
 static int print_page(FILE *out, void *arg)
 {
 	struct page *page = arg;
@@ -302,11 +147,11 @@ static int print_page(FILE *out, void *arg)
 	page->body = out;
 	fputs(head, out);
 	add_sources(page);
-	err = add_findings(page) ?: page_add_results(page) ?: page_add_timelines(page) ?:
+	err = page_add_findings(page) ?: page_add_results(page) ?: page_add_timelines(page) ?:
 	      page_add_profiles(page);
 	if (err)
 		return err;
-	add_environment(page);
+	page_add_environment(page);
 	fputs("<footer>dpuscope " DPUSCOPE_VERSION "</footer>\n</main></body></html>\n", out);
 	return 0;
 }

@@ -2,11 +2,13 @@
 /*
  * "dpuscope report --html" and "--svg":
  *
- *	page.c			the frame, the findings and the environment
+ *	page.c			the frame
  *	page_input.c		the files
+ *	page_findings.c		findings and troubles
  *	page_results.c		bandwidth and latency
  *	page_timeline.c		counters over time
  *	page_profile.c		size buckets
+ *	page_environment.c	where the results were taken
  */
 #ifndef DPUSCOPE_CLI_PAGE_H
 #define DPUSCOPE_CLI_PAGE_H
@@ -76,11 +78,14 @@ void page_end_table(struct page *page);
 /* Are all its buckets known? */
 int page_check_profile(const struct page_input *input);
 
+int page_add_findings(struct page *page);
+
 /* Each writes nothing if there is no input of its kind. */
 int page_add_headlines(struct page *page);
 int page_add_results(struct page *page);
 int page_add_timelines(struct page *page);
 int page_add_profiles(struct page *page);
+void page_add_environment(struct page *page);
 
 /* @name may be NULL, for the charts alone. */
 int page_write(struct page *page, const char *name);

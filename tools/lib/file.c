@@ -261,6 +261,18 @@ int file_remove(const char *name)
 	return 0;
 }
 
+int file_make_directory(const char *name)
+{
+	bool as_user = user_files_begin();
+	int result = mkdir(name, 0777);
+
+	if (refused_to_user(as_user, result))
+		result = mkdir(name, 0777);
+	if (result && errno != EEXIST)
+		return error_errno(errno, "cannot make the directory %s", name);
+	return 0;
+}
+
 int file_open(const char *name, int flags, mode_t mode)
 {
 	int fd = open_path(name, flags, mode, NULL);

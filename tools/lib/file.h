@@ -50,6 +50,9 @@ int file_check_writable(const char *name);
 /* A missing file is no error. */
 int file_remove(const char *name);
 
+/* One that exists is no error. */
+int file_make_directory(const char *name);
+
 /* open(2) under the rules above, close-on-exec. Returns a descriptor or an error. */
 int file_open(const char *name, int flags, mode_t mode);
 

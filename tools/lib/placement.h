@@ -40,7 +40,4 @@ int placement_set(const struct placement_cpus *cpus);
  */
 bool placement_narrow(struct placement_cpus *cpus, int node);
 
-/* What this thread's memcpy() does with blocks of this size on @node, or -1 for any; or NaN. */
-double placement_memcpy_bytes_per_s(uint64_t size_bytes, int node);
-
 #endif
