@@ -2,13 +2,13 @@
 # Everything is built under build/. "make help" lists the targets.
 
 ifneq ($(words $(CURDIR)),1)
-$(error kbuild cannot work in a path with a space: move "$(CURDIR)")
+$(error make and kbuild cannot work in a path with a space: move "$(CURDIR)")
 endif
 
 BUILD := $(CURDIR)/build
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all tools unit selftests demo check lint docs fuzz coverage bench clean help
+.PHONY: all tools agent unit selftests demo check lint docs fuzz coverage bench clean help
 
 all: tools modules
 
@@ -17,6 +17,9 @@ include scripts/install.mk
 
 tools:
 	@$(MAKE) -C tools O=$(BUILD)
+
+agent:
+	@$(MAKE) -C tools O=$(BUILD) agent
 
 unit: tools
 	@$(MAKE) -C tools O=$(BUILD) unit
@@ -64,6 +67,8 @@ help:
 	@echo 'make tools               build/bin/dpuscope and dpuscope-agent'
 	@echo 'make modules [KDIR=DIR]  build/modules/RELEASE/*.ko'
 	@echo 'make install, uninstall  with PREFIX, DESTDIR and KDIR; or just install-tools'
+	@echo 'make install-agent       on a DPU: the agent alone, which "make agent" builds'
+	@echo 'make deb, deb-agent      Debian packages in build/deb/: all three, or the agent'
 	@echo 'make demo [INPUT=FILE]   move a file between two QEMU guests, and time it'
 	@echo 'make demo TOPOLOGY=nvme  the same from an emulated NVMe function'
 	@echo 'make check [ONLY=WORDS]  all tests, or some: ONLY=unit, ONLY="6.12 lab"'
@@ -74,5 +79,5 @@ help:
 	@echo 'make bench               compare with peer benchmarks in the lab'
 	@echo 'make clean               remove build/'
 	@echo
-	@echo 'demo, check, lint, fuzz and bench install the Debian packages that they lack.'
+	@echo 'deb, demo, check, lint, fuzz and bench install the Debian packages that they lack.'
 	@echo 'For a plain build, "scripts/deps build" does.'

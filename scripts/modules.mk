@@ -13,6 +13,9 @@ MODULE_SOURCES := $(sort $(shell find Kbuild kmod uapi -type f))
 MODULE_LINKS := $(BUILD)/kbuild/$(RELEASE)
 MODULE_OUTPUT := $(BUILD)/modules/$(RELEASE)
 
+# Where to install changes no module, and "sudo make install" should build nothing.
+MODULE_SETTINGS = $(filter-out KDIR=% DESTDIR=% PREFIX=% RST2MAN=%,$(subst \ ,,$(MAKEOVERRIDES)))
+
 # Nothing reads the modules' BTF, and making it would need pahole.
 KBUILD_ARGS := -C $(KDIR) M=$(MODULE_LINKS) CONFIG_DEBUG_INFO_BTF_MODULES=
 KBUILD_ARGS += $(if $(filter 1,$(COVERAGE)),GCOV_PROFILE=y)
@@ -23,7 +26,7 @@ ifeq ($(RELEASE),)
 modules:
 	@echo 'There are no kernel headers in $(KDIR).' >&2
 	@echo 'Install them (on Debian: apt install linux-headers-$$(uname -r)), or' >&2
-	@echo 'name others with KDIR=. "make tools" and "make demo" need none.' >&2
+	@echo 'name others with KDIR=. The targets tools, install-tools, deb and demo need none.' >&2
 	@exit 1
 else
 modules: $(MODULE_LINKS)/.built
@@ -32,7 +35,7 @@ modules: $(MODULE_LINKS)/.built
 # that there is nothing to do in far less time than kbuild takes.
 $(MODULE_LINKS)/.inputs: FORCE
 	@mkdir -p $(@D)
-	@echo '$(CURDIR) $(KDIR) $(MAKEOVERRIDES) $(KCFLAGS) $(MODULE_SOURCES)' >$@.new
+	@echo '$(CURDIR) $(KDIR) $(MODULE_SETTINGS) $(KCFLAGS) $(MODULE_SOURCES)' >$@.new
 	@if cmp -s $@.new $@ && test -d $(MODULE_OUTPUT); then rm $@.new; else mv $@.new $@; fi
 
 $(MODULE_LINKS)/.built: $(MODULE_LINKS)/.inputs $(MODULE_SOURCES) \

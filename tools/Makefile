@@ -5,6 +5,10 @@
 # Sources are found by wildcard. Programs link against archives, so each gets
 # only the objects that it uses: that keeps the agent to libc and rdma-core.
 
+ifneq ($(words $(CURDIR) $(or $(O),.)),2)
+$(error make cannot work in a path with a space: "$(CURDIR)"$(if $(O), or "$(O)"))
+endif
+
 O ?= $(abspath ../build)
 override O := $(abspath $(O))
 OBJ := $(O)/tools
@@ -40,9 +44,22 @@ PACKAGES += libzstd
 PACKAGES += numa
 PACKAGES += ncursesw
 
+# need(HEADERS, PACKAGES): stop, and name all that is missing.
+need = $(call refuse,$(strip $(shell \
+	for program in $(firstword $(CC)) $(if $(2),$(firstword $(PKG_CONFIG))); do \
+		command -v $$program >/dev/null || { echo $$program; exit; }; done; \
+	for header in $(1); do \
+		$(CC) $(CPPFLAGS) $(CFLAGS) -E -include $$header -xc /dev/null >/dev/null 2>&1 || \
+			echo $$header; done; \
+	$(foreach name,$(2),$(PKG_CONFIG) --exists $(name) || echo $(name);))))
+refuse = $(if $(1),$(error cannot build without: $(1). Documentation/install.rst lists the \
+	packages, which on Debian "scripts/deps build" installs))
+NEED_RDMA = $(eval NEED_RDMA := $(call need,infiniband/verbs.h rdma/rdma_cma.h xxhash.h))
+
 pkg = $(shell $(PKG_CONFIG) $(1) $(PACKAGES))
 # Evaluated on first use, which "make agent" never reaches.
-CLI_CPPFLAGS = $(eval CLI_CPPFLAGS := $(patsubst -I%,-isystem %,$(call pkg,--cflags)))$(CLI_CPPFLAGS)
+CLI_CPPFLAGS = $(eval CLI_CPPFLAGS := $(call need,csv.h,$(PACKAGES)) \
+	$(patsubst -I%,-isystem %,$(call pkg,--cflags)))$(CLI_CPPFLAGS)
 CLI_LIBS = $(call pkg,--libs) -lcsv -lm
 AGENT_LIBS := -lrdmacm -libverbs
 
@@ -89,7 +106,7 @@ $(HOOK_OBJS): ALL_CFLAGS += -fPIC -fno-tree-vectorize
 $(OBJ)/cli/profile_child.o: ALL_CPPFLAGS += -DMULTIARCH='"$(shell $(CC) -print-multiarch)"'
 
 $(OBJ)/%.o: %.c Makefile
-	$(call say,CC,$@)
+	$(call say,CC,$@)$(NEED_RDMA)
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 ifneq ($(CHECK),)

@@ -123,7 +123,7 @@ static int load_installed(struct kmod_ctx *ctx, const char *name)
 			       name);
 	else
 		err = error_set(ENOPKG,
-				"there is no module %s in %s; build it for this kernel with 'make modules'",
+				"there is no module %s in %s; with this kernel's headers, build it by DKMS or 'make modules'",
 				name, kmod_get_dirname(ctx));
 	kmod_module_unref(module);
 	return err;

@@ -20,6 +20,9 @@ die() {
 	exit 255
 }
 
+[[ $checkout != *[[:space:]]* ]] ||
+	die "make and kbuild cannot work in a path with a space: move '$checkout'"
+
 # Print a short name for what is on stdin.
 digest() {
 	sha256sum | cut -c1-12
