@@ -30,4 +30,11 @@ static inline void vm_flags_set(struct vm_area_struct *vma, unsigned long flags)
 }
 #endif
 
+/* A cgroup's charge was once recorded where the page's count of user mappings goes. */
+#if defined(DPUSCOPE_HAVE_PAGE_TYPE_KMEMCG) && defined(CONFIG_MEMCG_KMEM)
+#define DPUSCOPE_CHARGED_PAGES_MAP	false
+#else
+#define DPUSCOPE_CHARGED_PAGES_MAP	true
+#endif
+
 #endif

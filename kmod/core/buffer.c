@@ -10,9 +10,11 @@
 #include "compat/compat.h"
 #include "internal.h"
 
+#define GFP_PAGES	(DPUSCOPE_CHARGED_PAGES_MAP ? GFP_KERNEL_ACCOUNT : GFP_KERNEL)
+
 /* Neither of these lets an allocation wake the OOM killer. */
-#define GFP_EASY	(GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN | __GFP_NORETRY)
-#define GFP_HARD	(GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN | __GFP_RETRY_MAYFAIL)
+#define GFP_EASY	(GFP_PAGES | __GFP_ZERO | __GFP_NOWARN | __GFP_NORETRY)
+#define GFP_HARD	(GFP_PAGES | __GFP_ZERO | __GFP_NOWARN | __GFP_RETRY_MAYFAIL)
 
 /* Runs this long need few segments, and fit an IOMMU's large pages. */
 #define BEST_RUN_BYTES	SZ_2M
@@ -111,6 +113,8 @@ static int fill(struct dpuscope_buffer *buf, int node, gfp_t where)
 	unsigned long wanted = buf->mapped_bytes >> PAGE_SHIFT;
 	unsigned int order = get_order(BEST_RUN_BYTES);
 
+	if (!DPUSCOPE_CHARGED_PAGES_MAP)
+		pr_info_once("charging buffers to memory cgroups is unavailable: this kernel could not map them\n");
 	buf->pages = kvcalloc(wanted, sizeof(*buf->pages), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 	if (!buf->pages)
 		return -ENOMEM;

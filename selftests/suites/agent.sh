@@ -3,6 +3,7 @@
 # The agent's own promises and errors. Most cases run it beside the module, on
 # the device looped to itself, where a case can signal it and limit it.
 . "$(dirname "$0")/../lib/ktap.sh"
+. "$(dirname "$0")/../lib/cgroup.sh"
 
 debugfs=/sys/kernel/debug/dpuscope/${TEST_DEVICE-}
 labels='bytes:|time:|BW:'
@@ -201,21 +202,11 @@ test_memlock_limit_and_need_are_given() {
 }
 
 test_more_than_its_cgroup_allows_is_refused() {
-	local top=/sys/fs/cgroup
-
-	grep -qw cgroup2 /proc/filesystems || skip "needs control groups"
-	if ! [[ -e $top/cgroup.controllers ]]; then
-		mount -t cgroup2 none $top
-		defer umount $top
-	fi
-	grep -qw memory $top/cgroup.controllers || skip "needs the memory controller"
-	put $top/cgroup.subtree_control +memory
-	mkdir $top/agent
-	defer rmdir $top/agent
-	put $top/agent/memory.max 48M
+	memory_cgroup agent
+	put "$cgroup/memory.max" 48M
 	offer 64M
 	serve
-	put $top/agent/cgroup.procs $agent
+	put "$cgroup/cgroup.procs" $agent
 	run transfer to-host size=64M
 	expect_eq $status 1
 	let_go 'needs 8[0-9.]+ MiB of memory on the DPU, which has 4[0-9.]+ MiB available'

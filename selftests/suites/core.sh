@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Binding and buffers, through debugfs, sysfs and the char device. No agent takes part.
 . "$(dirname "$0")/../lib/ktap.sh"
+. "$(dirname "$0")/../lib/cgroup.sh"
 
 top=/sys/kernel/debug/dpuscope
 dir=$top/$TEST_DEVICE
@@ -165,6 +166,31 @@ test_a_mapping_outlives_unbind() {
 	expect_eq "$(cut -d ' ' -f 2 <<<"$stdout" | xargs)" \
 		'ok EINVAL EINVAL ok ok ok ok ENODEV ENODEV'
 	expect_match "$stdout" 'the buffer was freed because the device was unbound'
+}
+
+# in_cgroup CMD...
+in_cgroup() (
+	put "$cgroup/cgroup.procs" $BASHPID
+	"$@"
+)
+
+test_a_process_in_a_cgroup_can_map_its_buffer() {
+	need_lab
+	memory_cgroup mapper
+	bind_for_case "$TEST_DEVICE" rdma
+	expect_ok in_cgroup chardev-client "/dev/$(basename "$(class_of "$TEST_DEVICE")")" \
+		alloc=3000001 map zero-then-mark
+	expect_eq "$(cut -d ' ' -f 2 <<<"$stdout" | xargs)" 'ok ok ok'
+}
+
+test_a_buffer_is_charged_to_its_cgroup() {
+	need_lab
+	memory_cgroup charged
+	bind_for_case "$TEST_DEVICE" rdma
+	in_cgroup put "$dir/buffer/size" 16M
+	[[ $(dmesg) != *'charging buffers to memory cgroups is unavailable'* ]] ||
+		skip "charging buffers to memory cgroups is unavailable on this kernel"
+	(($(<"$cgroup/memory.current") >= 16 << 20)) || fail "$(<"$cgroup/memory.current") bytes"
 }
 
 test_control_needs_cap_sys_admin() {
