@@ -5,6 +5,13 @@
 
 #include "kmod/compat/probed.h"
 
+/* Nothing else checks the types of what a tracepoint or a kprobe hands to the observer. */
+#ifdef DPUSCOPE_HAVE_DMA_KNOWN_ARGUMENTS
+#define DPUSCOPE_DMA_ARGUMENTS_KNOWN	true
+#else
+#define DPUSCOPE_DMA_ARGUMENTS_KNOWN	false
+#endif
+
 /* It began as an inline wrapper of dma_map_sg_attrs(). */
 #ifdef DPUSCOPE_HAVE_DMA_MAP_SGTABLE_EXTERN
 #define DPUSCOPE_DMA_SGTABLE_CALLED	true

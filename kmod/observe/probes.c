@@ -154,6 +154,8 @@ void __init dpuscope_probes_init(void)
 /* Seeing only some mappings would be worse than seeing none. */
 const char *dpuscope_probes_method(void)
 {
+	if (!DPUSCOPE_DMA_ARGUMENTS_KNOWN)
+		return NULL;
 	if (traced())
 		return HAVE_KPROBES || !DPUSCOPE_DMA_IOVA_CALLED ? "tracepoints" : NULL;
 	return HAVE_KPROBES && !DPUSCOPE_DMA_PHYS_CALLED ? "kprobes" : NULL;
@@ -201,6 +203,9 @@ int dpuscope_probes_attach(struct dpuscope_error *err)
 {
 	int ret;
 
+	if (!DPUSCOPE_DMA_ARGUMENTS_KNOWN)
+		return dpuscope_error_set(err, -EOPNOTSUPP,
+					  "the observer is unavailable: this kernel's DMA API has arguments that it does not know; try a newer dpuscope");
 	if (!dpuscope_probes_method())
 		return dpuscope_error_set(err, -EOPNOTSUPP,
 					  "the observer is unavailable: this kernel needs CONFIG_KPROBES and CONFIG_EVENT_TRACING");
