@@ -27,7 +27,16 @@ obj-m += pmu_logger.o
 pmu_logger-y := kmod/pmu_logger/main.o
 endif
 
-ifdef CONFIG_INFINIBAND_ADDR_TRANS
+# OFED's tree and a checksum, or nothing. kbuild reads this file several times, and so
+# the script gets to speak only if it fails, or from the recipe of the probes.
+dpuscope-find-ofed = $(CONFIG_SHELL) $(src)/kmod/compat/ofed $(objtree) \
+		     '$(DPUSCOPE_OFED)' '$(DPUSCOPE_OFED_SOURCES)'
+dpuscope-ofed := $(shell $(dpuscope-find-ofed) 2>/dev/null || echo failed)
+ifeq ($(dpuscope-ofed),failed)
+$(error $(shell $(dpuscope-find-ofed) 2>&1))
+endif
+
+ifneq ($(CONFIG_INFINIBAND_ADDR_TRANS)$(dpuscope-ofed),)
 obj-m += dpuscope-rdma.o
 dpuscope-rdma-y := $(addprefix kmod/engines/rdma/, adapter.o address.o keys.o lane.o limits.o)
 dpuscope-rdma-y += $(addprefix kmod/engines/rdma/, link.o listener.o mailbox.o main.o match.o)
@@ -61,17 +70,46 @@ dpuscope-kunit-y := $(addprefix kmod/core/tests/, fake_engine.o job_test.o laten
 dpuscope-kunit-y += kmod/core/tests/parse_test.o
 endif
 
-# Every object waits for the compile probes.
-dpuscope-probes := $(wildcard $(src)/kmod/compat/probes/*.c)
-dpuscope-objects := $(foreach m,$(obj-m),$($(m:.o=-y)))
+# The rdma engine has probes of its own, since it may be built with other headers.
+dpuscope-objects := $(addprefix $(obj)/,$(foreach m,$(obj-m),$($(m:.o=-y))))
+dpuscope-rdma-objects := $(filter $(obj)/kmod/engines/rdma/%,$(dpuscope-objects))
+dpuscope-probes := $(src)/kmod/compat/probes
+dpuscope-probed := $(obj)/kmod/compat/probed.h
+dpuscope-probed-rdma := $(obj)/kmod/compat/probed_rdma.h
 
 quiet_cmd_probe = PROBE   $@
-      cmd_probe = mkdir -p $(@D) && $(CONFIG_SHELL) $< $(src)/kmod/compat/probes $(CC) \
-		  $(NOSTDINC_FLAGS) $(LINUXINCLUDE) $(KBUILD_CPPFLAGS) $(KBUILD_CFLAGS) -DMODULE >$@
+      cmd_probe = mkdir -p $(@D) && $(CONFIG_SHELL) $< $(1) $(CC) $(NOSTDINC_FLAGS) \
+		  $(LINUXINCLUDE) -include $(srctree)/include/linux/compiler_types.h \
+		  $(KBUILD_CPPFLAGS) $(KBUILD_CFLAGS) $(ccflags-y) -DMODULE >$@
 
-$(obj)/kmod/compat/probed.h: $(src)/kmod/compat/probe $(dpuscope-probes) FORCE
-	$(call if_changed,probe)
+quiet_cmd_probe_kernel = $(quiet_cmd_probe)
+      cmd_probe_kernel = $(call cmd_probe,$(dpuscope-probes))
 
-$(addprefix $(obj)/,$(dpuscope-objects)): | $(obj)/kmod/compat/probed.h
+quiet_cmd_probe_rdma = $(quiet_cmd_probe)$(if $(dpuscope-ofed), with $(dpuscope-ofed-tree))
+      cmd_probe_rdma = $(dpuscope-find-ofed) >/dev/null && $(call cmd_probe,$(dpuscope-probes)/rdma)
 
-targets += kmod/compat/probed.h
+$(dpuscope-probed): $(src)/kmod/compat/probe $(wildcard $(dpuscope-probes)/*.c) FORCE
+	$(call if_changed,probe_kernel)
+
+$(dpuscope-probed-rdma): $(src)/kmod/compat/probe $(wildcard $(dpuscope-probes)/rdma/*.c) FORCE
+	$(call if_changed,probe_rdma)
+
+$(filter-out $(dpuscope-rdma-objects),$(dpuscope-objects)): | $(dpuscope-probed)
+$(dpuscope-rdma-objects): | $(dpuscope-probed-rdma)
+
+targets += kmod/compat/probed.h kmod/compat/probed_rdma.h
+
+# OFED changes the layout of the RDMA structures, so its symbol versions must never meet
+# the kernel's headers. Only NOSTDINC_FLAGS comes before the kernel's own -I options. OFED
+# shadows other headers too, which the other modules must not see. The checksum in the
+# flags rebuilds the engine after an upgrade, whose files may look older than our objects.
+ifneq ($(dpuscope-ofed),)
+dpuscope-ofed-tree := $(word 1,$(dpuscope-ofed))
+KBUILD_EXTRA_SYMBOLS += $(dpuscope-ofed-tree)/Module.symvers
+
+$(dpuscope-rdma-objects) $(dpuscope-probed-rdma): private NOSTDINC_FLAGS += \
+	-I$(dpuscope-ofed-tree)/include -I$(dpuscope-ofed-tree)/include/uapi
+$(dpuscope-rdma-objects) $(dpuscope-probed-rdma): private ccflags-y += \
+	-include $(dpuscope-ofed-tree)/include/linux/compat-2.6.h \
+	-DDPUSCOPE_OFED_CHECKSUM=$(word 2,$(dpuscope-ofed))
+endif

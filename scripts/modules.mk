@@ -31,11 +31,12 @@ modules:
 else
 modules: $(MODULE_LINKS)/.built
 
-# Changes when a file comes or goes, or the flags do. With it, make can tell
+# Changes when a file comes or goes, or the flags or OFED do. With it, make can tell
 # that there is nothing to do in far less time than kbuild takes.
 $(MODULE_LINKS)/.inputs: FORCE
 	@mkdir -p $(@D)
 	@echo '$(CURDIR) $(KDIR) $(MODULE_SETTINGS) $(KCFLAGS) $(MODULE_SOURCES)' >$@.new
+	@kmod/compat/ofed $(KDIR) '$(DPUSCOPE_OFED)' '$(DPUSCOPE_OFED_SOURCES)' >>$@.new 2>&1 || :
 	@if cmp -s $@.new $@ && test -d $(MODULE_OUTPUT); then rm $@.new; else mv $@.new $@; fi
 
 $(MODULE_LINKS)/.built: $(MODULE_LINKS)/.inputs $(MODULE_SOURCES) \

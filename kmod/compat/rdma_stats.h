@@ -5,7 +5,7 @@
 
 #include <rdma/ib_verbs.h>
 
-#include "kmod/compat/probed.h"
+#include "kmod/compat/probed_rdma.h"
 
 /* One callback served both ports and devices. */
 #ifdef DPUSCOPE_HAVE_ALLOC_HW_PORT_STATS

@@ -149,10 +149,11 @@ void doctor_check_rdma_stack(struct doctor *doctor)
 		doctor_ok(doctor, "rdma-stack", "%s", ofed ? "OFED" : "the kernel's own");
 	else if (ofed)
 		doctor_say(doctor, DOCTOR_PROBLEM, "rdma-stack",
-			   "use the distribution's RDMA drivers on the host; never force the load",
+			   "install OFED's headers for this kernel, and rebuild; never force the load",
 			   "OFED has replaced the kernel's own, and dpuscope-rdma is not built for its symbols");
 	else
-		doctor_say(doctor, DOCTOR_PROBLEM, "rdma-stack", "rebuild it with 'make modules'",
+		doctor_say(doctor, DOCTOR_PROBLEM, "rdma-stack",
+			   "rebuild it with DPUSCOPE_OFED=none, or start OFED's drivers",
 			   "the kernel's own, but dpuscope-rdma is built for OFED's symbols");
 }
 
