@@ -8,7 +8,7 @@ endif
 BUILD := $(CURDIR)/build
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all tools agent unit selftests demo check lint docs fuzz coverage bench clean help
+.PHONY: all tools agent unit selftests demo check matrix lint docs fuzz coverage bench clean help
 
 all: tools modules
 
@@ -37,6 +37,9 @@ demo:
 
 check:
 	@selftests/check
+
+matrix:
+	@PLAN=selftests/matrix/plan CHECK_LOGS=build/matrix selftests/check
 
 lint:
 	@scripts/lint
@@ -72,6 +75,7 @@ help:
 	@echo 'make demo [INPUT=FILE]   move a file between two QEMU guests, and time it'
 	@echo 'make demo TOPOLOGY=nvme  the same from an emulated NVMe function'
 	@echo 'make check [ONLY=WORDS]  all tests, or some: ONLY=unit, ONLY="6.12 lab"'
+	@echo 'make matrix [ONLY=WORDS] build for four kernels; boot the oldest and the newest'
 	@echo 'make lint [ONLY=WORDS]   checkpatch, shellcheck, modules, tools, or some files'
 	@echo 'make docs                the manual, in build/html/'
 	@echo 'make fuzz                fuzz each parser for FUZZ_SECONDS, or 300'
@@ -79,5 +83,5 @@ help:
 	@echo 'make bench               compare with peer benchmarks in the lab'
 	@echo 'make clean               remove build/'
 	@echo
-	@echo 'deb, demo, check, lint, fuzz and bench install the Debian packages that they lack.'
+	@echo 'deb, demo, check, matrix, lint, fuzz and bench install the packages that they lack.'
 	@echo 'For a plain build, "scripts/deps build" does.'

@@ -9,7 +9,8 @@ usage: selftests/lab/run [OPTION]... [-- CMD...]
 Build, boot the lab, and run CMD (or a shell) as root in the host guest. The
 status is CMD's, or 255 if a guest dies, hangs, warns or leaks.
 
-  --kernel 6.1|6.12|debug|PATH  default 6.12; PATH is a built tree or a vmlinuz
+  --kernel KERNEL      5.10, 6.1, 6.12 (the default), backports, debug, or the
+                       path of a built tree or of a vmlinuz
   --topology pair|nvme|edu      what 0000:5e:00.0 is; default pair
   --iommu              put the host guest behind a strict Intel IOMMU
   --numa               give the host guest two nodes, with the function on node 1
