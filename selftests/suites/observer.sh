@@ -10,7 +10,7 @@ is_on() {
 }
 
 probes() {
-	grep -c dma_map /sys/kernel/debug/kprobes/list || :
+	grep -c dma_ /sys/kernel/debug/kprobes/list || :
 }
 
 read_once=(dd of=/dev/null iflag=direct count=1 status=none)
@@ -22,7 +22,7 @@ watch_linux() {
 }
 
 test_fio_maps_exactly_its_bytes() {
-	local job
+	local job by_segment=0
 
 	watch_linux
 	job=(--filename="$disk" --direct=1 --zero_buffers --thread --output=/dev/null)
@@ -33,13 +33,23 @@ test_fio_maps_exactly_its_bytes() {
 	expect_ok fio "${job[@]}" --name=small --rw=randread --bs=4k --size=400k \
 		--name=large --rw=read --bs=128k --offset=8m --size=2m \
 		--name=out --rw=write --bs=16k --offset=512m --size=160k
+	! grep -q dma_iova_link /sys/kernel/debug/kprobes/list || by_segment=1
 	setting control 0
-	expect_eq "$(sum_of mapped_bytes_to_host) $(sum_of maps_to_host)" "$((409600 + 2097152)) 116"
-	expect_eq "$(sum_of mapped_bytes_to_dpu) $(sum_of maps_to_dpu)" '163840 10'
-	expect_eq "$(profile_rows)" 'observer map:to-host 1K_4K 100 409600 0
+	expect_eq "$(sum_of mapped_bytes_to_host)" $((409600 + 2097152))
+	expect_eq "$(sum_of mapped_bytes_to_dpu)" 163840
+	if ((by_segment)); then
+		# This nvme driver maps each run of pages by itself, and fio's may lie anywhere.
+		(($(sum_of maps_to_host) >= 116 && $(sum_of maps_to_host) <= 612 &&
+			$(sum_of maps_to_dpu) >= 10 && $(sum_of maps_to_dpu) <= 40)) ||
+			fail "$(profile_rows)"
+	else
+		expect_eq "$(sum_of maps_to_host) $(sum_of maps_to_dpu)" '116 10'
+		expect_eq "$(profile_rows)" 'observer map:to-host 1K_4K 100 409600 0
 observer map:to-host 64K_256K 16 2097152 0
 observer map:to-dpu 4K_64K 10 163840 0'
-	expect_match "$(ask profile)" 'group=dma map name=map:to-dpu bucket=4 count=10 bytes=163840'
+		expect_match "$(ask profile)" \
+			'group=dma map name=map:to-dpu bucket=4 count=10 bytes=163840'
+	fi
 	# The block layer may leave a write's mapping to a kworker, but not a read's.
 	expect_match "$(ask processes)" 'comm=fio exited=1 mapped_to_host=2506752 '
 	expect_match "$(setting observer)" 'missed=0'
@@ -99,9 +109,9 @@ test_exited_processes_make_room_for_new_ones() {
 
 test_top_and_profile_turn_it_on_while_they_run() {
 	watch_linux
-	expect_ok dpuscope profile -p "$dev" --json -- "${read_once[@]}" bs=8k if="$disk"
+	expect_ok dpuscope profile -p "$dev" --json -- "${read_once[@]}" bs=4k if="$disk"
 	expect_json '.rows == [{source: "observer", group: "dma map", api: "map:to-host",
-		bucket: "4K_64K", count: 1, bytes: 8192}]' <(sed -n '/^{/,$p' <<<"$stderr")
+		bucket: "1K_4K", count: 1, bytes: 4096}]' <(sed -n '/^{/,$p' <<<"$stderr")
 	wait_for 30 is_on 0
 
 	start_top -n "$dev"
