@@ -88,7 +88,7 @@ quiet_cmd_probe_kernel = $(quiet_cmd_probe)
 quiet_cmd_probe_rdma = $(quiet_cmd_probe)$(if $(dpuscope-ofed), with $(dpuscope-ofed-tree))
       cmd_probe_rdma = $(dpuscope-find-ofed) >/dev/null && $(call cmd_probe,$(dpuscope-probes)/rdma)
 
-$(dpuscope-probed): $(src)/kmod/compat/probe $(wildcard $(dpuscope-probes)/*.c) FORCE
+$(dpuscope-probed): $(src)/kmod/compat/probe $(wildcard $(dpuscope-probes)/*.[ch]) FORCE
 	$(call if_changed,probe_kernel)
 
 $(dpuscope-probed-rdma): $(src)/kmod/compat/probe $(wildcard $(dpuscope-probes)/rdma/*.c) FORCE

@@ -23,6 +23,7 @@ mock_tree() {
 		void mlx_backport_dependency_symbol(void);
 	END
 	cat >"$1/include/rdma/ib_verbs.h" <<-END
+		#include <linux/types.h>
 		#include <rdma/ib_user_verbs.h>
 		struct ib_device { struct { void *alloc_hw_stats; } ops; };
 		struct rdma_hw_stats { struct { int flags; } *descs; };
