@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# timeout: 900
 # Finding OFED for a kernel and building against it, on mock trees.
 . "$(dirname "$0")/../lib/ktap.sh"
 
