@@ -243,6 +243,8 @@ static int create_queues(struct control *control, const struct adapter *adapter)
 	ret = posix_memalign((void **)&control->messages, sysconf(_SC_PAGESIZE), MESSAGES_BYTES);
 	if (ret)
 		return error_errno(ret, "cannot allocate the control messages");
+	/* valgrind does not see a device write, and would take every message for undefined. */
+	memset(control->messages, 0, MESSAGES_BYTES);
 	control->mr = ibv_reg_mr(adapter->pd, control->messages, MESSAGES_BYTES,
 				 IBV_ACCESS_LOCAL_WRITE);
 	if (!control->mr)
