@@ -38,7 +38,9 @@ $(OUT)/mock/program.so: mock/program.c $(MOCK_LIB)
 $(OUT)/mock-verbs-loader: mock/loader.c $(OUT)/mock/program.so
 	$(MOCK_CC) -ldl
 
-$(OUT)/mock/connectx.so: mock/connectx.c Makefile
+all: $(OUT)/mock/leak.so
+
+$(OUT)/mock/connectx.so $(OUT)/mock/leak.so: $(OUT)/mock/%.so: mock/%.c Makefile
 	@mkdir -p $(@D)
 	$(MOCK_CC) -fPIC -shared -ldl
 
