@@ -9,6 +9,7 @@ BUILD := $(CURDIR)/build
 MAKEFLAGS += --no-print-directory
 
 .PHONY: all tools agent unit selftests demo check matrix lint docs fuzz coverage bench clean help
+.PHONY: promises
 
 all: tools modules
 
@@ -62,6 +63,11 @@ bench:
 	@scripts/deps build lab bench
 	@selftests/bench/run
 
+promises:
+	@scripts/deps build lab promises
+	@$(MAKE) tools selftests
+	@selftests/promises/add
+
 clean:
 	rm -rf $(BUILD)
 
@@ -81,6 +87,7 @@ help:
 	@echo 'make fuzz                fuzz each parser for FUZZ_SECONDS, or 300'
 	@echo 'make coverage            count the lines that the tests reach'
 	@echo 'make bench               compare with peer benchmarks in the lab'
+	@echo 'make promises            record new options, fields and files as interface'
 	@echo 'make clean               remove build/'
 	@echo
 	@echo 'deb, demo, check, matrix, lint, fuzz and bench install the packages that they lack.'
