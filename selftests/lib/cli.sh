@@ -11,10 +11,13 @@ need_rdma_bound() {
 	defer dpuscope unbind "$TEST_DEVICE"
 }
 
-# Sets $far to a directory on the DPU that anyone may write, for the rest of the suite.
+# Sets $far to a directory on the DPU, for the rest of the suite. In the lab anyone may write it.
 need_far_directory() {
+	local mode=700
+
+	[[ -z ${LAB_ROLE-} ]] || mode=777
 	far=$(mktemp -u /tmp/dpuscope-test.XXXXXX)
-	remote mkdir -m 777 "$far" || fail "cannot reach the DPU"
+	remote mkdir -m $mode "$far" || fail "cannot reach the DPU"
 	defer remote rm -rf "$far"
 }
 

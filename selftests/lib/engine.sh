@@ -27,6 +27,12 @@ driver_of() {
 	echo "${link##*/}"
 }
 
+# On a real host, only its owner may let a test take the function from its driver.
+need_consent_to_force() {
+	[[ ${LAB_ROLE-}${TEST_FORCE-} || -z $(driver_of "$dev") ]] ||
+		skip "needs TEST_FORCE=1, to take $dev from its driver"
+}
+
 # Prints 1 or 0.
 bus_master() {
 	echo $((0x$(setpci -s "$dev" COMMAND) >> 2 & 1))

@@ -159,6 +159,14 @@ need_module() {
 
 need_device() {
 	[[ ${TEST_DEVICE-} ]] || skip "needs TEST_DEVICE, the address of a PCI function"
+	if [[ -z ${LAB_ROLE-} ]] && grep -qsxF "$TEST_DEVICE" /sys/class/dpuscope/*/bdf; then
+		skip "$TEST_DEVICE is bound to dpuscope already"
+	fi
+}
+
+# Call it once the module is loaded. Lockdown closes debugfs even to root.
+need_debugfs() {
+	[[ ${LAB_ROLE-} ]] || cat /sys/kernel/debug/dpuscope/error &>/dev/null || skip "needs debugfs"
 }
 
 need_remote() {
@@ -188,6 +196,8 @@ ktap_undo() {
 	local jobs i
 
 	trap - ERR
+	# A second signal must not cut this short.
+	trap : INT TERM
 	set +e
 	jobs=$(jobs -pr)
 	# shellcheck disable=SC2086

@@ -1,16 +1,38 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # What every engine must do. Each case runs once for each engine that fits the
-# function: rdma or nvme, and export, which fits any that has no driver.
+# function: rdma or nvme, and in the lab export, which fits any that has no driver.
+# Outside the lab, no case writes to a namespace or unloads a module.
 . "$(dirname "$0")/../lib/ktap.sh"
 . "$(dirname "$0")/../lib/engine.sh"
+
+force=(${TEST_FORCE:+--force})
+# The smallest size, which on a real namespace may have to be 4K.
+block=4096
+[[ -z ${LAB_ROLE-} ]] || block=512
+
+# Only the tool gives a function back to its driver.
+release() {
+	! grep -qsxF "$dev" /sys/class/dpuscope/*/bdf || dpuscope unbind "$dev"
+}
+
+# Binds $engine until the case ends.
+hold() {
+	if [[ ${LAB_ROLE-} ]]; then
+		use_engine "$engine"
+	else
+		expect_ok dpuscope bind "$dev" --engine "$engine" "${force[@]}"
+		defer release
+	fi
+}
 
 # Cases for any engine. They find it in $engine.
 
 any_binds_and_unbinds() {
-	expect_ok dpuscope bind "$dev" --engine "$engine" --json
-	defer unbind_if_bound "$dev"
-	expect_json ".engine == \"$engine\" and .state == \"idle\" and .emulated and .path != null"
+	expect_ok dpuscope bind "$dev" --engine "$engine" "${force[@]}" --json
+	defer release
+	expect_json ".engine == \"$engine\" and .state == \"idle\" and .path != null and
+		(.emulated or env.LAB_ROLE == null)"
 	expect_error 1 'already bound' dpuscope bind "$dev" --engine "$engine"
 	expect_ok dpuscope unbind "$dev"
 	[[ ! -e $debugfs/$dev ]] || fail "its directory is left"
@@ -20,7 +42,8 @@ any_binds_and_unbinds() {
 any_buffer_is_zeroed_and_described() {
 	local buffer=$debugfs/$dev/buffer
 
-	use_engine "$engine"
+	need_debugfs
+	hold
 	allocate 100000
 	random_file data 100000
 	cat data >"$buffer/data"
@@ -33,7 +56,8 @@ any_buffer_is_zeroed_and_described() {
 }
 
 any_buffer_has_one_owner() {
-	use_engine "$engine"
+	need_debugfs
+	hold
 	allocate 64K
 	if [[ $engine == nvme ]]; then
 		expect_error 1 'busy' dpuscope bench -p "$dev" --size 4K
@@ -45,7 +69,8 @@ any_buffer_has_one_owner() {
 }
 
 any_unloading_frees_the_function() {
-	use_engine "$engine"
+	need_lab "${LAB_TOPOLOGY-}"
+	hold
 	allocate 1M
 	modprobe -r "dpuscope-$engine"
 	defer modprobe "dpuscope-$engine"
@@ -60,7 +85,7 @@ any_unloading_frees_the_function() {
 good_bench() {
 	local needs=(--remote "${TEST_REMOTE-}")
 
-	[[ $engine == rdma ]] || needs=(--allow-write 0:16384)
+	[[ $engine == rdma ]] || needs=("${force[@]}" ${LAB_ROLE:+--allow-write 0:16384})
 	expect_ok dpuscope bench -p "$dev" --engine "$engine" "${needs[@]}" --runs 2 --json "$@"
 	expect_json '.results | length > 0 and all(.[];
 		.verified and .errors == 0 and .bytes == 2 * .count * .size_bytes and
@@ -70,20 +95,22 @@ good_bench() {
 }
 
 job_counts_what_it_moves() {
-	use_engine "$engine"
-	good_bench --size 512,64K --count 5 --depth 3
+	hold
+	good_bench --size $block,64K --count 5 --depth 3
 	expect_json '[.results[].ops] == [10, 10]'
 	expect_ok dpuscope list --json
-	expect_json '.devices[0] | .bytes_to_host >= 660480 and .bytes_to_dpu == 0 and .errors == 0'
+	expect_json ".devices[] | select(.device == \"$dev\") |
+		.bytes_to_host >= 10 * ($block + 65536) and .bytes_to_dpu == 0 and .errors == 0"
 }
 
 job_goes_both_ways_on_several_queues() {
+	[[ $engine == rdma ]] || need_lab nvme
 	good_bench --size 16K --count 9 --queues 2 --direction both
 	expect_json '[.results[] | .direction, .queues] == ["to-host", 2, "to-dpu", 2]'
 }
 
 job_stripes_one_transfer() {
-	good_bench --size 1049088 --count 1 --queues 3
+	good_bench --size $((1048576 + block)) --count 1 --queues 3
 }
 
 job_fills_a_window() {
@@ -99,7 +126,7 @@ job_ends_when_unbound() {
 	local needs=()
 
 	[[ $engine != rdma ]] || needs=(--remote "$TEST_REMOTE")
-	use_engine "$engine"
+	hold
 	dpuscope bench -p "$dev" "${needs[@]}" --size 64K --count 100000000 2>errors &
 	wait_for 60 is_moving 0
 	dpuscope unbind "$dev"
@@ -122,11 +149,14 @@ add_engine() {
 	done
 }
 
-need_lab "${LAB_TOPOLOGY-}"
+need_device
 need_module dpuscope
-case $LAB_TOPOLOGY in
-pair) add_engine rdma ;;
-nvme) add_engine nvme ;;&
-nvme | edu) add_engine export ;;
-esac
+if [[ $(<"$pci/devices/$dev/class") == 0x010802 ]]; then
+	need_consent_to_force
+	add_engine nvme
+elif [[ ${LAB_TOPOLOGY-} != edu ]]; then
+	need_remote
+	add_engine rdma
+fi
+[[ ${LAB_TOPOLOGY:-pair} == pair ]] || add_engine export
 ktap_main

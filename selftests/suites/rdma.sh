@@ -316,6 +316,7 @@ if [[ ${RDMA_TYPE-} == siw ]]; then
 	defer use_software siw rxe
 fi
 need_module dpuscope dpuscope-rdma
+need_debugfs
 write $debugfs/bind "$TEST_DEVICE rdma" || fail "cannot bind $TEST_DEVICE"
 defer put $debugfs/unbind "$TEST_DEVICE"
 class_dir=$(dirname "$(grep -lx "$TEST_DEVICE" /sys/class/dpuscope/*/bdf)")

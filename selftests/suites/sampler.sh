@@ -262,6 +262,8 @@ test_starting_and_stopping_races_with_unbind_and_unload() {
 	rmmod dpuscope
 }
 
+# It resets the whole machine's tracing.
+need_lab pair
 need_tracing
 need_remote
 need_user

@@ -6,47 +6,46 @@
 . "$(dirname "$0")/../lib/rdma.sh"
 
 depth=16
-# Transfers in a reading: about half a second's, in the lab and on a 100 Gb/s card.
-if [[ ${LAB_ROLE-} ]]; then
-	declare -A counts=([64]=2048 [4096]=1024 [1048576]=16 [latency]=500)
-else
-	declare -A counts=([64]=4194304 [4096]=1048576 [1048576]=8192 [latency]=100000)
-fi
+# Not perftest's own port, on which another user's server may be waiting.
+port=$((20000 + RANDOM % 10000))
 declare -A sizes=([64]='64 B' [4096]='4 KiB' [1048576]='1 MiB')
-declare -A other=([host]=dpu [dpu]=host) address device
+declare -A other=([host]=dpu [dpu]=host) address device counts
 
 # on host|dpu CMD...
 on() {
 	if [[ $1 == host ]]; then "${@:2}"; else remote "${@:2}"; fi
 }
 
-# rdma_device SIDE NETDEV
-rdma_device() {
-	on "$1" rdma -j link | jq -er --arg name "$2" 'first(.[] | select(.netdev == $name).ifname)'
-}
-
+# The RDMA devices are those that dpuscope itself uses.
 find_ends() {
-	local netdev route
+	local netdev ends
 
 	netdev=$(find "/sys/bus/pci/devices/$TEST_DEVICE/" -maxdepth 3 -regex '.*/net/[^/]*' \
 		-printf %f -quit)
-	address[host]=$(ip -j -4 address show dev "$netdev" | jq -er '.[0].addr_info[0].local') &&
-		route=$(remote ip -j route get "${address[host]}") &&
-		address[dpu]=$(jq -er '.[0].prefsrc' <<<"$route") &&
-		device[host]=$(rdma_device host "$netdev") &&
-		device[dpu]=$(rdma_device dpu "$(jq -r '.[0].dev' <<<"$route")")
+	rdma_bench .bytes --size 64 --count 1 --runs 1 >/dev/null &&
+		ends=$(jq -r '"\(.via) \(.environment.agent.device) \(.emulated)"' result.json) &&
+		read -r 'device[host]' 'device[dpu]' emulated <<<"$ends" &&
+		address[host]=$(ip -j -4 address show dev "$netdev" | jq -er '.[0].addr_info[0].local') &&
+		address[dpu]=$(remote ip -j route get "${address[host]}" | jq -er '.[0].prefsrc')
 }
+
+# Runs its arguments until they end, or stdin does. The DPU gets no signal when we are interrupted.
+# shellcheck disable=SC2016
+tethered='exec 3<&0; "$@" & job=$!; { read -r _ <&3; kill $job; } >/dev/null 2>&1 &
+	wait $job; status=$?; kill $! 2>/dev/null; exit $status'
 
 # perftest INITIATOR COLUMN PROGRAM OPTION...: print a column of the client's result.
 # The client is the initiator.
 perftest() {
-	local target=${other[$1]} command=(timeout 120 stdbuf -oL "${@:3}" -F) server line=
+	local target=${other[$1]} server line=
+	local command=(sh -c "${tethered//$'\n'/}" sh timeout 120 stdbuf -oL "${@:3}" -F -p "$port")
 
-	exec {server}< <(on "$target" "${command[@]}" -d "${device[$target]}" 2>&1)
+	exec {server}< <(on "$target" "${command[@]}" -d "${device[$target]}" <&"$tether" 2>&1)
 	until [[ $line == *"Waiting for client"* ]]; do
 		read -r -u $server line || fail "the server of $3 did not start on the $target"
 	done
-	if ! on "$1" "${command[@]}" -d "${device[$1]}" "${address[$target]}" >client.log 2>&1; then
+	if ! on "$1" "${command[@]}" -d "${device[$1]}" "${address[$target]}" <&"$tether" \
+		>client.log 2>&1; then
 		cat client.log >&2
 		return 1
 	fi
@@ -104,10 +103,20 @@ compare_rates() {
 	compare "$label" MiB/s at-least 1 "our_rate $*" "perftest_rate $* $(best_chain "$@")"
 }
 
-need_command ib_write_bw ib_read_bw ib_read_lat rdma
+need_command ib_write_bw ib_read_bw ib_read_lat ip
 rdma_bind
 rdma_share_login
-find_ends || fail "perftest needs an IPv4 address on a RoCE or iWARP netdev of $TEST_DEVICE"
+remote sh -c 'command -v ib_write_bw' >/dev/null || skip "needs perftest on the DPU"
+find_ends || fail "perftest needs an IPv4 address on the netdev of $TEST_DEVICE"
+mkfifo tether
+exec {tether}<>tether
+
+# Transfers in a reading: about half a second's, when emulated and on a 100 Gb/s card.
+if [[ $emulated == true ]]; then
+	counts=([64]=2048 [4096]=1024 [1048576]=16 [latency]=500)
+else
+	counts=([64]=4194304 [4096]=1048576 [1048576]=8192 [latency]=100000)
+fi
 
 for initiator in dpu host; do
 	for verb in write read; do

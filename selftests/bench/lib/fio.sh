@@ -28,17 +28,24 @@ fio_iops() {
 # compare_with_fio SUFFIX
 compare_with_fio() {
 	need_device
+	need_consent_to_force
 	need_command fio
 	need_module dpuscope dpuscope-nvme
-	if [[ ! -d /sys/module/nvme ]]; then
+	# On a real host, the driver would claim other functions too.
+	if [[ ${LAB_ROLE-} && ! -d /sys/module/nvme ]]; then
 		modprobe nvme poll_queues=2 || fail "cannot load nvme"
 		defer modprobe -r nvme
 	fi
 	[[ $(driver_of "$dev") == nvme ]] || skip "needs a function that the nvme driver holds"
-	(($(</sys/module/nvme/parameters/poll_queues))) || skip "needs nvme.poll_queues above 0"
 
-	compare "fio 4 KiB depth 1$1" IOPS at-least 1.5 "our_iops 4K 1" "fio_iops 4K 1 --hipri"
-	compare "fio 4 KiB depth 32$1" IOPS at-least 1.3 "our_iops 4K 32" "fio_iops 4K 32 --hipri"
+	if (($(</sys/module/nvme/parameters/poll_queues))); then
+		compare "fio 4 KiB depth 1$1" IOPS at-least 1.5 "our_iops 4K 1" "fio_iops 4K 1 --hipri"
+		compare "fio 4 KiB depth 32$1" IOPS at-least 1.3 "our_iops 4K 32" "fio_iops 4K 32 --hipri"
+	else
+		# fio cannot poll, which would make the targets too easy.
+		compare "fio 4 KiB depth 1, unpolled$1" IOPS none 0 "our_iops 4K 1" "fio_iops 4K 1"
+		compare "fio 4 KiB depth 32, unpolled$1" IOPS none 0 "our_iops 4K 32" "fio_iops 4K 32"
+	fi
 	compare "fio 512 KiB depth 8$1" IOPS at-least 1.1 "our_iops 512K 8" "fio_iops 512K 8"
 	# fio has a buffer for each command in flight, where dpuscope reuses one by default.
 	compare "fio 512 KiB, 8 buffers$1" IOPS none 0 "our_iops 512K 8 --window 4M" "fio_iops 512K 8"
