@@ -9,7 +9,7 @@ BUILD := $(CURDIR)/build
 MAKEFLAGS += --no-print-directory
 
 .PHONY: all tools agent unit selftests demo check matrix lint docs fuzz coverage bench clean help
-.PHONY: promises
+.PHONY: promises hardware-check
 
 all: tools modules
 
@@ -68,6 +68,14 @@ promises:
 	@$(MAKE) tools selftests
 	@selftests/promises/add
 
+# REMOTE is for a shell to read, not for make.
+override REMOTE := $(value REMOTE)
+export REMOTE
+
+hardware-check:
+	@exec selftests/hardware/check $${DEVICE:+--device "$$DEVICE"} \
+		$${REMOTE:+--remote "$$REMOTE"} $(OPTIONS)
+
 clean:
 	rm -rf $(BUILD)
 
@@ -88,6 +96,8 @@ help:
 	@echo 'make coverage            count the lines that the tests reach'
 	@echo 'make bench               compare with peer benchmarks in the lab'
 	@echo 'make promises            record new options, fields and files as interface'
+	@echo 'make hardware-check DEVICE=DEV [REMOTE="ssh dpu"] [OPTIONS=--force]'
+	@echo '                         as root: test a real function, and write a report'
 	@echo 'make clean               remove build/'
 	@echo
 	@echo 'deb, demo, check, matrix, lint, fuzz and bench install the packages that they lack.'
