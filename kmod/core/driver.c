@@ -14,9 +14,10 @@
  * struct function - a function that one of these drivers holds
  * @driver: which
  * @priv: the attachment's
- * @dma_mask: as the probe found it. The next driver may rely on this and the next two
+ * @dma_mask: as the probe found it. The next driver may rely on this and the next three
  * @coherent_dma_mask: likewise
  * @max_segment_bytes: likewise
+ * @min_align_mask: likewise
  */
 struct function {
 	struct dpuscope_driver *driver;
@@ -24,6 +25,7 @@ struct function {
 	u64 dma_mask;
 	u64 coherent_dma_mask;
 	unsigned int max_segment_bytes;
+	unsigned int min_align_mask;
 };
 
 /*
@@ -63,6 +65,7 @@ static void function_disable(struct pci_dev *pdev, const struct function *fn)
 	dma_set_mask(&pdev->dev, fn->dma_mask);
 	dma_set_coherent_mask(&pdev->dev, fn->coherent_dma_mask);
 	dma_set_max_seg_size(&pdev->dev, fn->max_segment_bytes);
+	dma_set_min_align_mask(&pdev->dev, fn->min_align_mask);
 }
 
 /* With every address in reach, only forced bouncing holds a mapping to a few hundred KiB. */
@@ -92,6 +95,7 @@ static int function_enable(struct pci_dev *pdev, struct function *fn, u32 dma_bi
 	fn->dma_mask = dma_get_mask(&pdev->dev);
 	fn->coherent_dma_mask = pdev->dev.coherent_dma_mask;
 	fn->max_segment_bytes = dma_get_max_seg_size(&pdev->dev);
+	fn->min_align_mask = dma_get_min_align_mask(&pdev->dev);
 
 	ret = pci_enable_device_mem(pdev);
 	if (ret)
@@ -107,6 +111,8 @@ static int function_enable(struct pci_dev *pdev, struct function *fn, u32 dma_bi
 		return ret;
 	}
 	dma_set_max_seg_size(&pdev->dev, SZ_2G);
+	/* Bounced pages must stay aligned. Linux's nvme driver leaves a mask for only 4 KiB. */
+	dma_set_min_align_mask(&pdev->dev, PAGE_SIZE - 1);
 	pci_save_state(pdev);
 	return 0;
 }

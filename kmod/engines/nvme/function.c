@@ -101,8 +101,6 @@ struct dnvme_function *dnvme_function_create(struct pci_dev *pdev, struct dpusco
 		kfree(fn);
 		return ERR_PTR(ret);
 	}
-	/* PRPs need a bounced page to stay aligned. */
-	dma_set_min_align_mask(&pdev->dev, DNVME_PAGE_BYTES - 1);
 
 	ret = dnvme_controller_init(&fn->ctrl, err) ?: dnvme_function_start(fn, err);
 	if (ret) {
@@ -116,7 +114,6 @@ void dnvme_function_destroy(struct dnvme_function *fn)
 {
 	if (!fn->started)
 		dnvme_controller_destroy(&fn->ctrl);
-	dma_set_min_align_mask(&fn->pdev->dev, 0);
 	pci_iounmap(fn->pdev, fn->ctrl.regs);
 	pci_release_mem_regions(fn->pdev);
 	kfree(fn);
