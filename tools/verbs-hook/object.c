@@ -16,8 +16,14 @@ static struct hook_object **chain_of(const void *address)
 
 struct hook_object *hook_find(const void *address, enum hook_kind kind)
 {
-	struct hook_object *object = __atomic_load_n(chain_of(address), __ATOMIC_ACQUIRE);
+	struct hook_object *object;
 
+	/*
+	 * The program came here by a patched pointer, which it read with a plain load. On
+	 * Arm that alone does not show it the object. Pairs with patch_context()'s fence.
+	 */
+	__atomic_thread_fence(__ATOMIC_ACQUIRE);
+	object = __atomic_load_n(chain_of(address), __ATOMIC_ACQUIRE);
 	while (object && (object->key != address || object->kind != kind))
 		object = object->next;
 	return object;
