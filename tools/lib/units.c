@@ -129,8 +129,8 @@ struct units_text units_size(uint64_t bytes)
 		bytes /= 1024;
 		power++;
 	}
-	snprintf(out.text, sizeof(out.text), "%" PRIu64 "%.1s", bytes,
-		 power ? &size_letters[power - 1] : "");
+	snprintf(out.text, sizeof(out.text), "%" PRIu64 "%c", bytes,
+		 power ? size_letters[power - 1] : '\0');
 	return out;
 }
 
