@@ -10,6 +10,7 @@ MAKEFLAGS += --no-print-directory
 
 .PHONY: all tools agent unit selftests demo check matrix lint docs fuzz coverage bench clean help
 .PHONY: promises hardware-check
+.PHONY: arm64 check-arm64
 
 all: tools modules
 
@@ -48,6 +49,12 @@ lint:
 docs:
 	@scripts/deps docs
 	@sphinx-build -q -E -W --keep-going Documentation $(BUILD)/html
+
+arm64:
+	@scripts/cross
+
+check-arm64:
+	@PLAN=selftests/arm64/plan CHECK_LOGS=build/check-arm64 selftests/check
 
 FUZZ_SECONDS ?= 300
 
@@ -92,6 +99,8 @@ help:
 	@echo 'make matrix [ONLY=WORDS] build for four kernels; boot the oldest and the newest'
 	@echo 'make lint [ONLY=WORDS]   checkpatch, shellcheck, modules, tools, or some files'
 	@echo 'make docs                the manual, in build/html/'
+	@echo 'make arm64               cross-build the agent, tools and modules in build/arm64/'
+	@echo 'make check-arm64         test between an x86-64 and an arm64 guest'
 	@echo 'make fuzz                fuzz each parser for FUZZ_SECONDS, or 300'
 	@echo 'make coverage            count the lines that the tests reach'
 	@echo 'make bench               compare with peer benchmarks in the lab'

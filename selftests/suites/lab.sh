@@ -29,6 +29,8 @@ test_bad_options_are_named() {
 	expect_error 2 "not 'ring'" lab --topology ring
 	expect_error 2 'needs a value' lab --kernel
 	expect_error 2 'needs --topology nvme' lab --image /etc/passwd
+	expect_error 2 "not 'riscv'" lab --dpu-arch riscv
+	expect_error 2 'needs --topology pair' lab --dpu-arch arm64 --topology nvme
 	expect_error 2 'not a directory' lab --share absent
 	expect_error 2 'put -- before' lab ls
 	expect_error 255 "'absent' is no kernel" lab --kernel absent

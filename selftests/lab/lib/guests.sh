@@ -95,7 +95,11 @@ start_guests() {
 		mkfifo "$run/$role.in"
 		ln -s events "$run/$role.out"
 		[[ $role == host ]] || await_socket "$run/link" "${qemu_pids[host]}"
-		start_qemu "$role"
+		if is_arm64 "$role"; then
+			as_arm64 start_arm64_qemu
+		else
+			start_qemu "$role"
+		fi
 		qemu_pids[$role]=$!
 	done
 	follow_output

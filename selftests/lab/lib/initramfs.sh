@@ -29,7 +29,7 @@ index_modules() {
 	cp "$kernel_dir"/modules/modules.{order,builtin,builtin.modinfo} "$dir"
 	ln -sfn "$kernel_dir/modules/kernel" "$dir/kernel"
 	ln -sfn "$kernel_dir/build" "$dir/build"
-	ln -sfn "$checkout/build/modules/$release" "$dir/updates"
+	ln -sfn "$products/modules/$release" "$dir/updates"
 	depmod -b "$module_root" "$release"
 	ln -sfn "$guest_build/modules/$release" "$dir/updates"
 }
@@ -38,7 +38,7 @@ index_modules() {
 # the names, dependencies and aliases of our modules.
 prepare_modules() {
 	module_root=$kernel_dir/depmod/$(
-		for module in "$checkout/build/modules/$release"/*.ko; do
+		for module in "$products/modules/$release"/*.ko; do
 			[[ ! -e $module ]] ||
 				modinfo "$module" | grep -E '^(name|depends|softdep|alias):'
 		done | digest
@@ -70,10 +70,11 @@ choose_boot_image() {
 }
 
 build_boot_archive() {
-	local root=$boot_dir/root file n=10
+	local root=$boot_dir/root busybox=$system/bin/busybox file n=10
 
 	rm -rf "$root"
-	install -D "$(command -v busybox)" "$root/bin/busybox"
+	[[ $system ]] || busybox=$(command -v busybox)
+	install -D "$busybox" "$root/bin/busybox"
 	install "$lab/guest/mount-root" "$root/init"
 	for file in $(ldd "$root/bin/busybox" 2>/dev/null | grep -o '/[^ ]*'); do
 		install -D "$file" "$root$file"
@@ -121,7 +122,8 @@ guest_environment() {
 	assign "PATH=$guest_path" LANG=C.UTF-8 "LAB_TOPOLOGY=$topology" "LAB_KERNEL=$kernel" \
 		"LAB_KERNEL_IMAGE=/boot/vmlinuz-$release" "LAB_IOMMU=$iommu" \
 		"LAB_CHECKOUT=$checkout" "LAB_SHARE=$share" TEST_DEVICE=0000:5e:00.0 TEST_USER=lab
-	[[ $topology != pair ]] || assign "TEST_REMOTE=ssh dpu" TEST_REMOTE_DEVICE=0000:03:00.0
+	[[ $topology != pair ]] ||
+		assign "TEST_REMOTE=ssh dpu" TEST_REMOTE_DEVICE=0000:03:00.0 "LAB_DPU_ARCH=$dpu_arch"
 }
 
 # write_etc DIR: the files that take the place of the machine's.
@@ -144,7 +146,9 @@ write_etc() {
 	for file in profile bash.bashrc; do
 		echo '. /etc/lab/environment' >"$etc/$file"
 	done
-	dropbearkey -t ed25519 -f "$etc/dropbear/dropbear_ed25519_host_key" 2>/dev/null |
+	[[ -e $run/key ]] || dropbearkey -t ed25519 -f "$run/key" &>/dev/null
+	cp "$run/key" "$etc/dropbear/dropbear_ed25519_host_key"
+	dropbearkey -y -f "$run/key" |
 		sed -n 's/^ssh-ed25519 [^ ]*/* &/p' >"$etc/ssh/ssh_known_hosts"
 }
 
@@ -168,27 +172,41 @@ copy_resident_files() {
 	find / -maxdepth 1 -type l -exec cp -Pt "$1" {} +
 }
 
+# The machine's directories that every guest sees, each followed by a null byte.
+visible_paths() {
+	local path
+
+	for path in "$checkout" "$cache" "$(realpath "$kernel_dir/build")" \
+		"$(realpath "$kernel_dir/modules")" "$(realpath "$kernel_dir/vmlinuz")"; do
+		[[ -d $path ]] || path=${path%/*}
+		[[ $path == "$cache"/* ]] || printf '%s\0' "$path"
+	done
+}
+
 # What mount-root needs to know. Its arguments become the paths to keep visible.
 mount_settings() {
 	local path
 
-	assign "share=$share" "build=$checkout/build" "guest_build=$guest_build"
+	assign "share=$share" "system=$system" "build=$products" "guest_build=$guest_build"
 	printf 'set --'
-	for path in "$checkout" "$cache" "$(realpath "$kernel_dir/build")" \
-		"$(realpath "$kernel_dir/modules")" "$(realpath "$kernel_dir/vmlinuz")"; do
-		[[ -d $path ]] || path=${path%/*}
-		[[ $path == "$cache"/* ]] || printf ' %s' "$(quote "$path")"
-	done
+	while IFS= read -rd '' path; do
+		printf ' %s' "$(quote "$path")"
+	done < <(visible_paths)
 	echo
 }
 
+# write_initramfs NAME: as $run/NAME.cpio.
 write_initramfs() (
-	local root=$run/initramfs top=$run/initramfs/top
+	local root=$run/$1 top=$run/$1/top
 
 	umask 022
 	mkdir -p "$top"/{boot,usr/lib/modules,usr/local/bin,home/lab,"$guest_build"}
 	write_etc "$top/etc"
-	copy_resident_files "$top"
+	if [[ $system ]]; then
+		complete_system "$top"
+	else
+		copy_resident_files "$top"
+	fi
 	install "$lab"/guest/{init,finish} "$top/etc/lab"
 	install "$lab/guest/lab-monitor" "$top/usr/local/bin"
 	ln -s "$module_root/lib/modules/$release" "$top/usr/lib/modules/$release"
@@ -198,5 +216,5 @@ write_initramfs() (
 	{
 		cat "$boot_dir/initramfs"
 		archive "$root"
-	} >"$run/initramfs.cpio"
+	} >"$root.cpio"
 )

@@ -12,6 +12,7 @@ status is CMD's, or 255 if a guest dies, hangs, warns or leaks.
   --kernel KERNEL      5.10, 6.1, 6.12 (the default), backports, debug, or the
                        path of a built tree or of a vmlinuz
   --topology pair|nvme|edu      what 0000:5e:00.0 is; default pair
+  --dpu-arch x86-64|arm64  of the DPU guest; arm64 has 16 KiB pages
   --iommu              put the host guest behind a strict Intel IOMMU
   --numa               give the host guest two nodes, with the function on node 1
   --image FILE         the NVMe namespace; default 1 GiB of zeros
@@ -41,6 +42,7 @@ set_option() {
 	case $1 in
 	--kernel) kernel=$2 ;;
 	--topology) topology=$2 ;;
+	--dpu-arch) dpu_arch=$2 ;;
 	--image) image=$2 ;;
 	--share) share=$2 ;;
 	--timeout) timeout_s=$2 ;;
@@ -57,6 +59,10 @@ set_option() {
 check_options() {
 	[[ $topology =~ ^(pair|nvme|edu)$ ]] ||
 		usage_error "--topology is pair, nvme or edu, not '$topology'"
+	[[ $dpu_arch =~ ^(x86-64|arm64)$ ]] ||
+		usage_error "--dpu-arch is x86-64 or arm64, not '$dpu_arch'"
+	[[ $dpu_arch == x86-64 || $topology == pair ]] ||
+		usage_error "--dpu-arch needs --topology pair"
 	[[ $timeout_s =~ ^(0|[1-9][0-9]{0,8})$ ]] ||
 		usage_error "--timeout takes whole seconds, not '$timeout_s'"
 	[[ $cpus =~ ^[1-9][0-9]{0,2}$ ]] || usage_error "--cpus takes a count, not '$cpus'"
@@ -77,7 +83,7 @@ check_options() {
 
 parse_options() {
 	kernel=6.12 topology=pair iommu=0 numa=0 cpus=2 memory=$(default_memory) build_only=0
-	image='' share='' timeout_s='' append='' device_opts='' logs='' qemu_extra=()
+	dpu_arch=x86-64 image='' share='' timeout_s='' append='' device_opts='' logs='' qemu_extra=()
 
 	while (($#)); do
 		case $1 in

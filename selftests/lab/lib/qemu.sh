@@ -2,10 +2,11 @@
 # shellcheck shell=bash disable=SC2154
 # The guests' virtual hardware. The add_* functions append to the array "args".
 
-qemu=(qemu-system-x86_64 -nodefaults -no-user-config -display none -no-reboot -machine q35)
+qemu_options=(-nodefaults -no-user-config -display none -no-reboot)
+qemu=(qemu-system-x86_64 "${qemu_options[@]}" -machine q35)
 
-kernel_args="console=ttyS0 loglevel=5 printk.devkmsg=on oops=panic panic=-1"
-kernel_args+=" mitigations=off cryptomgr.notests no_timer_check tsc=reliable"
+x86_args="console=ttyS0 no_timer_check tsc=reliable"
+kernel_args="loglevel=5 printk.devkmsg=on oops=panic panic=-1 mitigations=off cryptomgr.notests"
 # QEMU translates a program anew for each address that it is loaded at.
 kernel_args+=" norandmaps"
 
@@ -14,7 +15,7 @@ probe_kvm() {
 	say "testing whether KVM works here"
 	timeout -k 2 10 "${qemu[@]}" -accel kvm -cpu host -smp 2 -m 1G \
 		-serial "file:$1/console" -kernel "$boot_dir/image" \
-		-initrd "$boot_dir/initramfs" -append "$kernel_args LAB_ROLE=probe" \
+		-initrd "$boot_dir/initramfs" -append "$x86_args $kernel_args LAB_ROLE=probe" \
 		</dev/null &>"$1/errors" || :
 	if grep -qs lab-probe-passed "$1/console"; then
 		echo kvm
@@ -42,7 +43,7 @@ set_clock() {
 
 	[[ $accelerator == tcg ]] || return 0
 	khz=$("$checkout/build/selftests/tsc-khz")
-	kernel_args+=${khz:+ tsc_early_khz=$khz}
+	x86_args+=${khz:+ tsc_early_khz=$khz}
 }
 
 add_processor() {
@@ -133,6 +134,11 @@ add_nvme() {
 	add_function 0x5e "nvme,serial=dpuscope,drive=namespace$device_opts"
 }
 
+add_spare_port() {
+	# After resetting a faster link, Linux waits for a status bit that QEMU leaves clear.
+	args+=(-device "pcie-root-port,id=spare,addr=11.0,chassis=3,mem-reserve=8M,x-speed=5")
+}
+
 add_host_devices() {
 	local platform=
 
@@ -145,14 +151,13 @@ add_host_devices() {
 	nvme) add_nvme ;;
 	edu) add_function 0x5e "edu$device_opts" ;;
 	esac
-	# After resetting a faster link, Linux waits for a status bit that QEMU leaves clear.
-	args+=(-device "pcie-root-port,id=spare,addr=11.0,chassis=3,mem-reserve=8M,x-speed=5")
+	add_spare_port
 	args+=("${qemu_extra[@]}")
 }
 
 # Start the QEMU of the guest "host" or "dpu" in the background.
 start_qemu() {
-	local role=$1 args=() line="$kernel_args LAB_ROLE=$1"
+	local role=$1 args=() line="$x86_args $kernel_args LAB_ROLE=$1"
 
 	add_processor
 	if [[ $role == host ]] && ((iommu)); then
@@ -166,6 +171,6 @@ start_qemu() {
 		add_nic 0x03 2 off
 	fi
 	spawn "${qemu[@]}" "${args[@]}" -kernel "$boot_dir/image" \
-		-initrd "$run/initramfs.cpio" -append "$line$append" \
+		-initrd "$run/x86-64.cpio" -append "$line$append" \
 		</dev/null &>"$logs/$role.qemu.log"
 }
