@@ -55,7 +55,7 @@ test_runs_each_pair_in_order() {
 
 test_waits_for_a_slow_server() {
 	pair slow
-	PAIR_EARLY_MS=1500 expect_ok runner
+	PAIR_EARLY_MS=1200 expect_ok runner
 }
 
 test_arguments_from_windows() {
@@ -196,6 +196,22 @@ test_valgrind_sees_through_scripts() {
 		'# valgrind: 1 error(s) in 1 process(es) of the client' a-server a-client
 	expect_planted_leak 'my examples/a-valgrind-server.log' 'real. server'
 	expect_planted_leak 'my examples/a-valgrind-client.log' tcp-pair
+}
+
+# Our own scripts, a side at a time. With no device they fail, but not before the leak.
+test_valgrind_checks_our_tools() {
+	need_command valgrind dpuscope dpuscope-agent
+	unset TEST_DEVICE
+	pair agent && pair host
+	cp "$examples/common.sh" 'my examples'
+	cp "$examples/01-connect/server" 'my examples/host'
+	cp "$examples/01-connect/client" 'my examples/agent'
+	wrap agent server '# valgrind: true' 'echo no >"$EXAMPLE_SCRATCH/descriptor.bin"' \
+		'exec "$program" "$@"'
+	run leaking dpuscope:dpuscope-agent runner --valgrind
+	expect_failure host-server agent-client
+	expect_planted_leak 'my examples/host-valgrind-server.log' dpuscope
+	expect_planted_leak 'my examples/agent-valgrind-client.log' dpuscope-agent
 }
 
 test_valgrind_must_check_something() {
