@@ -24,37 +24,19 @@ static int size_show(struct dpuscope_debugfs *dir, int index, struct dpuscope_te
 	return 0;
 }
 
-static int parse_option(char *word, struct dpuscope_buffer_params *params,
-			struct dpuscope_error *err)
-{
-	const char *key = strsep(&word, "=");
-	u64 port = 0;
-	int ret;
-
-	if (word && !strcmp(key, "addr") && strscpy(params->addr, word, sizeof(params->addr)) > 0)
-		return 0;
-	if (!word || strcmp(key, "port"))
-		return dpuscope_error_set(err, -EINVAL, "write SIZE [addr=IP] [port=N]");
-	ret = dpuscope_parse_u64(key, word, 0, U16_MAX, &port, err);
-	params->port = port;
-	return ret;
-}
-
 static int size_store(struct dpuscope_debugfs *dir, int index, char *line,
 		      struct dpuscope_error *err)
 {
-	struct dpuscope_buffer_params params = { .flags = DPUSCOPE_BUFFER_RECEIVE };
-	char *word = dpuscope_parse_word(&line);
+	struct dpuscope_buffer_params params;
 	struct dpuscope_buffer_freed freed;
 	int ret;
 
-	ret = dpuscope_parse_size("size", word ?: "", &params.size_bytes, err);
-	while (!ret && (word = dpuscope_parse_word(&line)))
-		ret = parse_option(word, &params, err);
+	ret = dpuscope_parse_buffer(line, &params, err);
 	if (ret)
 		return ret;
 	if (!params.size_bytes)
 		return dpuscope_owner_free(dir->dev, dir, &freed, err);
+	params.flags = DPUSCOPE_BUFFER_RECEIVE;
 	return dpuscope_owner_alloc(dir->dev, dir, &params, err);
 }
 

@@ -162,6 +162,36 @@ int dpuscope_parse_bind(char *line, struct dpuscope_bind_line *bind, struct dpus
 }
 EXPORT_SYMBOL_IF_TESTED(dpuscope_parse_bind);
 
+static int parse_listening(char *word, struct dpuscope_buffer_params *params,
+			   struct dpuscope_error *err)
+{
+	const char *key = strsep(&word, "=");
+	u64 port = 0;
+	int ret;
+
+	if (word && !strcmp(key, "addr") &&
+	    strscpy_pad(params->addr, word, sizeof(params->addr)) > 0)
+		return 0;
+	if (!word || strcmp(key, "port"))
+		return dpuscope_error_set(err, -EINVAL, "write SIZE [addr=IP] [port=N]");
+	ret = dpuscope_parse_u64(key, word, 0, U16_MAX, &port, err);
+	params->port = port;
+	return ret;
+}
+
+int dpuscope_parse_buffer(char *line, struct dpuscope_buffer_params *params,
+			  struct dpuscope_error *err)
+{
+	char *word = dpuscope_parse_word(&line);
+	int ret;
+
+	memset(params, 0, sizeof(*params));
+	ret = dpuscope_parse_size("size", word ?: "", &params->size_bytes, err);
+	while (!ret && (word = dpuscope_parse_word(&line)))
+		ret = parse_listening(word, params, err);
+	return ret;
+}
+
 /* One KEY=VALUE. */
 struct setting {
 	const char *key;

@@ -50,6 +50,10 @@ char *dpuscope_parse_word(char **line);
 /* BDF [ENGINE] [dma_bits=N]. The engine is NULL if there is none. */
 int dpuscope_parse_bind(char *line, struct dpuscope_bind_line *bind, struct dpuscope_error *err);
 
+/* SIZE [addr=IP] [port=N]. The address is left as text. */
+int dpuscope_parse_buffer(char *line, struct dpuscope_buffer_params *params,
+			  struct dpuscope_error *err);
+
 /* DIRECTION [KEY=VALUE]... A size that is not given is left 0. */
 int dpuscope_parse_transfer(char *line, struct dpuscope_job_params *params,
 			    struct dpuscope_run *run, struct dpuscope_error *err);

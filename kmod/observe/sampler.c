@@ -7,7 +7,6 @@
 #include <linux/timex.h>
 
 #include "arith.h"
-#include "core/parse.h"
 #include "counter.h"
 #include "sampler.h"
 
@@ -67,18 +66,6 @@ int dpuscope_period_check(u64 period_us, struct dpuscope_error *err)
 					  DPUSCOPE_MAX_PERIOD_US / USEC_PER_SEC);
 	return 0;
 }
-
-int dpuscope_period_parse_jiffies(const char *text, u64 *period_us, struct dpuscope_error *err)
-{
-	u64 ticks;
-
-	if (dpuscope_parse_u64("period_jiffies", text, 1,
-			       dpuscope_us_to_ticks(DPUSCOPE_MAX_PERIOD_US, HZ), &ticks, err))
-		return -EINVAL;
-	*period_us = dpuscope_ticks_to_us(ticks, HZ);
-	return 0;
-}
-EXPORT_SYMBOL_GPL(dpuscope_period_parse_jiffies);
 
 int dpuscope_sampler_check_period(const struct dpuscope_sampler *sampler, u64 period_us,
 				  struct dpuscope_error *err)

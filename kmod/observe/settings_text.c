@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Settings as debugfs and sysfs spell them. */
+#include <linux/export.h>
 #include <linux/slab.h>
 
 #include "arith.h"
@@ -44,6 +45,18 @@ static int parse_switch(enum dpuscope_setting setting, const char *text, bool *o
 	*on = word % 2;
 	return 0;
 }
+
+int dpuscope_period_parse_jiffies(const char *text, u64 *period_us, struct dpuscope_error *err)
+{
+	u64 ticks;
+
+	if (dpuscope_parse_u64("period_jiffies", text, 1,
+			       dpuscope_us_to_ticks(DPUSCOPE_MAX_PERIOD_US, HZ), &ticks, err))
+		return -EINVAL;
+	*period_us = dpuscope_ticks_to_us(ticks, HZ);
+	return 0;
+}
+EXPORT_SYMBOL_GPL(dpuscope_period_parse_jiffies);
 
 static int parse(enum dpuscope_setting setting, char *line, struct dpuscope_settings *to, u32 *mask,
 		 struct dpuscope_error *err)
