@@ -55,7 +55,11 @@ int dpuscope_buffer_check_size(u64 size, u64 reused, struct dpuscope_error *err)
 
 	if (!size)
 		return dpuscope_error_set(err, -EINVAL, "a buffer needs at least 1 byte");
-	if (size > DPUSCOPE_MAX_SIZE || size > spare)
+	if (size > DPUSCOPE_MAX_SIZE)
+		return dpuscope_error_set(err, -ENOMEM,
+					  "a buffer of %llu bytes is past the limit of %llu TiB",
+					  size, DPUSCOPE_MAX_SIZE >> 40);
+	if (size > spare)
 		return dpuscope_error_set(err, -ENOMEM,
 					  "a buffer of %llu bytes is more than the %llu MiB of memory that the host can spare",
 					  size, spare >> 20);

@@ -45,6 +45,7 @@ int dpuscope_job_start(struct dpuscope_device *dev, struct dpuscope_job_start *s
 		       bool for_sender, struct dpuscope_error *err);
 /* Returns the failure of the job, unless an earlier call has. */
 int dpuscope_job_end(struct dpuscope_device *dev, struct dpuscope_error *err);
+int dpuscope_run_check(const struct dpuscope_run *run, u64 size_bytes, struct dpuscope_error *err);
 int dpuscope_job_run(struct dpuscope_job *job, struct dpuscope_run *run,
 		     struct dpuscope_error *err);
 int dpuscope_job_latency(struct dpuscope_job *job, struct dpuscope_job_latency *latency,

@@ -319,7 +319,9 @@ int dpuscope_owner_transfer(struct dpuscope_device *dev, const void *owner,
 		return ret;
 	if (!whole.size_bytes)
 		whole.size_bytes = dev->buffer->size;
-	return leave(dev, dpuscope_job_once(dev, &whole, run, false, err));
+	/* The job would first wait for an agent. It has its own words for too large a size. */
+	ret = dpuscope_run_check(run, min(whole.size_bytes, DPUSCOPE_MAX_SIZE), err);
+	return leave(dev, ret ?: dpuscope_job_once(dev, &whole, run, false, err));
 }
 
 int dpuscope_owner_received(struct dpuscope_device *dev, const void *owner,

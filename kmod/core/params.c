@@ -3,7 +3,6 @@
 #include "internal.h"
 #include "parse.h"
 
-#define MAX_OFFSET	SZ_1G
 #define KNOWN_FLAGS	(DPUSCOPE_JOB_NO_CHECK | DPUSCOPE_JOB_FILL | DPUSCOPE_JOB_ALLOW_WRITE | \
 			 DPUSCOPE_JOB_ANY_NODE)
 
@@ -24,7 +23,7 @@ static int check_ranges(struct dpuscope_job *job)
 	return check_range(job, "size", p->size_bytes, 1, DPUSCOPE_MAX_SIZE) ?:
 	       check_range(job, "window", p->window_bytes ?: p->size_bytes, p->size_bytes,
 			   DPUSCOPE_MAX_SIZE) ?:
-	       check_range(job, "offset", p->offset_bytes, 0, MAX_OFFSET) ?:
+	       check_range(job, "offset", p->offset_bytes, 0, DPUSCOPE_MAX_OFFSET) ?:
 	       check_range(job, "depth", p->depth, 1, DPUSCOPE_MAX_DEPTH) ?:
 	       check_range(job, "queues", p->queues, 1, DPUSCOPE_MAX_QUEUES) ?:
 	       check_range(job, "direction", p->direction, 0, DPUSCOPE_BOTH) ?:

@@ -185,18 +185,27 @@ static void reset(struct dpuscope_job *job, const struct dpuscope_run *run)
 			       sizeof(struct dpuscope_histogram));
 }
 
-int dpuscope_job_run(struct dpuscope_job *job, struct dpuscope_run *run, struct dpuscope_error *err)
+int dpuscope_run_check(const struct dpuscope_run *run, u64 size_bytes, struct dpuscope_error *err)
 {
-	u64 max_count = S64_MAX / job->params.size_bytes;
-	int ret;
+	u64 max_count = S64_MAX / size_bytes;
 
-	lockdep_assert_held(&job->dev->work_lock);
 	if ((run->flags & ~KNOWN_FLAGS) || run->reserved)
 		return dpuscope_error_set(err, -EINVAL, "unknown run flags %#x", run->flags);
 	if (!run->count || run->count > max_count)
 		return dpuscope_error_set(err, -EINVAL,
 					  "count %llu is out of range: at this size it may be 1 to %llu",
 					  run->count, max_count);
+	return 0;
+}
+
+int dpuscope_job_run(struct dpuscope_job *job, struct dpuscope_run *run, struct dpuscope_error *err)
+{
+	int ret;
+
+	lockdep_assert_held(&job->dev->work_lock);
+	ret = dpuscope_run_check(run, job->params.size_bytes, err);
+	if (ret)
+		return ret;
 	if (dpuscope_job_error(job))
 		return dpuscope_job_explain(job, dpuscope_job_error(job), err);
 

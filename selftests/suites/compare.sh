@@ -33,6 +33,15 @@ test_a_loss_past_the_threshold_fails() {
 	expect_eq "$stderr" ""
 }
 
+test_limits() {
+	{ echo bytes,time_usec; seq -f %g,1.0 4096; } >sizes.csv
+	expect_ok dpuscope compare sizes.csv sizes.csv
+	echo 4097,1.0 >>sizes.csv
+	expect_error 1 'more than 4096 sizes' dpuscope compare sizes.csv sizes.csv
+	truncate -s $((512 * 1024 * 1024 + 1)) long
+	expect_error 1 'more than 536870912 bytes' dpuscope compare long long
+}
+
 test_differences_are_warned_of() {
 	results old 1
 	results new 1 '.environment.kernel = "6.1" | .error = "it broke" | .results[0].depth = 1 |

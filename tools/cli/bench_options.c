@@ -158,14 +158,14 @@ static int take_choice(const struct args *args, const char *const *names, size_t
 	return 0;
 }
 
-static int take_extent(const struct args *args, __u64 *value)
+static int take_extent(const struct args *args, uint64_t max_bytes, __u64 *value)
 {
 	uint64_t bytes = 0;
 	int err = units_parse_size(args->name, args->value, &bytes);
 
-	if (!err && bytes > DPUSCOPE_MAX_SIZE)
+	if (!err && bytes > max_bytes)
 		return error_usage("%s: '%s' is more than %s", args->name, args->value,
-				   units_size(DPUSCOPE_MAX_SIZE).text);
+				   units_size(max_bytes).text);
 	*value = bytes;
 	return err;
 }
@@ -211,9 +211,9 @@ static int take_shape(struct dpuscope_job_params *params, int key, const struct 
 		return take_choice(args, bench_pattern_names, ARRAY_SIZE(bench_pattern_names),
 				   &params->pattern);
 	case ARG_WINDOW:
-		return take_extent(args, &params->window_bytes);
+		return take_extent(args, DPUSCOPE_MAX_SIZE, &params->window_bytes);
 	case ARG_OFFSET:
-		return take_extent(args, &params->offset_bytes);
+		return take_extent(args, DPUSCOPE_MAX_OFFSET, &params->offset_bytes);
 	case ARG_NO_VERIFY:
 		params->flags |= DPUSCOPE_JOB_NO_CHECK;
 		return 0;
@@ -382,6 +382,18 @@ static int settle_amounts(struct bench_options *options)
 	return parse_sizes(options, DEFAULT_SIZES);
 }
 
+static int check_count(const struct bench_options *options)
+{
+	for (size_t i = 0; i < options->nr_sizes; i++) {
+		uint64_t bytes = options->sizes[i].bytes;
+
+		if (options->count > INT64_MAX / bytes)
+			return error_usage("--count: at size %s it can be at most %" PRIu64,
+					   units_size(bytes).text, INT64_MAX / bytes);
+	}
+	return 0;
+}
+
 int bench_options_parse(struct bench_options *options, struct args *args)
 {
 	struct parser parser = { .options = options, .args = args };
@@ -399,5 +411,5 @@ int bench_options_parse(struct bench_options *options, struct args *args)
 	if (options->params.direction != DPUSCOPE_TO_HOST && !options->input)
 		options->params.flags |= DPUSCOPE_JOB_FILL;
 	return err ?: key ?: settle_blocks(&parser) ?: settle_amounts(options) ?:
-	       check_files(options);
+	       check_count(options) ?: check_files(options);
 }

@@ -340,9 +340,11 @@ int file_read_at(int fd, const char *name, void *data, size_t len, uint64_t offs
 int file_read_all(int fd, const char *name, size_t limit, char **data, size_t *len)
 {
 	size_t room = 0;
+	struct stat st;
+	bool fits = fstat(fd, &st) || !S_ISREG(st.st_mode) || (size_t)st.st_size <= limit;
 
 	*data = NULL;
-	for (*len = 0; *len <= limit;) {
+	for (*len = 0; fits && *len <= limit;) {
 		ssize_t got;
 
 		if (*len == room) {
