@@ -123,6 +123,17 @@ int dpuscope_rdma_mailbox_send(struct dpuscope_rdma_mailbox *box,
 	return ret;
 }
 
+static int error_of(const struct ib_wc *wc)
+{
+	if (wc->status == IB_WC_WR_FLUSH_ERR)
+		return -ECONNRESET;
+	/* The second is rxe's word for it. */
+	if (is_receive(wc->wr_id) &&
+	    (wc->status == IB_WC_LOC_LEN_ERR || wc->status == IB_WC_LOC_QP_OP_ERR))
+		return -EMSGSIZE;
+	return -EIO;
+}
+
 int dpuscope_rdma_mailbox_poll(struct dpuscope_rdma_mailbox *box, union dpuscope_rdma_message *to,
 			       size_t *len, const char **why)
 {
@@ -133,7 +144,7 @@ int dpuscope_rdma_mailbox_poll(struct dpuscope_rdma_mailbox *box, union dpuscope
 	while ((ret = ib_poll_cq(box->link.cq, 1, &wc)) > 0) {
 		if (wc.status != IB_WC_SUCCESS) {
 			*why = ib_wc_status_msg(wc.status);
-			return wc.status == IB_WC_WR_FLUSH_ERR ? -ECONNRESET : -EIO;
+			return error_of(&wc);
 		}
 		if (is_receive(wc.wr_id))
 			break;

@@ -56,7 +56,8 @@ int dpuscope_rdma_mailbox_send(struct dpuscope_rdma_mailbox *box,
 
 /*
  * Copies the next message to @to and its length to @len, and returns 1; or 0 if
- * there is none; or -errno, with a constant phrase in @why. Does not sleep.
+ * there is none; or -errno, with a constant phrase in @why. -EMSGSIZE is a message
+ * that did not fit. Does not sleep.
  */
 int dpuscope_rdma_mailbox_poll(struct dpuscope_rdma_mailbox *box, union dpuscope_rdma_message *to,
 			       size_t *len, const char **why);

@@ -148,8 +148,12 @@ void dpuscope_rdma_message_text(char *to, const char *from, size_t len)
 {
 	size_t i;
 
-	for (i = 0; i + 1 < len && from[i]; i++)
+	for (i = 0; i + 1 < len && from[i]; i++) {
 		to[i] = (__u8)from[i] < ' ' || from[i] == 0x7f ? '?' : from[i];
+		/* U+0080 to U+009F are control characters too, and terminals obey them. */
+		if (i && (__u8)from[i - 1] == 0xc2 && ((__u8)from[i] & 0xe0) == 0x80)
+			__builtin_memset(to + i - 1, '?', 2);
+	}
 	for (; i < len; i++)
 		to[i] = '\0';
 }
@@ -209,6 +213,14 @@ static bool within_run(__u64 ns, const struct dpuscope_rdma_expected *run)
 	return ns <= run->wall_ns + (run->wall_ns >> CLOCK_SLACK_SHIFT) + CLOCK_SLACK_NS;
 }
 
+/* The host does work for each operation that is reported, so time must bound them. */
+const char *dpuscope_rdma_message_pace(__u64 ops, __u64 wall_ns)
+{
+	if (ops > wall_ns + CLOCK_SLACK_NS)
+		return "more operations than the run had nanoseconds";
+	return NULL;
+}
+
 const char *dpuscope_rdma_message_done(const struct dpuscope_wire_done *done, __u32 direction,
 				       const struct dpuscope_rdma_expected *run)
 {
@@ -226,7 +238,7 @@ const char *dpuscope_rdma_message_done(const struct dpuscope_wire_done *done, __
 		return "a time of zero";
 	if (!within_run(time_ns, run))
 		return "a time longer than the host saw the run take";
-	return NULL;
+	return dpuscope_rdma_message_pace(ops, run->wall_ns);
 }
 
 static const char *add_buckets(const struct dpuscope_wire_histogram *part, __u64 count,

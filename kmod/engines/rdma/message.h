@@ -90,6 +90,9 @@ struct dpuscope_rdma_expected {
 	__u64 wall_ns;
 };
 
+/* For @ops that the agent reports, @wall_ns after GO. */
+const char *dpuscope_rdma_message_pace(__u64 ops, __u64 wall_ns);
+
 /* For a direction that the agent initiated. */
 const char *dpuscope_rdma_message_done(const struct dpuscope_wire_done *done, __u32 direction,
 				       const struct dpuscope_rdma_expected *run);

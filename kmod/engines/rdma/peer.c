@@ -9,6 +9,9 @@
 #define FAREWELL_MS	300
 /* Peers that are lost, and still hold their memory. */
 #define MAX_LEAVING	DPUSCOPE_RDMA_MAX_PEERS
+/* What a sender may take over one request, and for each MiB of its job. */
+#define SENDER_BASE_S	15
+#define SENDER_MIB_S	1
 /* Messages in one turn on the workqueue. */
 #define BUDGET		DPUSCOPE_WIRE_CONTROL_RING
 
@@ -87,18 +90,35 @@ static const char *hear_hello(struct dpuscope_rdma_peer *peer,
 	return NULL;
 }
 
-static const char *hear_progress(struct dpuscope_job *job,
+static const char *hear_progress(struct dpuscope_rdma_peer *peer,
 				 const struct dpuscope_wire_progress *flow)
 {
+	struct dpuscope_job *job = peer->job;
+	const char *fault;
 	u32 direction;
+	u64 ops;
 
-	dpuscope_for_each_flow(direction, job)
-		if (job->flow[direction].info.initiator == DPUSCOPE_INITIATOR_DPU &&
-		    !dpuscope_job_progress(job, direction, le64_to_cpu(flow[direction].bytes),
-					   le64_to_cpu(flow[direction].ops),
+	dpuscope_for_each_flow(direction, job) {
+		if (job->flow[direction].info.initiator != DPUSCOPE_INITIATOR_DPU)
+			continue;
+		ops = le64_to_cpu(flow[direction].ops);
+		fault = dpuscope_rdma_message_pace(ops, ktime_get_ns() - peer->asked_ns);
+		if (fault)
+			return fault;
+		if (!dpuscope_job_progress(job, direction, le64_to_cpu(flow[direction].bytes), ops,
 					   le64_to_cpu(flow[direction].errors)))
 			return "progress that shrinks, or exceeds the run";
+	}
 	return NULL;
+}
+
+/* Nobody waits at a sender's job who could interrupt it, and it keeps the owner out. */
+static void hurry_sender(struct dpuscope_rdma_peer *peer)
+{
+	u64 limit_s = SENDER_BASE_S + (peer->job->params.size_bytes >> 20) * SENDER_MIB_S;
+
+	if (ktime_get_ns() - peer->asked_ns > limit_s * NSEC_PER_SEC)
+		lose(peer, -ETIMEDOUT, "took more than %llu s over one step of sending", limit_s);
 }
 
 /* A pulse may cross its run's end on the way, and then it only shows life. */
@@ -107,10 +127,12 @@ static const char *hear_pulse(struct dpuscope_rdma_peer *peer,
 {
 	const struct dpuscope_rdma_question *open = &peer->talk.open;
 
+	if (peer->job && peer->job->for_sender && open->type)
+		hurry_sender(peer);
 	if (!peer->job || open->type != DPUSCOPE_WIRE_GO ||
 	    open->seq != le32_to_cpu(pulse->run_seq))
 		return NULL;
-	return hear_progress(peer->job, pulse->flow);
+	return hear_progress(peer, pulse->flow);
 }
 
 /* The host's lanes may be running, so this cannot wait for the job's thread. */
@@ -121,7 +143,7 @@ static void hear_failure(struct dpuscope_rdma_peer *peer, const struct dpuscope_
 
 	/* The agent's words matter more here than whether its last figures add up. */
 	if (request == DPUSCOPE_WIRE_GO)
-		hear_progress(peer->job, failed->flow);
+		hear_progress(peer, failed->flow);
 	dpuscope_rdma_message_text(text, failed->text, sizeof(text));
 	dpuscope_job_fail(peer->job, -EREMOTEIO, "on the DPU: %s", text);
 }
@@ -166,6 +188,8 @@ static bool hear_next(struct dpuscope_rdma_peer *peer)
 	lock(peer);
 	if (ret == -ECONNRESET)
 		lose(peer, ret, "disconnected; see whether it is still running");
+	else if (ret == -EMSGSIZE)
+		condemn(peer, "a message that is too long");
 	else if (ret < 0)
 		lose(peer, ret, "is cut off: %s; check the link", why);
 	else if (!peer->lost)
