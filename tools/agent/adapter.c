@@ -29,7 +29,8 @@ int adapter_open(struct adapter *adapter, struct rdma_cm_id *id)
 				 adapter_name(adapter));
 
 	adapter->pd = ibv_alloc_pd(id->verbs);
-	if (!adapter->pd)
+	adapter->control_pd = adapter->pd ? ibv_alloc_pd(id->verbs) : NULL;
+	if (!adapter->control_pd)
 		return error_errno(errno, "cannot make a protection domain on %s",
 				   adapter_name(adapter));
 	return 0;
@@ -39,7 +40,10 @@ void adapter_close(struct adapter *adapter)
 {
 	if (adapter->pd)
 		ibv_dealloc_pd(adapter->pd);
+	if (adapter->control_pd)
+		ibv_dealloc_pd(adapter->control_pd);
 	adapter->pd = NULL;
+	adapter->control_pd = NULL;
 }
 
 static bool depth_fits(const struct adapter *adapter, struct ibv_cq *cq, uint32_t depth)

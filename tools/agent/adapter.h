@@ -10,13 +10,15 @@
 /**
  * struct adapter - the device, as every connection shares it
  * @verbs: librdmacm's
- * @pd: for all queue pairs and memory
+ * @pd: for the lanes and their data
+ * @control_pd: for the control connection, where no key may work
  * @caps: its limits
  * @pinned_bytes: all that the agent has pinned or is about to, for error messages
  */
 struct adapter {
 	struct ibv_context *verbs;
 	struct ibv_pd *pd;
+	struct ibv_pd *control_pd;
 	struct caps caps;
 	uint64_t pinned_bytes;
 };

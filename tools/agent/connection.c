@@ -145,8 +145,7 @@ void connection_netdev(const struct connection *connection, char netdev[IF_NAMES
 	freeifaddrs(all);
 }
 
-static int create_qp(struct connection *connection, const struct adapter *adapter,
-		     struct ibv_qp_cap *queues)
+static int create_qp(struct connection *connection, struct ibv_pd *pd, struct ibv_qp_cap *queues)
 {
 	struct ibv_qp_init_attr attr = {
 		.send_cq = connection->cq,
@@ -155,14 +154,15 @@ static int create_qp(struct connection *connection, const struct adapter *adapte
 		.qp_type = IBV_QPT_RC,
 	};
 
-	if (rdma_create_qp(connection->id, adapter->pd, &attr))
+	if (rdma_create_qp(connection->id, pd, &attr))
 		return errno;
 	queues->max_inline_data = MIN(queues->max_inline_data, attr.cap.max_inline_data);
 	return 0;
 }
 
 int connection_create_queues(struct connection *connection, const struct adapter *adapter,
-			     struct ibv_comp_channel *channel, struct ibv_qp_cap *queues)
+			     struct ibv_pd *pd, struct ibv_comp_channel *channel,
+			     struct ibv_qp_cap *queues)
 {
 	int ret;
 
@@ -174,10 +174,10 @@ int connection_create_queues(struct connection *connection, const struct adapter
 		return memory_pin_error(errno, "create a completion queue", adapter->pinned_bytes);
 
 	/* No query tells how much may be inline. */
-	ret = create_qp(connection, adapter, queues);
+	ret = create_qp(connection, pd, queues);
 	if (ret && queues->max_inline_data) {
 		queues->max_inline_data = 0;
-		ret = create_qp(connection, adapter, queues);
+		ret = create_qp(connection, pd, queues);
 	}
 	return ret ? memory_pin_error(ret, "create a queue pair", adapter->pinned_bytes) : 0;
 }

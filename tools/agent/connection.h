@@ -28,7 +28,8 @@ void connection_netdev(const struct connection *connection, char netdev[IF_NAMES
 
 /* @queues->max_inline_data is a wish, and is lowered to what was granted. */
 int connection_create_queues(struct connection *connection, const struct adapter *adapter,
-			     struct ibv_comp_channel *channel, struct ibv_qp_cap *queues);
+			     struct ibv_pd *pd, struct ibv_comp_channel *channel,
+			     struct ibv_qp_cap *queues);
 
 /* Receives must be posted by now. The prefix of @request is filled in here. */
 int connection_connect(struct connection *connection, const struct adapter *adapter,

@@ -73,6 +73,10 @@ static void take_completion(struct control *control, const struct ibv_wc *wc)
 {
 	if (wc->status == IBV_WC_WR_FLUSH_ERR) {
 		lose(control, "it closed the connection");
+	} else if (wc->wr_id < RING &&
+		   (wc->status == IBV_WC_LOC_LEN_ERR || wc->status == IBV_WC_LOC_QP_OP_ERR)) {
+		/* The second is rxe's word for it. */
+		lose(control, "it sent a message that is too long");
 	} else if (wc->status != IBV_WC_SUCCESS) {
 		lose(control, ibv_wc_status_str(wc->status));
 	} else if (wc->wr_id >= RING) {
@@ -245,14 +249,15 @@ static int create_queues(struct control *control, const struct adapter *adapter)
 		return error_errno(ret, "cannot allocate the control messages");
 	/* valgrind does not see a device write, and would take every message for undefined. */
 	memset(control->messages, 0, MESSAGES_BYTES);
-	control->mr = ibv_reg_mr(adapter->pd, control->messages, MESSAGES_BYTES,
+	control->mr = ibv_reg_mr(adapter->control_pd, control->messages, MESSAGES_BYTES,
 				 IBV_ACCESS_LOCAL_WRITE);
 	if (!control->mr)
 		return memory_pin_error(errno, "register memory", adapter->pinned_bytes);
 	control->channel = channel_create(adapter->verbs);
 	if (!control->channel)
 		return error_errno(errno, "cannot create a completion channel");
-	return connection_create_queues(&control->connection, adapter, control->channel, &queues);
+	return connection_create_queues(&control->connection, adapter, adapter->control_pd,
+					control->channel, &queues);
 }
 
 int control_open(struct control *control, const struct adapter *adapter,

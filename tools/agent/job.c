@@ -153,8 +153,8 @@ static int connect_lane(struct job *job, struct lane *lane, struct connection *c
 			     site->options->no_inline ? 0 :
 			     caps_inline_bytes(route->direction, route->role, route->layout.size));
 	ret = connection_resolve(connection, &site->source, &site->descriptor.host) ?:
-	      connection_create_queues(connection, &site->adapter, crew_assign(job->crew, lane),
-				       &queues);
+	      connection_create_queues(connection, &site->adapter, site->adapter.pd,
+				       crew_assign(job->crew, lane), &queues);
 	if (ret)
 		return ret;
 	lane->qp = connection->id->qp;
