@@ -32,6 +32,7 @@
  *	NAME, SOURCE, UNIT, MIN_PERIOD_US, [TOTAL], [CODE], [MEANING]. The best
  *	source comes first. TOTAL starts anywhere, and a driver may reset it. It
  *	is absent if the counter cannot be read now, as when the observer is off.
+ *	Without CAP_SYS_ADMIN, an rdma or netdev TOTAL may be 0.1 s old.
  * DPUSCOPE_CMD_PROFILE_GET
  *	SOURCE, GROUP, NAME (the API), BUCKET, COUNT, BYTES, ERRORS. Empty rows
  *	are left out. The engine's groups are "send", "read" and "write", as

@@ -37,7 +37,7 @@ static int counters_show(struct dpuscope_debugfs *dir, int index, struct dpuscop
 {
 	long position = 0;
 
-	out->failed |= dpuscope_counters_walk(dir->dev, &position, print_counter, out) < 0;
+	out->failed |= dpuscope_counters_walk(dir->dev, true, &position, print_counter, out) < 0;
 	return 0;
 }
 

@@ -45,6 +45,7 @@ static int dump_devices(struct sk_buff *msg, struct netlink_callback *cb,
 	long *args = cb->args;
 	int ret = 0;
 
+	args[ARG_ADMIN] = netlink_capable(cb->skb, CAP_SYS_ADMIN);
 	while (!ret && (dump.dev = dpuscope_device_next(args[ARG_INDEX]))) {
 		if (dump.dev->index != args[ARG_INDEX])
 			args[ARG_POSITION] = 0;
@@ -96,7 +97,8 @@ static int put_counter(const struct dpuscope_counter_row *row, void *arg)
 
 static int walk_counters(struct dump *dump, long *position)
 {
-	return dpuscope_counters_walk(dump->dev, position, put_counter, dump);
+	return dpuscope_counters_walk(dump->dev, dump->cb->args[ARG_ADMIN], position, put_counter,
+				      dump);
 }
 
 int dpuscope_netlink_dump_counters(struct sk_buff *msg, struct netlink_callback *cb)
@@ -178,6 +180,5 @@ static int walk_processes(struct dump *dump, long *position)
 
 int dpuscope_netlink_dump_processes(struct sk_buff *msg, struct netlink_callback *cb)
 {
-	cb->args[ARG_ADMIN] = netlink_capable(cb->skb, CAP_SYS_ADMIN);
 	return dump_devices(msg, cb, walk_processes);
 }

@@ -242,7 +242,34 @@ static struct dpuscope_counter_row describe(const struct dpuscope_reader *reader
 	};
 }
 
-int dpuscope_counters_walk(struct dpuscope_device *dev, long *position,
+/* A failure is shared too, and the time runs from the answer, so slow firmware gets its rest. */
+static void read_shared(struct dpuscope_reader *reader)
+{
+	struct dpuscope_watch *watch = reader->dev->watch;
+	u32 index = reader->kind - DPUSCOPE_SOURCE_RDMA_PORT;
+	struct dpuscope_reading *last;
+
+	if (index >= DPUSCOPE_NR_COSTLY) {
+		dpuscope_reader_read(reader);
+		return;
+	}
+	if (mutex_lock_killable(&watch->readings_lock))
+		return;
+	last = &watch->readings[index];
+	if (ktime_get_ns() >= last->until_ns || last->cookie != reader->cookie ||
+	    last->nr != reader->nr) {
+		last->valid = dpuscope_reader_read(reader);
+		last->cookie = reader->cookie;
+		last->nr = reader->nr;
+		memcpy(last->values, reader->values, sizeof(last->values));
+		last->until_ns = ktime_get_ns() + DPUSCOPE_SHARED_READING_NS;
+	}
+	reader->valid = last->valid;
+	memcpy(reader->values, last->values, sizeof(reader->values));
+	mutex_unlock(&watch->readings_lock);
+}
+
+int dpuscope_counters_walk(struct dpuscope_device *dev, bool privileged, long *position,
 			   int (*visit)(const struct dpuscope_counter_row *row, void *arg),
 			   void *arg)
 {
@@ -256,8 +283,12 @@ int dpuscope_counters_walk(struct dpuscope_device *dev, long *position,
 	ret = dpuscope_catalog_open(&catalog, dev, &ignored);
 	for (kind = 0; !ret && kind < DPUSCOPE_NR_LISTED; kind++, first += reader->nr) {
 		reader = catalog.readers[kind];
-		if (*position < first + reader->nr)
+		if (*position >= first + reader->nr)
+			continue;
+		if (privileged)
 			dpuscope_reader_read(reader);
+		else
+			read_shared(reader);
 		while (!ret && *position < first + reader->nr) {
 			row = describe(reader, *position - first);
 			ret = visit(&row, arg);

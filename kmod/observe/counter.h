@@ -19,6 +19,25 @@ struct dpuscope_counter_ref {
 	u32 index;
 };
 
+/**
+ * struct dpuscope_reading - a source's last answer to users without privilege
+ * @until_ns: it stands in for the source until then
+ * @cookie: this and the rest, as in its reader
+ * @nr: see @cookie
+ * @valid: see @cookie
+ * @values: see @cookie
+ */
+struct dpuscope_reading {
+	u64 until_ns;
+	u32 cookie;
+	u32 nr;
+	bool valid;
+	u64 values[DPUSCOPE_READER_MAX_COUNTERS];
+};
+
+/* Those from DPUSCOPE_SOURCE_RDMA_PORT on that ask a driver, which may ask its firmware. */
+#define DPUSCOPE_NR_COSTLY	(DPUSCOPE_SOURCE_NETDEV - DPUSCOPE_SOURCE_RDMA_PORT + 1)
+
 /* One counter, as the interfaces list it. @total is set only if @readable. */
 struct dpuscope_counter_row {
 	const char *name;
@@ -65,8 +84,11 @@ int dpuscope_catalog_find(const struct dpuscope_catalog *catalog, const char *na
 int dpuscope_counters_default(struct dpuscope_device *dev, struct dpuscope_slot *slots,
 			      struct dpuscope_error *err);
 
-/* Calls @visit for each counter from *@position on, counting it up until a call fails. */
-int dpuscope_counters_walk(struct dpuscope_device *dev, long *position,
+/*
+ * Calls @visit for each counter from *@position on, counting it up until a call fails.
+ * Unless @privileged, a driver's totals may be DPUSCOPE_SHARED_READING_NS old.
+ */
+int dpuscope_counters_walk(struct dpuscope_device *dev, bool privileged, long *position,
 			   int (*visit)(const struct dpuscope_counter_row *row, void *arg),
 			   void *arg);
 

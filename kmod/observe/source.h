@@ -7,6 +7,8 @@
 #include "uapi/dpuscope_netlink.h"
 
 #define DPUSCOPE_READER_MAX_COUNTERS	128
+/* Users without privilege make a driver answer no more often than this. */
+#define DPUSCOPE_SHARED_READING_NS	(100 * NSEC_PER_MSEC)
 
 /* The best first. Those before DPUSCOPE_NR_LISTED have counters with names of their own. */
 enum dpuscope_source_kind {

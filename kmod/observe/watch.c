@@ -14,6 +14,7 @@ static int watch_add(struct dpuscope_device *dev)
 		return -ENOMEM;
 	dev->watch = watch;
 	mutex_init(&watch->settings_lock);
+	mutex_init(&watch->readings_lock);
 	mutex_init(&watch->profile.cells_lock);
 	dpuscope_settings_init(&watch->settings);
 	dpuscope_processes_init(&watch->processes, dev);

@@ -3,12 +3,13 @@
  * All that is kept to watch one device. It lives as long as the device does.
  *
  * Locks, outermost first, all inside the core's registry lock and work_lock:
- *	settings_lock, a sampler's read_lock, the sources' lock, the observer's lock,
- *	the processes' table_lock, and their raw list_lock
+ *	settings_lock, a sampler's read_lock or readings_lock, the sources' lock, the
+ *	observer's lock, the processes' table_lock, and their raw list_lock
  */
 #ifndef DPUSCOPE_WATCH_H
 #define DPUSCOPE_WATCH_H
 
+#include "counter.h"
 #include "observer.h"
 #include "process.h"
 #include "profile.h"
@@ -20,6 +21,8 @@
  * @settings: as last set
  * @sampler: while it runs
  * @unbound: nothing may start, and no counter can be read
+ * @readings_lock: the next
+ * @readings: what users without privilege share
  * @observer: its mappings
  * @profile: its operations
  * @processes: who caused both
@@ -29,6 +32,9 @@ struct dpuscope_watch {
 	struct dpuscope_settings settings;
 	struct dpuscope_sampler *sampler;
 	bool unbound;
+
+	struct mutex readings_lock;	/* see above */
+	struct dpuscope_reading readings[DPUSCOPE_NR_COSTLY];
 
 	struct dpuscope_observer observer;
 	struct dpuscope_profile profile;

@@ -20,7 +20,10 @@
 struct known_device {
 	struct list_head entry;
 	struct ib_device *ibdev;
-	struct mutex stats_lock;	/* get_hw_stats, which drivers expect one at a time */
+	struct mutex stats_lock;	/* the rest, and get_hw_stats, which drivers expect alone */
+	bool port_known;
+	bool port_is_wide;
+	u64 port_retry_ns;
 };
 
 /* The adapters' own lock will not do, since unbinding stops the sampler under it. */
@@ -93,17 +96,35 @@ static struct ib_pma_mad *ask_port(struct ib_device *ibdev, __be16 attribute)
 	return NULL;
 }
 
+/* Any user can have counters listed, so a port is asked until it answers, and that seldom. */
+static bool port_is_wide(struct ib_device *ibdev)
+{
+	const __be16 wide = IB_PMA_CLASS_CAP_EXT_WIDTH | IB_PMA_CLASS_CAP_EXT_WIDTH_NOIETF;
+	struct known_device *known = ib_get_client_data(ibdev, &client);
+	struct ib_pma_mad *answer;
+	bool is_wide;
+
+	mutex_lock(&known->stats_lock);
+	if (!known->port_known && ktime_get_ns() >= known->port_retry_ns) {
+		answer = ask_port(ibdev, IB_PMA_CLASS_PORT_INFO);
+		known->port_known = answer;
+		known->port_is_wide = answer &&
+			(((struct ib_class_port_info *)answer->data)->capability_mask & wide);
+		known->port_retry_ns = ktime_get_ns() + DPUSCOPE_SHARED_READING_NS;
+		kfree(answer);
+	}
+	is_wide = known->port_is_wide;
+	mutex_unlock(&known->stats_lock);
+	return is_wide;
+}
+
 /* The narrow counters stick at their maximum within seconds, so only the wide ones are offered. */
 static int port_list(struct dpuscope_reader *reader, struct ib_device *ibdev)
 {
-	const __be16 wide = IB_PMA_CLASS_CAP_EXT_WIDTH | IB_PMA_CLASS_CAP_EXT_WIDTH_NOIETF;
-	struct ib_pma_mad *answer = ask_port(ibdev, IB_PMA_CLASS_PORT_INFO);
-
-	if (answer && (((struct ib_class_port_info *)answer->data)->capability_mask & wide))
+	if (port_is_wide(ibdev))
 		dpuscope_reader_add_traffic(reader, "port_rcv_bytes", "port_xmit_bytes",
 					    "port_rcv_packets", "port_xmit_packets");
 	reader->min_period_us = PORT_PERIOD_US;
-	kfree(answer);
 	return 0;
 }
 
