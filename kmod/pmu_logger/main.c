@@ -183,6 +183,24 @@ static int values_show(int index, char *line)
 	return len;
 }
 
+/* Not debugfs's own booleans, which ask for no capability. */
+static bool *const switches[] = { &enable_ftrace, &enable_console };
+
+static int switch_show(int index, char *line)
+{
+	return scnprintf(line, LINE_LEN, "%c\n", *switches[index] ? 'Y' : 'N');
+}
+
+static int switch_store(int index, const char *line, struct dpuscope_error *err)
+{
+	bool on;
+
+	if (kstrtobool(line, &on))
+		return dpuscope_error_set(err, -EINVAL, "a switch takes 1 or 0, not \"%s\"", line);
+	WRITE_ONCE(*switches[index], on);
+	return 0;
+}
+
 static const struct logger_file files[] = {
 	{ "control", control_show, control_store },
 	{ "period_jiffies", period_show, period_store },
@@ -191,6 +209,8 @@ static const struct logger_file files[] = {
 	{ "counter2", counter_show, counter_store, 2 },
 	{ "counter3", counter_show, counter_store, 3 },
 	{ "values", values_show },
+	{ "enable_ftrace", switch_show, switch_store, 0 },
+	{ "enable_console", switch_show, switch_store, 1 },
 };
 
 /* seq_file keeps one text across short reads, so that a line is never made of two samples. */
@@ -268,8 +288,6 @@ static int __init pmu_logger_init(void)
 	for (i = 0; i < ARRAY_SIZE(files); i++)
 		debugfs_create_file(files[i].name, files[i].store ? 0600 : 0400, directory,
 				    (void *)&files[i], &file_fops);
-	debugfs_create_bool("enable_ftrace", 0600, directory, &enable_ftrace);
-	debugfs_create_bool("enable_console", 0600, directory, &enable_console);
 	return 0;
 }
 module_init(pmu_logger_init);
