@@ -2,8 +2,9 @@
 /*
  * One request to the dpuscope family, with none of the command line's own checks.
  *
- * Usage: netlink-client get|set|observe|reset|counters|profile|processes [KEY=VALUE]...
+ * Usage: netlink-client COMMAND [KEY=VALUE]...
  *
+ * COMMAND is a name in the table below, and "repeat=N" makes the request N times.
  * Each reply is a line of KEY=VALUE. "slot=NAME" adds a slot, and
  * "slot=LABEL,TYPE,CONFIG" a perf event. After "observe", it waits to be killed.
  */
@@ -54,6 +55,9 @@ static const struct command {
 	uint8_t cmd;
 	uint16_t flags;
 } commands[] = {
+	{ "device", DPUSCOPE_CMD_GET, NLM_F_ACK },
+	{ "bind", DPUSCOPE_CMD_BIND, NLM_F_ACK },
+	{ "unbind", DPUSCOPE_CMD_UNBIND, NLM_F_ACK },
 	{ "get", DPUSCOPE_CMD_SAMPLER_GET, NLM_F_ACK },
 	{ "set", DPUSCOPE_CMD_SAMPLER_SET, NLM_F_ACK },
 	{ "observe", DPUSCOPE_CMD_OBSERVE, NLM_F_ACK },
@@ -70,6 +74,7 @@ static union {
 } request, answer;
 
 static uint16_t family;
+static int repeat = 1;
 
 #define for_each_attribute(attr, first, end) \
 	for ((attr) = (void *)(first); (char *)(attr) < (end); \
@@ -143,6 +148,10 @@ static void put_word(char *value)
 
 	if (value && !strcmp(key, "slot")) {
 		put_slot(value);
+		return;
+	}
+	if (value && !strcmp(key, "repeat")) {
+		repeat = atoi(value);
 		return;
 	}
 	for (type = 0; value && type <= DPUSCOPE_A_MAX; type++) {
@@ -249,7 +258,8 @@ int main(int argc, char **argv)
 	begin(family, command->cmd, command->flags);
 	for (i = 2; i < argc; i++)
 		put_word(argv[i]);
-	call(fd);
+	while (repeat-- > 0)
+		call(fd);
 	if (command->cmd == DPUSCOPE_CMD_OBSERVE)
 		pause();
 	return 0;
