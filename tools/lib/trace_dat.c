@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -57,6 +58,14 @@ struct reader {
 	struct trace_line line;
 };
 
+/* The library reads a number of any other size as 0. */
+static bool size_fits(const struct tep_format_field *field)
+{
+	if (!strcmp(field->name, "dev") || !strcmp(field->name, "deltas"))
+		return field->size > 0;
+	return field->size == 1 || field->size == 2 || field->size == 4 || field->size == 8;
+}
+
 static int find_layout(struct reader *reader, struct layout *layout, const char *name,
 		       const char *const *fields)
 {
@@ -66,7 +75,7 @@ static int find_layout(struct reader *reader, struct layout *layout, const char 
 	for (int i = 0; event && i < MAX_FIELDS && fields[i]; i++) {
 		struct tep_format_field *field = tep_find_field(event, fields[i]);
 
-		if (!field || field->offset < 0 || field->size < 1 ||
+		if (!field || field->offset < 0 || !size_fits(field) ||
 		    (field->offset | field->size) > UINT16_MAX)
 			return error_set(EPROTO,
 					 "%s: %s has no field '%s'; read it with the dpuscope that recorded it",
@@ -83,6 +92,22 @@ static uint64_t get_number(const struct tep_format_field *field, const char *dat
 	return tep_read_number(field->event->tep, data + field->offset, field->size);
 }
 
+/* Returns how many there are, with one space between them; or -1 if it is no such text. */
+static int count_words(const char *text, size_t max_len)
+{
+	size_t len;
+	int nr = 0;
+
+	for (; *text; text += len + (text[len] && text[len + 1]), nr++) {
+		for (len = 0; text[len] && text[len] != ' '; len++)
+			if (iscntrl((unsigned char)text[len]))
+				return -1;
+		if (!len || len > max_len)
+			return -1;
+	}
+	return nr;
+}
+
 static bool get_device(const struct tep_format_field *field, const char *data, char *device)
 {
 	size_t len = strnlen(data + field->offset, field->size);
@@ -91,7 +116,7 @@ static bool get_device(const struct tep_format_field *field, const char *data, c
 		return false;
 	memcpy(device, data + field->offset, len);
 	device[len] = '\0';
-	return true;
+	return count_words(device, len) == 1;
 }
 
 static bool decode_sample(struct reader *reader, const struct tep_record *raw)
@@ -119,7 +144,8 @@ static bool decode_sample(struct reader *reader, const struct tep_record *raw)
 	};
 	if (!len || len > TRACE_NAMES_LEN || (int)(start + len) > raw->size ||
 	    data[start + len - 1] || sample->nr > DPUSCOPE_NR_SLOTS ||
-	    (int)sample->nr * 8 > fields[SAMPLE_DELTAS]->size)
+	    (int)sample->nr * 8 > fields[SAMPLE_DELTAS]->size ||
+	    count_words(sample->names, DPUSCOPE_COUNTER_NAME_LEN - 1) != (int)sample->nr)
 		return false;
 	deltas = data + fields[SAMPLE_DELTAS]->offset;
 	for (unsigned int i = 0; i < sample->nr; i++)
@@ -148,6 +174,14 @@ static bool decode_run(struct reader *reader, const struct tep_record *raw)
 	return get_device(fields[RUN_DEV], data, record->device);
 }
 
+static bool has_fields(const struct tep_event *event, const struct tep_record *raw)
+{
+	for (const struct tep_format_field *at = event->format.fields; at; at = at->next)
+		if (at->offset < 0 || at->size < 0 || at->size > raw->size - at->offset)
+			return false;
+	return true;
+}
+
 /* Returns as trace_parse_message(). */
 static int decode_message(struct reader *reader, struct tep_record *raw, int id)
 {
@@ -156,6 +190,8 @@ static int decode_message(struct reader *reader, struct tep_record *raw, int id)
 
 	if (!event || (strcmp(event->name, "print") && strcmp(event->name, "bprint")))
 		return 0;
+	if (!has_fields(event, raw))
+		return -1;
 	trace_seq_reset(&reader->message);
 	tep_print_event(reader->tep, &reader->message, raw, "%s", TEP_PRINT_INFO);
 	trace_seq_terminate(&reader->message);

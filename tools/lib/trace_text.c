@@ -27,9 +27,10 @@ static bool is_digit(char c)
 	return c >= '0' && c <= '9';
 }
 
+/* Words are printed, so none may have a control character. */
 static bool ends_word(char c)
 {
-	return !c || is_blank(c) || c == '\n';
+	return (unsigned char)c <= ' ' || c == 0x7f;
 }
 
 static const char *skip_blanks(const char *at)
