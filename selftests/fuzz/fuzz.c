@@ -5,6 +5,7 @@
 
 #include "fuzz.h"
 #include "lib/byteorder.h"
+#include "lib/timeline.h"
 #include "uapi/dpuscope_wire.h"
 
 int fuzz_file(const char *text, size_t len)
@@ -46,6 +47,26 @@ void fuzz_check_text(const char *text, size_t room)
 	assert(strnlen(text, room) < room);
 	for (; *text; text++)
 		assert(!iscntrl((unsigned char)*text));
+}
+
+static int check_sample(void *arg __maybe_unused, struct timeline_device *device,
+			const struct timeline_sample *sample)
+{
+	/* A name with no delta would be shown as a count of zero. */
+	assert((unsigned int)__builtin_popcountll(sample->present) <= sample->raw->nr);
+	fuzz_check_text(device->name, sizeof(device->name));
+	for (unsigned int i = 0; timeline_next(sample->present, &i); i++)
+		fuzz_check_text(device->counters[i].name, sizeof(device->counters[i].name));
+	return 0;
+}
+
+void fuzz_check_timeline(struct timeline *timeline)
+{
+	const struct timeline_visitor visitor = { .sample = check_sample };
+
+	if (!timeline_scan(timeline))
+		assert(!timeline_replay(timeline, &visitor));
+	timeline_free(timeline);
 }
 
 /* json-c's usual hash has a random seed, which would make two passes differ. */

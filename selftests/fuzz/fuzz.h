@@ -29,4 +29,9 @@ size_t fuzz_message_bytes(const char *text, size_t len);
 /* Asserts that @text ends within @room bytes, and has no control characters. */
 void fuzz_check_text(const char *text, size_t room);
 
+struct timeline;
+
+/* Scans @timeline, whose trace is open, checks what it found, and frees it. */
+void fuzz_check_timeline(struct timeline *timeline);
+
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What debugfs's bind and transfer files take. */
+/* What debugfs's bind, buffer/size and transfer files take. */
 #include "fuzz.h"
 #include "kmod/core/parse.h"
 
@@ -15,6 +15,17 @@ static void check_bind(char *line)
 	assert(bind.bdf && bind.dma_bits <= 64);
 	if (bind.engine)
 		fuzz_check_text(bind.engine, DPUSCOPE_NAME_LEN);
+}
+
+static void check_buffer(char *line)
+{
+	struct dpuscope_buffer_params params;
+	struct dpuscope_error err;
+
+	if (dpuscope_parse_buffer(line, &params, &err))
+		fuzz_check_text(err.text, sizeof(err.text));
+	else
+		assert(memchr(params.addr, 0, sizeof(params.addr)) && params.port <= U16_MAX);
 }
 
 static void check_transfer(char *line)
@@ -40,6 +51,7 @@ void fuzz(char *text, size_t len)
 	char *copy = fuzz_block(text, len, len + 1);
 
 	check_bind(copy);
+	check_buffer(memcpy(copy, text, len));
 	check_transfer(text);
 	free(copy);
 }

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* bench's JSON and CSV files, as compare reads them. */
+/* bench's JSON and CSV files, as compare reads them, and as --tag does before it appends. */
 #include <math.h>
 
 #include "fuzz.h"
 #include "lib/results.h"
+#include "lib/tag.c"
 
 static void check_group(const struct results_group *group)
 {
@@ -14,8 +15,11 @@ static void check_group(const struct results_group *group)
 
 void fuzz(char *text, size_t len)
 {
+	struct sheet sheet = { .kind = kinds, .fd = fuzz_file(text, len) };
 	struct results results;
 
+	if (!sheet_inspect(&sheet) && len)
+		assert(memchr(text, ',', len) && sheet.line_open == (text[len - 1] != '\n'));
 	if (!results_read(&results, fuzz_path(text, len))) {
 		assert(results.nr);
 		for (size_t i = 0; i < results.nr; i++)

@@ -5,7 +5,7 @@ FUZZ := ../selftests/fuzz
 FUZZ_TARGETS := $(basename $(notdir $(wildcard $(FUZZ)/seeds/*.txt)))
 MODULE_OBJS := $(call objects,kmod/core/error.c kmod/core/parse.c kmod/engines/rdma/message.c)
 # shim.h stands in for these.
-EMPTY_HEADERS := $(patsubst %,$(O)/include/linux/%.h,compiler ctype export)
+EMPTY_HEADERS := $(patsubst %,$(O)/include/linux/%.h,compiler ctype export mm sizes slab time64)
 
 vpath kmod/%.c ..
 vpath fuzz/%.c ../selftests
@@ -16,13 +16,14 @@ fuzzers: $(addprefix $(O)/bin/,$(FUZZ_TARGETS))
 $(EMPTY_HEADERS):
 	@mkdir -p $(@D) && touch $@
 
-$(OBJ)/fuzz/%.o $(OBJ)/kmod/%.o: PKG_CPPFLAGS = $(CLI_CPPFLAGS) -I$(O)/include \
-	-include $(FUZZ)/shim.h '-DEXPORT_SYMBOL_GPL(symbol)='
-$(MODULE_OBJS) $(call objects,$(FUZZ_TARGETS:%=fuzz/%.c)): | $(EMPTY_HEADERS)
+$(OBJ)/fuzz/%.o $(OBJ)/kmod/%.o: PKG_CPPFLAGS = $(CLI_CPPFLAGS) -I$(O)/include -I../kmod \
+	-include $(FUZZ)/shim.h '-DEXPORT_SYMBOL_GPL(symbol)=' \
+	'-DFIXTURES="$(abspath ../selftests/fixtures)"'
+$(MODULE_OBJS) $(call objects,fuzz/fuzz.c $(FUZZ_TARGETS:%=fuzz/%.c)): | $(EMPTY_HEADERS)
 
 $(OBJ)/module.a: $(MODULE_OBJS)
 $(OBJ)/parsers.a: $(call objects,agent/descriptor.c agent/message.c $(wildcard cli/page*.c) \
-	cli/report_summary.c)
+	cli/report_summary.c cli/bench_options.c cli/command.c cli/target.c)
 
 $(addprefix $(O)/bin/,$(FUZZ_TARGETS)): $(O)/bin/%: $(OBJ)/fuzz/%.o $(OBJ)/fuzz/fuzz.o \
 		$(patsubst %,$(OBJ)/%.a,module parsers lib base)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The text of tracefs, trace-cmd report and the kernel log. */
 #include "fuzz.h"
-#include "lib/trace.h"
+#include "lib/timeline.h"
 
 static int check_record(const struct trace_record *record, void *nr)
 {
@@ -17,11 +17,15 @@ static int check_record(const struct trace_record *record, void *nr)
 void fuzz(char *text, size_t len)
 {
 	size_t first = 0, second = 0;
-	struct trace trace;
+	struct timeline timeline = {};
+	struct trace *trace = &timeline.trace;
 
-	if (trace_open(&trace, fuzz_path(text, len)))
+	if (trace_open(trace, fuzz_path(text, len)))
 		return;
-	if (trace.form == TRACE_FORM_TEXT && !trace_read(&trace, check_record, &first))
-		assert(!trace_read(&trace, check_record, &second) && first == second);
-	trace_close(&trace);
+	if (trace->form != TRACE_FORM_TEXT || trace_read(trace, check_record, &first)) {
+		trace_close(trace);
+		return;
+	}
+	assert(!trace_read(trace, check_record, &second) && first == second);
+	fuzz_check_timeline(&timeline);
 }

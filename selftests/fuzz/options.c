@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0
+/* bench's command line, with its sizes, CPU lists, block ranges, addresses and perf events. */
+#include "cli/bench.h"
+#include "fuzz.h"
+
+#define MAX_WORDS	32
+
+static void check_cpus(const struct placement_cpus *cpus)
+{
+	static char text[5 * PLACEMENT_MAX_CPUS];
+	struct placement_cpus again;
+
+	if (placement_is_empty(cpus))
+		return;
+	placement_format(cpus, text, sizeof(text));
+	assert(!placement_parse("cpus", text, &again) && !memcmp(cpus, &again, sizeof(again)));
+}
+
+static void check_options(const struct bench_options *options)
+{
+	const struct dpuscope_job_params *params = &options->params;
+
+	assert(options->nr_sizes <= BENCH_MAX_SIZES && options->runs);
+	for (size_t i = 0; i < options->nr_sizes; i++)
+		assert(options->sizes[i].bytes && options->sizes[i].bytes <= DPUSCOPE_MAX_SIZE);
+	assert(params->depth && params->depth <= DPUSCOPE_MAX_DEPTH);
+	assert(params->queues && params->queues <= DPUSCOPE_MAX_QUEUES);
+	assert(params->window_bytes <= DPUSCOPE_MAX_SIZE);
+	assert(params->offset_bytes <= DPUSCOPE_MAX_OFFSET);
+	assert(!(params->flags & DPUSCOPE_JOB_ALLOW_WRITE) == !params->write_blocks);
+	assert(options->sampler.nr_slots <= DPUSCOPE_NR_SLOTS);
+	check_cpus(&options->cpus);
+}
+
+void fuzz(char *text, size_t len __maybe_unused)
+{
+	static const struct command command = { .name = "bench", .options = bench_option_table };
+	char *argv[MAX_WORDS + 1] = { "dpuscope", "bench" };
+	static struct bench_options options;
+	struct args args;
+	int argc = 2;
+
+	setenv("DPUSCOPE_SYSFS", FIXTURES "/fuzz", 0);
+	while (text && argc < MAX_WORDS)
+		argv[argc++] = strsep(&text, " ");
+	args_init(&args, &command, argc, argv);
+	if (!bench_options_parse(&options, &args))
+		check_options(&options);
+}
