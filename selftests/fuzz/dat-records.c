@@ -6,6 +6,9 @@
  */
 #include <unistd.h>
 
+#include "lib/trace_format.h"
+
+#pragma clang diagnostic ignored "-Wmissing-prototypes"
 #define trace_dat_read	read_with_libtracecmd
 #include "lib/trace_dat.c"
 #undef trace_dat_read
@@ -20,8 +23,6 @@ struct edit {
 	uint8_t offset;
 	uint8_t size;
 };
-
-int trace_dat_read(struct trace *trace, trace_handler handler, void *arg);
 
 static struct tep_handle *tep;
 

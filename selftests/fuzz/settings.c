@@ -11,8 +11,8 @@ struct dpuscope_device {
 	u32 mask;
 };
 
-int dpuscope_period_parse_jiffies(const char *text, u64 *period_us, struct dpuscope_error *err);
-
+/* That header has one of the prototypes too. */
+#pragma clang diagnostic ignored "-Wmissing-prototypes"
 #include "kmod/core/text.c"
 #include "kmod/observe/settings_text.c"
 

@@ -36,7 +36,7 @@
 
 #define IS_ENABLED(...)		0
 #define IS_ERR(pointer)		(!(pointer))
-#define PTR_ERR(pointer)	(-ENOMEM)
+#define PTR_ERR(...)		(-ENOMEM)
 #define BIT(nr)			(1UL << (nr))
 
 #define GFP_KERNEL	0

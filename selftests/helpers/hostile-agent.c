@@ -344,6 +344,8 @@ int main(int argc, char **argv)
 
 	if (argc != 2)
 		errx(2, "give a descriptor");
+	/* ssh would not keep two streams in order. */
+	dup2(STDOUT_FILENO, STDERR_FILENO);
 	/* Cases read from it too. */
 	setvbuf(stdin, NULL, _IONBF, 0);
 	/* Loads the providers once, which is most of a start's time. */

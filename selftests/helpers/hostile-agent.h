@@ -259,8 +259,9 @@ static size_t answer(unsigned int type)
 		link_free(lane);
 		lane = call(DPUSCOPE_WIRE_LANE, AT_LANE_CALL, LANE_RING) ?:
 		       call(DPUSCOPE_WIRE_LANE, 0, LANE_RING);
+		/* The host may have given up the job since it asked. */
 		if (!lane)
-			errx(1, "the host refused a correct lane");
+			return 0;
 		memcpy(lane->data, data, JOB_BYTES);
 		return sizeof(reply.connected);
 	case AT(GREET):

@@ -10,7 +10,7 @@ declare -A few_runs=([dat-index]=1000 [dat-records]=4000 [options]=5000 [setting
 fuzz_target() {
 	local runs=${few_runs[$1]-20000}
 
-	expect_ok "$checkout/selftests/fuzz/run" "$1" "$PWD" -seed=1 -runs=$runs
+	expect_ok "$checkout/selftests/fuzz/run" "$1" "$PWD" -seed=1 -runs="$runs"
 	expect_match "$stderr" "Done $runs runs"
 }
 
