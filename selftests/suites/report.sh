@@ -240,6 +240,17 @@ test_an_empty_or_foreign_file_is_an_error() {
 	expect_error 1 'no dpuscope samples' dpuscope report other.dat
 }
 
+# A CPU's data starts on a page, with three lengths and then zstd's magic.
+test_a_damaged_first_chunk_is_an_error() {
+	local at
+
+	at=$(LC_ALL=C grep -obUaP '\x28\xb5\x2f\xfd' "$fixtures/record.dat" |
+		awk -F: '$1 % 4096 == 12 && !found++ { print $1 }')
+	cp "$fixtures/record.dat" damaged.dat
+	printf x | dd of=damaged.dat bs=1 seek="$at" conv=notrunc status=none
+	expect_error 1 'it is damaged' dpuscope report damaged.dat
+}
+
 test_memory_does_not_grow_with_the_trace() {
 	local file
 

@@ -350,6 +350,20 @@ static int take_over(const struct trace_extent *extent, void *arg)
 	return 0;
 }
 
+/* libtracecmd crashes on an instance whose first chunk is damaged. */
+static int check_start(const struct trace_extent *extent, void *arg)
+{
+	struct reader *reader = arg;
+	struct trace_pages *pages = trace_pages_open(reader->trace, reader->tep, extent);
+	bool sound;
+
+	if (!pages)
+		return error_errno(ENOMEM, "cannot read %s", reader->trace->name);
+	sound = trace_pages_can_start(pages);
+	trace_pages_close(pages);
+	return sound ? 0 : unreadable(reader->trace);
+}
+
 static int open_buffers(struct reader *reader)
 {
 	struct tracecmd_input *top;
@@ -370,7 +384,8 @@ static int open_buffers(struct reader *reader)
 		tracecmd_close(top);
 		return error_errno(ENOMEM, "cannot read %s", reader->trace->name);
 	}
-	err = add_buffer(reader, top);
+	err = add_buffer(reader, top) ?:
+	      trace_dat_find_pages(reader->trace->fd, check_start, reader);
 	for (int i = 0; i < nr && !err; i++)
 		err = add_buffer(reader, tracecmd_buffer_instance_handle(top, i));
 	return err ?: trace_dat_find_pages(reader->trace->fd, take_over, reader);

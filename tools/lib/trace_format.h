@@ -41,6 +41,8 @@ struct trace_pages;
 /* NULL without memory. A record lasts until the next call. Damage counts in @trace. */
 struct trace_pages *trace_pages_open(struct trace *trace, struct tep_handle *tep,
 				     const struct trace_extent *extent);
+/* Whether the first chunk unpacks. Only before the first record. */
+bool trace_pages_can_start(struct trace_pages *cpu);
 struct tep_record *trace_pages_next(struct trace_pages *cpu);
 void trace_pages_close(struct trace_pages *cpu);
 

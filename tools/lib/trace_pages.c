@@ -92,6 +92,11 @@ static bool unpack_chunk(struct trace_pages *cpu)
 	return true;
 }
 
+bool trace_pages_can_start(struct trace_pages *cpu)
+{
+	return !cpu->left.zstd || unpack_chunk(cpu);
+}
+
 static bool read_plain(struct trace_pages *cpu)
 {
 	size_t room = (size_t)PLAIN_PAGES * cpu->left.page_bytes;
