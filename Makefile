@@ -43,6 +43,10 @@ check:
 matrix:
 	@PLAN=selftests/matrix/plan CHECK_LOGS=build/matrix selftests/check
 
+.PHONY: check-packages
+check-packages:
+	@selftests/packages/run
+
 lint:
 	@scripts/lint
 
@@ -97,6 +101,7 @@ help:
 	@echo 'make demo TOPOLOGY=nvme  the same from an emulated NVMe function'
 	@echo 'make check [ONLY=WORDS]  all tests, or some: ONLY=unit, ONLY="6.12 lab"'
 	@echo 'make matrix [ONLY=WORDS] build for four kernels; boot the oldest and the newest'
+	@echo 'make check-packages      install, use and remove dpuscope in clean guests'
 	@echo 'make lint [ONLY=WORDS]   checkpatch, shellcheck, modules, tools, or some files'
 	@echo 'make docs                the manual, in build/html/'
 	@echo 'make arm64               cross-build the agent, tools and modules in build/arm64/'
