@@ -40,11 +40,11 @@ perftest() {
 	local target=${other[$1]} server line=
 	local command=(sh -c "${tethered//$'\n'/}" sh timeout 120 stdbuf -oL "${@:3}" -F -p "$port")
 
-	exec {server}< <(on "$target" "${command[@]}" -d "${device[$target]}" <&"$tether" 2>&1)
+	exec {server}< <(on "$target" "${command[@]}" -d "${device[$target]}" <tether 2>&1)
 	until [[ $line == *"Waiting for client"* ]]; do
 		read -r -u $server line || fail "the server of $3 did not start on the $target"
 	done
-	if ! on "$1" "${command[@]}" -d "${device[$1]}" "${address[$target]}" <&"$tether" \
+	if ! on "$1" "${command[@]}" -d "${device[$1]}" "${address[$target]}" <tether \
 		>client.log 2>&1; then
 		cat client.log >&2
 		return 1
@@ -108,8 +108,9 @@ rdma_bind
 rdma_share_login
 remote sh -c 'command -v ib_write_bw' >/dev/null || skip "needs perftest on the DPU"
 find_ends || fail "perftest needs an IPv4 address on the netdev of $TEST_DEVICE"
+# Each end opens this anew: ssh makes its stdin non-blocking, for all who share that.
 mkfifo tether
-exec {tether}<>tether
+exec 9<>tether
 
 # Transfers in a reading: about half a second's, when emulated and on a 100 Gb/s card.
 if [[ $emulated == true ]]; then
