@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Starts the parts of dpuscope.ko in order, and stops them in reverse. */
 #include <linux/module.h>
+#include <linux/pci.h>
 #include <linux/slab.h>
 
 #include "abi/abi.h"
@@ -25,9 +26,30 @@ static const struct dpuscope_interface *const interfaces[] = {
 	NULL
 };
 
-static int __init bind_listed(void)
+/* The functions that "bdf" names, each referenced. */
+static struct pci_dev *listed[DPUSCOPE_MAX_DEVICES] __initdata;
+static unsigned int nr_listed __initdata;
+
+static int __init add_listed(const char *text, struct dpuscope_error *err)
 {
-	static const struct dpuscope_bind_params params;
+	struct pci_dev *pdev;
+	unsigned int i;
+
+	if (nr_listed == ARRAY_SIZE(listed))
+		return dpuscope_error_set(err, -ENOSPC, "at most %u can be bound", nr_listed);
+	pdev = dpuscope_function_lookup(text, err);
+	if (IS_ERR(pdev))
+		return PTR_ERR(pdev);
+	listed[nr_listed++] = pdev;
+	for (i = 0; i < nr_listed - 1; i++)
+		if (listed[i] == pdev)
+			return dpuscope_error_set(err, -EINVAL, "%s is there twice",
+						  pci_name(pdev));
+	return 0;
+}
+
+static int __init find_listed(void)
+{
 	struct dpuscope_error err;
 	char *list, *rest, *one;
 	int ret = 0;
@@ -38,15 +60,25 @@ static int __init bind_listed(void)
 	if (!list)
 		return -ENOMEM;
 	for (rest = list; !ret && (one = strsep(&rest, ","));)
-		ret = dpuscope_bind(one, DPUSCOPE_NO_ENGINE, &params, &err);
+		ret = add_listed(one, &err);
 	kfree(list);
 	if (ret)
 		pr_err("bdf: %s\n", err.text);
-	/* To modprobe, -EEXIST means that the module is loaded. */
-	return ret == -EEXIST ? -EINVAL : ret;
+	return ret;
 }
 
-static int __init dpuscope_init(void)
+static void __init bind_listed(void)
+{
+	static const struct dpuscope_bind_params params;
+	struct dpuscope_error err;
+	unsigned int i;
+
+	for (i = 0; i < nr_listed; i++)
+		if (dpuscope_bind(pci_name(listed[i]), DPUSCOPE_NO_ENGINE, &params, &err))
+			pr_err("bdf: %s\n", err.text);
+}
+
+static int __init start_parts(void)
 {
 	int ret;
 
@@ -57,14 +89,12 @@ static int __init dpuscope_init(void)
 	ret = dpuscope_class_init();
 	if (ret)
 		goto err_pmu;
-	dpuscope_debugfs_init();
-	ret = dpuscope_registry_init(interfaces);
+	ret = dpuscope_debugfs_init() ?: dpuscope_registry_init(interfaces);
 	if (ret)
 		goto err_debugfs;
-	ret = bind_listed() ?: dpuscope_netlink_init();
+	ret = dpuscope_netlink_init();
 	if (ret)
 		goto err_registry;
-	dpuscope_debugfs_open();
 	return 0;
 
 err_registry:
@@ -74,6 +104,23 @@ err_debugfs:
 	dpuscope_class_exit();
 err_pmu:
 	dpuscope_pmu_exit();
+	return ret;
+}
+
+/*
+ * A module whose init fails is freed, whoever holds it. So nothing may fail once
+ * there is a file or a perf event to open.
+ */
+static int __init dpuscope_init(void)
+{
+	int ret = find_listed() ?: start_parts();
+
+	if (!ret) {
+		dpuscope_debugfs_open();
+		bind_listed();
+	}
+	while (nr_listed)
+		pci_dev_put(listed[--nr_listed]);
 	return ret;
 }
 

@@ -10,8 +10,8 @@ int dpuscope_class_init(void);
 void dpuscope_class_exit(void);
 extern const struct dpuscope_interface dpuscope_class_interface;
 
-/* Init comes before any bind, and open lets users bind. Without debugfs, these do nothing. */
-void dpuscope_debugfs_init(void);
+/* Init comes before any bind, and makes no file; open does. Without debugfs, they do nothing. */
+int dpuscope_debugfs_init(void);
 void dpuscope_debugfs_open(void);
 void dpuscope_debugfs_exit(void);
 extern const struct dpuscope_interface dpuscope_debugfs_interface;

@@ -38,21 +38,6 @@ static const struct dpuscope_debugfs_file top_files[] = {
 	{}
 };
 
-static int device_add_dir(struct dpuscope_device *dev)
-{
-	struct dpuscope_debugfs *dir = kzalloc(sizeof(*dir), GFP_KERNEL);
-
-	if (!dir)
-		return -ENOMEM;
-	dir->dev = dev;
-	dev->debugfs = dir;
-	dpuscope_debugfs_mkdir(dir, dpuscope_device_name(dev), top.dentry);
-	dpuscope_debugfs_add_buffer(dir);
-	dpuscope_debugfs_add(dir, dir->dentry, dpuscope_debugfs_transfer_files);
-	dpuscope_debugfs_add(dir, dir->dentry, dpuscope_debugfs_watch_files);
-	return 0;
-}
-
 static void device_remove_dir(struct dpuscope_device *dev)
 {
 	struct dpuscope_debugfs *dir = dev->debugfs;
@@ -64,20 +49,43 @@ static void device_remove_dir(struct dpuscope_device *dev)
 	kfree(dir);
 }
 
+static int device_add_dir(struct dpuscope_device *dev)
+{
+	struct dpuscope_debugfs *dir = kzalloc(sizeof(*dir), GFP_KERNEL);
+
+	if (!dir)
+		return -ENOMEM;
+	dir->dev = dev;
+	dev->debugfs = dir;
+	dpuscope_debugfs_mkdir(dir, dpuscope_device_name(dev), top.dentry);
+	dpuscope_debugfs_add(dir, dir->dentry, dpuscope_debugfs_error_files);
+	dpuscope_debugfs_add_buffer(dir);
+	dpuscope_debugfs_add(dir, dir->dentry, dpuscope_debugfs_transfer_files);
+	dpuscope_debugfs_add(dir, dir->dentry, dpuscope_debugfs_watch_files);
+	if (!dir->lacks_memory)
+		return 0;
+	device_remove_dir(dev);
+	return -ENOMEM;
+}
+
 const struct dpuscope_interface dpuscope_debugfs_interface = {
 	.add = device_add_dir,
 	.remove = device_remove_dir,
 };
 
-void dpuscope_debugfs_init(void)
+int dpuscope_debugfs_init(void)
 {
 	dpuscope_debugfs_mkdir(&top, KBUILD_MODNAME, NULL);
+	return top.lacks_memory ? -ENOMEM : 0;
 }
 
 /* An open file holds the module, so none of these is in use at exit. */
 void dpuscope_debugfs_open(void)
 {
+	dpuscope_debugfs_add(&top, top.dentry, dpuscope_debugfs_error_files);
 	dpuscope_debugfs_add(&top, top.dentry, top_files);
+	if (top.lacks_memory)
+		pr_err("not enough memory for the files in debugfs: reload the module\n");
 }
 
 void dpuscope_debugfs_exit(void)

@@ -40,6 +40,7 @@ struct dpuscope_debugfs_entry {
 struct dpuscope_debugfs {
 	struct dpuscope_device *dev;
 	struct dentry *dentry;
+	bool lacks_memory;		/* and so a file */
 
 	/* private: */
 	spinlock_t error_lock;		/* last_error */
@@ -48,7 +49,9 @@ struct dpuscope_debugfs {
 	struct dpuscope_debugfs_entry entries[DPUSCOPE_DEBUGFS_MAX_FILES];
 };
 
-/* Makes the directory, with its "error" file. */
+/* Returns @dentry, which debugfs has just made, or failed to. */
+struct dentry *dpuscope_debugfs_made(struct dpuscope_debugfs *dir, struct dentry *dentry);
+
 void dpuscope_debugfs_mkdir(struct dpuscope_debugfs *dir, const char *name, struct dentry *parent);
 
 /* @files ends with an empty one. @parent is the directory's dentry, or one below it. */
@@ -60,6 +63,7 @@ ssize_t dpuscope_debugfs_report(struct dpuscope_debugfs *dir, ssize_t ret,
 				const struct dpuscope_error *err);
 
 void dpuscope_debugfs_add_buffer(struct dpuscope_debugfs *dir);
+extern const struct dpuscope_debugfs_file dpuscope_debugfs_error_files[];
 extern const struct dpuscope_debugfs_file dpuscope_debugfs_transfer_files[];
 extern const struct dpuscope_debugfs_file dpuscope_debugfs_watch_files[];
 

@@ -141,6 +141,6 @@ void dpuscope_debugfs_add_buffer(struct dpuscope_debugfs *dir)
 	};
 	struct dentry *buffer = debugfs_create_dir("buffer", dir->dentry);
 
-	dpuscope_debugfs_add(dir, buffer, files);
-	debugfs_create_file("data", 0600, buffer, dir, &data_fops);
+	dpuscope_debugfs_add(dir, dpuscope_debugfs_made(dir, buffer), files);
+	dpuscope_debugfs_made(dir, debugfs_create_file("data", 0600, buffer, dir, &data_fops));
 }

@@ -133,6 +133,13 @@ static const struct file_operations file_fops = {
 	.llseek = default_llseek,
 };
 
+/* A kernel may have no debugfs. But where it has, scripts rely on every file. */
+struct dentry *dpuscope_debugfs_made(struct dpuscope_debugfs *dir, struct dentry *dentry)
+{
+	dir->lacks_memory |= PTR_ERR_OR_ZERO(dentry) == -ENOMEM;
+	return dentry;
+}
+
 void dpuscope_debugfs_add(struct dpuscope_debugfs *dir, struct dentry *parent,
 			  const struct dpuscope_debugfs_file *files)
 {
@@ -146,7 +153,8 @@ void dpuscope_debugfs_add(struct dpuscope_debugfs *dir, struct dentry *parent,
 		entry->dir = dir;
 		entry->file = files;
 		mode = (files->show ? 0400 : 0) | (files->store ? 0200 : 0);
-		debugfs_create_file(files->name, mode, parent, entry, &file_fops);
+		dpuscope_debugfs_made(dir, debugfs_create_file(files->name, mode, parent, entry,
+							       &file_fops));
 	}
 }
 
@@ -161,14 +169,13 @@ static int error_show(struct dpuscope_debugfs *dir, int index, struct dpuscope_t
 	return 0;
 }
 
+const struct dpuscope_debugfs_file dpuscope_debugfs_error_files[] = {
+	{ .name = "error", .show = error_show },
+	{}
+};
+
 void dpuscope_debugfs_mkdir(struct dpuscope_debugfs *dir, const char *name, struct dentry *parent)
 {
-	static const struct dpuscope_debugfs_file files[] = {
-		{ .name = "error", .show = error_show },
-		{}
-	};
-
 	spin_lock_init(&dir->error_lock);
-	dir->dentry = debugfs_create_dir(name, parent);
-	dpuscope_debugfs_add(dir, dir->dentry, files);
+	dir->dentry = dpuscope_debugfs_made(dir, debugfs_create_dir(name, parent));
 }

@@ -97,7 +97,7 @@ void dpuscope_engine_request(const char *engine)
 		request_module("dpuscope-%s", engine);
 }
 
-static struct pci_dev *find_function(const char *text, struct dpuscope_error *err)
+struct pci_dev *dpuscope_function_lookup(const char *text, struct dpuscope_error *err)
 {
 	struct dpuscope_bdf bdf;
 	struct pci_dev *pdev;
@@ -116,7 +116,7 @@ static struct pci_dev *find_function(const char *text, struct dpuscope_error *er
 
 struct dpuscope_device *dpuscope_device_lookup(const char *bdf, struct dpuscope_error *err)
 {
-	struct pci_dev *pdev = find_function(bdf, err);
+	struct pci_dev *pdev = dpuscope_function_lookup(bdf, err);
 	struct dpuscope_device *dev;
 
 	if (IS_ERR(pdev))
@@ -206,7 +206,7 @@ static int lock_binding(struct dpuscope_error *err)
 int dpuscope_bind(const char *bdf, const char *engine, const struct dpuscope_bind_params *params,
 		  struct dpuscope_error *err)
 {
-	struct pci_dev *pdev = find_function(bdf, err);
+	struct pci_dev *pdev = dpuscope_function_lookup(bdf, err);
 	int ret;
 
 	if (IS_ERR(pdev))

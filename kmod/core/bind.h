@@ -26,6 +26,7 @@ int dpuscope_bind(const char *bdf, const char *engine, const struct dpuscope_bin
 int dpuscope_unbind(const char *bdf, struct dpuscope_error *err);
 
 /* Referenced, or an ERR_PTR. */
+struct pci_dev *dpuscope_function_lookup(const char *bdf, struct dpuscope_error *err);
 struct dpuscope_device *dpuscope_device_lookup(const char *bdf, struct dpuscope_error *err);
 
 #endif
