@@ -18,8 +18,9 @@ struct dpuscope_debugfs;
  * @show: optional: its whole text, as of the read at offset 0
  * @store: optional: takes one line, with no white space around it
  * @index: for the callbacks' use
+ * @failed: optional: a write has failed, perhaps before it came to @store
  *
- * Both may sleep. What they leave in the error goes to the kernel log, and to
+ * All may sleep. What they leave in the error goes to the kernel log, and to
  * the directory's "error" file.
  */
 struct dpuscope_debugfs_file {
@@ -29,6 +30,7 @@ struct dpuscope_debugfs_file {
 	int (*store)(struct dpuscope_debugfs *dir, int index, char *line,
 		     struct dpuscope_error *err);
 	int index;
+	void (*failed)(struct dpuscope_debugfs *dir, const struct dpuscope_error *err);
 };
 
 struct dpuscope_debugfs_entry {
@@ -43,8 +45,10 @@ struct dpuscope_debugfs {
 	bool lacks_memory;		/* and so a file */
 
 	/* private: */
-	spinlock_t error_lock;		/* last_error */
+	spinlock_t error_lock;		/* the next three */
 	struct dpuscope_error last_error;
+	struct dpuscope_error transfer_error;
+	u64 transfer_error_serial;	/* of the device's outcome at that time */
 	unsigned int nr_entries;
 	struct dpuscope_debugfs_entry entries[DPUSCOPE_DEBUGFS_MAX_FILES];
 };

@@ -121,6 +121,8 @@ static ssize_t file_write(struct file *file, const char __user *from, size_t len
 	sigprocmask(SIG_BLOCK, &harmless, &saved);
 	ret = store(entry, from, len, &err);
 	sigprocmask(SIG_SETMASK, &saved, NULL);
+	if (ret && entry->file->failed)
+		entry->file->failed(entry->dir, &err);
 	return dpuscope_debugfs_report(entry->dir, ret, &err) ?: len;
 }
 

@@ -80,6 +80,29 @@ static void show_outcome(const struct dpuscope_outcome *outcome, struct dpuscope
 			show_flow(outcome, direction, out);
 }
 
+static void transfer_failed(struct dpuscope_debugfs *dir, const struct dpuscope_error *err)
+{
+	u64 serial = dpuscope_device_outcome_serial(dir->dev);
+
+	spin_lock(&dir->error_lock);
+	dir->transfer_error = *err;
+	dir->transfer_error_serial = serial;
+	spin_unlock(&dir->error_lock);
+}
+
+/* A line that never became a job leaves the outcome alone, which may be another owner's. */
+static bool refused_since(struct dpuscope_debugfs *dir, const struct dpuscope_outcome *outcome,
+			  struct dpuscope_error *why)
+{
+	bool newer;
+
+	spin_lock(&dir->error_lock);
+	*why = dir->transfer_error;
+	newer = why->text[0] && dir->transfer_error_serial == outcome->serial;
+	spin_unlock(&dir->error_lock);
+	return newer && !(outcome->error && !strcmp(why->text, outcome->why.text));
+}
+
 static int transfer_show(struct dpuscope_debugfs *dir, int index, struct dpuscope_text *out,
 			 struct dpuscope_error *err)
 {
@@ -88,7 +111,9 @@ static int transfer_show(struct dpuscope_debugfs *dir, int index, struct dpuscop
 	if (!outcome)
 		return dpuscope_error_set(err, -ENOMEM, "not enough memory to show the results");
 	dpuscope_device_outcome(dir->dev, outcome);
-	if (outcome->valid)
+	if (refused_since(dir, outcome, err))
+		dpuscope_text_printf(out, "status=failed\nerror=%s\n", err->text);
+	else if (outcome->valid)
 		show_outcome(outcome, out);
 	else
 		dpuscope_text_printf(out, "status=none\n");
@@ -97,6 +122,7 @@ static int transfer_show(struct dpuscope_debugfs *dir, int index, struct dpuscop
 }
 
 const struct dpuscope_debugfs_file dpuscope_debugfs_transfer_files[] = {
-	{ .name = "transfer", .show = transfer_show, .store = transfer_store },
+	{ .name = "transfer", .show = transfer_show, .store = transfer_store,
+	  .failed = transfer_failed },
 	{}
 };

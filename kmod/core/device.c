@@ -157,3 +157,14 @@ void dpuscope_device_outcome(struct dpuscope_device *dev, struct dpuscope_outcom
 	*outcome = dev->outcome;
 	spin_unlock_irqrestore(&dev->state_lock, flags);
 }
+
+u64 dpuscope_device_outcome_serial(struct dpuscope_device *dev)
+{
+	unsigned long flags;
+	u64 serial;
+
+	spin_lock_irqsave(&dev->state_lock, flags);
+	serial = dev->outcome.serial;
+	spin_unlock_irqrestore(&dev->state_lock, flags);
+	return serial;
+}

@@ -92,6 +92,7 @@ struct dpuscope_bind_params {
  * @run: its results
  * @latency: by direction
  * @successes: such jobs that have succeeded on this buffer
+ * @serial: changes with each such job, and with each new buffer
  */
 struct dpuscope_outcome {
 	bool valid;
@@ -103,6 +104,7 @@ struct dpuscope_outcome {
 	struct dpuscope_run run;
 	struct dpuscope_latency latency[DPUSCOPE_NR_DIRECTIONS];
 	u64 successes;
+	u64 serial;
 };
 
 /**
@@ -171,8 +173,9 @@ struct dpuscope_status {
 	bool self_driven;
 };
 
-/* These three do not wait for a run, and work in any context but NMI. */
+/* These do not wait for a run, and work in any context but NMI. */
 void dpuscope_device_outcome(struct dpuscope_device *dev, struct dpuscope_outcome *outcome);
+u64 dpuscope_device_outcome_serial(struct dpuscope_device *dev);
 void dpuscope_device_status(struct dpuscope_device *dev, struct dpuscope_status *status);
 void dpuscope_device_totals(struct dpuscope_device *dev, struct dpuscope_totals *totals);
 

@@ -246,6 +246,7 @@ int dpuscope_job_once(struct dpuscope_device *dev, const struct dpuscope_job_par
 
 	spin_lock_irq(&dev->state_lock);
 	out->successes = dev->outcome.successes + !ret;
+	out->serial = dev->outcome.serial + 1;
 	dev->outcome = *out;
 	spin_unlock_irq(&dev->state_lock);
 out_free:

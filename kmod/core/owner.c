@@ -108,7 +108,10 @@ static void set_buffer(struct dpuscope_device *dev, const void *owner, struct dp
 	dev->buffer = buf;
 	dev->receiving = receiving;
 	if (buf) {
+		u64 serial = dev->outcome.serial;
+
 		memset(&dev->outcome, 0, sizeof(dev->outcome));
+		dev->outcome.serial = serial + 1;
 		if (dev->evicted == owner)
 			dev->evicted = NULL;
 	}
