@@ -50,7 +50,10 @@ int dpuscope_job_run(struct dpuscope_job *job, struct dpuscope_run *run,
 		     struct dpuscope_error *err);
 int dpuscope_job_latency(struct dpuscope_job *job, struct dpuscope_job_latency *latency,
 			 struct dpuscope_error *err);
-/* A whole job of one run, which leaves the device's outcome. */
+/*
+ * A whole job of one run, which leaves the device's outcome. For a sender it does not
+ * if none is waiting (-ENOENT), or if memory ran out before one was taken (-EAGAIN).
+ */
 int dpuscope_job_once(struct dpuscope_device *dev, const struct dpuscope_job_params *params,
 		      const struct dpuscope_run *run, bool for_sender, struct dpuscope_error *err);
 /* Unless @ret is 0, fails the job, and returns its first error with the words in @err. */

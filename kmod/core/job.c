@@ -105,8 +105,10 @@ static int set_up(struct dpuscope_job *job)
 
 	job->engaged = true;
 	if (engine->job_pick) {
+		ret = engine->job_pick(job);
+		job->picked = !ret;
 		/* A sender brings its own size. */
-		ret = engine->job_pick(job) ?: dpuscope_job_plan(job);
+		ret = ret ?: dpuscope_job_plan(job);
 		if (ret)
 			return ret;
 	}
@@ -148,6 +150,12 @@ static void set_job(struct dpuscope_device *dev, struct dpuscope_job *job)
 	spin_unlock_irq(&dev->state_lock);
 }
 
+static int no_job(bool for_sender, struct dpuscope_error *err)
+{
+	return dpuscope_error_set(err, for_sender ? -EAGAIN : -ENOMEM,
+				  "not enough memory for a job");
+}
+
 int dpuscope_job_start(struct dpuscope_device *dev, struct dpuscope_job_start *start,
 		       bool for_sender, struct dpuscope_error *err)
 {
@@ -161,7 +169,7 @@ int dpuscope_job_start(struct dpuscope_device *dev, struct dpuscope_job_start *s
 					  dpuscope_device_name(dev));
 	job = kvzalloc(sizeof(*job), GFP_KERNEL);
 	if (!job)
-		return dpuscope_error_set(err, -ENOMEM, "not enough memory for a job");
+		return no_job(for_sender, err);
 	spin_lock_init(&job->report_lock);
 	job->dev = dev;
 	job->buffer = dev->buffer;
@@ -172,6 +180,8 @@ int dpuscope_job_start(struct dpuscope_device *dev, struct dpuscope_job_start *s
 	dpuscope_watch_job_start(job);
 
 	ret = dpuscope_job_explain(job, dpuscope_job_error(job) ?: set_up(job), err);
+	if (ret == -ENOMEM && !job->picked)
+		ret = no_job(for_sender, err);
 	if (ret) {
 		dpuscope_job_end(dev, &ignored);
 		return ret;
@@ -231,7 +241,7 @@ int dpuscope_job_once(struct dpuscope_device *dev, const struct dpuscope_job_par
 	int ret;
 
 	if (!out)
-		return dpuscope_error_set(err, -ENOMEM, "not enough memory for a job");
+		return no_job(for_sender, err);
 	out->valid = true;
 	strscpy(out->path, dev->attachment.path, sizeof(out->path));
 	out->emulated = dev->attachment.emulated;
@@ -239,7 +249,7 @@ int dpuscope_job_once(struct dpuscope_device *dev, const struct dpuscope_job_par
 	out->run = *run;
 
 	ret = dpuscope_job_start(dev, &out->start, for_sender, &out->why);
-	if (for_sender && ret == -ENOENT)
+	if (for_sender && (ret == -ENOENT || ret == -EAGAIN))
 		goto out_free;
 	ret = ret ?: run_once(dev, out);
 	out->error = ret;

@@ -139,6 +139,7 @@ struct dpuscope_job {
 	struct dpuscope_crew *crew;
 	spinlock_t report_lock;		/* error, why and reported, with interrupts off */
 	bool engaged;			/* the engine has seen it */
+	bool picked;			/* the engine has given it an agent */
 	bool error_told;		/* a call has returned the error */
 	bool guard_saved;
 	u64 nr_runs;

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Jobs that a sender on the DPU asks for. */
+#include <linux/delay.h>
 #include <linux/sched.h>
 
 #include "internal.h"
+
+#define RETRY_MS	100
 
 bool dpuscope_device_receiving(struct dpuscope_device *dev)
 {
@@ -33,18 +36,18 @@ static bool receive_one(struct dpuscope_device *dev)
 	static const struct dpuscope_run run = { .count = 1 };
 	struct dpuscope_job_params params = { .direction = DPUSCOPE_TO_HOST };
 	struct dpuscope_error err;
-	bool more = false;
-	int ret;
+	int ret = -ENOENT;
 
 	mutex_lock(&dev->work_lock);
 	if (dpuscope_device_receiving(dev) && !dev->job && !dev->stuck) {
 		params.size_bytes = dev->buffer->size;
 		ret = dpuscope_job_once(dev, &params, &run, true, &err);
-		/* Without memory the job may fail before it has taken its sender. */
-		more = ret != -ENOENT && ret != -ENOMEM;
 	}
 	mutex_unlock(&dev->work_lock);
-	return more;
+	/* A sender offers itself only once, and then waits for as long as it takes. */
+	if (ret == -EAGAIN)
+		msleep(RETRY_MS);
+	return ret != -ENOENT;
 }
 
 void dpuscope_receive_work(struct work_struct *work)
