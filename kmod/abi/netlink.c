@@ -130,16 +130,24 @@ static int put_device_message(struct sk_buff *msg, struct dpuscope_device *dev, 
 	return 0;
 }
 
-int dpuscope_netlink_reply_device(struct genl_info *info, struct dpuscope_error *err)
+/* The reply is allocated first, so that no change that was made is reported as failed. */
+static int reply_device(struct genl_info *info,
+			int (*change)(struct genl_info *info, struct dpuscope_error *err),
+			struct dpuscope_error *err)
 {
-	struct dpuscope_device *dev = dpuscope_netlink_device(info, err);
-	struct sk_buff *msg;
+	struct sk_buff *msg = genlmsg_new(NLMSG_DEFAULT_SIZE, GFP_KERNEL);
+	struct dpuscope_device *dev;
 	int ret;
 
-	if (IS_ERR(dev))
+	if (!msg)
+		return dpuscope_netlink_send(NULL, info, -ENOMEM, err);
+	ret = change ? change(info, err) : 0;
+	dev = ret ? ERR_PTR(ret) : dpuscope_netlink_device(info, err);
+	if (IS_ERR(dev)) {
+		nlmsg_free(msg);
 		return PTR_ERR(dev);
-	msg = genlmsg_new(NLMSG_DEFAULT_SIZE, GFP_KERNEL);
-	ret = msg ? put_device_message(msg, dev, info->snd_portid, info->snd_seq, 0) : -ENOMEM;
+	}
+	ret = put_device_message(msg, dev, info->snd_portid, info->snd_seq, 0);
 	dpuscope_device_put(dev);
 	return dpuscope_netlink_send(msg, info, ret, err);
 }
@@ -148,7 +156,7 @@ static int get_doit(struct sk_buff *skb, struct genl_info *info)
 {
 	struct dpuscope_error err;
 
-	return dpuscope_netlink_finish(skb, info, dpuscope_netlink_reply_device(info, &err), &err);
+	return dpuscope_netlink_finish(skb, info, reply_device(info, NULL, &err), &err);
 }
 
 static int get_dumpit(struct sk_buff *msg, struct netlink_callback *cb)
@@ -166,21 +174,24 @@ static int get_dumpit(struct sk_buff *msg, struct netlink_callback *cb)
 	return msg->len ?: ret;
 }
 
-static int bind_doit(struct sk_buff *skb, struct genl_info *info)
+static int bind_device(struct genl_info *info, struct dpuscope_error *err)
 {
 	const char *engine = string_of(info, DPUSCOPE_A_ENGINE, DPUSCOPE_NO_ENGINE);
 	struct dpuscope_bind_params params = {};
-	struct dpuscope_error err;
-	int ret;
 
 	if (info->attrs[DPUSCOPE_A_DMA_BITS])
 		params.dma_bits = nla_get_u32(info->attrs[DPUSCOPE_A_DMA_BITS]);
 	strscpy(params.previous_driver, string_of(info, DPUSCOPE_A_PREVIOUS_DRIVER, ""),
 		sizeof(params.previous_driver));
+	return dpuscope_bind(string_of(info, DPUSCOPE_A_BDF, ""), engine, &params, err);
+}
 
-	ret = dpuscope_netlink_check_admin(skb, &err) ?:
-	      dpuscope_bind(string_of(info, DPUSCOPE_A_BDF, ""), engine, &params, &err) ?:
-	      dpuscope_netlink_reply_device(info, &err);
+static int bind_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	struct dpuscope_error err;
+	int ret;
+
+	ret = dpuscope_netlink_check_admin(skb, &err) ?: reply_device(info, bind_device, &err);
 	return dpuscope_netlink_finish(skb, info, ret, &err);
 }
 

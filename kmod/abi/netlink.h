@@ -19,9 +19,6 @@ int dpuscope_netlink_check_admin(struct sk_buff *skb, struct dpuscope_error *err
 /* The device that the request names, referenced; or an ERR_PTR. */
 struct dpuscope_device *dpuscope_netlink_device(struct genl_info *info, struct dpuscope_error *err);
 
-/* Replies as DPUSCOPE_CMD_GET does. */
-int dpuscope_netlink_reply_device(struct genl_info *info, struct dpuscope_error *err);
-
 /* A whole doit, for a request that names a device. */
 int dpuscope_netlink_on_device(struct sk_buff *skb, struct genl_info *info, bool needs_admin,
 			       int (*call)(struct dpuscope_device *dev, struct genl_info *info,

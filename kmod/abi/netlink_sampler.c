@@ -75,6 +75,11 @@ static int put_settings(struct sk_buff *msg, struct genl_info *info, struct dpus
 	return 0;
 }
 
+static struct sk_buff *new_reply(void)
+{
+	return genlmsg_new(2 * sizeof(struct dpuscope_settings), GFP_KERNEL);
+}
+
 static int reply_settings(struct dpuscope_device *dev, struct genl_info *info,
 			  struct dpuscope_error *err)
 {
@@ -84,7 +89,7 @@ static int reply_settings(struct dpuscope_device *dev, struct genl_info *info,
 
 	if (IS_ERR(settings))
 		return PTR_ERR(settings);
-	msg = genlmsg_new(2 * sizeof(*settings), GFP_KERNEL);
+	msg = new_reply();
 	ret = msg ? put_settings(msg, info, dev, settings) : -ENOMEM;
 	kfree(settings);
 	return dpuscope_netlink_send(msg, info, ret, err);
@@ -157,19 +162,26 @@ static int take_settings(struct nlattr **attrs, struct dpuscope_settings *to, u3
 	return 0;
 }
 
+/* The reply is allocated first, so that no change that was made is reported as failed. */
 static int change_settings(struct dpuscope_device *dev, struct genl_info *info,
 			   struct dpuscope_error *err)
 {
 	struct dpuscope_settings *to = kzalloc(sizeof(*to), GFP_KERNEL);
+	struct sk_buff *msg = new_reply();
 	u32 mask = 0;
 	int ret;
 
-	if (!to)
-		return dpuscope_error_set(err, -ENOMEM, "not enough memory for settings");
-	ret = take_settings(info->attrs, to, &mask, err) ?:
-	      dpuscope_settings_change(dev, to, mask, err);
+	if (to && msg)
+		ret = take_settings(info->attrs, to, &mask, err) ?:
+		      dpuscope_settings_change(dev, to, mask, err);
+	else
+		ret = dpuscope_error_set(err, -ENOMEM, "not enough memory for settings");
+	if (ret)
+		nlmsg_free(msg);
+	else
+		ret = dpuscope_netlink_send(msg, info, put_settings(msg, info, dev, to), err);
 	kfree(to);
-	return ret ?: reply_settings(dev, info, err);
+	return ret;
 }
 
 static int reset_profile(struct dpuscope_device *dev, struct genl_info *info,

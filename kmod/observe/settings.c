@@ -191,7 +191,7 @@ static int commit(struct dpuscope_device *dev, const struct dpuscope_settings *n
 	return 0;
 }
 
-int dpuscope_settings_change(struct dpuscope_device *dev, const struct dpuscope_settings *to,
+int dpuscope_settings_change(struct dpuscope_device *dev, struct dpuscope_settings *to,
 			     u32 mask, struct dpuscope_error *err)
 {
 	struct dpuscope_sampler *fresh = NULL;
@@ -211,6 +211,8 @@ int dpuscope_settings_change(struct dpuscope_device *dev, const struct dpuscope_
 	      commit(dev, next, fresh, err);
 	if (ret && fresh)
 		dpuscope_sampler_destroy(fresh);
+	if (!ret)
+		*to = *next;
 	kfree(next);
 out_unlock:
 	mutex_unlock(&dev->watch->settings_lock);

@@ -37,8 +37,11 @@ void dpuscope_settings_init(struct dpuscope_settings *settings);
 struct dpuscope_settings *dpuscope_settings_get(struct dpuscope_device *dev,
 						struct dpuscope_error *err);
 
-/* Takes from @to each setting that has its BIT() in @mask: all of them, or on failure none. */
-int dpuscope_settings_change(struct dpuscope_device *dev, const struct dpuscope_settings *to,
+/*
+ * Takes from @to each setting that has its BIT() in @mask: all of them, or on
+ * failure none. On success, @to holds all the settings as they now are.
+ */
+int dpuscope_settings_change(struct dpuscope_device *dev, struct dpuscope_settings *to,
 			     u32 mask, struct dpuscope_error *err);
 
 /* Stops the sampler for good. */
