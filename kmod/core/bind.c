@@ -22,17 +22,6 @@ static const struct dpuscope_engine *find_engine(const char *name)
 	return NULL;
 }
 
-static const struct dpuscope_engine *engine_of(struct dpuscope_device *dev)
-{
-	const struct dpuscope_engine *engine;
-
-	lockdep_assert_held(&bind_lock);
-	spin_lock_irq(&dev->state_lock);
-	engine = dev->engine;
-	spin_unlock_irq(&dev->state_lock);
-	return engine;
-}
-
 static void release_engine(struct dpuscope_device *dev, const struct dpuscope_engine *engine,
 			   const char *why)
 {
@@ -77,11 +66,12 @@ void dpuscope_engine_unregister(struct dpuscope_engine *engine)
 	mutex_lock(&bind_lock);
 	list_del(&engine->entry);
 	while ((dev = dpuscope_device_next(index))) {
-		if (engine_of(dev) == engine)
+		if (dpuscope_device_engine(dev) == engine)
 			release_engine(dev, engine, "the engine's module is being unloaded");
 		index = dev->index + 1;
 		dpuscope_device_put(dev);
 	}
+	dpuscope_registry_settle();
 	mutex_unlock(&bind_lock);
 }
 EXPORT_SYMBOL_GPL(dpuscope_engine_unregister);
@@ -140,7 +130,7 @@ static int claim(struct pci_dev *pdev, const struct dpuscope_engine *engine,
 static int change_engine(struct dpuscope_device *dev, const struct dpuscope_engine *engine,
 			 struct dpuscope_bind_params params, struct dpuscope_error *err)
 {
-	const struct dpuscope_engine *old = engine_of(dev);
+	const struct dpuscope_engine *old = dpuscope_device_engine(dev);
 	const char *name = dpuscope_device_name(dev);
 	struct dpuscope_bind_params old_params;
 	struct dpuscope_error ignored;
@@ -232,7 +222,7 @@ int dpuscope_unbind(const char *bdf, struct dpuscope_error *err)
 		return ret;
 	dev = dpuscope_device_lookup(bdf, err);
 	if (!IS_ERR(dev)) {
-		engine = engine_of(dev);
+		engine = dpuscope_device_engine(dev);
 		if (engine && engine->release)
 			release_engine(dev, engine, why);
 		dpuscope_registry_remove(dev, why);

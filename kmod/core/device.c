@@ -24,6 +24,7 @@ struct dpuscope_device *dpuscope_device_alloc(struct pci_dev *pdev, u32 index)
 	dev->index = index;
 	kref_init(&dev->ref);
 	init_waitqueue_head(&dev->wait);
+	mutex_init(&dev->halt_lock);
 	mutex_init(&dev->work_lock);
 	mutex_init(&dev->map_lock);
 	spin_lock_init(&dev->state_lock);
@@ -60,6 +61,16 @@ const char *dpuscope_device_name(const struct dpuscope_device *dev)
 	return pci_name(dev->pdev);
 }
 EXPORT_SYMBOL_GPL(dpuscope_device_name);
+
+const struct dpuscope_engine *dpuscope_device_engine(struct dpuscope_device *dev)
+{
+	const struct dpuscope_engine *engine;
+
+	spin_lock_irq(&dev->state_lock);
+	engine = dev->engine;
+	spin_unlock_irq(&dev->state_lock);
+	return engine;
+}
 
 void dpuscope_device_set_halted(struct dpuscope_device *dev, const char *why)
 {

@@ -6,6 +6,7 @@
  *	the bind lock		users' bind and unbind requests (bind.c)
  *	the PCI device lock	held around a pci_driver's probe and remove
  *	the registry lock	the list of devices, and which engine each has
+ *	halt_lock		keeps a device halted until its buffer is gone
  *	work_lock		the buffer and the job; held for as long as a run
  *	map_lock		the buffer, for those who cannot wait for a run. It nests
  *				inside mmap_lock, so nothing under it touches user memory
@@ -131,6 +132,7 @@ struct dpuscope_device {
 
 	/* private: to the core */
 	struct kref ref;
+	struct mutex halt_lock;		/* see above */
 	struct mutex work_lock;		/* see above */
 	struct mutex map_lock;		/* see above */
 	spinlock_t state_lock;		/* see above; taken with interrupts off */

@@ -20,6 +20,8 @@ void dpuscope_buffer_unmap(struct dpuscope_buffer *buf);
 struct dpuscope_device *dpuscope_device_alloc(struct pci_dev *pdev, u32 index);
 /* Fails the job and lets nothing start, until called with NULL. Any context. */
 void dpuscope_device_set_halted(struct dpuscope_device *dev, const char *why);
+/* NULL for none. Only the bind lock keeps what it points to. */
+const struct dpuscope_engine *dpuscope_device_engine(struct dpuscope_device *dev);
 void dpuscope_device_set_busy(struct dpuscope_device *dev, bool busy);
 /* The one place where moved bytes are counted. Any context. */
 void dpuscope_job_account(struct dpuscope_job *job, u32 direction, u64 bytes, u64 ops, u64 errors);
@@ -30,6 +32,8 @@ extern struct workqueue_struct *dpuscope_workqueue;
 int dpuscope_registry_keep(struct pci_dev *pdev, const struct dpuscope_bind_params *params,
 			   struct dpuscope_error *err);
 void dpuscope_registry_remove(struct dpuscope_device *dev, const char *why);
+/* Waits for removals that have begun, whose devices no lookup finds any more. */
+void dpuscope_registry_settle(void);
 
 /* owner.c: frees the buffer of a halted device. Takes work_lock. */
 void dpuscope_owner_evict(struct dpuscope_device *dev, const char *why);

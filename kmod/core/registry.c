@@ -109,14 +109,39 @@ static void announce_engine(struct dpuscope_device *dev)
 			(*interface)->engine_changed(dev);
 }
 
+/* A NULL @why resumes it. */
+static void halt_locked(struct dpuscope_device *dev, const char *why)
+{
+	lockdep_assert_held(&dev->halt_lock);
+	dpuscope_device_set_halted(dev, why);
+	if (why)
+		dpuscope_owner_evict(dev, why);
+}
+
+/*
+ * A hung device may take minutes over the end of its job, and the registry lock
+ * would make every other device wait. Unless NULL, @engine is what it must have.
+ */
+static void halt_function(struct pci_dev *pdev, const struct dpuscope_engine *engine,
+			  const char *why)
+{
+	struct dpuscope_device *dev = dpuscope_device_find(pdev);
+
+	if (!dev)
+		return;
+	mutex_lock(&dev->halt_lock);
+	if (!engine || dpuscope_device_engine(dev) == engine)
+		halt_locked(dev, why);
+	mutex_unlock(&dev->halt_lock);
+	dpuscope_device_put(dev);
+}
+
 /* Leaves the device halted. */
 static void drop_engine(struct dpuscope_device *dev, const char *why)
 {
 	static const struct dpuscope_attachment nothing;
 
-	dpuscope_device_set_halted(dev, why);
-	dpuscope_owner_evict(dev, why);
-
+	halt_locked(dev, why);
 	mutex_lock(&dev->work_lock);
 	if (dev->engine && dev->engine->detach)
 		dev->engine->detach(dev);
@@ -141,7 +166,9 @@ static void remove_locked(struct dpuscope_device *dev, const char *why)
 	while (*end)
 		end++;
 	set_slot(dev->index, dev->pdev, NULL);
+	mutex_lock(&dev->halt_lock);
 	drop_engine(dev, why);
+	mutex_unlock(&dev->halt_lock);
 	destroy(dev, end);
 }
 
@@ -212,6 +239,12 @@ void dpuscope_registry_remove(struct dpuscope_device *dev, const char *why)
 	mutex_unlock(&registry_lock);
 }
 
+void dpuscope_registry_settle(void)
+{
+	mutex_lock(&registry_lock);
+	mutex_unlock(&registry_lock);
+}
+
 int dpuscope_device_attach(struct pci_dev *pdev, const struct dpuscope_engine *engine,
 			   const struct dpuscope_attachment *attachment,
 			   struct dpuscope_error *err)
@@ -242,14 +275,17 @@ void dpuscope_device_detach(struct pci_dev *pdev, const struct dpuscope_engine *
 {
 	struct dpuscope_device *dev;
 
+	halt_function(pdev, engine, why);
 	mutex_lock(&registry_lock);
 	dev = bound(pdev);
 	if (dev && dev->engine == engine) {
 		if (dev->made_by_probe) {
 			remove_locked(dev, why);
 		} else {
+			mutex_lock(&dev->halt_lock);
 			drop_engine(dev, why);
-			dpuscope_device_set_halted(dev, NULL);
+			halt_locked(dev, NULL);
+			mutex_unlock(&dev->halt_lock);
 			announce_engine(dev);
 		}
 	}
@@ -259,16 +295,7 @@ EXPORT_SYMBOL_GPL(dpuscope_device_detach);
 
 void dpuscope_device_halt(struct pci_dev *pdev, const char *why)
 {
-	struct dpuscope_device *dev;
-
-	mutex_lock(&registry_lock);
-	dev = bound(pdev);
-	if (dev) {
-		dpuscope_device_set_halted(dev, why);
-		if (why)
-			dpuscope_owner_evict(dev, why);
-	}
-	mutex_unlock(&registry_lock);
+	halt_function(pdev, NULL, why);
 }
 EXPORT_SYMBOL_GPL(dpuscope_device_halt);
 
