@@ -67,7 +67,7 @@ void dpuscope_engine_unregister(struct dpuscope_engine *engine)
 	list_del(&engine->entry);
 	while ((dev = dpuscope_device_next(index))) {
 		if (dpuscope_device_engine(dev) == engine)
-			release_engine(dev, engine, "the engine's module is being unloaded");
+			release_engine(dev, engine, DPUSCOPE_WHY_UNLOADING);
 		index = dev->index + 1;
 		dpuscope_device_put(dev);
 	}

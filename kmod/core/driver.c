@@ -197,7 +197,9 @@ static void driver_remove(struct pci_dev *pdev)
 {
 	struct function *fn = pci_get_drvdata(pdev);
 
-	dpuscope_device_detach(pdev, &fn->driver->engine, "the function was removed or unbound");
+	dpuscope_device_detach(pdev, &fn->driver->engine,
+			       READ_ONCE(fn->driver->unloading) ? DPUSCOPE_WHY_UNLOADING :
+			       "the function was removed or unbound");
 	function_remove(fn);
 	function_disable(pdev, fn);
 	kfree(fn);
@@ -293,25 +295,69 @@ static void claim_set(struct pci_dev *pdev, bool active)
 	device_unlock(&pdev->dev);
 }
 
-/* The override is needed for the match alone, and would outlive the module if it stayed. */
-static int probe_with_override(struct dpuscope_driver *driver, struct pci_dev *pdev)
+/* The override would outlive the module if it stayed. Without memory, @call is not made. */
+static int with_override(struct pci_dev *pdev, const char *name, int (*call)(struct pci_dev *pdev))
 {
 	char *saved = dpuscope_override_dup(pdev);
 	int ret;
 
 	if (IS_ERR(saved))
 		return PTR_ERR(saved);
-	ret = dpuscope_override_set(pdev, driver->pci.name);
+	ret = dpuscope_override_set(pdev, name);
 	if (!ret) {
-		claim_set(pdev, true);
-		ret = device_attach(&pdev->dev);
-		claim_set(pdev, false);
+		ret = call(pdev);
 		if (dpuscope_override_set(pdev, saved))
-			pci_warn(pdev, "out of memory: driver_override is left as %s\n",
-				 driver->pci.name);
+			pci_warn(pdev, "out of memory: driver_override is left as %s\n", name);
 	}
 	kfree(saved);
 	return ret;
+}
+
+static int probe_claimed(struct pci_dev *pdev)
+{
+	int ret;
+
+	claim_set(pdev, true);
+	ret = device_attach(&pdev->dev);
+	claim_set(pdev, false);
+	return ret;
+}
+
+static bool is_ours(struct pci_dev *pdev)
+{
+	bool ours;
+
+	device_lock(&pdev->dev);
+	ours = pdev->dev.driver && to_pci_driver(pdev->dev.driver)->probe == driver_probe;
+	device_unlock(&pdev->dev);
+	return ours;
+}
+
+static int release_if_ours(struct pci_dev *pdev)
+{
+	if (is_ours(pdev))
+		device_release_driver(&pdev->dev);
+	return 0;
+}
+
+/*
+ * Modules have no way to release only their own driver, and sysfs can change it
+ * after the check. So meanwhile an override that names no driver keeps them all off.
+ */
+static void driver_release(struct pci_dev *pdev)
+{
+	if (is_ours(pdev) && with_override(pdev, KBUILD_MODNAME, release_if_ours))
+		release_if_ours(pdev);
+}
+
+static bool has_engine(struct pci_dev *pdev)
+{
+	struct dpuscope_device *dev = dpuscope_device_find(pdev);
+	bool has = dev && dpuscope_device_engine(dev);
+
+	if (dev)
+		dpuscope_device_put(dev);
+	return has;
 }
 
 int dpuscope_driver_claim(struct dpuscope_driver *driver, struct pci_dev *pdev,
@@ -325,6 +371,9 @@ int dpuscope_driver_claim(struct dpuscope_driver *driver, struct pci_dev *pdev,
 		return dpuscope_error_set(err, -EINVAL,
 					  "%s: DMA addresses have %u to 64 bits, not %u",
 					  pci_name(pdev), MIN_DMA_BITS, params->dma_bits);
+	/* A bind through sysfs that crossed an unbind of ours leaves a driver with no engine. */
+	if (is_ours(pdev) && !has_engine(pdev))
+		driver_release(pdev);
 	held = check_holder(driver, pdev, err);
 	if (held)
 		return min(held, 0);
@@ -332,28 +381,19 @@ int dpuscope_driver_claim(struct dpuscope_driver *driver, struct pci_dev *pdev,
 	claim.dma_bits = params->dma_bits;
 	claim.err = err;
 	claim.error = 0;
-	ret = probe_with_override(driver, pdev);
+	ret = with_override(pdev, driver->pci.name, probe_claimed);
 	if (claim.error)
 		return claim.error;
 	held = check_holder(driver, pdev, err);
 	if (held)
 		return min(held, 0);
+	if (ret == -ENOMEM)
+		return dpuscope_error_set(err, ret, "not enough memory to bind %s", pci_name(pdev));
 	return dpuscope_error_set(err, ret < 0 ? ret : -ENODEV,
 				  "%s: the kernel did not offer it to %s; see dmesg, and whether VFIO has its IOMMU group",
 				  pci_name(pdev), driver->pci.name);
 }
 EXPORT_SYMBOL_GPL(dpuscope_driver_claim);
-
-static void driver_release(struct pci_dev *pdev)
-{
-	bool ours;
-
-	device_lock(&pdev->dev);
-	ours = pdev->dev.driver && to_pci_driver(pdev->dev.driver)->probe == driver_probe;
-	device_unlock(&pdev->dev);
-	if (ours)
-		device_release_driver(&pdev->dev);
-}
 
 int __dpuscope_driver_register(struct dpuscope_driver *driver, struct module *owner,
 			       const char *module_name, const char *name)
@@ -382,6 +422,7 @@ EXPORT_SYMBOL_GPL(__dpuscope_driver_register);
 
 void dpuscope_driver_unregister(struct dpuscope_driver *driver)
 {
+	WRITE_ONCE(driver->unloading, true);
 	pci_unregister_driver(&driver->pci);
 	dpuscope_engine_unregister(&driver->engine);
 }

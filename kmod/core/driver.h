@@ -34,6 +34,7 @@ struct dpuscope_driver {
 
 	/* private: */
 	struct pci_driver pci;
+	bool unloading;
 };
 
 int __dpuscope_driver_register(struct dpuscope_driver *driver, struct module *owner,

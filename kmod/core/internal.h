@@ -11,6 +11,8 @@
 /* Past this, one more completion costs nothing that can be measured. */
 #define DPUSCOPE_SIGNAL_BYTES	SZ_64K
 
+#define DPUSCOPE_WHY_UNLOADING	"the engine's module is being unloaded"
+
 /* buffer_dma.c */
 bool dpuscope_dma_is_translated(struct device *dev);
 int dpuscope_buffer_map(struct dpuscope_buffer *buf, struct dpuscope_error *err);
