@@ -13,6 +13,7 @@
 #define MAX_ENTRIES	4096U
 /* Room beyond the depth, in which completions need no doorbell. */
 #define SPARE_ENTRIES	128U
+#define STOP_GRACE_MS	5000
 #define SPIN_NS		(2 * NSEC_PER_MSEC)
 
 static u32 read_status(const struct dnvme_controller *ctrl)
@@ -89,6 +90,7 @@ int dnvme_controller_init(struct dnvme_controller *ctrl, struct dpuscope_error *
 	/* MQES counts entries from zero, and a ring holds one command fewer than its entries. */
 	ctrl->max_depth = min_t(u32, FIELD_GET(DNVME_CAP_MQES, ctrl->cap), MAX_ENTRIES - 1);
 	ctrl->admin_timeout_ms = DNVME_ADMIN_TIMEOUT_MS;
+	ctrl->stop_grace_ms = STOP_GRACE_MS;
 
 	ctrl->page = dma_alloc_coherent(ctrl->dev, DNVME_PAGE_BYTES, &ctrl->page_addr,
 					GFP_KERNEL | __GFP_NOWARN);
@@ -114,15 +116,21 @@ static unsigned int ready_timeout_ms(const struct dnvme_controller *ctrl)
 	return units * DNVME_TIMEOUT_UNIT_MS;
 }
 
-/* Only a wait for readiness gives up early: stopping must be seen through. */
+/* A program's last close comes after its fatal signal has been taken. */
+static bool is_dying(void)
+{
+	return fatal_signal_pending(current) || (current->flags & PF_EXITING);
+}
+
+/* Giving up on a stop costs the memory that the controller was given, so that gets longer. */
 static int wait_status(const struct dnvme_controller *ctrl, u32 mask, u32 value,
 		       unsigned int timeout_ms, const char *what, struct dpuscope_error *err)
 {
-	u64 deadline_ns = ktime_get_ns() + (u64)timeout_ms * NSEC_PER_MSEC;
 	bool starting = value == DNVME_CSTS_RDY;
+	u64 start_ns = ktime_get_ns();
 
 	for (;;) {
-		bool late = ktime_get_ns() > deadline_ns;
+		u64 waited_ms = div_u64(ktime_get_ns() - start_ns, NSEC_PER_MSEC);
 		u32 status = read_status(ctrl);
 
 		if (status == U32_MAX)
@@ -132,9 +140,10 @@ static int wait_status(const struct dnvme_controller *ctrl, u32 mask, u32 value,
 					   "the controller reports a fatal error as it starts");
 		if ((status & mask) == value)
 			return 0;
-		if (starting && fatal_signal_pending(current))
-			return dnvme_error(ctrl, err, -EINTR, "interrupted");
-		if (late)
+		if (is_dying() && (starting || waited_ms >= ctrl->stop_grace_ms))
+			return dnvme_error(ctrl, err, -EINTR,
+					   "killed while waiting for the controller to %s", what);
+		if (waited_ms >= timeout_ms)
 			return dnvme_error(ctrl, err, -ETIMEDOUT,
 					   "the controller did not %s within %u ms; check its service on the DPU, or reset the function",
 					   what, timeout_ms);

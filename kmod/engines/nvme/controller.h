@@ -25,6 +25,7 @@
  * @cap: the CAP register
  * @admin: one command at a time
  * @admin_timeout_ms: for each
+ * @stop_grace_ms: how long a task that was killed still waits for it to stop
  * @page: takes Identify data
  * @page_addr: the controller's view of it
  * @running: it is enabled, and has answered every admin command. Otherwise only
@@ -43,6 +44,7 @@ struct dnvme_controller {
 	u64 cap;
 	struct dnvme_queue admin;
 	unsigned int admin_timeout_ms;
+	unsigned int stop_grace_ms;
 	void *page;
 	dma_addr_t page_addr;
 	bool running;
@@ -65,7 +67,7 @@ int dnvme_controller_init(struct dnvme_controller *ctrl, struct dpuscope_error *
 /* Only once it has stopped. */
 void dnvme_controller_destroy(struct dnvme_controller *ctrl);
 
-/* Forgets all queues. Returns 0 once it has stopped, -ENODEV if it is gone, or -ETIMEDOUT. */
+/* Forgets all queues. Returns 0 once it has stopped, -ENODEV if it is gone, or another -errno. */
 int dnvme_controller_disable(struct dnvme_controller *ctrl, struct dpuscope_error *err);
 /* It is disabled, and may do DMA. A fatal signal ends the wait. Disable it on failure. */
 int dnvme_controller_enable(struct dnvme_controller *ctrl, struct dpuscope_error *err);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/ktime.h>
 #include <linux/pci.h>
+#include <linux/sched/signal.h>
 
 #include "../job.h"
 #include "fake.h"
@@ -180,6 +181,22 @@ static void test_dead_controller(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, dnvme_controller_disable(&fake->ctrl, &fake->err), -ENODEV);
 }
 
+static void test_a_kill_ends_the_wait_for_a_hung_controller(struct kunit *test)
+{
+	struct fake *fake = test->priv;
+	int ret;
+
+	fake_start(test);
+	fake_freeze(fake, DNVME_CSTS_RDY);
+	fake->ctrl.stop_grace_ms = 20;
+	allow_signal(SIGKILL);
+	send_sig(SIGKILL, current, 0);
+	ret = dnvme_controller_disable(&fake->ctrl, &fake->err);
+	disallow_signal(SIGKILL);
+	flush_signals(current);
+	KUNIT_EXPECT_EQ(test, ret, -EINTR);
+}
+
 static void test_unanswered_admin_command(struct kunit *test)
 {
 	struct fake *fake = test->priv;
@@ -347,6 +364,7 @@ static struct kunit_case controller_cases[] = {
 	KUNIT_CASE(test_queues_of_seven_entries),
 	KUNIT_CASE(test_slow_controller),
 	KUNIT_CASE(test_dead_controller),
+	KUNIT_CASE(test_a_kill_ends_the_wait_for_a_hung_controller),
 	KUNIT_CASE(test_unanswered_admin_command),
 	KUNIT_CASE(test_bogus_admin_id),
 	KUNIT_CASE(test_writes_stay_in_range),
