@@ -27,6 +27,7 @@ static const struct {
 	enum kind kind;
 } attributes[DPUSCOPE_A_MAX + 1] = {
 	[DPUSCOPE_A_BDF] = { "bdf", TEXT },
+	[DPUSCOPE_A_ENGINE] = { "engine", TEXT },
 	[DPUSCOPE_A_BYTES_TO_HOST] = { "bytes_to_host", U64 },
 	[DPUSCOPE_A_OPS_TO_HOST] = { "ops_to_host", U64 },
 	[DPUSCOPE_A_BUSY_NS] = { "busy_ns", U64 },

@@ -117,7 +117,9 @@ test_bad_transfers_say_why() {
 	expect_eq "$(<"$dir/transfer")" status=none
 	refused "$dir/transfer" to-host 'no buffer'
 	put "$dir/buffer/size" 4K
+	expect_eq "$(<"$dir/transfer")" status=none
 	refused "$dir/transfer" 'sideways' 'to-host, to-dpu, both'
+	expect_match "$(<"$dir/transfer")" $'^status=failed\nerror=.*sideways'
 	refused "$dir/transfer" 'to-host op=send initiator=host' 'needs initiator dpu'
 	refused "$dir/transfer" 'to-host size=4097' 'needs a buffer of 4097 bytes'
 	expect_match "$(<"$dir/transfer")" 'status=failed'

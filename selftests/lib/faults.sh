@@ -1,0 +1,123 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2034,SC2119,SC2154
+# What the suites that provoke faults share. Source ktap.sh first. A new process
+# is slow on the debug kernel, so whatever is repeated keeps to builtins.
+
+# shellcheck source=selftests/lib/rdma.sh
+. "${BASH_SOURCE[0]%/*}/rdma.sh"
+# shellcheck source=selftests/lib/engine.sh
+. "${BASH_SOURCE[0]%/*}/engine.sh"
+
+# The product's own deadlines are within 10 s; the rest is for a loaded machine.
+deadline_s=25
+
+soaking() {
+	[[ ${SOAK-} == 1 ]]
+}
+
+# figure NAME NUMBER: "make soak" adds these up.
+figure() {
+	note "figure $1=$2"
+}
+
+# Sets $engines to those of the topology, and marks where the suite begins in the kernel log.
+need_engines() {
+	need_lab "${LAB_TOPOLOGY-}"
+	case $LAB_TOPOLOGY in
+	pair) engines=(rdma) && open_dpu ;;
+	nvme) engines=(nvme export) ;;
+	*) skip "needs the pair or the nvme topology" ;;
+	esac
+	# Teardown waits for many grace periods.
+	defer put /sys/kernel/rcu_expedited "$(</sys/kernel/rcu_expedited)"
+	put /sys/kernel/rcu_expedited 1
+	put /dev/kmsg "<7>$suite_dir"
+}
+
+# Sets $class to $dev's directory in sysfs.
+find_class() {
+	for class in /sys/class/dpuscope/*; do
+		[[ ! -e $class || $(<"$class/bdf") != "$dev" ]] || return 0
+	done
+	fail "$dev is not bound"
+}
+
+expect_engine() {
+	find_class
+	expect_eq "$(<"$class/engine")" "$1" "the engine"
+}
+
+run_rdma() {
+	start_agent
+	expect_ok write "$device_dir/transfer" 'to-host size=4K'
+	expect_result status=ok verified=1
+	allocate 0
+	expect_ok wait_agent
+}
+
+run_nvme() {
+	transfer to-host
+	expect_result status=ok verified=1
+}
+
+# The host has no more to do. Only edu has firmware that would move the data.
+run_export() {
+	local buffer=$debugfs/$dev/buffer mark=mark-$RANDOM line
+
+	expect_match "$(<"$buffer/info")" bus_address
+	put "$buffer/data" $mark
+	if [[ $(<"$pci/devices/$dev/device") == 0x11e8 ]]; then
+		edu-firmware "$dev" "$buffer/descriptor" load
+		put "$buffer/data" lost
+		edu-firmware "$dev" "$buffer/descriptor" fill
+	fi
+	read -r line <"$buffer/data"
+	expect_eq "$line" $mark "what came back"
+}
+
+# expect_working ENGINE: $dev has it and no buffer, and a checked run succeeds.
+expect_working() {
+	expect_engine "$1"
+	allocate 4K
+	"run_$1"
+	allocate 0
+}
+
+# Starts module-loader for the case, as $loader_pid.
+start_loader() {
+	coproc loader { exec module-loader "$(dirname "$(modinfo -n dpuscope)")"; }
+	loader_pid=$!
+	# Subshells do not get a coprocess's own descriptors.
+	exec {to_loader}>&"${loader[1]}" {from_loader}<&"${loader[0]}"
+	defer unload_all
+}
+
+# loader load|unload MODULE [PARAMETER]...
+loader() {
+	local answer
+
+	echo "$*" >&"$to_loader"
+	read -r -t 60 -u "$from_loader" answer || fail "no end to: $*"
+	[[ $answer != ok ]] || return 0
+	echo "$*: $answer" >&2
+	return 1
+}
+
+unload_all() {
+	local name
+
+	for name in "${engines[@]/#/dpuscope_}" dpuscope; do
+		[[ ! -d /sys/module/$name ]] || rmmod "$name"
+	done
+}
+
+# The lab looks for warnings and for what kmemleak knows of. These escape both.
+expect_nothing_left() {
+	run grep -sE '^(dpuscope[0-9]+|dpusample)/' /proc/[0-9]*/comm
+	expect_eq "$stdout" '' "the list of threads"
+	run grep dpuscope /proc/vmallocinfo /proc/interrupts /proc/iomem
+	expect_eq "$stdout" '' "what is still mapped"
+	dmesg >log
+	run sed -nE "\\|$suite_dir|,\$ { /DMAR.*fault|stays? (allocated|reserved)|debug disabled/p }" log
+	expect_eq "$status$stdout" 0 "the kernel's complaints"
+}
