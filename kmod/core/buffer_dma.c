@@ -195,8 +195,9 @@ static int no_mapping(struct dpuscope_buffer *buf, int code, struct dpuscope_err
 					  "cannot map %llu bytes for %s, whose DMA goes through swiotlb bounce buffers: use a smaller size, an IOMMU, or a larger swiotlb= at boot",
 					  buf->size, dev_name(dev));
 	return dpuscope_error_set(err, -ENOMEM,
-				  "cannot map %llu bytes for %s, whose addresses have %d bits (error %d)",
-				  buf->size, dev_name(dev), fls64(dma_get_mask(dev)), code);
+				  "cannot map %llu bytes for %s, whose addresses have %d bits: no memory or no addresses are left (%pe)",
+				  buf->size, dev_name(dev), fls64(dma_get_mask(dev)),
+				  ERR_PTR(code));
 }
 
 int dpuscope_buffer_map(struct dpuscope_buffer *buf, struct dpuscope_error *err)

@@ -99,8 +99,8 @@ static int function_enable(struct pci_dev *pdev, struct function *fn, u32 dma_bi
 
 	ret = pci_enable_device_mem(pdev);
 	if (ret)
-		return dpuscope_error_set(err, ret, "%s cannot be enabled (error %d); see dmesg",
-					  pci_name(pdev), ret);
+		return dpuscope_error_set(err, ret, "%s cannot be enabled (%pe); see dmesg",
+					  pci_name(pdev), ERR_PTR(ret));
 	/* Whoever had it last may have left it running, and nothing here handles INTx. */
 	pci_clear_master(pdev);
 	pci_intx(pdev, 0);

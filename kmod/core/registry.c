@@ -314,12 +314,29 @@ static void sweep(struct work_struct *work)
 
 static DECLARE_WORK(sweep_work, sweep);
 
+/* An engine beside that driver would first see its connections break, and blame the agent. */
+static void driver_going(struct pci_dev *pdev)
+{
+	struct dpuscope_device *dev = dpuscope_device_find(pdev);
+
+	if (!dev)
+		return;
+	spin_lock_irq(&dev->state_lock);
+	if (dev->job && !dev->engine->release)
+		dpuscope_job_fail(dev->job, -ENODEV,
+				  "the function was removed, or unbound from its driver");
+	spin_unlock_irq(&dev->state_lock);
+	dpuscope_device_put(dev);
+}
+
 /*
- * The function's driver has gone by now, and with it any DMA. The rest can
+ * A removed function's driver has gone, and with it any DMA. The rest can
  * wait for a context that holds none of the driver core's locks.
  */
 static int bus_event(struct notifier_block *block, unsigned long event, void *data)
 {
+	if (event == BUS_NOTIFY_UNBIND_DRIVER)
+		driver_going(to_pci_dev((struct device *)data));
 	if (event == BUS_NOTIFY_REMOVED_DEVICE)
 		queue_work(dpuscope_workqueue, &sweep_work);
 	return NOTIFY_DONE;

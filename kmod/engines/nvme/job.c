@@ -242,8 +242,8 @@ static int request_interrupt(struct dnvme_lane *nl)
 
 	if (ret)
 		return dnvme_job_fail(nl->job, ret,
-				      "queue %u cannot have an interrupt (error %d); use fewer queues, or --completion poll",
-				      nl->queue.id, ret);
+				      "queue %u cannot have an interrupt (%pe); use fewer queues, or --completion poll",
+				      nl->queue.id, ERR_PTR(ret));
 	nl->irq = irq;
 	/* Waking a thread on another CPU would add an IPI to every latency. */
 	irq_set_affinity_hint(irq, dpuscope_lane_cpus(nl->lane));
