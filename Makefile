@@ -8,7 +8,7 @@ endif
 BUILD := $(CURDIR)/build
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all tools agent unit selftests demo check matrix lint docs fuzz coverage bench clean help
+.PHONY: all tools agent unit selftests demo check soak matrix lint docs fuzz coverage bench clean help
 .PHONY: promises hardware-check
 .PHONY: arm64 check-arm64
 
@@ -67,6 +67,9 @@ fuzz:
 	@selftests/fuzz/run build
 	@selftests/fuzz/run all -max_total_time=$(FUZZ_SECONDS)
 
+soak:
+	@selftests/soak
+
 coverage:
 	@selftests/coverage/run
 
@@ -107,6 +110,7 @@ help:
 	@echo 'make arm64               cross-build the agent, tools and modules in build/arm64/'
 	@echo 'make check-arm64         test between an x86-64 and an arm64 guest'
 	@echo 'make fuzz                fuzz each parser for FUZZ_SECONDS, or 300'
+	@echo 'make soak                provoke faults for SOAK_MINUTES, or 30'
 	@echo 'make coverage            count the lines that the tests reach'
 	@echo 'make bench               compare with peer benchmarks in the lab'
 	@echo 'make promises            record new options, fields and files as interface'

@@ -19,6 +19,7 @@ interrupt_with() {
 	wait_for 20 is_idle
 	allocate 64K
 	transfer to-host count=10 "${mode[@]}"
+	note "figure disturbances=1"
 }
 
 # plug_card NAME [NULL-CO OPTION]: a controller for this case alone, as $dev.
@@ -62,6 +63,7 @@ test_a_pcie_error_stops_an_export() {
 	expect_eq "$(bus_master)" 0
 	allocate 64K
 	expect_eq "$(bus_master)" 1
+	note "figure disturbances=1"
 }
 
 test_removal_from_the_bus() {
