@@ -315,6 +315,8 @@ int main(int argc, char **argv)
 	start_message(&message, GENL_ID_CTRL, CTRL_CMD_GETFAMILY, NLM_F_ACK);
 	put(&message, CTRL_ATTR_FAMILY_NAME, DPUSCOPE_GENL_NAME, sizeof(DPUSCOPE_GENL_NAME));
 	call(&message);
+	printf("files=%u ", nr_files);
+	fflush(stdout);
 
 	for (unsigned int i = 0; i < NR_RACERS; i++) {
 		racers[i].since_s = now_s();
@@ -325,7 +327,7 @@ int main(int argc, char **argv)
 	supervise(racers, now_s() + atoi(argv[3]));
 	for (unsigned int i = 0; i < NR_RACERS; i++)
 		pthread_join(racers[i].thread, NULL);
-	printf("files=%u operations=%u writes_taken=%u requests_taken=%u unbinds=%u\n", nr_files,
-	       operations, writes_taken, requests_taken, unbinds);
+	printf("operations=%u writes_taken=%u requests_taken=%u unbinds=%u\n", operations,
+	       writes_taken, requests_taken, unbinds);
 	return 0;
 }

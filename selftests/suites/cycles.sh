@@ -40,6 +40,7 @@ test_nothing_is_left() {
 
 need_engines
 for engine in "${engines[@]}"; do
+	soaking || [[ $engine != export ]] || continue
 	ktap_add "$engine,cycles" cycle "$engine"
 done
 ktap_main

@@ -215,13 +215,13 @@ common=(kill_the_cli stop_the_cli unbind unload_the_modules take_the_cpu_offline
 if [[ $LAB_TOPOLOGY == pair ]] && soaking; then
 	add rdma kill_the_agent stop_the_agent delete_the_rdma_link take_the_link_down "${common[@]}"
 elif [[ $LAB_TOPOLOGY == pair ]]; then
-	add rdma unload_the_modules take_the_link_down
+	add rdma take_the_link_down
 elif soaking; then
 	spare_add edu edu
 	spare_plug
 	add nvme "${common[@]}"
 	add export "${common[@]}"
 else
-	add nvme stop_the_cli unload_the_modules take_the_cpu_offline
+	add nvme stop_the_cli unload_the_modules
 fi
 ktap_main

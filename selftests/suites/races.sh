@@ -29,6 +29,7 @@ race() {
 	put /proc/sys/kernel/printk 6
 	race-files "$dev" "$1" "$2" "${places[@]}" >out 2>err &
 	racer=$!
+	wait_for 60 test -s out -o -s err
 }
 
 # expect_race_ends ENGINE
@@ -127,8 +128,8 @@ test_nothing_is_left() {
 
 need_engines
 for engine in "${engines[@]}"; do
-	ktap_add "$engine,writers_race" writers_race "$engine"
 	soaking || [[ $engine != export ]] || continue
+	ktap_add "$engine,writers_race" writers_race "$engine"
 	for name in open_files_outlive_unbind a_mapping_outlives_unbind_and_the_engine; do
 		ktap_add "$engine,$name" "$name" "$engine"
 	done
