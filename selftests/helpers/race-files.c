@@ -36,7 +36,7 @@
 
 struct racer {
 	pthread_t thread;
-	_Atomic(const char *) doing;
+	const char *doing;
 	atomic_long since_s;
 	atomic_bool ended;
 };
@@ -87,7 +87,7 @@ static time_t now_s(void)
 static void begin(struct racer *racer, const char *what)
 {
 	racer->since_s = now_s();
-	racer->doing = what;
+	__atomic_store_n(&racer->doing, what, __ATOMIC_RELAXED);
 	operations++;
 }
 
@@ -294,7 +294,9 @@ static void supervise(struct racer *racers, time_t end_s)
 				continue;
 			running++;
 			if (now_s() > racers[i].since_s + DEADLINE_S)
-				errx(1, "%s did not return in %d s", racers[i].doing, DEADLINE_S);
+				errx(1, "%s did not return in %d s",
+				     __atomic_load_n(&racers[i].doing, __ATOMIC_RELAXED),
+				     DEADLINE_S);
 		}
 	} while (running > 1);
 	racers[NR_RACERS - 1].ended = true;
