@@ -154,7 +154,8 @@ test_the_program_runs_when_set_up_fails() {
 	expect_ok env LD_PRELOAD="$hook" DPUSCOPE_SHM_DIR=/nonexistent mock-verbs "${steps[@]}"
 	expect_eq "$stdout$stderr" "done"
 	for bytes in 10 1000; do
-		profile prlimit --fsize=$bytes mock-verbs "${steps[@]}"
+		# Under "make coverage", writing the counts would pass the limit too.
+		GCOV_PREFIX=/dev/null profile prlimit --fsize=$bytes mock-verbs "${steps[@]}"
 		expect_match "$stderr" 'incomplete'
 		expect_json '.complete == false' profile.json
 	done
