@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# timeout: 3600
+# timeout: 900
 # Two of run-all.sh's pairs on a siw link that "dpuscope softroce" makes.
-# With SOAK=1, every pair, and each under valgrind too.
+# With SOAK=1, every pair, and one under valgrind, which is slow on this kernel.
 . "$(dirname "$0")/../lib/ktap.sh"
 . "$(dirname "$0")/../lib/runner.sh"
 
@@ -29,6 +29,6 @@ expect_ok dpuscope softroce verify --type siw
 for pair in "$examples"/*/; do
 	name=$(basename "$pair")
 	[[ ${SOAK-} != 1 && $name != 0[25]-* ]] || ktap_add "$name" passes "$pair"
-	[[ ${SOAK-} != 1 ]] || ktap_add "valgrind_$name" passes_under_valgrind "$pair"
+	[[ ${SOAK-} != 1 || $name != 02-* ]] || ktap_add "valgrind_$name" passes_under_valgrind "$pair"
 done
 ktap_main

@@ -17,7 +17,7 @@ survey_rdma() {
 	wait_for 60 test -s top.json
 	bench --size 64:512 --runs 6 --count 2 --depth 1 --initiator host --tag t \
 		--agent-arg --relaxed-ordering --json >bench.1.json
-	wait_for 60 grep -q '"exited": *true' top.json
+	wait_for 60 grep -q '"pid":' top.json
 	kill -TERM $!
 	wait $!
 	bench --direction to-dpu --input absent --json >bench.2.json 2>/dev/null || (($? == 1))
