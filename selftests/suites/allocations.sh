@@ -8,7 +8,8 @@
 . "$(dirname "$0")/../lib/faults.sh"
 . "$(dirname "$0")/../lib/inject.sh"
 
-cause='memory|ENOMEM|EFAULT|[Bb]ad address'
+# rxe makes a socket for each QP, and the kernel reports no memory for that as ENFILE.
+cause='memory|ENOMEM|ENFILE|EFAULT|[Bb]ad address'
 stale='"stale" is not|sync takes'
 
 # attempt N WHERE CMD...: leaves $status, and the most telling words in $why.
