@@ -20,6 +20,8 @@
 #define RETRIES			7
 /* 0.01 ms. The connection manager's own choice is 655 ms. */
 #define RNR_TIMER		1
+/* InfiniBand's "consumer reject". A port with no listener gives another reason. */
+#define REFUSED_BY_LISTENER	28
 
 static int host_error(int ret, const struct sockaddr_storage *host)
 {
@@ -37,13 +39,24 @@ static int route_error(int errnum)
 			 strerror(errnum));
 }
 
+/* If the host's rdma_accept() fails, rdma_cm sends a refusal of its own, with no data. */
+static int judge_refusal(const struct rdma_cm_event *event)
+{
+	const struct rdma_conn_param *conn = &event->param.conn;
+	int ret = message_check_answer(conn->private_data, conn->private_data_len);
+
+	if (ret == -ECONNREFUSED && event->status == REFUSED_BY_LISTENER)
+		return error_set(ECONNREFUSED,
+				 "refused with no reason: the host is short of memory, or the descriptor is stale and the port now another program's");
+	return ret ?: error_set(EACCES, "the host refused, and gave no reason");
+}
+
 static int judge_event(const struct rdma_cm_event *event, enum rdma_cm_event_type want)
 {
 	const struct rdma_conn_param *conn = &event->param.conn;
 
 	if (event->event == RDMA_CM_EVENT_REJECTED)
-		return message_check_answer(conn->private_data, conn->private_data_len) ?:
-		       error_set(EACCES, "the host refused, and gave no reason");
+		return judge_refusal(event);
 	if (event->event == want)
 		return want != RDMA_CM_EVENT_ESTABLISHED ? 0 :
 		       message_check_answer(conn->private_data, conn->private_data_len);
