@@ -416,7 +416,8 @@ int __dpuscope_driver_register(struct dpuscope_driver *driver, struct module *ow
 	ret = __pci_register_driver(&driver->pci, owner, module_name);
 	if (ret)
 		dpuscope_engine_unregister(&driver->engine);
-	return ret;
+	/* That is the driver core's word for no memory for the module's drivers/ directory. */
+	return ret == -EINVAL ? -ENOMEM : ret;
 }
 EXPORT_SYMBOL_GPL(__dpuscope_driver_register);
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/errno.h>
 #include <linux/export.h>
 #include <linux/kernel.h>
 
@@ -20,3 +21,9 @@ int dpuscope_error_set(struct dpuscope_error *err, int code, const char *fmt, ..
 	return code;
 }
 EXPORT_SYMBOL_GPL(dpuscope_error_set);
+
+/* Some of a fork's allocations fail with -EAGAIN, as the limit on threads does. */
+const char *dpuscope_thread_trouble(int code)
+{
+	return code == -EINTR ? "the caller was killed" : "not enough memory, or too many threads";
+}

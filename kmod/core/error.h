@@ -16,4 +16,7 @@ struct dpuscope_error {
 __printf(3, 4)
 int dpuscope_error_set(struct dpuscope_error *err, int code, const char *fmt, ...);
 
+/* In words, what kthread_create() means by @code. */
+const char *dpuscope_thread_trouble(int code);
+
 #endif

@@ -227,8 +227,8 @@ static int start_workers(struct dpuscope_job *job)
 		task = kthread_create_on_node(work, worker, job->buffer->node, "dpuscope%u/%u",
 					      job->dev->index, i);
 		if (IS_ERR(task))
-			return dpuscope_job_fail(job, PTR_ERR(task), "cannot start a thread: %pe",
-						 task);
+			return dpuscope_job_fail(job, PTR_ERR(task), "cannot start a thread: %s",
+						 dpuscope_thread_trouble(PTR_ERR(task)));
 		worker->task = get_task_struct(task);
 		wake_up_process(task);
 	}

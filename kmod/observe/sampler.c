@@ -304,8 +304,8 @@ int dpuscope_sampler_start(struct dpuscope_sampler *sampler, const char *name,
 
 	thread = kthread_create(sample_loop, sampler, "%s", name);
 	if (IS_ERR(thread))
-		return dpuscope_error_set(err, PTR_ERR(thread), "cannot start the sampler: %pe",
-					  thread);
+		return dpuscope_error_set(err, PTR_ERR(thread), "cannot start the sampler: %s",
+					  dpuscope_thread_trouble(PTR_ERR(thread)));
 	ret = take_baseline(sampler, err);
 	if (ret) {
 		kthread_stop(thread);

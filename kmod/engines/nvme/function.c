@@ -76,12 +76,13 @@ static int map_registers(struct dnvme_function *fn, struct dpuscope_error *err)
 	if (!(pci_resource_flags(pdev, 0) & IORESOURCE_MEM))
 		return dnvme_error(ctrl, err, -ENODEV, "BAR 0 has no memory assigned; see dmesg");
 	if (pci_request_mem_regions(pdev, KBUILD_MODNAME))
-		return dnvme_error(ctrl, err, -EBUSY, "its BARs are taken; see /proc/iomem");
+		return dnvme_error(ctrl, err, -EBUSY,
+				   "its BARs are taken (see /proc/iomem), or there is not enough memory to reserve them");
 	ctrl->regs_bytes = min_t(u64, pci_resource_len(pdev, 0), MAX_MAPPED_BYTES);
 	ctrl->regs = pci_iomap(pdev, 0, ctrl->regs_bytes);
 	if (!ctrl->regs) {
 		pci_release_mem_regions(pdev);
-		return dnvme_error(ctrl, err, -ENOMEM, "BAR 0 cannot be mapped");
+		return dnvme_error(ctrl, err, -ENOMEM, "not enough memory to map BAR 0");
 	}
 	return 0;
 }
