@@ -22,7 +22,7 @@ struct dpuscope_settings *dpuscope_settings_get(struct dpuscope_device *dev,
 	return fuzz_block((char *)dev->settings, sizeof(*dev->settings), sizeof(*dev->settings));
 }
 
-int dpuscope_settings_change(struct dpuscope_device *dev, const struct dpuscope_settings *to,
+int dpuscope_settings_change(struct dpuscope_device *dev, struct dpuscope_settings *to,
 			     u32 mask, struct dpuscope_error *err __maybe_unused)
 {
 	memcpy(dev->settings, to, sizeof(*to));
