@@ -132,10 +132,20 @@ static int finish_send(struct options *options, int nr, char **words)
 	return 0;
 }
 
+/* Each prefix that getopt takes would become an interface. Call it after a long option. */
+static int refuse_prefix(const struct option *matched, char **argv)
+{
+	const char *word = argv[optind - (optarg == argv[optind - 1] ? 2 : 1)];
+
+	if (strcspn(word + 2, "=") == strlen(matched->name))
+		return 0;
+	return error_usage("unknown option %s; is it --%s?", word, matched->name);
+}
+
 int options_parse(struct options *options, int argc, char **argv)
 {
 	const char *command = argc > 1 ? argv[1] : "-";
-	int option, ret;
+	int option, matched = -1, ret;
 
 	*options = (struct options){};
 	if (!strcmp(command, "help"))
@@ -148,7 +158,11 @@ int options_parse(struct options *options, int argc, char **argv)
 		return error_usage("unknown command \"%s\"" SEE_HELP, command);
 
 	optind = 0;
-	while ((option = getopt_long(argc, argv, ":p:f:hV", long_options, NULL)) != -1) {
+	while ((option = getopt_long(argc, argv, ":p:f:hV", long_options, &matched)) != -1) {
+		ret = matched < 0 ? 0 : refuse_prefix(&long_options[matched], argv);
+		if (ret)
+			return ret;
+		matched = -1;
 		if (option == 'h' || option == 'V') {
 			options->command = option == 'h' ? COMMAND_HELP : COMMAND_VERSION;
 			return 0;
