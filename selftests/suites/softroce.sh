@@ -26,15 +26,24 @@ test_up_then_down() {
 	expect_ok dpuscope softroce up "$netdev"
 	expect_match "$(rdma link)" "rxe0/1 state ACTIVE .* netdev $netdev"
 	expect_ok dpuscope softroce down --json
-	expect_json '.links[0].state == "removed"'
+	expect_json '.links[0] | .state == "removed" and .made_by_up'
 	expect_eq "$(rdma link)" ''
+}
+
+# The devices' indexes then start from 0 again.
+reload_the_stack() {
+	rdma link del rxe0
+	modprobe -r rdma_rxe rdma_ucm
+	[[ ! -d /sys/module/ib_core ]] || fail "ib_core is still loaded: $(</proc/modules)"
+	modprobe -a rdma_rxe rdma_ucm
 }
 
 test_a_namesake_is_not_ours() {
 	defer restore_rxe0
-	rdma link del rxe0
+	defer modprobe -a rdma_rxe rdma_ucm
+	reload_the_stack
 	expect_ok dpuscope softroce up
-	rdma link del rxe0
+	reload_the_stack
 	restore_rxe0
 	expect_ok dpuscope softroce down
 	expect_match "$(rdma link)" rxe0

@@ -31,13 +31,18 @@ struct softroce {
 #define for_each_link(link, s) \
 	for ((link) = (s)->links; (link) < (s)->links + (s)->nr_links; (link)++)
 
-/* The index tells a device from a later one of the same name. */
+/*
+ * A later device may get the same name, and once ib_core is reloaded the same index too.
+ * But sysfs never gives an inode number twice in one boot.
+ */
 static struct sysfs_path record_of(const struct rdma_link *link)
 {
-	struct sysfs_path path;
+	struct sysfs_path path = sysfs_path("class/infiniband/%s", link->device.name);
+	struct stat status = {};
 
-	snprintf(path.text, sizeof(path.text), RECORD_DIR "/%u-%s", link->device.index,
-		 link->device.name);
+	stat(path.text, &status);
+	snprintf(path.text, sizeof(path.text), RECORD_DIR "/%llu-%u-%s",
+		 (unsigned long long)status.st_ino, link->device.index, link->device.name);
 	return path;
 }
 
@@ -77,7 +82,7 @@ static bool is_meant(const struct softroce *s, const struct rdma_link *link)
 	       (!s->type || !strcmp(link->type, s->type));
 }
 
-static void show(struct softroce *s, const struct rdma_link *link, const char *state)
+static void show(struct softroce *s, const struct rdma_link *link, const char *state, bool ours)
 {
 	char text[INET6_ADDRSTRLEN];
 	struct emit *e = &s->emit;
@@ -88,7 +93,7 @@ static void show(struct softroce *s, const struct rdma_link *link, const char *s
 	emit_string(e, "netdev", "NETDEV", link->netdev);
 	emit_string(e, "addr", "ADDRESS", address_of(s, link->netdev, text));
 	emit_string(e, "state", "STATE", state ?: link->active ? "active" : "down");
-	emit_bool(e, "made_by_up", "OURS", made_by_up(link));
+	emit_bool(e, "made_by_up", "OURS", ours);
 	emit_close(e);
 }
 
@@ -104,7 +109,7 @@ static int verify(struct softroce *s)
 	for_each_link(link, s) {
 		if (!is_meant(s, link))
 			continue;
-		show(s, link, NULL);
+		show(s, link, NULL, made_by_up(link));
 		if (!link->active)
 			err = error_set(ENETDOWN, "%s is down; bring %s up", link->device.name,
 					link->netdev);
@@ -177,13 +182,16 @@ static int up(struct softroce *s)
 		return error_set(EEXIST, "%s has the %s device %s already", s->netdev,
 				 link->type ?: "hardware", link->device.name);
 	err = link ? 0 : add(s);
-	if (!err)
-		show(s, link_on_netdev(s), NULL);
-	return err;
+	if (err)
+		return err;
+	link = link_on_netdev(s);
+	show(s, link, NULL, made_by_up(link));
+	return 0;
 }
 
 static int down(struct softroce *s)
 {
+	struct sysfs_path record;
 	struct rdma_link *link;
 	int err;
 
@@ -195,11 +203,12 @@ static int down(struct softroce *s)
 				   link->device.name);
 			continue;
 		}
+		record = record_of(link);
 		err = rdma_link_delete(link);
 		if (err)
 			return err;
-		show(s, link, "removed");
-		unlink(record_of(link).text);
+		unlink(record.text);
+		show(s, link, "removed", true);
 	}
 	return 0;
 }
