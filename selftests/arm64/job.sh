@@ -6,7 +6,6 @@
 . "$(dirname "$0")/../lib/arm64.sh"
 . "$(dirname "$0")/../lib/cli.sh"
 
-data=$suite_dir/data
 data_bytes=300007
 # On both sides of each size of page.
 sizes=1,4095,4097,16383,16385,65537
@@ -72,6 +71,5 @@ done
 
 need_rdma_bound
 need_far_directory
-head -c $data_bytes /dev/urandom >"$data"
-send_file "$data" "$far/data"
+share_data $data_bytes
 ktap_main

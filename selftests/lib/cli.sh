@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154
 # For suites that drive the rdma engine through the command line. Source ktap.sh first.
+
+# shellcheck source=selftests/lib/device.sh
+. "${BASH_SOURCE[0]%/*}/device.sh"
 
 # Binds the device for the rest of the suite, which spares each command the modules' loading.
 need_rdma_bound() {
@@ -21,10 +24,12 @@ need_far_directory() {
 	defer remote rm -rf "$far"
 }
 
-# send_file LOCAL FAR
-send_file() {
+# share_data BYTES [NAME]: the same random bytes in the file $data, and in $far/NAME or $far/data.
+share_data() {
+	data=$suite_dir/data
+	random_file "$data" "$1"
 	# shellcheck disable=SC2016
-	remote sh -c 'cat >"$0"' "$2" <"$1"
+	remote sh -c 'cat >"$0"' "$far/${2:-data}" <"$data"
 }
 
 bench() {
@@ -35,10 +40,6 @@ bench() {
 device_field() {
 	dpuscope list --json | jq -r --arg bdf "$TEST_DEVICE" \
 		".devices[] | select(.device == \$bdf) | .$1"
-}
-
-has_moved_past() {
-	(($(device_field bytes_to_host) > $1))
 }
 
 has_ended() {

@@ -1,23 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2034,SC2154
-# What the engines' suites share. These work on the function $dev.
+# The function $dev and its drivers, for the engines that hold it exclusively.
 
 # shellcheck source=selftests/lib/cli.sh
 . "${BASH_SOURCE[0]%/*}/cli.sh"
 
-dev=${TEST_DEVICE-}
-debugfs=/sys/kernel/debug/dpuscope
 pci=/sys/bus/pci
-
-unbind_if_bound() {
-	[[ ! -d $debugfs/$1 ]] || put $debugfs/unbind "$1"
-}
-
-# use_engine ENGINE [OPTION]: binds it through debugfs, until the case ends.
-use_engine() {
-	put $debugfs/bind "$dev $*"
-	defer unbind_if_bound "$dev"
-}
 
 # Prints nothing if there is none.
 driver_of() {
@@ -36,54 +24,6 @@ need_consent_to_force() {
 # Prints 1 or 0.
 bus_master() {
 	echo $((0x$(setpci -s "$dev" COMMAND) >> 2 & 1))
-}
-
-allocate() {
-	put "$debugfs/$dev/buffer/size" "$1"
-}
-
-transfer() {
-	put "$debugfs/$dev/transfer" "$*"
-}
-
-# expect_result KEY=VALUE...: of the last transfer.
-expect_result() {
-	local word text
-
-	text=$(<"$debugfs/$dev/transfer")
-	for word; do
-		expect_match "$text" "(^|[[:space:]])$word([[:space:]]|$)"
-	done
-}
-
-# expect_refusal REGEX WORD...: the transfer fails, and says why.
-expect_refusal() {
-	run transfer "${@:2}"
-	((status != 0)) || fail "the transfer succeeded"
-	expect_match "$(<"$debugfs/$dev/transfer")" "$1"
-}
-
-random_file() {
-	head -c "$2" /dev/urandom >"$1"
-}
-
-is_moving() {
-	TEST_DEVICE=$dev has_moved_past "$1"
-}
-
-# start_endless [WORD]...: a run that is under way when this returns, with its pid in $endless.
-start_endless() {
-	local before
-
-	before=$(TEST_DEVICE=$dev device_field bytes_to_host)
-	transfer to-host size=64K count=1000000000 "$@" &
-	endless=$!
-	wait_for 60 is_moving "$before"
-}
-
-expect_endless_fails() {
-	run wait "$endless"
-	((status != 0)) || fail "the run succeeded"
 }
 
 use_odd_controller() {

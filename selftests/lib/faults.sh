@@ -11,10 +11,6 @@
 # The product's own deadlines are within 10 s; the rest is for a loaded machine.
 deadline_s=25
 
-soaking() {
-	[[ ${SOAK-} == 1 ]]
-}
-
 # figure NAME NUMBER: "make soak" adds these up.
 figure() {
 	note "figure $1=$2"
@@ -34,14 +30,6 @@ need_engines() {
 	put /dev/kmsg "<7>$suite_dir"
 }
 
-# Sets $class to $dev's directory in sysfs.
-find_class() {
-	for class in /sys/class/dpuscope/*; do
-		[[ ! -e $class || $(<"$class/bdf") != "$dev" ]] || return 0
-	done
-	fail "$dev is not bound"
-}
-
 expect_engine() {
 	find_class
 	expect_eq "$(<"$class/engine")" "$1" "the engine"
@@ -49,7 +37,7 @@ expect_engine() {
 
 run_rdma() {
 	start_agent
-	expect_ok write "$device_dir/transfer" 'to-host size=4K'
+	expect_ok transfer to-host size=4K
 	expect_result status=ok verified=1
 	allocate 0
 	expect_ok wait_agent
@@ -111,8 +99,18 @@ unload_all() {
 	done
 }
 
-# The lab looks for warnings and for what kmemleak knows of. These escape both.
-expect_nothing_left() {
+# add_cases RUNNER ENGINE FUNCTION...: each case is "RUNNER ENGINE FUNCTION".
+add_cases() {
+	local name
+
+	for name in "${@:3}"; do
+		ktap_add "$2,$name" "$1" "$2" "$name"
+	done
+}
+
+# Each suite's last case. The lab looks for warnings and for what kmemleak knows of,
+# and these escape both.
+test_nothing_is_left() {
 	run grep -sE '^(dpuscope[0-9]+|dpusample)/' /proc/[0-9]*/comm
 	expect_eq "$stdout" '' "the list of threads"
 	run grep dpuscope /proc/vmallocinfo /proc/interrupts /proc/iomem

@@ -118,6 +118,11 @@ put() {
 	echo "$2" >"$1"
 }
 
+# random_file FILE SIZE
+random_file() {
+	head -c "$2" /dev/urandom >"$1"
+}
+
 remote() {
 	$TEST_REMOTE "${*@Q}"
 }
@@ -185,6 +190,14 @@ need_lab() {
 
 # Running the cases
 
+soaking() {
+	[[ ${SOAK-} == 1 ]]
+}
+
+in_soak() {
+	! soaking || "$@"
+}
+
 ktap_add() {
 	ktap_names+=("$1")
 	shift
@@ -236,12 +249,15 @@ ktap_report() {
 	fi
 }
 
-# The names of the test_* functions, in the order of the file.
+# The names of the test_* functions, in the order of the file. A library's come last.
 ktap_functions() (
 	shopt -s extdebug
 	for name in $(compgen -A function test_); do
 		declare -F "$name"
-	done | sort -k2,2n | cut -d' ' -f1
+	done | while read -r name line file; do
+		[[ $file == "${BASH_SOURCE[-1]}" ]] && group=0 || group=1
+		echo "$group $line $name"
+	done | sort -k1,1n -k2,2n | cut -d' ' -f3
 )
 
 ktap_main() {

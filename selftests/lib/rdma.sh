@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2154
-# Drives the rdma engine through debugfs, with a real agent. Source it after ktap.sh.
+# A real agent on the DPU, for suites that drive the rdma engine through debugfs.
+# Source it after ktap.sh.
 
-debugfs=/sys/kernel/debug/dpuscope
-device_dir=$debugfs/${TEST_DEVICE-}
+# shellcheck source=selftests/lib/device.sh
+. "${BASH_SOURCE[0]%/*}/device.sh"
 
 # A login takes a second in the lab, so one shell on the DPU serves the whole suite.
 open_dpu() {
@@ -52,32 +53,4 @@ signal_agent() {
 end_agent() {
 	signal_agent KILL || :
 	wait_agent || :
-}
-
-# write FILE TEXT: a failure is explained on stderr.
-write() {
-	put "$1" "$2" 2>/dev/null && return
-	if [[ $1 == "$device_dir"/* ]]; then
-		cat "$device_dir/error" >&2
-	else
-		cat "$debugfs/error" >&2
-	fi
-	return 1
-}
-
-transfer() {
-	write "$device_dir/transfer" "$*"
-}
-
-# result KEY [DIRECTION]: of the last transfer.
-result() {
-	local key value direction=
-
-	while IFS='=' read -r key value; do
-		[[ $key != direction ]] || direction=$value
-		if [[ $key == "$1" && $direction == "${2-$direction}" ]]; then
-			echo "$value"
-			return
-		fi
-	done <"$device_dir/transfer"
 }

@@ -67,14 +67,6 @@ expect_whole_series() {
 	} END { exit bad || !ended }' "$trace" || fail "not one whole series: $(tail "$trace")"
 }
 
-# The N of $dev's dpuscopeN.
-class_name() {
-	local file
-
-	file=$(grep -lx "$dev" /sys/class/dpuscope/*/bdf)
-	basename "${file%/bdf}"
-}
-
 # ask COMMAND [KEY=VALUE]...: through netlink, about $dev.
 ask() {
 	netlink-client "$1" "bdf=$dev" "${@:2}"

@@ -4,26 +4,22 @@
 # the device looped to itself, where a case can signal it and limit it.
 . "$(dirname "$0")/../lib/ktap.sh"
 . "$(dirname "$0")/../lib/cgroup.sh"
+. "$(dirname "$0")/../lib/cli.sh"
 
-debugfs=/sys/kernel/debug/dpuscope/${TEST_DEVICE-}
 labels='bytes:|time:|BW:'
 
 # offer SIZE: a buffer that takes jobs, and its descriptor.
 offer() {
-	put "$debugfs/buffer/size" "$1"
-	defer put "$debugfs/buffer/size" 0
-	cat "$debugfs/buffer/descriptor" >descriptor.bin
-	cat "$debugfs/buffer/info" >buffer.json
+	allocate "$1"
+	defer allocate 0
+	cat "$device_dir/buffer/descriptor" >descriptor.bin
+	cat "$device_dir/buffer/info" >buffer.json
 }
 
 # serve OPTION...: start an agent, by way of $launcher if that is set.
 serve() {
 	${launcher-} dpuscope-agent serve "$@" descriptor.bin 2>agent.err &
 	agent=$!
-}
-
-transfer() {
-	put "$debugfs/transfer" "$*"
 }
 
 # expect_exit STATUS REGEX: of the agent.
@@ -36,7 +32,7 @@ expect_exit() {
 }
 
 let_go() {
-	put "$debugfs/buffer/size" 0
+	allocate 0
 	expect_exit 0 "$1"
 }
 
@@ -44,17 +40,13 @@ receive() {
 	mkfifo newline
 	dpuscope recv -p "$TEST_DEVICE" -o received -s "$1" 0<>newline &
 	receiver=$!
-	wait_for 20 test -s descriptor.bin -a -s buffer.json
+	wait_for 20 handover_is_there
 }
 
 expect_received() {
 	echo >newline
 	wait "$receiver"
 	cmp received "$1"
-}
-
-data() {
-	head -c "$1" /dev/urandom >"$2"
 }
 
 # patch OFFSET BYTES: of descriptor.bin.
@@ -70,6 +62,10 @@ test_wrong_usage_is_status_2() {
 	expect_error 2 'needs a file' dpuscope-agent send
 	expect_error 2 'needs a value' dpuscope-agent send -f
 	expect_error 2 'unknown option --time;' dpuscope-agent send --time:
+	expect_error 2 'unknown option --rel; is it --relaxed-ordering' dpuscope-agent serve --rel -
+	expect_error 2 'unknown option --in;' dpuscope-agent serve --in --input -
+	expect_error 2 'unknown option --out=a;' dpuscope-agent serve - --out=a
+	expect_error 1 'absent: No such file' dpuscope-agent send --json --file=absent
 	expect_error 2 'not an IPv4 or IPv6' dpuscope-agent serve --addr dpu -
 }
 
@@ -95,7 +91,7 @@ test_damaged_descriptors_are_named() {
 		dpuscope-agent send -f short
 	patch 32 'a wrong token...'
 	expect_error 1 'token is wrong' dpuscope-agent serve descriptor.bin
-	put "$debugfs/buffer/size" 0
+	allocate 0
 	expect_error 1 'descriptor is stale' dpuscope-agent serve descriptor.bin
 	patch 4 '\007\0\011\0'
 	expect_error 1 'host speaks 7 to 9, and this agent 1 to' dpuscope-agent serve descriptor.bin
@@ -117,7 +113,7 @@ test_device_and_address_must_fit_the_route() {
 test_sender_prints_three_lines_that_agree() {
 	local lines=$'^bytes: 70001\ntime: ([0-9.]+) usec\nBW: ([0-9.]+) KiB/s$'
 
-	data 70001 input
+	random_file input 70001
 	receive 1M
 	expect_ok "$checkout/tools/agent/run.sh" log "$TEST_DEVICE" input
 	expect_match "$stdout$stderr" "$lines"
@@ -132,7 +128,7 @@ test_sender_prints_three_lines_that_agree() {
 }
 
 test_longer_file_sends_its_start_with_a_warning() {
-	data 5000 'BW: 1'
+	random_file 'BW: 1' 5000
 	head -c 4097 'BW: 1' >start
 	receive 4097
 	expect_ok dpuscope-agent send -f 'BW: 1'
@@ -142,20 +138,18 @@ test_longer_file_sends_its_start_with_a_warning() {
 }
 
 test_short_input_fails_only_its_job() {
-	data 4096 input
+	random_file input 4096
 	offer 8K
 	serve --input input
 	run transfer to-host size=4097
 	expect_eq $status 1
 	transfer to-host size=4096
-	cmp -n 4096 input "$debugfs/buffer/data"
+	cmp -n 4096 input "$device_dir/buffer/data"
 	let_go 'has 4096 bytes, fewer than the size of 4097'
 }
 
 test_full_disk_keeps_the_old_output() {
-	mkdir disk
-	mount -t tmpfs -o size=64K tmpfs disk
-	defer umount "$PWD/disk"
+	small_disk disk 64K
 	echo old >disk/output
 	offer 128K
 	serve --output disk/output
@@ -167,10 +161,10 @@ test_full_disk_keeps_the_old_output() {
 
 # The reader comes later than the host would wait without a pulse.
 test_pulse_goes_on_while_a_fifo_waits() {
-	data 200000 input
+	random_file input 200000
 	mkfifo fifo
 	offer 200000
-	cat input >"$debugfs/buffer/data"
+	cat input >"$device_dir/buffer/data"
 	serve --output fifo
 	{ sleep 7; cmp input fifo; } &
 	transfer to-dpu size=200000
@@ -225,18 +219,14 @@ test_end_of_input_means_that_the_host_has_gone() {
 	expect_eq "$(<agent.out)" "dpuscope-agent: ready input_bytes=-1"
 }
 
-has_moved() {
-	(($(cat /sys/class/dpuscope/*/bytes_to_dpu) > $1))
-}
-
 test_signal_ends_a_run_and_writes_nothing() {
 	local before
 
-	before=$(cat /sys/class/dpuscope/*/bytes_to_dpu)
+	before=$(total bytes_to_dpu)
 	offer 4K
 	serve --output output
 	transfer to-dpu size=4K count=1000000000 &
-	wait_for 20 has_moved "$before"
+	wait_for 20 has_moved_past "$before" bytes_to_dpu
 	kill -TERM $agent
 	expect_exit 1 'stopped by a signal'
 	run wait $!
@@ -245,7 +235,5 @@ test_signal_ends_a_run_and_writes_nothing() {
 }
 
 need_lab pair
-need_module dpuscope dpuscope-rdma
-dpuscope bind "$TEST_DEVICE" --engine rdma >/dev/null || fail "cannot bind $TEST_DEVICE"
-defer dpuscope unbind "$TEST_DEVICE"
+need_rdma_bound
 ktap_main

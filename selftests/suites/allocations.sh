@@ -271,31 +271,19 @@ test_load() {
 	expect_working "${engines[0]}"
 }
 
-test_nothing_is_left() {
-	expect_nothing_left
-}
-
-add() {
-	local engine=$1 name
-
-	for name in "${@:2}"; do
-		ktap_add "$engine,$name" sweep "$engine" "$name"
-	done
-}
-
 need_engines
 need_module dpuscope "${engines[@]/#/dpuscope-}"
 need_injection __create_object add_dma_entry listener_event dpuscope_receive_work
 if [[ $LAB_TOPOLOGY == pair ]]; then
-	add rdma change_engine buffer connect job
-	! soaking || add rdma senders_job reads record unbind bind
+	add_cases sweep rdma change_engine buffer connect job
+	! soaking || add_cases sweep rdma senders_job reads record unbind bind
 else
 	# This spares each bind a walk through ACPI's interrupt routing.
 	put "$pci/devices/$dev/enable" 1
 	defer put "$pci/devices/$dev/enable" 0
-	add export bind
-	add nvme change_engine buffer job record
-	! soaking || add nvme threads unbind command_line
-	! soaking || add export buffer reads
+	add_cases sweep export bind
+	add_cases sweep nvme change_engine buffer job record
+	! soaking || add_cases sweep nvme threads unbind command_line
+	! soaking || add_cases sweep export buffer reads
 fi
 ktap_main

@@ -5,13 +5,12 @@
 . "$(dirname "$0")/../lib/cli.sh"
 
 awkward=$'it\'s  "$HOME" `id` \\ \xff;.bin'
-data=$suite_dir/data
 
 # start_long_bench OPTION...: in the background, until two of its runs have finished.
 start_long_bench() {
 	local before
 
-	before=$(device_field bytes_to_host)
+	before=$(total bytes_to_host)
 	# In a session of its own, so that a signal can go to the group as Ctrl-C does.
 	setsid env --default-signal=INT dpuscope bench -p "$TEST_DEVICE" --size 64K --count 16 \
 		--remote "$TEST_REMOTE 'echo \$\$ >$far/pid; exec'" --runs 100000 --json "$@" \
@@ -64,7 +63,7 @@ test_the_figures_agree_with_each_other_and_the_device() {
 	expect_json '.results[] | [.ci95_bytes_per_s[0], .median_bytes_per_s, .ci95_bytes_per_s[1]],
 		(.latency_ns | [1, .min, .p50, .p99, .p999, .max]) | . == sort'
 	expect_json "[.results[] | .bytes + .warmup_bytes + .latency_pass_bytes] | add ==
-		$(device_field bytes_to_host) - $before"
+		$(total bytes_to_host) - $before"
 }
 
 test_both_directions_give_two_results() {
@@ -125,12 +124,12 @@ test_more_than_memory_is_refused() {
 test_outputs_are_checked_before_the_job() {
 	local before
 
-	before=$(device_field bytes_to_host)
+	before=$(total bytes_to_host)
 	expect_error 1 'cannot write no/copy' bench --size 4K --output no/copy
 	expect_error 1 'cannot write no/json' bench --size 4K --save no/json
 	mkdir bw_t.csv
 	expect_error 1 'cannot write bw_t.csv' bench --size 4K --tag t
-	expect_eq "$(device_field bytes_to_host)" "$before" 'what has moved'
+	expect_eq "$(total bytes_to_host)" "$before" 'what has moved'
 }
 
 test_a_full_disk_loses_nothing() {
@@ -243,6 +242,5 @@ test_without_remote_it_waits_for_an_agent() {
 need_user
 need_rdma_bound
 need_far_directory
-head -c 1000003 /dev/urandom >"$data"
-send_file "$data" "$far/$awkward"
+share_data 1000003 "$awkward"
 ktap_main

@@ -128,7 +128,7 @@ job_ends_when_unbound() {
 	[[ $engine != rdma ]] || needs=(--remote "$TEST_REMOTE")
 	hold
 	dpuscope bench -p "$dev" "${needs[@]}" --size 64K --count 100000000 2>errors &
-	wait_for 60 is_moving 0
+	wait_for 60 has_moved_past 0
 	dpuscope unbind "$dev"
 	run wait $!
 	expect_eq "$status" 1 "bench's status"

@@ -3,35 +3,15 @@
 # Binding and buffers, through debugfs, sysfs and the char device. No agent takes part.
 . "$(dirname "$0")/../lib/ktap.sh"
 . "$(dirname "$0")/../lib/cgroup.sh"
+. "$(dirname "$0")/../lib/device.sh"
 
-top=/sys/kernel/debug/dpuscope
-dir=$top/$TEST_DEVICE
-
-# refused FILE TEXT REGEX: the write fails, and the nearest error file says why.
+# refused FILE TEXT REGEX
 refused() {
-	local errors=$top/error
-
-	[[ $1 != "$dir"/* ]] || errors=$dir/error
-	run put "$1" "$2"
-	((status)) || fail "'$2' was taken by $1"
-	expect_match "$(<"$errors")" "$3"
-}
-
-unbind_if_bound() {
-	[[ ! -d $top/$1 ]] || put $top/unbind "$1"
-}
-
-bind_for_case() {
-	put $top/bind "$*"
-	defer unbind_if_bound "$1"
-}
-
-class_of() {
-	dirname "$(grep -lx "$1" /sys/class/dpuscope/*/bdf)"
+	expect_error 1 "$3" write "$1" "$2"
 }
 
 client() {
-	expect_ok chardev-client "/dev/$(basename "$(class_of "$TEST_DEVICE")")" "$@"
+	expect_ok chardev-client "/dev/$(basename "$(class_of)")" "$@"
 }
 
 other_function() {
@@ -39,32 +19,32 @@ other_function() {
 }
 
 test_bad_binds_say_why() {
-	refused $top/bind 5e:00 'not a PCI address'
-	refused $top/bind '' 'not a PCI address'
-	refused $top/bind ffff:ff:1f.7 'no PCI function ffff:ff:1f.7'
-	refused $top/bind "$TEST_DEVICE warp" 'no engine "warp"'
-	refused $top/bind "$(other_function) rdma" 'no RDMA device'
-	refused $top/bind "$(printf '%600s' x)" 'at most 511'
-	refused $top/unbind "$TEST_DEVICE" 'is not bound'
+	refused $debugfs/bind 5e:00 'not a PCI address'
+	refused $debugfs/bind '' 'not a PCI address'
+	refused $debugfs/bind ffff:ff:1f.7 'no PCI function ffff:ff:1f.7'
+	refused $debugfs/bind "$TEST_DEVICE warp" 'no engine "warp"'
+	refused $debugfs/bind "$(other_function) rdma" 'no RDMA device'
+	refused $debugfs/bind "$(printf '%600s' x)" 'at most 511'
+	refused $debugfs/unbind "$TEST_DEVICE" 'is not bound'
 	expect_eq "$(ls /sys/class/dpuscope)" ''
 }
 
 test_binding_again_changes_only_an_idle_engine() {
 	local class
 
-	bind_for_case "$TEST_DEVICE"
-	class=$(class_of "$TEST_DEVICE")
+	use_engine none
+	class=$(class_of)
 	expect_eq "$(<"$class/engine")" none
-	refused $top/bind "${TEST_DEVICE^^}" 'already bound, with engine none'
-	refused "$dir/buffer/size" 1M 'engine none'
+	refused $debugfs/bind "${TEST_DEVICE^^}" 'already bound, with engine none'
+	refused "$device_dir/buffer/size" 1M 'engine none'
 
-	put $top/bind "$TEST_DEVICE rdma"
+	put $debugfs/bind "$TEST_DEVICE rdma"
 	expect_eq "$(cat "$class"/{engine,state} | xargs)" 'rdma idle'
-	put "$dir/buffer/size" 1M
+	allocate 1M
 	expect_eq "$(cat "$class"/{state,buffer_size} | xargs)" 'ready 1048576'
-	refused $top/bind "$TEST_DEVICE none" 'has a buffer'
-	put "$dir/buffer/size" 0
-	put $top/bind "$TEST_DEVICE none"
+	refused $debugfs/bind "$TEST_DEVICE none" 'has a buffer'
+	allocate 0
+	put $debugfs/bind "$TEST_DEVICE none"
 	expect_eq "$(<"$class/engine")" none
 }
 
@@ -72,99 +52,101 @@ test_an_index_stays_with_its_address() {
 	local other first second
 
 	other=$(other_function)
-	bind_for_case "$TEST_DEVICE"
-	first=$(class_of "$TEST_DEVICE")
+	use_engine none
+	first=$(class_of)
 	expect_eq "$(basename "$(realpath "$first/device")")" "$TEST_DEVICE"
-	put $top/unbind "$TEST_DEVICE"
-	bind_for_case "$other"
+	put $debugfs/unbind "$TEST_DEVICE"
+	dev=$other use_engine none
 	second=$(class_of "$other")
 	[[ $second != "$first" ]] || fail "$first went to another address"
-	put $top/bind "$TEST_DEVICE"
-	expect_eq "$(class_of "$TEST_DEVICE")" "$first"
-	expect_eq "$(find $top -mindepth 1 -maxdepth 1 -type d | wc -l)" 2
+	put $debugfs/bind "$TEST_DEVICE"
+	expect_eq "$(class_of)" "$first"
+	expect_eq "$(find $debugfs -mindepth 1 -maxdepth 1 -type d | wc -l)" 2
 }
 
 test_sizes() {
 	local pair
 
-	bind_for_case "$TEST_DEVICE" rdma
+	use_engine rdma
 	for pair in 1=1 4097=4097 010K=10240 16MiB=16777216 0=0 1m=1048576; do
-		put "$dir/buffer/size" "${pair%=*}"
-		expect_eq "$(<"$dir/buffer/size")" "${pair#*=}"
+		put "$device_dir/buffer/size" "${pair%=*}"
+		expect_eq "$(<"$device_dir/buffer/size")" "${pair#*=}"
 	done
-	put "$dir/buffer/data" kept
-	refused "$dir/buffer/size" 1.5G 'not a size'
-	refused "$dir/buffer/size" 99999999999T '64 bits'
-	refused "$dir/buffer/size" "$(awk '/^MemTotal/ { print $2 "K" }' /proc/meminfo)" 'can spare'
-	expect_eq "$(head -c 4 "$dir/buffer/data")" kept
+	put "$device_dir/buffer/data" kept
+	refused "$device_dir/buffer/size" 1.5G 'not a size'
+	refused "$device_dir/buffer/size" 99999999999T '64 bits'
+	refused "$device_dir/buffer/size" "$(awk '/^MemTotal/ { print $2 "K" }' /proc/meminfo)" \
+		'can spare'
+	expect_eq "$(head -c 4 "$device_dir/buffer/data")" kept
 }
 
 test_data_starts_as_zeros_and_ends_at_the_size() {
-	bind_for_case "$TEST_DEVICE" rdma
-	head -c 2100001 /dev/urandom >sample
-	put "$dir/buffer/size" 2100001
-	cat sample >"$dir/buffer/data"
-	cmp sample "$dir/buffer/data"
-	expect_error 1 'No space left' dd if=/dev/zero of="$dir/buffer/data" bs=1 seek=2100001 count=1
-	put "$dir/buffer/size" 2100001
-	cmp <(head -c 2100001 /dev/zero) "$dir/buffer/data"
+	use_engine rdma
+	random_file sample 2100001
+	allocate 2100001
+	cat sample >"$device_dir/buffer/data"
+	cmp sample "$device_dir/buffer/data"
+	expect_error 1 'No space left' \
+		dd if=/dev/zero of="$device_dir/buffer/data" bs=1 seek=2100001 count=1
+	allocate 2100001
+	cmp <(head -c 2100001 /dev/zero) "$device_dir/buffer/data"
 	expect_json ".schema == 1 and .size_bytes == 2100001 and .device == \"$TEST_DEVICE\"" \
-		"$dir/buffer/info"
+		"$device_dir/buffer/info"
 }
 
 test_bad_transfers_say_why() {
-	bind_for_case "$TEST_DEVICE" rdma
-	expect_eq "$(<"$dir/transfer")" status=none
-	refused "$dir/transfer" to-host 'no buffer'
-	put "$dir/buffer/size" 4K
-	expect_eq "$(<"$dir/transfer")" status=none
-	refused "$dir/transfer" 'sideways' 'to-host, to-dpu, both'
-	expect_match "$(<"$dir/transfer")" $'^status=failed\nerror=.*sideways'
-	refused "$dir/transfer" 'to-host op=send initiator=host' 'needs initiator dpu'
-	refused "$dir/transfer" 'to-host size=4097' 'needs a buffer of 4097 bytes'
-	expect_match "$(<"$dir/transfer")" 'status=failed'
+	use_engine rdma
+	expect_eq "$(<"$device_dir/transfer")" status=none
+	refused "$device_dir/transfer" to-host 'no buffer'
+	allocate 4K
+	expect_eq "$(<"$device_dir/transfer")" status=none
+	refused "$device_dir/transfer" 'sideways' 'to-host, to-dpu, both'
+	expect_match "$(<"$device_dir/transfer")" $'^status=failed\nerror=.*sideways'
+	refused "$device_dir/transfer" 'to-host op=send initiator=host' 'needs initiator dpu'
+	refused "$device_dir/transfer" 'to-host size=4097' 'needs a buffer of 4097 bytes'
+	expect_match "$(<"$device_dir/transfer")" 'status=failed'
 }
 
 test_unbind_wakes_a_writer_that_waits_for_an_agent() {
 	local writer
 
-	bind_for_case "$TEST_DEVICE" rdma
-	put "$dir/buffer/size" 4K
+	use_engine rdma
+	allocate 4K
 	# A child that ends meanwhile must not wake it.
 	{
 		sleep 0.3 &
-		put "$dir/transfer" to-host 2>message
+		put "$device_dir/transfer" to-host 2>message
 	} &
 	writer=$!
-	wait_for 10 grep -qx running "$(class_of "$TEST_DEVICE")/state"
+	wait_for 10 grep -qx running "$(class_of)/state"
 	sleep 1
-	refused "$dir/transfer" to-host busy
-	put $top/unbind "$TEST_DEVICE"
+	refused "$device_dir/transfer" to-host busy
+	put $debugfs/unbind "$TEST_DEVICE"
 	run wait $writer
 	expect_match "$(<message)" 'No such device'
 }
 
 test_one_owner_at_a_time() {
-	bind_for_case "$TEST_DEVICE" rdma
-	client alloc=4096 "sh=echo 1M >$dir/buffer/size" "sh=cat $dir/buffer/data"
+	use_engine rdma
+	client alloc=4096 "sh=echo 1M >$device_dir/buffer/size" "sh=cat $device_dir/buffer/data"
 	expect_eq "$(grep -c '^sh ECHILD' <<<"$stdout")" 2
-	expect_match "$(<"$dir/error")" 'is busy'
-	put "$dir/buffer/size" 1M
+	expect_match "$(<"$device_dir/error")" 'is busy'
+	allocate 1M
 	client alloc=4096 map free
 	expect_eq "$(grep -c EBUSY <<<"$stdout")" 3
 }
 
 test_ioctl_structures_may_grow() {
-	bind_for_case "$TEST_DEVICE" rdma
+	use_engine rdma
 	client run alloc-older alloc-newer alloc-unknown alloc-null unknown run alloc=0
 	expect_eq "$(cut -d ' ' -f 2 <<<"$stdout" | xargs)" \
 		'ENOBUFS ok ok E2BIG EFAULT ENOTTY ESRCH EINVAL'
 }
 
 test_a_mapping_outlives_unbind() {
-	bind_for_case "$TEST_DEVICE" rdma
+	use_engine rdma
 	client alloc=3000001 map-private map-beyond map zero-then-mark \
-		"sh=echo $TEST_DEVICE >$top/unbind" still-marked run map
+		"sh=echo $TEST_DEVICE >$debugfs/unbind" still-marked run map
 	expect_eq "$(cut -d ' ' -f 2 <<<"$stdout" | xargs)" \
 		'ok EINVAL EINVAL ok ok ok ok ENODEV ENODEV'
 	expect_match "$stdout" 'the buffer was freed because the device was unbound'
@@ -179,8 +161,8 @@ in_cgroup() (
 test_a_process_in_a_cgroup_can_map_its_buffer() {
 	need_lab
 	memory_cgroup mapper
-	bind_for_case "$TEST_DEVICE" rdma
-	expect_ok in_cgroup chardev-client "/dev/$(basename "$(class_of "$TEST_DEVICE")")" \
+	use_engine rdma
+	expect_ok in_cgroup chardev-client "/dev/$(basename "$(class_of)")" \
 		alloc=3000001 map zero-then-mark
 	expect_eq "$(cut -d ' ' -f 2 <<<"$stdout" | xargs)" 'ok ok ok'
 }
@@ -188,8 +170,8 @@ test_a_process_in_a_cgroup_can_map_its_buffer() {
 test_a_buffer_is_charged_to_its_cgroup() {
 	need_lab
 	memory_cgroup charged
-	bind_for_case "$TEST_DEVICE" rdma
-	in_cgroup put "$dir/buffer/size" 16M
+	use_engine rdma
+	in_cgroup put "$device_dir/buffer/size" 16M
 	[[ $(dmesg) != *'charging buffers to memory cgroups is unavailable'* ]] ||
 		skip "charging buffers to memory cgroups is unavailable on this kernel"
 	(($(<"$cgroup/memory.current") >= 16 << 20)) || fail "$(<"$cgroup/memory.current") bytes"
@@ -199,25 +181,26 @@ test_control_needs_cap_sys_admin() {
 	local node
 
 	need_command setpriv
-	bind_for_case "$TEST_DEVICE" rdma
-	node=/dev/$(basename "$(class_of "$TEST_DEVICE")")
+	use_engine rdma
+	node=/dev/$(basename "$(class_of)")
 	expect_error 1 'not permitted' setpriv --bounding-set -sys_admin chardev-client "$node"
-	expect_error 1 'not permitted' setpriv --bounding-set -sys_admin cat "$dir/buffer/data"
-	expect_error 1 'not permitted' setpriv --bounding-set -sys_admin tee $top/unbind </dev/null
+	expect_error 1 'not permitted' setpriv --bounding-set -sys_admin \
+		cat "$device_dir/buffer/data"
+	expect_error 1 'not permitted' setpriv --bounding-set -sys_admin tee $debugfs/unbind </dev/null
 	expect_error 1 'CAP_SYS_ADMIN|root' setpriv --bounding-set -sys_admin \
 		dpuscope unbind "$TEST_DEVICE"
-	expect_eq "$(find $top "$node" ! -type d -perm /077)" ''
+	expect_eq "$(find $debugfs "$node" ! -type d -perm /077)" ''
 }
 
 test_unloading_takes_everything_with_it() {
 	need_lab pair
-	bind_for_case "$TEST_DEVICE" rdma
-	put "$dir/buffer/size" 1M
+	use_engine rdma
+	allocate 1M
 	rmmod dpuscope_rdma
-	expect_eq "$(cat "$(class_of "$TEST_DEVICE")"/{engine,state} | xargs)" 'none idle'
+	expect_eq "$(cat "$(class_of)"/{engine,state} | xargs)" 'none idle'
 	rmmod dpuscope
 	expect_error 1 'No such device' modprobe dpuscope "bdf=$TEST_DEVICE,ff:1f.7"
-	[[ ! -e $top ]] || fail "a failed load left $top"
+	[[ ! -e $debugfs ]] || fail "a failed load left $debugfs"
 	modprobe dpuscope "bdf=$TEST_DEVICE,$(other_function)"
 	expect_eq "$(cat /sys/class/dpuscope/*/engine | xargs)" 'none none'
 	rmmod dpuscope

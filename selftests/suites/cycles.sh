@@ -34,10 +34,6 @@ cycle() {
 	figure cycles "$nr"
 }
 
-test_nothing_is_left() {
-	expect_nothing_left
-}
-
 need_engines
 for engine in "${engines[@]}"; do
 	soaking || [[ $engine != export ]] || continue

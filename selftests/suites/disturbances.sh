@@ -10,15 +10,11 @@
 
 cpu=/sys/devices/system/cpu/cpu1
 
-has_moved_since() {
-	(($(<"$class/bytes_to_host") > $1))
-}
-
 expect_motion() {
 	if [[ $engine == export ]]; then
 		wait_for 60 grep -q resource0 "/proc/$firmware/maps"
 	else
-		wait_for 60 has_moved_since "$(<"$class/bytes_to_host")"
+		wait_for 60 has_moved_past "$(total bytes_to_host)"
 	fi
 }
 
@@ -197,31 +193,20 @@ disturb() {
 	figure disturbances 1
 }
 
-test_nothing_is_left() {
-	expect_nothing_left
-}
-
-add() {
-	local engine=$1 name
-
-	for name in "${@:2}"; do
-		ktap_add "$engine,$name" disturb "$engine" "$name"
-	done
-}
-
 need_engines
 need_module dpuscope "${engines[@]/#/dpuscope-}"
 common=(kill_the_cli stop_the_cli unbind unload_the_modules take_the_cpu_offline remove_the_function)
 if [[ $LAB_TOPOLOGY == pair ]] && soaking; then
-	add rdma kill_the_agent stop_the_agent delete_the_rdma_link take_the_link_down "${common[@]}"
+	add_cases disturb rdma kill_the_agent stop_the_agent delete_the_rdma_link \
+		take_the_link_down "${common[@]}"
 elif [[ $LAB_TOPOLOGY == pair ]]; then
-	add rdma take_the_link_down
+	add_cases disturb rdma take_the_link_down
 elif soaking; then
 	spare_add edu edu
 	spare_plug
-	add nvme "${common[@]}"
-	add export "${common[@]}"
+	add_cases disturb nvme "${common[@]}"
+	add_cases disturb export "${common[@]}"
 else
-	add nvme stop_the_cli unload_the_modules
+	add_cases disturb nvme stop_the_cli unload_the_modules
 fi
 ktap_main

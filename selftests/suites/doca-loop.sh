@@ -4,8 +4,6 @@
 . "$(dirname "$0")/../lib/ktap.sh"
 . "$(dirname "$0")/../lib/cli.sh"
 
-data=$suite_dir/data
-
 # start_receiver INPUT OPTION...: sets $receiver.
 start_receiver() {
 	dpuscope recv -p "$TEST_DEVICE" -o copy -s 1M "${@:2}" <"$1" >out 2>err 3>&- &
@@ -160,6 +158,5 @@ test_a_full_disk_leaves_no_part_of_the_output() {
 need_user
 need_rdma_bound
 need_far_directory
-head -c 300001 /dev/urandom >"$data"
-send_file "$data" "$far/data"
+share_data 300001
 ktap_main

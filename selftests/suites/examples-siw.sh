@@ -24,11 +24,12 @@ defer remove_siw
 expect_ok dpuscope softroce up --type siw
 expect_match "$(rdma link)" '^link siw0/1 state ACTIVE'
 expect_ok dpuscope softroce verify --type siw
-[[ ${SOAK-} != 1 ]] || hide_libc_debug_files
+in_soak hide_libc_debug_files
 
 for pair in "$examples"/*/; do
 	name=$(basename "$pair")
-	[[ ${SOAK-} != 1 && $name != 0[25]-* ]] || ktap_add "$name" passes "$pair"
-	[[ ${SOAK-} != 1 || $name != 02-* ]] || ktap_add "valgrind_$name" passes_under_valgrind "$pair"
+	soaking || [[ $name == 0[25]-* ]] || continue
+	ktap_add "$name" passes "$pair"
+	[[ $name != 02-* ]] || in_soak ktap_add "valgrind_$name" passes_under_valgrind "$pair"
 done
 ktap_main

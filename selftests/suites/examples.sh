@@ -55,13 +55,14 @@ interrupt_unloads() {
 	[[ ! -d /sys/module/dpuscope ]] || fail "the module is still loaded"
 }
 
-if [[ ${SOAK-} == 1 ]]; then
+if soaking; then
 	ktap_add suppressions rping_needs_each_suppression
 	ktap_add interrupt_unloads interrupt_unloads
 fi
 for pair in "$examples"/*/; do
 	name=$(basename "$pair")
-	[[ ${SOAK-} != 1 && $name != 03-* ]] || ktap_add "valgrind_$name" passes_under_valgrind "$pair"
+	soaking || [[ $name == 03-* ]] || continue
+	ktap_add "valgrind_$name" passes_under_valgrind "$pair"
 done
 
 need_lab pair

@@ -12,7 +12,7 @@ buffer_bytes=65536
 job_bytes=4096
 shape="size=$job_bytes completion=irq"
 # More operations than any link does while the case lasts.
-endless=count=1000000000000
+no_end=count=1000000000000
 
 start_hostile() {
 	mkfifo "$suite_dir/to-hostile" "$suite_dir/from-hostile"
@@ -70,10 +70,6 @@ job() {
 expect_real_agent_serves() {
 	job to-host
 	cmp -n $buffer_bytes "$suite_dir/expected.bin" "$device_dir/buffer/data"
-}
-
-in_soak() {
-	[[ -z ${SOAK-} ]] || "$@"
 }
 
 # turned_away FAULT REGEX: before any job.
@@ -160,8 +156,8 @@ test_false_lengths_and_figures() {
 	in_soak job_fails keys-wrap 'to-host initiator=host' 'addresses wrap'
 	in_soak job_fails pulse-too-much to-host 'exceeds the run'
 	in_soak job_fails pulse-backwards to-host 'progress that shrinks'
-	job_fails pulse-too-fast "to-host $endless" 'more operations than'
-	job_fails done-too-fast "to-host $endless" 'more operations than'
+	job_fails pulse-too-fast "to-host $no_end" 'more operations than'
+	job_fails done-too-fast "to-host $no_end" 'more operations than'
 	in_soak job_fails done-bytes to-host 'not size times count'
 	in_soak job_fails done-time to-host 'longer than the host saw'
 	in_soak job_fails latency-count to-host 'wrong length'
@@ -209,7 +205,7 @@ test_a_key_dies_with_its_job() {
 
 # A second real agent comes while they hold every place.
 test_silent_callers_give_way() {
-	play "silent-crowd${SOAK:+-stays}"
+	play "silent-crowd$(in_soak echo -stays)"
 	on_dpu 'dpuscope-agent send -f input.bin'
 	expect_real_agent_serves
 	go_on
@@ -228,7 +224,7 @@ test_the_17th_agent_is_refused() {
 
 # The last one pulses, and the owner's job waits behind its own.
 test_stalling() {
-	[[ ${SOAK-} ]] || skip "takes half a minute; set SOAK=1"
+	soaking || skip "takes half a minute; set SOAK=1"
 	job_fails no-reply to-host 'was silent for 6 s'
 	job_fails lane-silent to-host 'first token did not come'
 	play stalling-sender
@@ -248,7 +244,7 @@ test_the_helper_finds_a_stray_byte() {
 test_a_new_buffer_shows_only_zeros() {
 	job_succeeds to-dpu
 	expect_match "$said" '^4[0-9]{3} bytes set'
-	write "$device_dir/buffer/size" $buffer_bytes
+	allocate $buffer_bytes
 	expect_ok wait_agent
 	on_dpu "base64 -d <<<$(base64 -w0 "$device_dir/buffer/descriptor") >descriptor.bin"
 	job_succeeds to-dpu
@@ -257,10 +253,9 @@ test_a_new_buffer_shows_only_zeros() {
 
 need_lab pair
 need_module dpuscope dpuscope-rdma
-write $debugfs/bind "$TEST_DEVICE rdma" || fail "cannot bind $TEST_DEVICE"
-defer put $debugfs/unbind "$TEST_DEVICE"
-write "$device_dir/buffer/size" $buffer_bytes || fail "cannot make a buffer"
-head -c $buffer_bytes /dev/urandom >"$suite_dir/expected.bin"
+use_engine rdma
+allocate $buffer_bytes || fail "cannot make a buffer"
+random_file "$suite_dir/expected.bin" $buffer_bytes
 cat "$suite_dir/expected.bin" >"$device_dir/buffer/data"
 open_dpu
 start_hostile

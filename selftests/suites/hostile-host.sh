@@ -14,10 +14,6 @@ refused='operation refused; failed: '
 # By fault: what the helper said and should have, and which agent left with which words.
 declare -A said wanted leaver last_words
 
-in_soak() {
-	[[ -z ${SOAK-} ]] || "$@"
-}
-
 judge() {
 	local fault
 

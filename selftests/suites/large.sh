@@ -2,18 +2,18 @@
 # SPDX-License-Identifier: GPL-2.0
 # A buffer past every 32-bit limit, with no CMA.
 . "$(dirname "$0")/../lib/ktap.sh"
+. "$(dirname "$0")/../lib/device.sh"
 
 test_8G_is_allocated_and_reached_to_its_end() {
-	local dir=/sys/kernel/debug/dpuscope/$TEST_DEVICE end=$((8 << 30))
+	local end=$((8 << 30))
 
 	(($(awk '/^MemAvailable/ { print $2 }' /proc/meminfo) > 9 << 20)) || skip "needs 9 GiB free"
-	expect_ok dpuscope bind "$TEST_DEVICE" --engine rdma
-	defer dpuscope unbind "$TEST_DEVICE"
-	put "$dir/buffer/size" 8G
-	expect_eq "$(<"$dir/buffer/size")" $end
-	printf last | dd of="$dir/buffer/data" bs=1 seek=$((end - 4)) status=none
-	expect_eq "$(dd if="$dir/buffer/data" bs=1 skip=$((end - 4)) status=none)" last
-	cmp -n 4 -i $((end / 2 - 4)):0 "$dir/buffer/data" /dev/zero
+	use_engine rdma
+	allocate 8G
+	expect_eq "$(<"$device_dir/buffer/size")" $end
+	printf last | dd of="$device_dir/buffer/data" bs=1 seek=$((end - 4)) status=none
+	expect_eq "$(dd if="$device_dir/buffer/data" bs=1 skip=$((end - 4)) status=none)" last
+	cmp -n 4 -i $((end / 2 - 4)):0 "$device_dir/buffer/data" /dev/zero
 }
 
 need_device

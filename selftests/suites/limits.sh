@@ -15,7 +15,7 @@ documented() {
 
 # A request that gets as far as looking for an agent would fail with other words, 10 s later.
 new_buffer() {
-	write "$device_dir/buffer/size" "$1"
+	allocate "$1"
 	defer put "$device_dir/buffer/size" 0
 }
 
@@ -30,8 +30,8 @@ cli_refuses() {
 
 test_size() {
 	documented 'A transfer, a window or a buffer' '16 TiB'
-	expect_error 1 'can spare' write "$device_dir/buffer/size" 16T
-	expect_error 1 'buffer.*limit.* 16 TiB' write "$device_dir/buffer/size" $((max_size + 1))
+	expect_error 1 'can spare' allocate 16T
+	expect_error 1 'buffer.*limit.* 16 TiB' allocate $((max_size + 1))
 	new_buffer 4K
 	expect_error 1 "needs a buffer of $max_size" transfer to-host size=16T
 	expect_error 1 "size .*1 to $max_size" transfer to-host size=$((max_size + 1))
@@ -67,7 +67,7 @@ test_depth_and_queues_past_the_limit() {
 test_depth_and_queues_at_the_limit() {
 	local direction=to-host
 
-	[[ -z ${SOAK-} ]] || direction=both
+	! soaking || direction=both
 	new_buffer 8K
 	dpuscope-agent serve "$device_dir/buffer/descriptor" &
 	transfer to-host size=64 depth=65536
@@ -89,8 +89,7 @@ test_line_length() {
 	documented 'A line written to debugfs' '511 bytes'
 	new_buffer "$(printf '%510s' 4K)"
 	expect_eq "$(<"$device_dir/buffer/size")" 4096
-	expect_error 1 'size takes a line of at most 511' \
-		write "$device_dir/buffer/size" "$(printf '%511s' 8K)"
+	expect_error 1 'size takes a line of at most 511' allocate "$(printf '%511s' 8K)"
 	expect_error 1 'transfer takes a line of at most 511' transfer "$(printf '%511s' to-host)"
 	expect_eq "$(<"$device_dir/buffer/size")" 4096
 }
@@ -114,7 +113,6 @@ test_sizes_and_runs() {
 
 need_lab pair
 need_module dpuscope dpuscope-rdma
-write $debugfs/bind "$TEST_DEVICE rdma" || fail "cannot bind $TEST_DEVICE"
-defer put $debugfs/unbind "$TEST_DEVICE"
-[[ -z ${SOAK-} ]] || ktap_add cli_runs_at_the_limits cli_runs_at_the_limits
+use_engine rdma
+in_soak ktap_add cli_runs_at_the_limits cli_runs_at_the_limits
 ktap_main

@@ -43,7 +43,7 @@ open_to_all() {
 }
 
 state() {
-	cat "$class_dir"/{engine,state,buffer_size,control,period_us,counter?} \
+	cat "$class"/{engine,state,buffer_size,control,period_us,counter?} \
 		"$device_dir"/{enable_*,observer}
 	head -c ${#secret} "$device_dir/buffer/data"
 }
@@ -70,9 +70,9 @@ debugfs_is_closed() {
 }
 
 sysfs_is_read_only() {
-	local files=("$class_dir"/{control,period_*,counter?}) all
+	local files=("$class"/{control,period_*,counter?}) all
 
-	mapfile -t all < <(find "$class_dir/" "$pmu_dir/" -type f)
+	mapfile -t all < <(find "$class/" "$pmu_dir/" -type f)
 	expect_eq "$(can_open "$1" '>>' "${all[@]}")" '' 'what opens'
 	open_to_all "${files[@]}"
 	run "$1" tee "${files[@]}" <<<1
@@ -183,7 +183,7 @@ test_queries_cannot_flood_the_driver() {
 test_files_keep_the_token_and_the_data() {
 	local who token receiver
 
-	write "$device_dir/buffer/size" 0
+	allocate 0
 	echo $secret >input
 	install -m 600 /dev/null received
 	mkfifo newline
@@ -213,12 +213,11 @@ need_lab pair
 need_user
 uid=$(id -u "$TEST_USER") gid=$(id -g "$TEST_USER")
 need_module dpuscope dpuscope-rdma
-write $debugfs/bind "$TEST_DEVICE rdma" || fail "cannot bind $TEST_DEVICE"
-defer put $debugfs/unbind "$TEST_DEVICE"
+use_engine rdma
 need_module pmu_logger
-class_dir=$(dirname "$(grep -lx "$TEST_DEVICE" /sys/class/dpuscope/*/bdf)")
-node=/dev/${class_dir##*/} pmu_dir=/sys/bus/event_source/devices/${class_dir##*/}
-write "$device_dir/buffer/size" 4K || fail "cannot make a buffer"
+find_class
+node=/dev/${class##*/} pmu_dir=/sys/bus/event_source/devices/${class##*/}
+allocate 4K || fail "cannot make a buffer"
 # A job gives root a row among the processes.
 dpuscope-agent serve "$device_dir/buffer/descriptor" &
 transfer to-host || fail "cannot run a job"

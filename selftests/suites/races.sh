@@ -122,10 +122,6 @@ test_a_failed_load_has_no_file_to_open() {
 	! has_ended $! || fail "there was a file"
 }
 
-test_nothing_is_left() {
-	expect_nothing_left
-}
-
 need_engines
 for engine in "${engines[@]}"; do
 	soaking || [[ $engine != export ]] || continue

@@ -8,18 +8,17 @@
 
 # More than one MR holds on rxe (2 MiB) or siw (1 MiB).
 large=$((2 * 1024 * 1024 + 4097))
-endless='size=64K count=100000000'
 
 # Each side keeps what it sends, and a copy of what it should get.
 make_data() {
-	head -c $large /dev/urandom >"$suite_dir/to-host.bin"
-	head -c $large /dev/urandom >"$suite_dir/to-dpu.bin"
+	random_file "$suite_dir/to-host.bin" $large
+	random_file "$suite_dir/to-dpu.bin" $large
 	tar -C "$suite_dir" -c to-host.bin to-dpu.bin | remote tar -C "$dpu_dir" -x
 }
 
 # publish [KEY=VALUE]...: a new buffer, with a new token.
 publish() {
-	write "$device_dir/buffer/size" "8M $*"
+	allocate "8M $*"
 }
 
 serve_files() {
@@ -39,7 +38,7 @@ need_agent() {
 # For a case that brings its own buffer and agents.
 start_afresh() {
 	rm -f "$suite_dir/serving"
-	write "$device_dir/buffer/size" 0
+	allocate 0
 	end_agent
 	defer end_agent
 }
@@ -140,31 +139,11 @@ test_the_agent_outlives_a_failed_job() {
 	move to-host 4097 1
 }
 
-moved_bytes() {
-	cat "$class_dir/bytes_to_host"
-}
-
-has_moved_since() {
-	[[ $(moved_bytes) != "$1" ]]
-}
-
-# start_endless [KEY=VALUE]...: returns once data moves. The writer is $writer.
-start_endless() {
-	local before
-
-	before=$(moved_bytes)
-	dd of="$device_dir/transfer" status=none <<<"to-host $endless $*" 2>/dev/null &
-	writer=$!
-	wait_for 60 has_moved_since "$before"
-}
-
 # The module's deadlines are well within 10 s; the rest is for a loaded machine.
 expect_run_fails() {
 	local start_s=$SECONDS
 
-	if wait "$writer"; then
-		fail "the run succeeded"
-	fi
+	expect_endless_fails
 	((SECONDS - start_s <= 20)) || fail "the run took $((SECONDS - start_s)) s to fail"
 	expect_match "$(result error)" "$1"
 }
@@ -172,7 +151,7 @@ expect_run_fails() {
 test_the_agent_outlives_a_killed_writer() {
 	need_agent
 	start_endless initiator=host
-	kill -TERM "$writer"
+	kill -TERM "$endless"
 	expect_run_fails interrupted
 	move both 4097 2
 }
@@ -211,7 +190,7 @@ test_the_agent_leaves_when_the_host_lets_go() {
 	publish
 	serve_files
 	move to-dpu 1 1
-	write "$device_dir/buffer/size" 0
+	allocate 0
 	expect_ok wait_agent
 }
 
@@ -219,7 +198,7 @@ test_a_wrong_token_is_refused() {
 	start_afresh
 	publish port=18600
 	cp "$device_dir/buffer/descriptor" stale.bin
-	write "$device_dir/buffer/size" 0
+	allocate 0
 	publish port=18600
 	descriptor=stale.bin start_agent
 	run wait_agent
@@ -286,9 +265,7 @@ test_a_deleted_rdma_device_fails_the_run() {
 	serve_files
 	start_endless initiator=host
 	renew_rdma_device
-	if wait "$writer"; then
-		fail "the run succeeded"
-	fi
+	expect_endless_fails
 	expect_match "$(<"$device_dir/error")" 'RDMA device was removed'
 	end_agent
 	write $debugfs/bind "$TEST_DEVICE rdma"
@@ -317,10 +294,9 @@ if [[ ${RDMA_TYPE-} == siw ]]; then
 fi
 need_module dpuscope dpuscope-rdma
 need_debugfs
-write $debugfs/bind "$TEST_DEVICE rdma" || fail "cannot bind $TEST_DEVICE"
-defer put $debugfs/unbind "$TEST_DEVICE"
-class_dir=$(dirname "$(grep -lx "$TEST_DEVICE" /sys/class/dpuscope/*/bdf)")
-path=$(<"$class_dir/path")
+use_engine rdma
+find_class
+path=$(<"$class/path")
 publish || fail "cannot make a buffer"
 via=$(jq -r .rdma_device "$device_dir/buffer/info")
 open_dpu

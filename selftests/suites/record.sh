@@ -5,7 +5,6 @@
 . "$(dirname "$0")/../lib/cli.sh"
 
 tracing=/sys/kernel/tracing
-device=/sys/kernel/debug/dpuscope/${TEST_DEVICE-}
 
 record() {
 	dpuscope record -p "$TEST_DEVICE" "$@"
@@ -13,7 +12,7 @@ record() {
 
 # All that a recording could leave changed.
 state() {
-	grep -H '' "$device"/{control,period_us,enable_ftrace,counter[0-7]} \
+	grep -H '' "$device_dir"/{control,period_us,enable_ftrace,counter[0-7]} \
 		$tracing/{tracing_on,current_tracer,set_event,trace_clock} \
 		/proc/sys/kernel/kptr_restrict
 	echo $tracing/instances/* "$TMPDIR"/*
@@ -22,10 +21,10 @@ state() {
 test_the_totals_of_a_recorded_job_are_exact() {
 	local before moved
 
-	before=$(device_field bytes_to_host)
+	before=$(total bytes_to_host)
 	expect_ok bench --size 64K --count 16 --runs 3 --no-latency --record t.dat --period 5ms
 	expect_no_match "$stderr" warning
-	moved=$(($(device_field bytes_to_host) - before))
+	moved=$(($(total bytes_to_host) - before))
 	expect_eq $moved $((3 * 16 * 65536)) 'the bytes moved'
 	expect_ok dpuscope report t.dat --json
 	expect_json ".lost == 0 and .totals.bytes_to_host == $moved and (.devices[0] | .runs == 3 and
@@ -50,8 +49,8 @@ test_the_status_is_the_commands_and_the_file_is_the_users() {
 	local before
 
 	chown "$TEST_USER" .
-	put "$device/enable_ftrace" 0
-	defer put "$device/enable_ftrace" 1
+	put "$device_dir/enable_ftrace" 0
+	defer put "$device_dir/enable_ftrace" 1
 	before=$(state)
 	run as_user sudo env TMPDIR="$TMPDIR" dpuscope record -p "$TEST_DEVICE" --period 20ms \
 		-e cpu-clock -e software/config=3,name=switches/ -e busy_ns -- sh -c 'sleep 0.2; exit 7'
@@ -66,8 +65,8 @@ test_the_status_is_the_commands_and_the_file_is_the_users() {
 test_ctrl_c_writes_the_file_and_restarts_a_sampler_that_ran() {
 	local before
 
-	put "$device/control" 1
-	defer put "$device/control" 0
+	put "$device_dir/control" 1
+	defer put "$device_dir/control" 0
 	before=$(state)
 	setsid env --default-signal=INT dpuscope record -p "$TEST_DEVICE" -e rx_bytes >out 2>err &
 	wait_for 60 grep -q Ctrl-C err
@@ -101,7 +100,7 @@ test_an_unbound_device_is_watched_and_a_signal_reaches_the_command() {
 	kill -TERM $!
 	finish $!
 	expect_eq "$status" 143 'the status'
-	[[ ! -e $device ]] || fail 'the device is still bound'
+	[[ ! -e $device_dir ]] || fail 'the device is still bound'
 	expect_ok dpuscope report trace.dat --json
 	expect_json '.samples > 0 and .lost == 0 and (.devices[0].emulated or env.LAB_ROLE == null)'
 }

@@ -91,7 +91,7 @@ test_hot_removal() {
 	plug_card card
 	use_engine nvme
 	dpuscope bench -p "$dev" --size 64K --count 1000000000 --output output 2>errors &
-	wait_for 60 is_moving 0
+	wait_for 60 has_moved_past 0
 	lab-monitor device_del "$spare_tag-card"
 	run wait $!
 	expect_eq "$status" 1 "bench's status"

@@ -97,7 +97,7 @@ test_the_period_has_two_views_in_two_places() {
 	local class tick_us
 
 	load "bdf=$dev"
-	class=/sys/class/dpuscope/$(class_name)
+	find_class
 	expect_eq "$(setting period_jiffies)" 10
 	tick_us=$(($(setting period_us) / 10))
 	put "$class/period_jiffies" 7
@@ -231,7 +231,7 @@ test_a_run_by_the_dpu_shows_while_it_lasts() {
 	kill $job
 	run wait $job
 	setting control 0
-	expect_eq "$(sum_of bytes_to_host)" "$(<"/sys/class/dpuscope/$(class_name)/bytes_to_host")"
+	expect_eq "$(sum_of bytes_to_host)" "$(total bytes_to_host)"
 }
 
 test_starting_and_stopping_races_with_unbind_and_unload() {

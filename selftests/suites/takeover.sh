@@ -98,7 +98,7 @@ test_bench_gives_it_back_whatever_happens() {
 	expect_driver nvme
 	use_engine none
 	dpuscope bench -p "$dev" --force --size 4K --count 1000000000 &
-	wait_for 60 is_moving 0
+	wait_for 60 has_moved_past 0
 	kill $!
 	run wait $!
 	expect_driver nvme

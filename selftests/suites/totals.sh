@@ -45,7 +45,7 @@ test_samples_runs_and_operations_agree() {
 	setting control 0
 	expect_whole_series
 	expect_eq "$(sum_of bytes_to_host) $(sum_of ops_to_host)" "$((6553600 + 12288)) 103"
-	expect_eq "$(sum_of busy_ns)" "$(<"/sys/class/dpuscope/$(class_name)/busy_ns")"
+	expect_eq "$(sum_of busy_ns)" "$(total busy_ns)"
 	expect_match "$(grep dpuscope_run: "$trace")" "dev=$dev run=0 direction=to-host \
 initiator=host op=rma size_bytes=65536 count=100 bytes=6553600 ops=100 errors=0 time_ns=[1-9]"
 	expect_eq "$(grep -c 'dpuscope_op: .* bytes=4096$' "$trace")" 3
@@ -82,7 +82,7 @@ test_perf_stat_counts_across_an_unbind() {
 	local pmu
 
 	use_nvme
-	pmu=$(class_name)
+	pmu=$(basename "$(class_of "$dev")")
 	transfer to-host size=4K
 	cat >job <<-END
 		set -e

@@ -3,17 +3,10 @@
 # What the comparisons of the rdma engine share.
 # shellcheck source=selftests/bench/lib/bench.sh
 . "${BASH_SOURCE[0]%/*}/bench.sh"
+# shellcheck source=selftests/lib/cli.sh
+. "$bench_lib/../../lib/cli.sh"
 
 need_root
-need_device
-need_remote
-
-# Binds once, so that no reading includes loading the modules.
-rdma_bind() {
-	need_module dpuscope dpuscope-rdma
-	dpuscope bind "$TEST_DEVICE" --engine rdma >/dev/null || fail "cannot bind $TEST_DEVICE"
-	defer dpuscope unbind "$TEST_DEVICE"
-}
 
 # Where logins are outside the readings, one of them can serve for all.
 rdma_share_login() {
@@ -27,6 +20,6 @@ rdma_share_login() {
 
 # rdma_bench FILTER OPTION...: print a figure from the one result, whose data must be right.
 rdma_bench() {
-	dpuscope bench -p "$TEST_DEVICE" --remote "$TEST_REMOTE" --json "${@:2}" >result.json
+	bench --json "${@:2}" >result.json
 	jq -e ".results[0] | select(.verified) | $1" result.json
 }

@@ -71,7 +71,7 @@ use_engine rdma
 allocate 4K
 remote dpuscope-agent serve - <"$debugfs/$dev/buffer/descriptor" >&2 &
 transfer to-host
-name=$(class_name)
+name=$(basename "$(class_of "$dev")")
 pmu=/sys/bus/event_source/devices/$name
 {
 	files "$debugfs" /sys/kernel/debug/cci_pmu_logger "/sys/class/dpuscope/$name/" "$pmu/" \
