@@ -9,8 +9,7 @@ BUILD := $(CURDIR)/build
 MAKEFLAGS += --no-print-directory
 
 .PHONY: all tools agent unit selftests demo check soak matrix lint docs fuzz coverage bench clean help
-.PHONY: promises hardware-check
-.PHONY: arm64 check-arm64
+.PHONY: promises hardware-check arm64 check-arm64 check-manual check-packages
 
 all: tools modules
 
@@ -43,7 +42,9 @@ check:
 matrix:
 	@PLAN=selftests/matrix/plan CHECK_LOGS=build/matrix selftests/check
 
-.PHONY: check-packages
+check-manual:
+	@SOAK=1 PLAN=selftests/manual.plan CHECK_LOGS=build/check-manual selftests/check
+
 check-packages:
 	@selftests/packages/run
 
@@ -105,6 +106,7 @@ help:
 	@echo 'make check [ONLY=WORDS]  all tests, or some: ONLY=unit, ONLY="6.12 lab"'
 	@echo 'make matrix [ONLY=WORDS] build for four kernels; boot the oldest and the newest'
 	@echo 'make check-packages      install, use and remove dpuscope in clean guests'
+	@echo 'make check-manual        run the examples of the manual in the lab'
 	@echo 'make lint [ONLY=WORDS]   checkpatch, shellcheck, modules, tools, or some files'
 	@echo 'make docs                the manual, in build/html/'
 	@echo 'make arm64               cross-build the agent, tools and modules in build/arm64/'

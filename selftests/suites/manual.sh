@@ -1,28 +1,31 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The manual's examples, run as they are printed. The full sweeps need SOAK=1.
-# timeout: 900
+# The examples of the manual and the README, run as they are printed. "make check"
+# takes the first two, and "make check-manual" all of them.
+# timeout: 1800
+# shellcheck disable=SC2016
 . "$(dirname "$0")/../lib/ktap.sh"
 . "$(dirname "$0")/../lib/engine.sh"
 
 # example PAGE TEXT: print the page's first literal block that holds TEXT.
 example() {
-	awk -v text="$2" '
-		/^[^ ]/ && index(block, text) { exit }
-		/^[^ ]/ { block = ""; inside = /::( sh)?$/; next }
-		inside { block = block substr($0, 3) "\n" }
-		END { printf "%s", block; exit !index(block, text) }' \
-		"$checkout/Documentation/$1.rst"
+	local file=$checkout/Documentation/$1.rst
+
+	[[ $1 != README ]] || file=$checkout/README.md
+	sed '/^```sh$/,/^```$/ { s/^```sh$/::/; t; s/^```$/./; t; s/^/  /; }' "$file" |
+		awk -v text="$2" '
+			found { next }
+			/^[^ ]/ && index(block, text) { found = 1; next }
+			/^[^ ]/ { block = ""; inside = /::( sh)?$/; next }
+			inside { block = block substr($0, 3) "\n" }
+			END { printf "%s", block; exit !index(block, text) }'
 }
 
-# follow PAGE TEXT: every command of that example must succeed.
+# follow PAGE TEXT [SED]: every command of that example must succeed. SED fills in
+# what the reader would, and gives an end to what has none.
 follow() {
-	example "$@" >example.sh || fail "$1.rst has no example with '$2'"
+	example "$1" "$2" | sed -E "${3-}" >example.sh || fail "$1 has no example with '$2'"
 	expect_ok bash -eo pipefail example.sh
-}
-
-need_soak() {
-	[[ ${SOAK-} ]] || skip "runs with SOAK=1"
 }
 
 # The examples put their files in the DPU's home directory.
@@ -31,38 +34,61 @@ use_far_home() {
 	defer remote rm -f data run.sh log.log descriptor.bin buffer.json
 }
 
-test_getting_started() {
+# For the examples that load or bind by hand.
+tidy_up() {
+	defer modprobe -rq pmu_logger dpuscope-{rdma,nvme,export} dpuscope
+	defer unbind_if_bound "$dev"
+}
+
+getting_started() {
 	use_far_home
 	follow start 'dpuscope doctor'
 	follow start '--output copy'
 	remote cat data | cmp - copy
 }
 
-test_a_job_with_echo_and_cat() {
+a_job_with_echo_and_cat() {
+	tidy_up
 	defer rm -f /tmp/first-megabyte
-	defer unbind_if_bound "$dev"
-	follow interfaces '> transfer'
+	follow "$@"
 	expect_match "$stdout" 'status=ok.*verified=1'
 	cmp -n 1M /bin/bash /tmp/first-megabyte
 }
 
-test_the_first_sweep_and_its_page() {
-	need_soak
+the_readme_without_tools() {
+	ln -s "$checkout/build" .
+	a_job_with_echo_and_cat README insmod
+}
+
+the_readme_with_tools() {
+	use_far_home
+	follow README 'make install' '/make install/d; s/YOUR_VERBS_PROGRAM/ibv_devinfo/
+		s/YOUR_PROGRAM/sleep 1/; s/dpuscope top/& 1/'
+	expect_match "$stdout" '8M .* yes'
+	remote cat data | cmp - copy
+	[[ -s report.html ]] || fail "there is no page"
+}
+
+the_first_sweep_and_its_page() {
 	follow start '--html'
 	expect_json '.results | length == 15 and all(.verified)' sweep.json
 	[[ -s report.html ]] || fail "there is no page"
 }
 
-test_the_receiver_and_its_sender() {
-	need_soak
+binding_for_good() {
+	tidy_up
+	follow usage '[--engine E]' 's/ens1f0/eth0/; s/\[--engine E\]/--engine none/'
+	expect_match "$stdout" "$dev +[0-9]+ +none"
+}
+
+the_receiver_and_its_sender() {
 	use_far_home
 	remote cp "$checkout/tools/agent/run.sh" .
 	follow usage mkfifo
 	remote cat data | cmp - copy
 }
 
-test_moving_over() {
-	need_soak
+moving_over() {
 	use_far_home
 	follow migrating --tag
 	expect_eq "$(wc -l <times_first.csv) $(wc -l <bw_first.csv)" '11 11' lines
@@ -70,6 +96,91 @@ test_moving_over() {
 	expect_eq "$(grep -c SUM <<<"$stdout")" 3 reports
 }
 
-need_lab pair
-need_module dpuscope dpuscope-rdma
+# The lab drifts, so the old result is a copy of the new.
+explaining() {
+	follow explaining compare 's/--save new.json/--size 4K:32K & \&\& cp new.json old.json/'
+	expect_match "$stdout" 'within.noise'
+}
+
+recording_and_reports() {
+	printf '%s\n' '[job]' ioengine=null size=1M time_based runtime=1 >job.fio
+	follow reports job.fio 's/--save/--size 4K:32K &/'
+	expect_match "$(<report.html)" '<svg'
+	follow man/dpuscope-report --csv
+	expect_match "$(<samples.csv)" '^timestamp,cycles,'
+}
+
+tracing_by_hand() {
+	tidy_up
+	ln -s "$checkout/build/modules/$(uname -r)"/*.ko .
+	follow tracing 'trace-cmd record'
+	expect_match "$stdout" 'dpuscope_sample: .* rx_dropped='
+	# The second line needs an Intel IIO PMU.
+	D=$device_dir follow tracing type=1 /iio0/d
+	expect_match "$(<"$device_dir/counter5")" faults
+	follow tracing 'perf stat' 's/perf stat.*/& sleep 2/'
+	expect_match "$stderr" 'dpuscope0/busy_ns/'
+	follow tracing cci_pmu_logger
+	expect_match "$(</sys/kernel/tracing/trace)" 'Counter_0'
+}
+
+profiling() {
+	tidy_up
+	expect_ok dpuscope bind "$dev"
+	remote timeout 120 ib_write_bw >/dev/null &
+	wait_for 60 remote sh -c 'ss -Hltn "sport = 18515" | grep -q .'
+	follow profiling ib_write_bw "s/DEV/$dev/; s/dpuscope top/& 1/"
+	expect_match "$stderr" 'write.* 4K_64K +5000 '
+	expect_match "$stdout" 'dpuscope_devices 1'
+	follow profiling dpuscope.prom 's,/var/lib/.*/,,'
+	expect_match "$(<dpuscope.prom)" dpuscope_bytes_total
+}
+
+three_ways_to_bind() {
+	local way
+
+	tidy_up
+	for way in 'dpuscope bind' debug sys.bus; do
+		follow engines driver_override "/$way/!d"
+		expect_eq "$(driver_of "$dev")" dpuscope-nvme "the driver"
+		expect_ok dpuscope unbind "$dev"
+	done
+	put "$pci/devices/$dev/driver_override" ''
+}
+
+nvme_jobs() {
+	follow "$@"
+	expect_match "$stdout" ' yes'
+	[[ ! -e first-256M ]] || cmp first-256M <(head -c 256M /dev/zero)
+}
+
+firmware_fills_a_buffer() {
+	tidy_up
+	follow engines edu-firmware '/^cd /d'
+	cmp expected received
+}
+
+add() {
+	ktap_add "$1" "$@"
+}
+
+need_lab "${LAB_TOPOLOGY-}"
+case $LAB_TOPOLOGY in
+pair)
+	add getting_started
+	add a_job_with_echo_and_cat interfaces '> transfer'
+	for name in the_readme_without_tools the_readme_with_tools the_first_sweep_and_its_page \
+		binding_for_good the_receiver_and_its_sender moving_over explaining \
+		recording_and_reports tracing_by_hand profiling; do
+		in_soak add $name
+	done
+	;;
+nvme)
+	add three_ways_to_bind
+	ktap_add nvme_in_usage nvme_jobs usage first-256M
+	ktap_add nvme_in_engines nvme_jobs engines first-256M
+	ktap_add a_window nvme_jobs engines --window
+	;;
+edu) add firmware_fills_a_buffer ;;
+esac
 ktap_main
