@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2034
-# Paths and messages for the lab's scripts on the machine.
+# Paths, messages and the cache, for the lab's scripts on the machine.
 
 lab=$(realpath "${BASH_SOURCE[0]%/*}/..")
 checkout=${lab%/selftests/lab}
@@ -45,4 +45,25 @@ once() {
 		touch "$dir/.done"
 	fi
 	exec {lock}>&-
+}
+
+# download DIR CMD...: fetch the packages that CMD names.
+download() {
+	local names
+
+	# shellcheck disable=SC2086
+	names=$("${@:2}") && (cd "$1" && apt-get download -qq -o APT::Sandbox::User=root $names)
+}
+
+# unpack DIR CMD...: make DIR hold the files of the packages that CMD names.
+unpack() {
+	rm -rf "$1"
+	mkdir -p "$1"
+	if ! download "$@" 2>/dev/null; then
+		"$checkout/scripts/deps" --update
+		download "$@" || die "cannot download the packages for $1: apt needs Debian 12's" \
+			"main and security archives. A kernel of your own can be given as --kernel PATH"
+	fi
+	find "$1" -maxdepth 1 -name '*.deb' -print0 | xargs -0 -P4 -I{} dpkg -x {} "$1"
+	rm "$1"/*.deb
 }
