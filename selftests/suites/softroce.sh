@@ -33,7 +33,7 @@ test_up_then_down() {
 # The devices' indexes then start from 0 again.
 reload_the_stack() {
 	rdma link del rxe0
-	modprobe -r rdma_rxe rdma_ucm
+	modprobe -r rdma_rxe rdma_ucm iw_cm ib_cm
 	[[ ! -d /sys/module/ib_core ]] || fail "ib_core is still loaded: $(</proc/modules)"
 	modprobe -a rdma_rxe rdma_ucm
 }
