@@ -76,6 +76,25 @@ dkms_leaves_out_kunit_tests() {
 	expect_eq "$(modules_of 6.12.0-kunit)" "$modules"
 }
 
+# As after installing OFED.
+dpkg_reconfigure_builds_again() {
+	host "rm /lib/modules/$release/updates/dkms/dpuscope-rdma.ko*"
+	expect_ok host 'dpkg-reconfigure dpuscope-dkms; dkms status dpuscope'
+	expect_match "$stdout" "$release, x86_64: installed"$'(\n|$)'
+	expect_ok host "modinfo -k $release dpuscope-rdma"
+}
+
+# The chroot's "uname -r" is the machine's, so this names the kernel.
+dkms_works_without_the_packages() {
+	local name
+
+	expect_ok host 'make -C dpuscope uninstall; make -C dpuscope install-tools install-dkms'
+	name=$(host 'basename /usr/src/dpuscope-*')
+	expect_ok host "dkms install ${name/-//} -k $release"
+	expect_eq "$(modules_of "$release")" "$modules"
+	expect_ok host "dkms remove ${name/-//} --all; rm -r /usr/src/$name"
+}
+
 install_on_the_dpu() {
 	remote "$system" mount "$SYSTEM"
 	expect_ok dpu "$dpu_install"
@@ -121,8 +140,8 @@ if [[ $HOW == deb ]]; then
 	dpu_install='dpkg -i /srv/dpuscope-agent_*.deb'
 	host_remove='dpkg -r dpuscope dpuscope-dkms'
 	dpu_remove='dpkg -r dpuscope-agent'
-	rehearsed=(dkms_signs_the_modules dkms_follows_a_kernel_without_rdma_and_tracing
-		dkms_leaves_out_kunit_tests)
+	rehearsed=(dkms_signs_the_modules dpkg_reconfigure_builds_again
+		dkms_follows_a_kernel_without_rdma_and_tracing dkms_leaves_out_kunit_tests)
 else
 	clone='git clone -q --no-hardlinks /srv/dpuscope.git; cd dpuscope'
 	[[ ${LAB_ROLE-} ]] || clone+="; export KDIR=/lib/modules/$release/build"
@@ -130,7 +149,7 @@ else
 	dpu_install="$clone; make -sj$(nproc) install-agent"
 	host_remove='make -C dpuscope uninstall; rm -r dpuscope'
 	dpu_remove=$host_remove
-	rehearsed=(sign_file_signs_the_modules)
+	rehearsed=(sign_file_signs_the_modules dkms_works_without_the_packages)
 fi
 
 if [[ ${LAB_ROLE-} ]]; then

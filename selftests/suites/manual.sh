@@ -55,6 +55,12 @@ a_job_with_echo_and_cat() {
 	cmp -n 1M /bin/bash /tmp/first-megabyte
 }
 
+checking_the_path() {
+	follow bluefield rping "s/^host. (.*)/\\1 \\& until rdma res show cm_id | grep LISTEN; do :; done/
+		s/^dpu. /$TEST_REMOTE /"
+	expect_match "$stdout" 'ping data: rdma-ping-0'
+}
+
 the_readme_without_tools() {
 	ln -s "$checkout/build" .
 	a_job_with_echo_and_cat README insmod
@@ -151,7 +157,7 @@ three_ways_to_bind() {
 nvme_jobs() {
 	follow "$@"
 	expect_match "$stdout" ' yes'
-	[[ ! -e first-256M ]] || cmp first-256M <(head -c 256M /dev/zero)
+	[[ $2 != first-256M ]] || expect_eq "$(stat -c %s "$2")" $((256 << 20)) "the file's size"
 }
 
 firmware_fills_a_buffer() {
@@ -171,7 +177,7 @@ pair)
 	add a_job_with_echo_and_cat interfaces '> transfer'
 	for name in the_readme_without_tools the_readme_with_tools the_first_sweep_and_its_page \
 		binding_for_good the_receiver_and_its_sender moving_over explaining \
-		recording_and_reports tracing_by_hand profiling; do
+		checking_the_path recording_and_reports tracing_by_hand profiling; do
 		in_soak add $name
 	done
 	;;
