@@ -79,8 +79,8 @@ dkms_leaves_out_kunit_tests() {
 # As after installing OFED.
 dpkg_reconfigure_builds_again() {
 	host "rm /lib/modules/$release/updates/dkms/dpuscope-rdma.ko*"
-	expect_ok host 'dpkg-reconfigure dpuscope-dkms; dkms status dpuscope'
-	expect_match "$stdout" "$release, x86_64: installed"$'(\n|$)'
+	expect_ok host 'dpkg-reconfigure dpuscope-dkms'
+	expect_match "$(host 'dkms status dpuscope')" ': installed$'
 	expect_ok host "modinfo -k $release dpuscope-rdma"
 }
 
