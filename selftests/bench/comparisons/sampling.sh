@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # A polled job's throughput while it is sampled into ftrace each millisecond, and while it is not.
 # lab: --topology nvme
-# timeout: 300
+# timeout: 400
 . "$(dirname "$0")/../lib/bench.sh"
 . "$(dirname "$0")/../../lib/sampler.sh"
 
@@ -26,13 +26,21 @@ rate() {
 	setting control 0
 }
 
+# In an emulator, any CPU that wakes takes time from the threads that play the device.
+rate_beside_a_timer() {
+	taskset -c 0 ticker >/dev/null &
+	rate
+	kill $!
+}
+
 need_lab nvme
 need_tracing
-need_command taskset pgrep
+need_command taskset pgrep ticker
 need_module dpuscope dpuscope-nvme
 use_engine nvme
 capture
 setting period_us 1000
 
 compare "1 ms, on a CPU of its own" MB/s at-least 0.97 "rate 0" rate
+compare "1 ms, against an empty timer there" MB/s none 0 "rate 0" rate_beside_a_timer
 compare "1 ms, on the job's CPU" MB/s none 0 "rate 1" rate
