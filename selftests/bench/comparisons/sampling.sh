@@ -15,14 +15,17 @@ pin() {
 	done
 }
 
-# rate [SAMPLER_CPU]: the job is on CPU 1.
+# The job is on CPU 1.
 rate() {
-	if (($#)); then
-		setting control 1
-		pin '^dpusample/' "$1"
-	fi
 	taskset -c 1 dpuscope bench -p "$dev" --size 4K --depth 32 --runs 3 --duration 0.6s --json |
 		jq '.results[0].bytes_per_s / 1e6'
+}
+
+# sampled_rate SAMPLER_CPU
+sampled_rate() {
+	setting control 1
+	pin '^dpusample/' "$1"
+	rate
 	setting control 0
 }
 
@@ -41,6 +44,6 @@ use_engine nvme
 capture
 setting period_us 1000
 
-compare "1 ms, on a CPU of its own" MB/s at-least 0.97 "rate 0" rate
-compare "1 ms, against an empty timer there" MB/s none 0 "rate 0" rate_beside_a_timer
-compare "1 ms, on the job's CPU" MB/s none 0 "rate 1" rate
+compare "1 ms, on a CPU of its own" MB/s at-least 0.97 "sampled_rate 0" rate
+compare "1 ms, against an empty timer there" MB/s none 0 "sampled_rate 0" rate_beside_a_timer
+compare "1 ms, on the job's CPU" MB/s none 0 "sampled_rate 1" rate
