@@ -63,7 +63,7 @@ test_the_figures_agree_with_each_other_and_the_device() {
 	expect_json '.results[] | [.ci95_bytes_per_s[0], .median_bytes_per_s, .ci95_bytes_per_s[1]],
 		(.latency_ns | [1, .min, .p50, .p99, .p999, .max]) | . == sort'
 	expect_json "[.results[] | .bytes + .warmup_bytes + .latency_pass_bytes] | add ==
-		$(total bytes_to_host) - $before"
+		$(device_field bytes_to_host) - $before"
 }
 
 test_both_directions_give_two_results() {
