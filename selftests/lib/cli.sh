@@ -65,3 +65,12 @@ small_disk() {
 	mount -t tmpfs -o "size=$2" small "$1"
 	defer umount -l "$PWD/$1"
 }
+
+# trace-cmd copies and compresses /proc/kallsyms, which takes an emulated guest about 10 s.
+# Our events name no kernel address, so one line of it is enough for the rest of the case.
+hide_kernel_symbols() {
+	[[ ${LAB_ROLE-} ]] || return 0
+	head -n 1 /proc/kallsyms >"$suite_dir/kallsyms"
+	mount --bind "$suite_dir/kallsyms" /proc/kallsyms
+	defer umount /proc/kallsyms
+}
