@@ -9,7 +9,7 @@ override KDIR := $(abspath $(patsubst ~/%,$(HOME)/%,$(KDIR)))
 RELEASE := $(shell sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' \
 	$(KDIR)/include/generated/utsrelease.h 2>/dev/null)
 
-MODULE_SOURCES := $(sort $(shell find Kbuild kmod uapi -type f))
+MODULE_SOURCES := $(sort $(shell find Kbuild common kmod uapi -type f))
 MODULE_LINKS := $(BUILD)/kbuild/$(RELEASE)
 MODULE_OUTPUT := $(BUILD)/modules/$(RELEASE)
 
@@ -43,7 +43,7 @@ $(MODULE_LINKS)/.built: $(MODULE_LINKS)/.inputs $(MODULE_SOURCES) \
 			$(wildcard $(KDIR)/Module.symvers)
 	@find $(@D) -type l -delete
 	@mkdir -p $(MODULE_OUTPUT)
-	@cp -rsf $(addprefix $(CURDIR)/,Kbuild kmod uapi) $(@D)
+	@cp -rsf $(addprefix $(CURDIR)/,Kbuild common kmod uapi) $(@D)
 	@$(MAKE) $(KBUILD_ARGS) modules
 	@rm -f $(MODULE_OUTPUT)/*.ko
 	@cd $(@D) && sed 's/\.o$$/.ko/' modules.order | xargs cp -t $(MODULE_OUTPUT)

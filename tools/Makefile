@@ -2,8 +2,8 @@
 # make [all|agent|unit] [O=DIR] [CROSS_COMPILE=PREFIX] [CC=COMPILER]
 #      [WERROR=1] [CHECK=sparse] [COVERAGE=1] [V=1]
 #
-# Sources are found by wildcard. Programs link against archives, so each gets
-# only the objects that it uses: that keeps the agent to libc and rdma-core.
+# Each folder that ../scripts/layers.mk names becomes an archive of all its sources.
+# A program gets only the objects that it uses, which keeps the agent to libc and rdma-core.
 
 ifneq ($(words $(CURDIR) $(or $(O),.)),2)
 $(error make cannot work in a path with a space: "$(CURDIR)"$(if $(O), or "$(O)"))
@@ -72,25 +72,37 @@ endif
 
 objects = $(patsubst %.c,$(OBJ)/%.o,$(1))
 
-# The part of lib/ that needs only libc, and that the agent may use.
-BASE_OBJS := $(call objects,$(addprefix lib/,device.c error.c file.c sysfs.c units.c user.c))
-LIB_OBJS := $(filter-out $(BASE_OBJS),$(call objects,$(wildcard lib/*.c)))
-CLI_OBJS := $(call objects,$(wildcard cli/*.c))
-AGENT_OBJS := $(call objects,$(wildcard agent/*.c))
-HOOK_OBJS := $(call objects,$(wildcard verbs-hook/*.c))
+include ../scripts/layers.mk
+FOLDERS := $(patsubst uses.tools/%,%,$(filter uses.tools/%,$(.VARIABLES)))
+# These need only libc and rdma-core, so that the agent may use them.
+AGENT_FOLDERS := agent $(patsubst tools/%,%,$(uses.tools/agent))
+
+# find(FOLDER, PATTERN): the files that match, at any depth.
+find = $(wildcard $(1)/$(2)) $(foreach sub,$(wildcard $(1)/*/),$(call find,$(sub:/=),$(2)))
+sources = $(foreach file,$(call find,$(1),*.c),$(if $(findstring /tests/,$(file)),,$(file)))
+test_files = $(filter-out $(call sources,$(1)),$(call find,$(1),*.c))
+archives = $(patsubst %,$(OBJ)/%.a,$(1) $(patsubst tools/%,%,$(uses.tools/$(1))) common)
+libraries = $(if $(filter $(1),$(AGENT_FOLDERS)),$(AGENT_LIBS),$(CLI_LIBS))
+
+vpath common/%.c ..
+COMMON_OBJS := $(call objects,$(patsubst ../%,%,$(wildcard ../common/*.c)))
+# hooked.c reads what the hook writes, and is no part of the hook.
+HOOK_OBJS := $(call objects,$(filter-out hook/hooked.c,$(call sources,hook)))
 HOOK := $(O)/lib/libdpuscope-verbs.so
 
-# DIR/tests/NAME.c becomes unit/DIR-NAME. A file with a header beside it is no
-# test but a helper, which all of that directory's tests may use.
-HELPERS := $(wildcard $(patsubst %.h,%.c,$(wildcard */tests/*.h)))
-TESTS := $(filter-out $(HELPERS),$(wildcard */tests/*.c))
-unit_name = $(O)/unit/$(subst /tests/,-,$(1:.c=))
+# FOLDER/tests/NAME.c becomes unit/FOLDER-NAME. A file with a header beside it is no
+# test but a helper, which the tests of that folder and of the folders above it may use.
+TEST_FILES := $(foreach folder,$(FOLDERS),$(call test_files,$(folder)))
+HELPERS := $(foreach file,$(TEST_FILES),$(if $(wildcard $(file:.c=.h)),$(file)))
+TESTS := $(filter-out $(HELPERS),$(TEST_FILES))
+unit_name = $(O)/unit/$(subst /,-,$(subst /tests/,/,$(1:.c=)))
+top_folder = $(firstword $(subst /, ,$(1)))
 
 .PHONY: all agent unit
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: $(if $(CLI_OBJS),$(O)/bin/dpuscope) $(if $(AGENT_OBJS),agent) $(HOOK)
+all: $(O)/bin/dpuscope agent $(HOOK)
 	@:
 
 agent: $(O)/bin/dpuscope-agent
@@ -99,11 +111,11 @@ agent: $(O)/bin/dpuscope-agent
 unit: $(foreach test,$(TESTS),$(call unit_name,$(test)))
 	@:
 
-$(LIB_OBJS) $(CLI_OBJS) $(call objects,$(TESTS) $(HELPERS)): PKG_CPPFLAGS = $(CLI_CPPFLAGS)
+$(patsubst %,$(OBJ)/%/%.o,$(filter-out $(AGENT_FOLDERS),$(FOLDERS))): PKG_CPPFLAGS = $(CLI_CPPFLAGS)
 
 # Two additions to memory are fewer instructions than one of vectors.
 $(HOOK_OBJS): ALL_CFLAGS += -fPIC -fno-tree-vectorize
-$(OBJ)/cli/profile_child.o: ALL_CPPFLAGS += -DMULTIARCH='"$(shell $(CC) -print-multiarch)"'
+$(OBJ)/cli/profile/child.o: ALL_CPPFLAGS += -DMULTIARCH='"$(shell $(CC) -print-multiarch)"'
 
 $(OBJ)/%.o: %.c Makefile
 	$(call say,CC,$@)$(NEED_RDMA)
@@ -113,10 +125,11 @@ ifneq ($(CHECK),)
 	$(Q)$(CHECK) $(CHECKFLAGS) $(ALL_CPPFLAGS) -std=gnu11 $<
 endif
 
-$(OBJ)/base.a: $(BASE_OBJS)
-$(OBJ)/lib.a: $(LIB_OBJS) $(OBJ)/verbs-hook/ledger.o
-$(OBJ)/cli.a: $(filter-out %/main.o,$(CLI_OBJS))
-$(OBJ)/agent.a: $(filter-out %/main.o,$(AGENT_OBJS))
+$(foreach folder,$(filter-out hook,$(FOLDERS)),$(eval $(OBJ)/$(folder).a: \
+	$(call objects,$(filter-out %/main.c,$(call sources,$(folder))))))
+# The rest of the hook would replace libibverbs' functions in a program that linked it.
+$(OBJ)/hook.a: $(call objects,hook/hooked.c hook/ledger.c)
+$(OBJ)/common.a: $(COMMON_OBJS)
 
 $(OBJ)/%.a:
 	$(call say,AR,$@)
@@ -129,26 +142,26 @@ define link
 	$(Q)$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(1) $(LDLIBS)
 endef
 
-$(O)/bin/dpuscope: $(CLI_OBJS) $(OBJ)/lib.a $(OBJ)/base.a
+$(O)/bin/dpuscope: $(OBJ)/cli/main.o $(call archives,cli)
 	$(call link,$(CLI_LIBS))
 
-$(O)/bin/dpuscope-agent: $(AGENT_OBJS) $(OBJ)/base.a
+$(O)/bin/dpuscope-agent: $(OBJ)/agent/main.o $(call archives,agent)
 	$(call link,$(AGENT_LIBS))
 
 # It must not need libibverbs: it is loaded into every program that a script starts.
-HOOK_LDFLAGS := -shared -Wl,-z,defs,-z,nodelete,--version-script=verbs-hook/exports.map -ldl
+HOOK_LDFLAGS := -shared -Wl,-z,defs,-z,nodelete,--version-script=hook/exports.map -ldl
 
 $(HOOK): $(HOOK_OBJS)
 	$(call link,$(HOOK_LDFLAGS))
 
-$(OBJ)/verbs-hook/entry.o: verbs-hook/exports.map
+$(OBJ)/hook/entry.o: hook/exports.map
 
-# unit_rule(SOURCE, DIR)
+# unit_rule(SOURCE, FOLDER). A test gets only the archives that its folder may use.
 define unit_rule
-$(call unit_name,$(1)): $(call objects,$(1) $(filter $(2)/%,$(HELPERS))) \
-		$(patsubst %,$(OBJ)/%.a,$(filter cli agent,$(2)) $(if $(filter agent,$(2)),,lib) base)
-	$$(call link,-lcmocka $(if $(filter agent,$(2)),$$(AGENT_LIBS),$$(CLI_LIBS)))
+$(call unit_name,$(1)): $(call objects,$(1)) $(OBJ)/test-helpers.a $(call archives,$(2))
+	$$(call link,-lcmocka $$(call libraries,$(2)))
 endef
-$(foreach test,$(TESTS),$(eval $(call unit_rule,$(test),$(firstword $(subst /, ,$(test))))))
+$(foreach test,$(TESTS),$(eval $(call unit_rule,$(test),$(call top_folder,$(test)))))
+$(OBJ)/test-helpers.a: $(call objects,$(HELPERS))
 
--include $(wildcard $(OBJ)/*/*.d $(OBJ)/*/tests/*.d)
+-include $(call find,$(OBJ),*.d)

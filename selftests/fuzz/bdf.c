@@ -7,7 +7,7 @@
 
 #include "fuzz.h"
 #include "kmod/core/parse.h"
-#include "lib/device.h"
+#include "base/device.h"
 
 void fuzz(char *text, size_t len __maybe_unused)
 {

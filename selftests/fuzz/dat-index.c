@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "fuzz.h"
-#include "lib/trace_format.h"
+#include "trace/format.h"
 
 /* So that a seed need not spell out the rest of its page. */
 #define PADDED_BYTES	4096

@@ -6,15 +6,15 @@
  */
 #include <unistd.h>
 
-#include "lib/trace_format.h"
+#include "trace/format.h"
 
 #pragma clang diagnostic ignored "-Wmissing-prototypes"
 #define trace_dat_read	read_with_libtracecmd
-#include "lib/trace_dat.c"
+#include "trace/dat.c"
 #undef trace_dat_read
 
 #include "fuzz.h"
-#include "lib/timeline.h"
+#include "trace/timeline.h"
 
 #define PAGE_BYTES	1024
 

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "fuzz.h"
-#include "lib/byteorder.h"
-#include "lib/timeline.h"
+#include "base/byteorder.h"
+#include "trace/timeline.h"
 #include "uapi/dpuscope_wire.h"
 
 int fuzz_file(const char *text, size_t len)

@@ -2,7 +2,7 @@
 /* What the module accepts from an agent. */
 #include "fuzz.h"
 #include "kmod/engines/rdma/message.h"
-#include "lib/byteorder.h"
+#include "base/byteorder.h"
 
 #define SPAN_BYTES	4096
 

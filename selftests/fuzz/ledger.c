@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "fuzz.h"
-#include "lib/hooked.h"
+#include "hook/hooked.h"
 
 void fuzz(char *text, size_t len)
 {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* bench's command line, with its sizes, CPU lists, block ranges, addresses and perf events. */
-#include "cli/bench.h"
+#include "cli/bench/bench.h"
 #include "fuzz.h"
 
 #define MAX_WORDS	32

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* profile's and bench's JSON, as report --html reads them. */
-#include "cli/page.h"
+#include "cli/report/html/page.h"
 #include "fuzz.h"
 
 void fuzz(char *text, size_t len)

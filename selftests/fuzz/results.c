@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "fuzz.h"
-#include "lib/results.h"
-#include "lib/tag.c"
+#include "results/results.h"
+#include "results/tag.c"
 
 static void check_group(const struct results_group *group)
 {

@@ -22,11 +22,7 @@ $(OBJ)/fuzz/%.o $(OBJ)/kmod/%.o: PKG_CPPFLAGS = $(CLI_CPPFLAGS) -I$(O)/include -
 $(MODULE_OBJS) $(call objects,fuzz/fuzz.c $(FUZZ_TARGETS:%=fuzz/%.c)): | $(EMPTY_HEADERS)
 
 $(OBJ)/module.a: $(MODULE_OBJS)
-$(OBJ)/parsers.a: $(call objects,agent/descriptor.c agent/message.c $(wildcard cli/page*.c) \
-	cli/report_summary.c cli/bench_options.c cli/command.c cli/target.c)
 
 $(addprefix $(O)/bin/,$(FUZZ_TARGETS)): $(O)/bin/%: $(OBJ)/fuzz/%.o $(OBJ)/fuzz/fuzz.o \
-		$(patsubst %,$(OBJ)/%.a,module parsers lib base)
+		$(OBJ)/module.a $(OBJ)/agent.a $(call archives,cli)
 	$(call link,-fsanitize=fuzzer $(CLI_LIBS) $(AGENT_LIBS))
-
--include $(wildcard $(MODULE_OBJS:.o=.d))

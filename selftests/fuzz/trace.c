@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The text of tracefs, trace-cmd report and the kernel log. */
 #include "fuzz.h"
-#include "lib/timeline.h"
+#include "trace/timeline.h"
 
 static int check_record(const struct trace_record *record, void *nr)
 {

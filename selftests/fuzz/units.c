@@ -2,7 +2,7 @@
 /* The module and the tools must read a number alike. */
 #include "fuzz.h"
 #include "kmod/core/parse.h"
-#include "lib/units.h"
+#include "base/units.h"
 
 static void check_size(const char *text)
 {

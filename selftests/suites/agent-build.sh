@@ -22,8 +22,8 @@ test_the_agent_builds_alone() {
 }
 
 test_the_rest_of_the_machine_is_out_of_reach() {
-	expect_error 2 pkg-config bare_make "$PWD/tools/lib/module.o"
-	expect_error 2 'libkmod.h: No such file' bare_make CLI_CPPFLAGS= "$PWD/tools/lib/module.o"
+	expect_error 2 pkg-config bare_make "$PWD/tools/host/module.o"
+	expect_error 2 'libkmod.h: No such file' bare_make CLI_CPPFLAGS= "$PWD/tools/host/module.o"
 }
 
 need_command dpkg-query

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "adapter.h"
-#include "lib/error.h"
+#include "base/error.h"
 
 /* A queue this deep fits on any device that advertises it. */
 #define SURE_DEPTH	1024

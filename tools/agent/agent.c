@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "agent.h"
+#include "base/file.h"
 #include "choice.h"
-#include "lib/file.h"
 #include "memory.h"
 #include "report.h"
 #include "session.h"

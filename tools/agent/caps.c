@@ -2,8 +2,8 @@
 #include <sys/param.h>
 
 #include "caps.h"
-#include "uapi/dpuscope_wire.h"
 #include "uapi/dpuscope_plan.h"
+#include "uapi/dpuscope_wire.h"
 
 #define MAX_OP_BYTES	(1U << 30)
 /* The connection manager has a byte for it, in which 255 has another meaning. */

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
+#include "base/error.h"
+#include "base/sysfs.h"
 #include "choice.h"
-#include "lib/error.h"
-#include "lib/sysfs.h"
 
 #define LOWER		"lower_"
 /* The kernel's own limit on stacked netdevs. */

@@ -3,7 +3,7 @@
 #ifndef AGENT_CHOICE_H
 #define AGENT_CHOICE_H
 
-#include "lib/device.h"
+#include "base/device.h"
 
 /**
  * struct choice - what -p named

@@ -4,9 +4,9 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "chore.h"
 #include "control.h"
-#include "lib/error.h"
 #include "thread.h"
 
 struct chore {

@@ -6,10 +6,10 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/clock.h"
+#include "base/error.h"
 #include "chore.h"
 #include "connection.h"
-#include "lib/clock.h"
-#include "lib/error.h"
 #include "memory.h"
 #include "message.h"
 

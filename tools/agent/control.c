@@ -6,10 +6,10 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+#include "base/error.h"
 #include "channel.h"
 #include "control.h"
-#include "lib/clock.h"
-#include "lib/error.h"
 #include "memory.h"
 
 #define RING		DPUSCOPE_WIRE_CONTROL_RING

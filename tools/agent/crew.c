@@ -7,9 +7,9 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "channel.h"
 #include "crew.h"
-#include "lib/clock.h"
 #include "thread.h"
 
 #define MAX_LANES	(DPUSCOPE_NR_DIRECTIONS * DPUSCOPE_MAX_QUEUES)

@@ -6,10 +6,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/byteorder.h"
+#include "base/error.h"
+#include "base/file.h"
 #include "descriptor.h"
-#include "lib/byteorder.h"
-#include "lib/error.h"
-#include "lib/file.h"
 
 #define INFO_MAX_BYTES	8192
 #define COPY_AGAIN	"; copy it from the host again"

@@ -10,8 +10,8 @@
 
 #include <stdatomic.h>
 
+#include "base/error.h"
 #include "caps.h"
-#include "lib/error.h"
 #include "uapi/dpuscope_histogram.h"
 #include "uapi/dpuscope_plan.h"
 

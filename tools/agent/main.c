@@ -2,7 +2,7 @@
 #include <signal.h>
 
 #include "agent.h"
-#include "lib/error.h"
+#include "base/error.h"
 #include "report.h"
 #include "uapi/dpuscope_wire.h"
 

@@ -7,8 +7,8 @@
 #include <sys/param.h>
 #include <sys/resource.h>
 
-#include "lib/error.h"
-#include "lib/units.h"
+#include "base/error.h"
+#include "base/units.h"
 #include "memory.h"
 
 #define SPARE_BYTES	(16ULL << 20)

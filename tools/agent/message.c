@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/error.h"
 #include "descriptor.h"
-#include "lib/error.h"
 #include "message.h"
 
 static const size_t request_bytes[] = {

@@ -5,8 +5,8 @@
 
 #include <stddef.h>
 
+#include "base/byteorder.h"
 #include "caps.h"
-#include "lib/byteorder.h"
 #include "uapi/dpuscope_plan.h"
 #include "uapi/dpuscope_wire.h"
 

@@ -3,7 +3,7 @@
 #include <netdb.h>
 #include <string.h>
 
-#include "lib/error.h"
+#include "base/error.h"
 #include "options.h"
 
 #define SEE_HELP	"; see dpuscope-agent --help"

@@ -4,9 +4,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/error.h"
+#include "base/file.h"
 #include "chore.h"
-#include "lib/error.h"
-#include "lib/file.h"
 #include "output.h"
 
 #define RETRY_MS	20

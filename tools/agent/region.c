@@ -12,11 +12,11 @@
 #endif
 #include <xxhash.h>
 
+#include "base/byteorder.h"
+#include "base/error.h"
+#include "base/file.h"
+#include "base/units.h"
 #include "chore.h"
-#include "lib/byteorder.h"
-#include "lib/error.h"
-#include "lib/file.h"
-#include "lib/units.h"
 #include "memory.h"
 #include "region.h"
 #include "uapi/dpuscope_plan.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
-#include "lib/error.h"
+#include "base/error.h"
 #include "report.h"
 
 static const char *const labels[] = { "bytes:", "time:", "BW:" };

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cli/target.h"
-#include "lib/interrupt.h"
+#include "process/interrupt.h"
 
 static int parse(struct args *args, struct target *target, enum emit_format *format)
 {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
+#include "base/error.h"
 #include "cli/command.h"
-#include "lib/error.h"
 
 #define HELP_COLUMN	29
 

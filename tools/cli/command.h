@@ -63,7 +63,7 @@ struct args {
  * @options: ends with an empty row. --help is implied
  * @details: optional: lines that end the help
  * @takes_command: what follows "--" is left in args->rest, and is not words
- * @run: returns 0, an error (see lib/error.h), or a child's exit status to pass on
+ * @run: returns 0, an error (see base/error.h), or a child's exit status to pass on
  */
 struct command {
 	const char *name;

@@ -5,14 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/error.h"
+#include "base/text.h"
+#include "base/units.h"
 #include "cli/command.h"
-#include "lib/change.h"
-#include "lib/emit.h"
-#include "lib/error.h"
-#include "lib/results.h"
-#include "lib/stats.h"
-#include "lib/text.h"
-#include "lib/units.h"
+#include "output/emit.h"
+#include "results/results.h"
+#include "results/significance.h"
+#include "results/stats.h"
 
 #define DEFAULT_THRESHOLD	0.05
 

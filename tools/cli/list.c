@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/error.h"
+#include "base/sysfs.h"
 #include "cli/target.h"
-#include "lib/error.h"
-#include "lib/sysfs.h"
 
 static bool is_among(const char *bdf, const struct device_info *infos, size_t nr)
 {

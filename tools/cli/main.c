@@ -3,8 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "cli/command.h"
-#include "lib/error.h"
 #include "uapi/dpuscope.h"
 
 static const struct command *const commands[] = {

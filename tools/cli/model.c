@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
 
+#include "base/error.h"
+#include "base/units.h"
 #include "cli/target.h"
-#include "lib/error.h"
-#include "lib/link.h"
-#include "lib/units.h"
+#include "host/pcie_link.h"
 
 #define DEFAULT_MPS_BYTES	256
 #define DEFAULT_MRRS_BYTES	512

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/file.h"
+#include "base/units.h"
+#include "cli/recorder.h"
 #include "cli/target.h"
-#include "lib/child.h"
-#include "lib/clock.h"
-#include "lib/error.h"
-#include "lib/file.h"
-#include "lib/interrupt.h"
-#include "lib/recorder.h"
-#include "lib/units.h"
+#include "process/child.h"
+#include "process/interrupt.h"
 
 enum {
 	ARG_PERIOD = ARG_AFTER_TARGET,

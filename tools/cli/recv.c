@@ -7,12 +7,12 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "base/error.h"
+#include "base/file.h"
 #include "cli/target.h"
-#include "lib/error.h"
-#include "lib/file.h"
-#include "lib/handover.h"
-#include "lib/interrupt.h"
-#include "lib/reference.h"
+#include "client/handover.h"
+#include "process/interrupt.h"
+#include "results/reference.h"
 
 #define SENDER_POLL_MS	100
 

@@ -6,13 +6,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/error.h"
+#include "base/sysfs.h"
 #include "cli/command.h"
-#include "lib/address.h"
-#include "lib/emit.h"
-#include "lib/error.h"
-#include "lib/interrupt.h"
-#include "lib/rdma_link.h"
-#include "lib/sysfs.h"
+#include "host/address.h"
+#include "output/emit.h"
+#include "process/interrupt.h"
+#include "rdma/link.h"
 
 /* Has a file for each device that "up" made. Like them, it is gone after a reboot. */
 #define RECORD_DIR	"/run/dpuscope-softroce"

@@ -2,10 +2,10 @@
 #include <arpa/inet.h>
 #include <string.h>
 
+#include "base/error.h"
+#include "base/sysfs.h"
+#include "base/units.h"
 #include "cli/target.h"
-#include "lib/error.h"
-#include "lib/sysfs.h"
-#include "lib/units.h"
 
 int target_take_listening(struct dpuscope_buffer_params *buffer, int key, const struct args *args)
 {

@@ -4,8 +4,8 @@
 #define DPUSCOPE_CLI_TARGET_H
 
 #include "cli/command.h"
-#include "lib/binding.h"
-#include "lib/emit.h"
+#include "client/binding.h"
+#include "output/emit.h"
 #include "uapi/dpuscope_ioctl.h"
 
 enum {

@@ -11,7 +11,7 @@
 #include <cmocka.h>
 
 #include "agent/caps.h"
-#include "lib/error.h"
+#include "base/error.h"
 
 /* @call fails, and its error has @words in it. */
 #define assert_refused(call, words)	support_refused(call, words, __FILE__, __LINE__)

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "cli/bench.h"
-#include "lib/file.h"
-#include "lib/tests/unit.h"
+#include "base/file.h"
+#include "base/tests/unit.h"
+#include "cli/bench/bench.h"
 
 #define BDF	"0000:5e:00.0"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "cli/bench.h"
-#include "lib/tests/unit.h"
+#include "base/tests/unit.h"
+#include "cli/bench/bench.h"
 
 static struct bench_options options;
 

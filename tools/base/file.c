@@ -1,0 +1,384 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/magic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/user.h"
+
+#define MAX_LINKS	40
+#define MAX_TEMP_TRIES	100
+#define BLOCK_BYTES	65536
+
+/* Follows a call made after user_files_begin(). True if root should repeat it. */
+static bool refused_to_user(bool as_user, int result)
+{
+	if (!as_user)
+		return false;
+	user_files_end();
+	return result < 0 && (errno == EACCES || errno == EPERM);
+}
+
+static int stat_path(const char *path, struct stat *st)
+{
+	bool as_user = user_files_begin();
+	int result = stat(path, st);
+
+	return refused_to_user(as_user, result) ? stat(path, st) : result;
+}
+
+static int read_link(const char *path, char *to)
+{
+	bool as_user = user_files_begin();
+	int len = readlink(path, to, PATH_MAX - 1);
+
+	return refused_to_user(as_user, len) ? readlink(path, to, PATH_MAX - 1) : len;
+}
+
+static int rename_path(const char *from, const char *to)
+{
+	bool as_user = user_files_begin();
+	int result = rename(from, to);
+
+	return refused_to_user(as_user, result) ? rename(from, to) : result;
+}
+
+static int unlink_path(const char *path)
+{
+	bool as_user = user_files_begin();
+	int result = unlink(path);
+
+	return refused_to_user(as_user, result) ? unlink(path) : result;
+}
+
+/* What root has to create goes to @heir's owner, or else to the invoking user. */
+static int open_path(const char *path, int flags, mode_t mode, const struct stat *heir)
+{
+	bool as_user = user_files_begin();
+	int fd = open(path, flags | O_CLOEXEC | O_NOCTTY, mode);
+	bool creates;
+	uid_t uid;
+	gid_t gid;
+
+	if (!refused_to_user(as_user, fd))
+		return fd;
+	creates = (flags & O_CREAT) && access(path, F_OK);
+	fd = open(path, flags | O_CLOEXEC | O_NOCTTY, mode);
+	if (fd >= 0 && creates && user_invoking(&uid, &gid) &&
+	    fchown(fd, heir ? heir->st_uid : uid, heir ? heir->st_gid : gid))
+		error_note("%s stays root's: %s", path, strerror(errno));
+	return fd;
+}
+
+/* With its final slash; 0 for a bare name. */
+static int directory_len(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash - path + 1 : 0;
+}
+
+/* A link there, such as /dev/stdout's, stands for an open file and not for a name. */
+static bool lies_in_proc(const char *path)
+{
+	char directory[PATH_MAX + 1];
+	struct statfs fs;
+
+	snprintf(directory, sizeof(directory), "%.*s.", directory_len(path), path);
+	return !statfs(directory, &fs) && fs.f_type == PROC_SUPER_MAGIC;
+}
+
+/* Unlike realpath(), this also finds where a dangling link points. */
+static int follow_links(struct file_out *out, bool *in_place)
+{
+	char link[PATH_MAX];
+
+	for (int i = 0; i < MAX_LINKS; i++) {
+		int len = read_link(out->target, link);
+		int keep;
+
+		if (len < 0)
+			return 0;
+		if (lies_in_proc(out->target)) {
+			*in_place = true;
+			return 0;
+		}
+		keep = link[0] == '/' ? 0 : directory_len(out->target);
+		if (keep + len >= PATH_MAX)
+			return error_errno(ENAMETOOLONG, "cannot write %s", out->name);
+		memcpy(out->target + keep, link, len);
+		out->target[keep + len] = '\0';
+	}
+	return error_errno(ELOOP, "cannot write %s", out->name);
+}
+
+/* @old->st_mode is 0 unless there is a file whose mode and owner should last. */
+static int find_target(struct file_out *out, const char *name, unsigned int flags,
+		       struct stat *old, bool *in_place)
+{
+	out->fd = -1;
+	out->name = name;
+	out->temp[0] = '\0';
+	old->st_mode = 0;
+	*in_place = false;
+	if (!*name)
+		return error_set(ENOENT, "cannot write a file with an empty name");
+	if (strlen(name) >= sizeof(out->target))
+		return error_errno(ENAMETOOLONG, "cannot write %.64s...", name);
+	memcpy(out->target, name, strlen(name) + 1);
+	if (flags & FILE_PRIVATE)
+		return 0;
+	/* The kernel walks the links first, so that fs.protected_symlinks holds. */
+	if (stat_path(name, old)) {
+		if (errno != ENOENT)
+			return error_errno(errno, "cannot write %s", name);
+		return follow_links(out, in_place);
+	}
+	if (S_ISDIR(old->st_mode))
+		return error_errno(EISDIR, "cannot write %s", name);
+	if (geteuid() && access(name, W_OK))
+		return error_errno(errno, "cannot write %s", name);
+	*in_place = !S_ISREG(old->st_mode);
+	return *in_place ? 0 : follow_links(out, in_place);
+}
+
+static int create_temp(struct file_out *out, unsigned int flags, const struct stat *old)
+{
+	mode_t mode = (flags & FILE_PRIVATE) || old->st_mode ? 0600 : 0666;
+	int tries = 0, err;
+
+	do {
+		if (snprintf(out->temp, sizeof(out->temp), "%.*s.dpuscope-%d-%" PRIx64,
+			     directory_len(out->target), out->target, getpid(),
+			     monotonic_ns()) >= (int)sizeof(out->temp)) {
+			errno = ENAMETOOLONG;
+			break;
+		}
+		out->fd = open_path(out->temp, O_RDWR | O_CREAT | O_EXCL, mode,
+				    old->st_mode ? old : NULL);
+	} while (out->fd < 0 && errno == EEXIST && ++tries < MAX_TEMP_TRIES);
+	if (out->fd < 0) {
+		err = errno;
+		out->temp[0] = '\0';
+		return error_errno(err, "cannot write %s", out->name);
+	}
+	/* Some file systems have no modes, which is no reason to lose the data. */
+	if (old->st_mode)
+		fchmod(out->fd, old->st_mode & 0777);
+	return 0;
+}
+
+int file_out_open(struct file_out *out, const char *name, unsigned int flags)
+{
+	struct stat old;
+	bool in_place;
+	int err;
+
+	err = find_target(out, name, flags, &old, &in_place);
+	if (err)
+		return err;
+	if (!in_place)
+		return create_temp(out, flags, &old);
+	out->fd = open_path(name, O_WRONLY | (S_ISREG(old.st_mode) ? O_APPEND : 0), 0, NULL);
+	return out->fd < 0 ? error_errno(errno, "cannot write %s", name) : 0;
+}
+
+int file_out_write(struct file_out *out, const void *data, size_t len)
+{
+	return file_write_all(out->fd, out->name, data, len);
+}
+
+int file_out_commit(struct file_out *out)
+{
+	int err = 0;
+
+	/* EINVAL is from a pipe or a terminal, which has nothing to sync. */
+	if (fsync(out->fd) && errno != EINVAL)
+		err = errno;
+	if (close(out->fd) && !err)
+		err = errno;
+	out->fd = -1;
+	if (!err && out->temp[0] && rename_path(out->temp, out->target))
+		err = errno;
+	if (err) {
+		file_out_abort(out);
+		return error_errno(err, "cannot write %s", out->name);
+	}
+	out->temp[0] = '\0';
+	return 0;
+}
+
+void file_out_abort(struct file_out *out)
+{
+	if (out->fd >= 0)
+		close(out->fd);
+	if (out->temp[0])
+		unlink_path(out->temp);
+	out->fd = -1;
+	out->temp[0] = '\0';
+}
+
+int file_write(const char *name, const void *data, size_t len, unsigned int flags)
+{
+	struct file_out out;
+	int err;
+
+	err = file_out_open(&out, name, flags);
+	if (!err)
+		err = file_out_write(&out, data, len);
+	if (!err)
+		return file_out_commit(&out);
+	file_out_abort(&out);
+	return err;
+}
+
+int file_check_writable(const char *name)
+{
+	struct file_out out;
+	struct stat old;
+	bool in_place;
+	int err;
+
+	err = find_target(&out, name, 0, &old, &in_place);
+	if (!err && !in_place)
+		err = create_temp(&out, 0, &old);
+	file_out_abort(&out);
+	return err;
+}
+
+int file_remove(const char *name)
+{
+	if (unlink_path(name) && errno != ENOENT)
+		return error_errno(errno, "cannot remove %s", name);
+	return 0;
+}
+
+int file_make_directory(const char *name)
+{
+	bool as_user = user_files_begin();
+	int result = mkdir(name, 0777);
+
+	if (refused_to_user(as_user, result))
+		result = mkdir(name, 0777);
+	if (result && errno != EEXIST)
+		return error_errno(errno, "cannot make the directory %s", name);
+	return 0;
+}
+
+int file_open(const char *name, int flags, mode_t mode)
+{
+	int fd = open_path(name, flags, mode, NULL);
+
+	if (fd < 0)
+		return error_errno(errno, "cannot %s %s",
+				   (flags & O_ACCMODE) == O_RDONLY ? "read" : "write", name);
+	return fd;
+}
+
+static int measure_input(int fd, const char *name, uint64_t *bytes)
+{
+	struct stat st;
+	off_t end;
+
+	if (fstat(fd, &st))
+		return error_errno(errno, "cannot read %s", name);
+	if (S_ISDIR(st.st_mode))
+		return error_errno(EISDIR, "cannot read %s", name);
+	if (!S_ISREG(st.st_mode) && !S_ISBLK(st.st_mode))
+		return error_set(ESPIPE, "%s has no length; give a regular file or a block device",
+				 name);
+	end = lseek(fd, 0, SEEK_END);
+	if (end < 0 || lseek(fd, 0, SEEK_SET))
+		return error_errno(errno, "cannot find the length of %s", name);
+	*bytes = end;
+	return 0;
+}
+
+int file_open_input(const char *name, uint64_t *bytes)
+{
+	/* Without O_NONBLOCK, a FIFO would hang here instead of being refused. */
+	int fd = file_open(name, O_RDONLY | O_NONBLOCK, 0);
+	int err;
+
+	if (fd < 0)
+		return fd;
+	err = measure_input(fd, name, bytes);
+	if (!err)
+		return fd;
+	close(fd);
+	return err;
+}
+
+int file_read_at(int fd, const char *name, void *data, size_t len, uint64_t offset)
+{
+	size_t done = 0;
+
+	while (done < len) {
+		ssize_t got = pread(fd, (char *)data + done, len - done, offset + done);
+
+		if (got > 0)
+			done += got;
+		else if (!got)
+			return error_set(ENODATA,
+					 "%s ends after %" PRIu64 " bytes, and %" PRIu64
+					 " are needed",
+					 name, offset + done, offset + len);
+		else if (errno != EINTR)
+			return error_errno(errno, "cannot read %s", name);
+	}
+	return 0;
+}
+
+int file_read_all(int fd, const char *name, size_t limit, char **data, size_t *len)
+{
+	size_t room = 0;
+	struct stat st;
+	bool fits = fstat(fd, &st) || !S_ISREG(st.st_mode) || (size_t)st.st_size <= limit;
+
+	*data = NULL;
+	for (*len = 0; fits && *len <= limit;) {
+		ssize_t got;
+
+		if (*len == room) {
+			char *grown = realloc(*data, 2 * room + BLOCK_BYTES);
+
+			if (!grown)
+				return error_errno(ENOMEM, "cannot read %s", name);
+			*data = grown;
+			room = 2 * room + BLOCK_BYTES;
+		}
+		got = read(fd, *data + *len, MIN(room - *len, BLOCK_BYTES));
+		if (got > 0) {
+			*len += got;
+		} else if (!got) {
+			(*data)[*len] = '\0';
+			return 0;
+		} else if (errno != EINTR) {
+			return error_errno(errno, "cannot read %s", name);
+		}
+	}
+	return error_set(EFBIG, "%s is too long: it has more than %zu bytes", name, limit);
+}
+
+int file_write_all(int fd, const char *name, const void *data, size_t len)
+{
+	size_t done = 0;
+
+	while (done < len) {
+		ssize_t put = write(fd, (const char *)data + done, len - done);
+
+		if (put > 0)
+			done += put;
+		else if (!put || errno != EINTR)
+			return error_errno(put ? errno : ENOSPC, "cannot write %s", name);
+	}
+	return 0;
+}

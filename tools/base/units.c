@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/error.h"
+#include "base/units.h"
+
+#define DIGITS	"0123456789"
+
+static const char size_letters[] = "KMGT";
+
+/* False on overflow. */
+static bool read_digits(const char *text, size_t len, uint64_t *value)
+{
+	*value = 0;
+	for (size_t i = 0; i < len; i++) {
+		unsigned int digit = text[i] - '0';
+
+		if (*value > (UINT64_MAX - digit) / 10)
+			return false;
+		*value = *value * 10 + digit;
+	}
+	return true;
+}
+
+int units_parse_u64(const char *what, const char *text, uint64_t min, uint64_t max,
+		    uint64_t *value)
+{
+	size_t len = strspn(text, DIGITS);
+	uint64_t number;
+
+	if (!len || text[len] || !read_digits(text, len, &number) || number < min || number > max)
+		return error_usage("%s: '%s' is not a whole number from %" PRIu64 " to %" PRIu64,
+				   what, text, min, max);
+	*value = number;
+	return 0;
+}
+
+int units_parse_u32(const char *what, const char *text, uint32_t min, uint32_t max,
+		    uint32_t *value)
+{
+	uint64_t wide = 0;
+	int err = units_parse_u64(what, text, min, max, &wide);
+
+	if (!err)
+		*value = wide;
+	return err;
+}
+
+/* Negative if @suffix is no unit. */
+static int size_shift(const char *suffix)
+{
+	const char *letter;
+
+	if (!*suffix || !strcmp(suffix, "B"))
+		return 0;
+	letter = strchr(size_letters, toupper((unsigned char)*suffix));
+	if (!letter || (suffix[1] && strcasecmp(suffix + 1, "iB")))
+		return -1;
+	return 10 * (letter - size_letters + 1);
+}
+
+int units_parse_size(const char *what, const char *text, uint64_t *bytes)
+{
+	size_t len = strspn(text, DIGITS);
+	int shift = size_shift(text + len);
+	uint64_t number;
+
+	if (!len || shift < 0)
+		return error_set(EUSAGE,
+				 "%s: '%s' is not a size; write digits and K, M, G or T (powers of 1024), as in 4096, 64K or 256MiB",
+				 what, text);
+	if (!read_digits(text, len, &number) || number > UINT64_MAX >> shift)
+		return error_usage("%s: '%s' is too large for 64 bits", what, text);
+	*bytes = number << shift;
+	return 0;
+}
+
+/* 0 if @suffix is no unit. */
+static uint64_t duration_unit_ns(const char *suffix)
+{
+	static const struct {
+		const char *name;
+		uint64_t ns;
+	} units[] = {
+		{ "ns", 1 }, { "us", NSEC_PER_USEC }, { "ms", NSEC_PER_MSEC },
+		{ "s", NSEC_PER_SEC }, { "", NSEC_PER_SEC },
+		{ "m", 60 * NSEC_PER_SEC }, { "h", 3600 * NSEC_PER_SEC },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(units); i++)
+		if (!strcmp(suffix, units[i].name))
+			return units[i].ns;
+	return 0;
+}
+
+int units_parse_duration(const char *what, const char *text, uint64_t *ns)
+{
+	size_t whole_len = strspn(text, DIGITS);
+	const char *fraction = text + whole_len + (text[whole_len] == '.');
+	size_t fraction_len = strspn(fraction, DIGITS);
+	uint64_t unit_ns = duration_unit_ns(fraction + fraction_len);
+	uint64_t whole, part_ns = 0;
+
+	if (!(whole_len + fraction_len) || !unit_ns)
+		return error_set(EUSAGE,
+				 "%s: '%s' is not a time; write one as in 500us, 10ms, 1.5s or 2m",
+				 what, text);
+	if (!read_digits(text, whole_len, &whole) || whole >= INT64_MAX / unit_ns)
+		return error_usage("%s: '%s' is too long", what, text);
+	while (fraction_len--)
+		part_ns = (part_ns + (fraction[fraction_len] - '0') * unit_ns) / 10;
+	if (!whole && !part_ns)
+		return error_usage("%s: '%s' is no time at all; give more than 0", what, text);
+	*ns = whole * unit_ns + part_ns;
+	return 0;
+}
+
+struct units_text units_size(uint64_t bytes)
+{
+	struct units_text out;
+	size_t power = 0;
+
+	while (bytes && !(bytes % 1024) && size_letters[power]) {
+		bytes /= 1024;
+		power++;
+	}
+	snprintf(out.text, sizeof(out.text), "%" PRIu64 "%c", bytes,
+		 power ? size_letters[power - 1] : '\0');
+	return out;
+}
+
+static struct units_text scaled(double value, double step, const char *const *names,
+				const char *suffix)
+{
+	const char *const *name = names;
+	struct units_text out;
+	int decimals;
+
+	for (; value >= step - 0.05 && name[1]; name++)
+		value /= step;
+	if (name == names || value >= 999.95)
+		decimals = 0;
+	else
+		decimals = value >= 99.995 ? 1 : value >= 9.9995 ? 2 : 3;
+	snprintf(out.text, sizeof(out.text), "%.*f %s%s", decimals, value, *name, suffix);
+	return out;
+}
+
+static const char *const byte_names[] = { "B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB", NULL };
+
+struct units_text units_bytes(double bytes)
+{
+	return scaled(bytes, 1024, byte_names, "");
+}
+
+struct units_text units_rate(double bytes_per_s)
+{
+	return scaled(bytes_per_s, 1024, byte_names, "/s");
+}
+
+struct units_text units_time(double ns)
+{
+	static const char *const names[] = { "ns", "us", "ms", "s", NULL };
+
+	return scaled(ns, 1000, names, "");
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The person who typed "sudo dpuscope". */
+#ifndef DPUSCOPE_BASE_USER_H
+#define DPUSCOPE_BASE_USER_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* True, with their ids, if we are root on behalf of another user. */
+bool user_invoking(uid_t *uid, gid_t *gid);
+
+/*
+ * Between these the calling thread reaches files as the invoking user. The
+ * first returns false, and changes nothing, if there is none. Both keep errno.
+ */
+bool user_files_begin(void);
+void user_files_end(void);
+
+/*
+ * For a child, before exec: takes the invoking user's ids, groups, HOME, USER
+ * and LOGNAME for good. Does nothing if there is none. Returns 0 or an error.
+ */
+int user_become(void);
+
+#endif

@@ -1,0 +1,316 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/units.h"
+#include "cli/bench/bench.h"
+#include "cli/progress.h"
+#include "process/interrupt.h"
+#include "uapi/dpuscope_plan.h"
+
+static bool is_to_host(const struct bench_options *options)
+{
+	return options->params.direction == DPUSCOPE_TO_HOST;
+}
+
+static int check_without_agent(const struct bench_options *options, const char *engine)
+{
+	if (options->remote || options->nr_agent_args || options->buffer.addr[0] ||
+	    options->buffer.port)
+		return error_set(EUSAGE,
+				 "the engine %s has no agent, so it takes no --remote, --agent-arg, --addr or --port",
+				 engine);
+	if (options->output && !is_to_host(options))
+		return error_usage("the engine %s has no agent to store --output", engine);
+	if (!is_to_host(options) && !(options->params.flags & DPUSCOPE_JOB_ALLOW_WRITE))
+		return error_set(EUSAGE,
+				 "to-dpu writes to the namespace and destroys its data; consent with --allow-write FIRST:COUNT");
+	if (options->input && is_to_host(options) &&
+	    (options->expect || (options->params.flags & DPUSCOPE_JOB_NO_CHECK)))
+		return error_set(EUSAGE,
+				 "with the engine %s, --input is what to-host must bring, so it goes with neither --expect nor --no-verify",
+				 engine);
+	return 0;
+}
+
+static int check_with_agent(const struct bench_options *options, const char *engine)
+{
+	if (options->params.first_block || options->params.write_blocks)
+		return error_set(EUSAGE,
+				 "the engine %s has no blocks, so it takes no --first-block or --allow-write",
+				 engine);
+	if (options->input && is_to_host(options) && !options->remote && !options->nr_sizes &&
+	    !options->expect)
+		return error_set(EUSAGE,
+				 "only the DPU knows the length of --input; give --size or --remote");
+	return 0;
+}
+
+/* By name, so that no function is taken from its driver only to be refused. */
+static int check_engine(const struct bench_options *options, const char *engine, bool *has_agent)
+{
+	*has_agent = !strcmp(engine, "rdma");
+	if (!strcmp(engine, "export"))
+		return error_set(EOPNOTSUPP,
+				 "bench cannot time the engine export: the device does its own DMA, and the host sees neither its start nor its end; use 'dpuscope recv'");
+	if (!strcmp(engine, "none"))
+		return error_usage("the engine none only watches, and moves no bytes");
+	if (*has_agent)
+		return check_with_agent(options, engine);
+	return check_without_agent(options, engine);
+}
+
+/* Gives the size, if there is none yet, or must cover it. */
+static int fit_length(struct bench_options *options, const char *name, const char *side,
+		      uint64_t bytes)
+{
+	if (!bytes)
+		return error_set(ENODATA, "%s%s is empty, so there is nothing to move", name, side);
+	if (!options->nr_sizes && bytes > DPUSCOPE_MAX_SIZE)
+		return error_set(EFBIG, "%s%s is longer than any buffer; give --size", name, side);
+	if (!options->nr_sizes)
+		options->sizes[options->nr_sizes++].bytes = bytes;
+	if (bytes < options->sizes[0].bytes)
+		return error_set(ENODATA,
+				 "%s%s has %" PRIu64
+				 " bytes, which is shorter than the size, %" PRIu64,
+				 name, side, bytes, options->sizes[0].bytes);
+	return 0;
+}
+
+static int open_file(struct bench *bench, struct bench_file *file, const char *name)
+{
+	if (!name)
+		return 0;
+	file->fd = file_open_input(name, &file->bytes);
+	if (file->fd < 0)
+		return file->fd;
+	file->name = name;
+	return fit_length(&bench->options, name, "", file->bytes);
+}
+
+static int open_files(struct bench *bench, bool has_agent)
+{
+	const struct bench_options *options = &bench->options;
+	const char *reference = options->expect ?: has_agent ? NULL : options->input;
+	int err;
+
+	if (is_to_host(options))
+		err = open_file(bench, &bench->reference, reference);
+	else
+		err = open_file(bench, &bench->source, options->input);
+	if (!err && options->output && is_to_host(options))
+		err = file_check_writable(options->output);
+	if (!err && options->save)
+		err = file_check_writable(options->save);
+	if (!err && options->record)
+		err = file_check_writable(options->record);
+	if (!err && options->tag)
+		err = tag_check_files(options->tag);
+	return err;
+}
+
+static int start_agent(struct bench *bench)
+{
+	struct bench_options *options = &bench->options;
+	int64_t input_bytes;
+	int err;
+
+	err = bench_agent_start(bench, &input_bytes);
+	if (err || !options->remote || !options->input || !is_to_host(options))
+		return err;
+	return fit_length(options, options->input, " on the DPU",
+			  input_bytes < 0 ? 0 : input_bytes);
+}
+
+static int make_buffer(struct bench *bench)
+{
+	const struct bench_options *options = &bench->options;
+	const struct dpuscope_job_params *params = &options->params;
+	struct dpuscope_buffer_params buffer = options->buffer;
+	int err;
+
+	for (size_t i = 0; i < options->nr_sizes; i++) {
+		struct dpuscope_layout layout;
+
+		dpuscope_layout_init(&layout, options->sizes[i].bytes, params->window_bytes,
+				     params->offset_bytes, params->direction, params->pattern);
+		if (params->window_bytes && params->window_bytes < layout.size)
+			return error_usage("--window %s is smaller than the size %s",
+					   units_size(params->window_bytes).text,
+					   units_size(layout.size).text);
+		if (layout.bytes > buffer.size_bytes)
+			buffer.size_bytes = layout.bytes;
+	}
+	err = chardev_alloc(&bench->dev, &buffer);
+	if (err || !bench->source.name)
+		return err;
+	return file_read_at(bench->source.fd, bench->source.name,
+			    bench->dev.data + params->offset_bytes, options->sizes[0].bytes, 0);
+}
+
+/* Even a job that failed has its finished runs. Returns the first of @err and its own. */
+static int append_rows(const struct bench *bench, const struct bench_job *job, int err)
+{
+	const struct bench_options *options = &bench->options;
+	struct error_saved saved;
+	int own;
+
+	if (!options->tag)
+		return err;
+	error_save(&saved);
+	own = tag_append(options->tag, job->flow[options->params.direction].runs, job->nr_runs);
+	if (!err)
+		return own;
+	if (own)
+		progress_note("%s", error_text());
+	error_restore(&saved);
+	return err;
+}
+
+static int run_size(struct bench *bench, const struct bench_size *size)
+{
+	size_t index = bench->nr_jobs;
+	int err = bench_job_run(bench, size->bytes);
+
+	if (bench->nr_jobs > index)
+		return append_rows(bench, &bench->jobs[index], err);
+	if (err != -EDOM || !size->from_range)
+		return err;
+	progress_note("skipping %s: %s", units_size(size->bytes).text, error_text());
+	bench->skipped[bench->nr_skipped++] = size->bytes;
+	return 0;
+}
+
+static int sweep(struct bench *bench)
+{
+	int err = 0;
+
+	progress_start(&bench->info.bdf);
+	for (size_t i = 0; i < bench->options.nr_sizes && !err; i++)
+		err = run_size(bench, &bench->options.sizes[i]);
+	progress_stop();
+	if (!err && !bench->nr_jobs)
+		return error_set(EDOM,
+				 "the engine %s can do none of these sizes", bench->info.engine);
+	return err;
+}
+
+static int store_output(const struct bench *bench)
+{
+	const struct dpuscope_job_start *start = &bench->jobs[0].start;
+
+	if (!bench->options.output || !is_to_host(&bench->options))
+		return 0;
+	return file_write(bench->options.output,
+			  bench->dev.data + start->flow[DPUSCOPE_TO_HOST].buffer_offset,
+			  start->params.size_bytes, 0);
+}
+
+static int use_device(struct bench *bench)
+{
+	bool has_agent = bench->info.needs_agent;
+	int err;
+
+	err = chardev_open(&bench->dev, &bench->info);
+	if (!err && has_agent)
+		err = start_agent(bench);
+	err = err ?: make_buffer(bench);
+	if (!err && has_agent)
+		err = bench_agent_connect(bench);
+	err = err ?: bench_explain_begin(bench) ?: sweep(bench) ?: store_output(bench);
+	chardev_close(&bench->dev);
+	bench_agent_stop(bench, err);
+	bench_explain_end(bench, err);
+	return err;
+}
+
+/* A job that failed is worth its trace, but one that never began replaces no file. */
+static int use_and_record(struct bench *bench)
+{
+	const struct bench_options *options = &bench->options;
+	struct error_saved saved;
+	struct recorder recorder;
+	int err;
+
+	err = recorder_start(&recorder, &bench->info, &options->sampler, options->record);
+	if (err)
+		return err;
+	err = use_device(bench);
+	if (!err)
+		return recorder_finish(&recorder);
+	error_save(&saved);
+	if (!bench->nr_jobs)
+		recorder_cancel(&recorder);
+	else if (recorder_finish(&recorder))
+		error_print();
+	error_restore(&saved);
+	return err;
+}
+
+static int measure(struct bench *bench, char **argv)
+{
+	struct bench_options *options = &bench->options;
+	const struct binding_request *request = &options->target.request;
+	char engine[DPUSCOPE_NAME_LEN];
+	struct binding binding;
+	bool has_agent;
+	int err;
+
+	err = target_resolve(&options->target) ?: bench_explain_place(options);
+	if (err)
+		return err;
+	bench->info.bdf = request->bdf;
+	err = binding_choose_engine(request, engine, sizeof(engine)) ?:
+	      check_engine(options, engine, &has_agent) ?: open_files(bench, has_agent) ?:
+	      binding_hold(&binding, request);
+	if (err)
+		return err;
+	bench->info = binding.info;
+	environment_read(&bench->environment, request->bdf.text, argv);
+	err = options->record ? use_and_record(bench) : use_device(bench);
+	binding_release(&binding);
+	return err;
+}
+
+static void bench_free(struct bench *bench)
+{
+	if (bench->source.name)
+		close(bench->source.fd);
+	if (bench->reference.name)
+		close(bench->reference.fd);
+	for (size_t i = 0; i < bench->nr_jobs; i++)
+		for (unsigned int direction = 0; direction < DPUSCOPE_NR_DIRECTIONS; direction++)
+			free(bench->jobs[i].flow[direction].runs);
+	free(bench);
+}
+
+static int bench_run(struct args *args)
+{
+	struct bench *bench = calloc(1, sizeof(*bench));
+	int err;
+
+	if (!bench)
+		return error_errno(ENOMEM, "bench");
+	interrupt_catch();
+	err = bench_options_parse(&bench->options, args) ?: measure(bench, args->argv);
+	if (err != -EUSAGE)
+		err = bench_report(bench, err);
+	bench_free(bench);
+	return err;
+}
+
+const struct command command_bench = {
+	.name = "bench",
+	.summary = "move data, check it and time it",
+	.usage = "-p DEV [--remote 'ssh dpu'] [OPTION]...",
+	.options = bench_option_table,
+	.details = "Sizes are powers of 1024, and a range doubles. Defaults are in parentheses.\n\n"
+		   "  dpuscope bench -p 5e:00.0 --remote 'ssh dpu'\n"
+		   "  dpuscope bench -p 5e:00.0 --remote 'ssh dpu' --input data --output copy\n",
+	.run = bench_run,
+};

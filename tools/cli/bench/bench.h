@@ -1,0 +1,225 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * "dpuscope bench", in stages that each fill in a part of struct bench:
+ *
+ *	bench_options.c	the command line
+ *	bench.c		the device, the files and the buffer; one job a size
+ *	bench_agent.c	the agent
+ *	bench_job.c	one job's runs
+ *	bench_explain.c	placement, the ceiling and the findings
+ *	bench_report.c	the output, once all is put back
+ */
+#ifndef DPUSCOPE_CLI_BENCH_BENCH_H
+#define DPUSCOPE_CLI_BENCH_BENCH_H
+
+#include "cli/recorder.h"
+#include "cli/remote.h"
+#include "cli/target.h"
+#include "client/chardev.h"
+#include "client/handover.h"
+#include "host/environment.h"
+#include "host/placement.h"
+#include "results/findings.h"
+#include "results/tag.h"
+
+#define BENCH_MAX_SIZES		256
+#define BENCH_MAX_AGENT_ARGS	16
+
+/* A size from a range is skipped if the engine cannot do it. */
+struct bench_size {
+	uint64_t bytes;
+	bool from_range;
+};
+
+/**
+ * struct bench_options - the command line, with its defaults
+ * @target: the device
+ * @params: of every job, but for the size
+ * @buffer: the buffer's, but for the size
+ * @cpus: for the workers; none leaves that to the module
+ * @sizes: none if the input's length is to decide
+ * @nr_sizes: how many
+ * @runs: in each job
+ * @count: transfers a run, or 0 to calibrate it to @duration_ns
+ * @duration_ns: of a run
+ * @warmup: runs to discard, besides those that calibrate
+ * @no_latency: never make a separate pass for it
+ * @input: the data's source, on whichever side that is; or NULL
+ * @output: where it is stored, on the other side; or NULL
+ * @expect: on the host, what to-host should bring; or NULL
+ * @tag: names the CSV files; or NULL
+ * @save: gets the JSON; or NULL
+ * @record: gets a trace of the jobs; or NULL
+ * @sampler: for that
+ * @remote: the command that reaches the DPU; or NULL
+ * @agent_path: the agent's name on the DPU
+ * @agent_args: further words for it
+ * @nr_agent_args: how many
+ * @format: of stdout
+ */
+struct bench_options {
+	struct target target;
+	struct dpuscope_job_params params;
+	struct dpuscope_buffer_params buffer;
+	struct placement_cpus cpus;
+	struct bench_size sizes[BENCH_MAX_SIZES];
+	size_t nr_sizes;
+	uint32_t runs;
+	uint64_t count;
+	uint64_t duration_ns;
+	uint32_t warmup;
+	bool no_latency;
+	const char *input;
+	const char *output;
+	const char *expect;
+	const char *tag;
+	const char *save;
+	const char *record;
+	struct sampler_settings sampler;
+	const char *remote;
+	const char *agent_path;
+	const char *agent_args[BENCH_MAX_AGENT_ARGS];
+	size_t nr_agent_args;
+	enum emit_format format;
+};
+
+/**
+ * struct bench_flow - one direction of a job
+ * @runs: those that finished
+ * @sum: of those, except that errors has the failed run's too
+ * @warmup_bytes: moved by warm-up and calibration
+ * @latency_bytes: moved by a separate latency pass
+ * @unfinished_bytes: moved by a run that failed or was interrupted
+ * @latency: unknown if it has no samples
+ */
+struct bench_flow {
+	struct tag_row *runs;
+	struct dpuscope_flow_result sum;
+	uint64_t warmup_bytes;
+	uint64_t latency_bytes;
+	uint64_t unfinished_bytes;
+	struct dpuscope_latency latency;
+};
+
+/**
+ * struct bench_job - one size
+ * @start: as the kernel set it up. A direction that it lacks has no initiator
+ * @count: transfers a run; 0 if calibration did not finish
+ * @nr_runs: that finished
+ * @flow: by direction
+ * @host_cpu_ns: of the host's workers, in those runs and both directions
+ * @dpu_cpu_ns: the same for the agent's
+ * @sync_ns: in those runs' DMA syncs
+ * @memcpy_bytes_per_s: the baseline at this size, or NaN
+ * @failed: something other than Ctrl-C ended it
+ */
+struct bench_job {
+	struct dpuscope_job_start start;
+	uint64_t count;
+	uint32_t nr_runs;
+	struct bench_flow flow[DPUSCOPE_NR_DIRECTIONS];
+	uint64_t host_cpu_ns;
+	uint64_t dpu_cpu_ns;
+	uint64_t sync_ns;
+	double memcpy_bytes_per_s;
+	bool failed;
+};
+
+/* A file on the host that is read. @fd is valid if there is a @name. */
+struct bench_file {
+	const char *name;
+	int fd;
+	uint64_t bytes;
+};
+
+/**
+ * struct bench - the whole command
+ * @options: its command line
+ * @info: the device as it was bound; only the address if it never was
+ * @environment: where it ran
+ * @dev: the open device
+ * @source: what to-dpu sends
+ * @reference: what to-host should bring
+ * @remote: the agent, if we started it
+ * @handover: the files for an agent that we did not start
+ * @jobs: one for each size that was set up
+ * @nr_jobs: how many
+ * @skipped: sizes that the engine cannot do
+ * @nr_skipped: how many
+ * @facts: for the findings. These three are valid if there is a job
+ * @cpus: the workers'
+ * @port_bits_per_s: of the RDMA port, or NaN
+ */
+struct bench {
+	struct bench_options options;
+	struct device_info info;
+	struct environment environment;
+	struct chardev dev;
+	struct bench_file source;
+	struct bench_file reference;
+	struct remote remote;
+	struct handover handover;
+	struct bench_job jobs[BENCH_MAX_SIZES];
+	size_t nr_jobs;
+	uint64_t skipped[BENCH_MAX_SIZES];
+	size_t nr_skipped;
+	struct findings_facts facts;
+	struct placement_cpus cpus;
+	double port_bits_per_s;
+};
+
+static inline bool bench_job_has(const struct bench_job *job, unsigned int direction)
+{
+	return job->start.flow[direction].initiator;
+}
+
+/* By the values of their enums. */
+extern const char *const bench_direction_names[3];
+extern const char *const bench_initiator_names[3];
+extern const char *const bench_op_names[3];
+extern const char *const bench_pattern_names[2];
+extern const char *const bench_completion_names[2];
+
+extern const struct command_option bench_option_table[];
+
+/* Returns 0 or -EUSAGE. It looks at nothing but the words. */
+int bench_options_parse(struct bench_options *options, struct args *args);
+
+/* Starts it, if there is --remote. *@input_bytes is the length of its input, or -1. */
+int bench_agent_start(struct bench *bench, int64_t *input_bytes);
+
+/* The buffer exists: hands the descriptor over, and waits for the agent to connect. */
+int bench_agent_connect(struct bench *bench);
+
+/* After @err from the kernel: if the agent's end caused it, says that instead. */
+int bench_agent_blame(struct bench *bench, int err);
+
+/* The buffer is gone. Keeps the recorded error. */
+void bench_agent_stop(struct bench *bench, bool failed);
+
+/* Adds a job to bench->jobs and runs it. -EDOM, and no job, if the engine cannot do the size. */
+int bench_job_run(struct bench *bench, uint64_t size_bytes);
+
+/* The name of the check that @direction of @job gets, or NULL. */
+const char *bench_job_check(const struct bench *bench, const struct bench_job *job,
+			    unsigned int direction);
+
+/* Checks --cpu and --numa against the machine, and lets a node stand for its CPUs. */
+int bench_explain_place(struct bench_options *options);
+
+/* Around the jobs. The first moves this thread to the workers' CPUs, so start children before. */
+int bench_explain_begin(struct bench *bench);
+void bench_explain_end(struct bench *bench, bool failed);
+
+/* Before the results, in each of them, and after them. */
+void bench_explain_emit_setting(struct emit *e, const struct bench *bench);
+void bench_explain_emit_result(struct emit *e, const struct bench *bench,
+			       const struct bench_job *job, unsigned int direction);
+void bench_explain_emit_findings(struct emit *e, const struct bench *bench);
+
+struct stats_median bench_median_rate(const struct tag_row *runs, size_t nr);
+
+/* @err is how the command ended, with its text recorded. Returns it, or a failure to report. */
+int bench_report(const struct bench *bench, int err);
+
+#endif

@@ -1,0 +1,253 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/units.h"
+#include "cli/bench/bench.h"
+#include "cli/progress.h"
+#include "process/interrupt.h"
+#include "results/reference.h"
+
+/* Calibration trusts a run of a quarter of its target, and needs none longer than this. */
+#define CALIBRATION_ENOUGH_NS	(100 * NSEC_PER_MSEC)
+#define CALIBRATION_MAX_GROWTH	64
+
+static int call(struct bench *bench, unsigned long request, void *arg)
+{
+	int err = bench_agent_blame(bench, 0);
+
+	if (err)
+		return err;
+	err = chardev_call(&bench->dev, request, arg);
+	return err ? bench_agent_blame(bench, err) : 0;
+}
+
+const char *bench_job_check(const struct bench *bench, const struct bench_job *job,
+			    unsigned int direction)
+{
+	if (bench->reference.name)
+		return REFERENCE_CHECK;
+	return job->start.flow[direction].check[0] ? job->start.flow[direction].check : NULL;
+}
+
+static int compare_with_reference(const struct bench *bench, const struct bench_job *job)
+{
+	uint64_t offset = job->start.flow[DPUSCOPE_TO_HOST].buffer_offset;
+
+	if (!bench->reference.name)
+		return 0;
+	return reference_compare(bench->reference.fd, bench->reference.name,
+				 bench->dev.data + offset, job->start.params.size_bytes);
+}
+
+static void show(const struct bench *bench, const struct bench_job *job, const char *stage)
+{
+	progress_set("%s (%zu/%zu), %s", units_size(job->start.params.size_bytes).text,
+		     bench->nr_jobs + bench->nr_skipped, bench->options.nr_sizes, stage);
+}
+
+static int run_once(struct bench *bench, struct bench_job *job, struct dpuscope_run *run)
+{
+	int err = call(bench, DPUSCOPE_IOC_JOB_RUN, run) ?: compare_with_reference(bench, job);
+
+	for (unsigned int direction = 0; direction < DPUSCOPE_NR_DIRECTIONS; direction++) {
+		struct dpuscope_flow_result *result = &run->flow[direction];
+		struct bench_flow *flow = &job->flow[direction];
+
+		if (!bench_job_has(job, direction))
+			continue;
+		if (!err && !result->time_ns)
+			err = error_set(ERANGE, "a run was too short for the clock; raise --count");
+		if (bench->reference.name)
+			result->verified_bytes = job->start.params.size_bytes;
+		if (err)
+			flow->unfinished_bytes += result->bytes;
+		/* What Ctrl-C cancels has not failed. */
+		if (err != -EINTR)
+			flow->sum.errors += result->errors;
+	}
+	return err;
+}
+
+/* *@time_ns is that of the slower direction. */
+static int warm_up(struct bench *bench, struct bench_job *job, uint64_t count, uint64_t *time_ns)
+{
+	struct dpuscope_run run = { .count = count, .flags = DPUSCOPE_RUN_WARMUP };
+	int err;
+
+	show(bench, job, "warming up");
+	err = run_once(bench, job, &run);
+	*time_ns = 0;
+	for (unsigned int direction = 0; direction < DPUSCOPE_NR_DIRECTIONS && !err; direction++) {
+		job->flow[direction].warmup_bytes += run.flow[direction].bytes;
+		if (run.flow[direction].time_ns > *time_ns)
+			*time_ns = run.flow[direction].time_ns;
+	}
+	return err;
+}
+
+static uint64_t scale_count(uint64_t count, double factor)
+{
+	double scaled = count * factor + 0.5;
+
+	return scaled < 1 ? 1 : scaled < 0x1p62 ? (uint64_t)scaled : 1ULL << 62;
+}
+
+static int calibrate(struct bench *bench, struct bench_job *job)
+{
+	uint64_t target_ns = bench->options.duration_ns, count = 1, time_ns;
+	uint64_t enough_ns = target_ns / 4;
+	int err;
+
+	if (enough_ns > CALIBRATION_ENOUGH_NS)
+		enough_ns = CALIBRATION_ENOUGH_NS;
+	/* The first transfer finds everything cold, so unless it is very long it is repeated. */
+	err = warm_up(bench, job, count, &time_ns);
+	if (!err && time_ns < NSEC_PER_SEC)
+		err = warm_up(bench, job, count, &time_ns);
+	while (!err && time_ns < enough_ns) {
+		double growth = 2.0 * enough_ns / time_ns;
+
+		count = scale_count(count, growth < CALIBRATION_MAX_GROWTH ? growth :
+					   CALIBRATION_MAX_GROWTH);
+		err = warm_up(bench, job, count, &time_ns);
+	}
+	if (!err)
+		job->count = scale_count(count, (double)target_ns / time_ns);
+	return err;
+}
+
+static int timed_run(struct bench *bench, struct bench_job *job)
+{
+	struct dpuscope_run run = { .count = job->count };
+	char stage[32];
+	int err;
+
+	snprintf(stage, sizeof(stage), "run %u/%u", job->nr_runs + 1, bench->options.runs);
+	show(bench, job, stage);
+	err = run_once(bench, job, &run);
+	if (err)
+		return err;
+	for (unsigned int direction = 0; direction < DPUSCOPE_NR_DIRECTIONS; direction++) {
+		const struct dpuscope_flow_result *result = &run.flow[direction];
+		struct bench_flow *flow = &job->flow[direction];
+
+		if (!bench_job_has(job, direction))
+			continue;
+		flow->runs[job->nr_runs] = (struct tag_row){ result->bytes, result->time_ns };
+		flow->sum.bytes += result->bytes;
+		flow->sum.ops += result->ops;
+		flow->sum.time_ns += result->time_ns;
+		flow->sum.verified_bytes += result->verified_bytes;
+	}
+	job->host_cpu_ns += run.host_cpu_ns;
+	job->dpu_cpu_ns += run.dpu_cpu_ns;
+	job->sync_ns += run.sync_ns;
+	job->nr_runs++;
+	return 0;
+}
+
+static void keep_latency(struct bench_job *job, const struct dpuscope_job_latency *latency)
+{
+	for (unsigned int direction = 0; direction < DPUSCOPE_NR_DIRECTIONS; direction++) {
+		if (!bench_job_has(job, direction))
+			continue;
+		job->flow[direction].latency = latency->flow[direction];
+		job->flow[direction].latency_bytes = latency->count * job->start.params.size_bytes;
+	}
+}
+
+static int measure_latency(struct bench *bench, struct bench_job *job)
+{
+	struct dpuscope_job_latency latency = {
+		.count = bench->options.no_latency ? 0 : job->count,
+	};
+	int err;
+
+	show(bench, job, "latency");
+	err = call(bench, DPUSCOPE_IOC_JOB_LATENCY, &latency);
+	if (err)
+		return err;
+	keep_latency(job, &latency);
+	/* The pass has replaced the data that was compared, and that may be stored. */
+	return latency.count ? compare_with_reference(bench, job) : 0;
+}
+
+static int measure(struct bench *bench, struct bench_job *job)
+{
+	const struct bench_options *options = &bench->options;
+	uint64_t time_ns;
+	int err = 0;
+
+	job->count = options->count;
+	if (!job->count)
+		err = calibrate(bench, job);
+	for (uint32_t i = 0; i < options->warmup && !err; i++)
+		err = warm_up(bench, job, job->count, &time_ns);
+	while (!err && job->nr_runs < options->runs)
+		err = timed_run(bench, job);
+	return err ?: measure_latency(bench, job);
+}
+
+/* The runs that finished keep whatever latency they have. Closing the device ends the job. */
+static void salvage(struct bench *bench, struct bench_job *job)
+{
+	struct dpuscope_job_latency latency = {};
+	struct error_saved saved;
+
+	error_save(&saved);
+	if (job->nr_runs && !chardev_call(&bench->dev, DPUSCOPE_IOC_JOB_LATENCY, &latency))
+		keep_latency(job, &latency);
+	error_restore(&saved);
+}
+
+/* Said when it changes, and not for every size of a sweep. */
+static void note_shortfall(const struct bench *bench, const struct bench_job *job)
+{
+	const struct dpuscope_job_params *asked = &bench->options.params, *got = &job->start.params;
+	const struct dpuscope_job_params *last = job == bench->jobs ? asked : &job[-1].start.params;
+
+	if (got->depth < asked->depth && got->depth != last->depth)
+		progress_note("%s: the device grants a depth of %u, not %u",
+			      units_size(got->size_bytes).text, got->depth, asked->depth);
+	if (got->queues < asked->queues && got->queues != last->queues)
+		progress_note("%s: the device grants %u of the %u queues",
+			      units_size(got->size_bytes).text, got->queues, asked->queues);
+}
+
+static int make_room(const struct bench *bench, struct bench_job *job)
+{
+	for (unsigned int direction = 0; direction < DPUSCOPE_NR_DIRECTIONS; direction++) {
+		struct bench_flow *flow = &job->flow[direction];
+
+		if (!bench_job_has(job, direction))
+			continue;
+		flow->runs = calloc(bench->options.runs, sizeof(*flow->runs));
+		if (!flow->runs)
+			return error_errno(ENOMEM, "cannot keep %u runs", bench->options.runs);
+	}
+	return 0;
+}
+
+int bench_job_run(struct bench *bench, uint64_t size_bytes)
+{
+	struct bench_job *job = &bench->jobs[bench->nr_jobs];
+	int err;
+
+	*job = (struct bench_job){ .start.params = bench->options.params };
+	job->start.params.size_bytes = size_bytes;
+	progress_set("%s, setting up", units_size(size_bytes).text);
+	err = call(bench, DPUSCOPE_IOC_JOB_START, &job->start);
+	if (err)
+		return err;
+	bench->nr_jobs++;
+	note_shortfall(bench, job);
+	err = make_room(bench, job) ?: measure(bench, job);
+	if (err)
+		salvage(bench, job);
+	else
+		err = call(bench, DPUSCOPE_IOC_JOB_END, NULL);
+	job->failed = err && err != -EINTR;
+	/* Only the set-up may call a size impossible. */
+	return err == -EDOM ? -EIO : err;
+}

@@ -1,0 +1,415 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/units.h"
+#include "cli/bench/bench.h"
+
+#define DEFAULT_SIZES		"64:8M"
+#define DEFAULT_RUNS		10
+#define DEFAULT_DURATION_NS	(100 * NSEC_PER_MSEC)
+#define MAX_RUNS		100000
+
+const char *const bench_direction_names[] = { "to-host", "to-dpu", "both" };
+const char *const bench_initiator_names[] = { NULL, "dpu", "host" };
+const char *const bench_op_names[] = { "rma", "send", "write-imm" };
+const char *const bench_pattern_names[] = { "seq", "random" };
+const char *const bench_completion_names[] = { "poll", "irq" };
+
+enum {
+	ARG_RUNS = ARG_AFTER_TARGET,
+	ARG_COUNT,
+	ARG_DURATION,
+	ARG_WARMUP,
+	ARG_DEPTH,
+	ARG_QUEUES,
+	ARG_DIRECTION,
+	ARG_INITIATOR,
+	ARG_OP,
+	ARG_COMPLETION,
+	ARG_WINDOW,
+	ARG_PATTERN,
+	ARG_OFFSET,
+	ARG_NO_VERIFY,
+	ARG_NO_LATENCY,
+	ARG_CPU,
+	ARG_NUMA,
+	ARG_FIRST_BLOCK,
+	ARG_ALLOW_WRITE,
+	ARG_BLOCKS,
+	ARG_INPUT,
+	ARG_EXPECT,
+	ARG_TAG,
+	ARG_SAVE,
+	ARG_RECORD,
+	ARG_PERIOD,
+	ARG_REMOTE,
+	ARG_AGENT_PATH,
+	ARG_AGENT_ARG,
+};
+
+const struct command_option bench_option_table[] = {
+	{ .help = "The device" },
+	TARGET_OPTION_DEVICE,
+	TARGET_OPTION_ENGINE,
+	TARGET_OPTION_DMA_BITS,
+	TARGET_OPTION_FORCE,
+
+	{ .help = "The agent" },
+	{ "remote", ARG_REMOTE, "CMD", "start it through CMD, such as 'ssh dpu'" },
+	{ "agent-path", ARG_AGENT_PATH, "PATH", "its name on the DPU (dpuscope-agent)" },
+	{ "agent-arg", ARG_AGENT_ARG, "ARG", "pass ARG to it; may be repeated" },
+	TARGET_OPTION_ADDR,
+	TARGET_OPTION_PORT,
+
+	{ .help = "The job" },
+	{ "size", 's', "SIZES", "256M, 64,4K or 64:8M (the input's length, or 64:8M)" },
+	{ "runs", ARG_RUNS, "N", "timed runs of each size (10)" },
+	{ "count", ARG_COUNT, "N", "transfers a run (1 with a file or a tag)" },
+	{ "duration", ARG_DURATION, "TIME", "or as many as take this long (0.1s)" },
+	{ "warmup", ARG_WARMUP, "N", "runs to discard first (0)" },
+	{ "depth", ARG_DEPTH, "N", "operations in flight on each queue (16)" },
+	{ "queues", ARG_QUEUES, "N", "queues for each direction (1)" },
+	{ "direction", ARG_DIRECTION, "D", "to-host, to-dpu or both (to-host)" },
+	{ "initiator", ARG_INITIATOR, "SIDE", "dpu or host (dpu; host for nvme)" },
+	{ "op", ARG_OP, "OP", "rma, send or write-imm (rma)" },
+	{ "completion", ARG_COMPLETION, "MODE", "poll or irq (poll)" },
+	{ "window", ARG_WINDOW, "SIZE", "spread transfers over this much host memory" },
+	{ "pattern", ARG_PATTERN, "ORDER", "seq or random, through the window (seq)" },
+	{ "offset", ARG_OFFSET, "BYTES", "from an aligned host address (0)" },
+	{ "no-verify", ARG_NO_VERIFY, NULL, "neither poison nor check the data" },
+	{ "no-latency", ARG_NO_LATENCY, NULL, "make no separate pass to measure latency" },
+	{ "cpu", ARG_CPU, "LIST", "the host's workers run there, as in 0-3,8 (the node's)" },
+	{ "numa", ARG_NUMA, "NODE", "of the buffer and the workers (the device's)" },
+
+	{ .help = "NVMe" },
+	{ "first-block", ARG_FIRST_BLOCK, "N", "where each transfer starts (0)" },
+	{ "allow-write", ARG_ALLOW_WRITE, "[FIRST:COUNT]", "let to-dpu DESTROY these blocks" },
+	{ "blocks", ARG_BLOCKS, "FIRST:COUNT", "the same range, given apart" },
+
+	{ .help = "Files and output" },
+	{ "input", ARG_INPUT, "FILE", "what to move, on the side that sends" },
+	{ "output", 'o', "FILE", "where to store it, on the side that receives" },
+	{ "expect", ARG_EXPECT, "FILE", "what to-host must bring, on the host" },
+	{ "tag", ARG_TAG, "TAG", "append the runs to times_TAG.csv and bw_TAG.csv" },
+	{ "save", ARG_SAVE, "FILE", "write the JSON there too" },
+	{ "record", ARG_RECORD, "FILE", "sample the counters into this trace.dat" },
+	{ "counter", 'e', "COUNTER", "for --record: a counter or a perf event; up to 8" },
+	{ "period", ARG_PERIOD, "TIME", "for --record: from 100us to 60s (the device's)" },
+	COMMAND_OPTION_JSON,
+	{}
+};
+
+/* What only the parser needs to know. */
+struct parser {
+	struct bench_options *options;
+	const struct args *args;
+	int previous_key;
+	const char *first_block;
+	const char *blocks;
+};
+
+static int add_size(struct bench_options *options, uint64_t bytes, bool from_range)
+{
+	if (options->nr_sizes == BENCH_MAX_SIZES)
+		return error_usage("--size: there can be at most %d sizes", BENCH_MAX_SIZES);
+	options->sizes[options->nr_sizes++] = (struct bench_size){ bytes, from_range };
+	return 0;
+}
+
+static int parse_size_item(struct bench_options *options, char *item)
+{
+	const char *first = strsep(&item, ":");
+	uint64_t bytes, last;
+	int err;
+
+	err = target_parse_size("--size", first, &bytes);
+	if (err || !item)
+		return err ?: add_size(options, bytes, false);
+	err = target_parse_size("--size", item, &last);
+	if (!err && last < bytes)
+		return error_usage("--size: the range %s:%s runs backwards", first, item);
+	for (; !err && bytes <= last; bytes *= 2)
+		err = add_size(options, bytes, true);
+	return err;
+}
+
+static int parse_sizes(struct bench_options *options, const char *text)
+{
+	char *copy = strdup(text), *rest = copy;
+	int err = copy ? 0 : error_errno(ENOMEM, "--size");
+
+	options->nr_sizes = 0;
+	while (!err && rest)
+		err = parse_size_item(options, strsep(&rest, ","));
+	free(copy);
+	return err;
+}
+
+static int take_choice(const struct args *args, const char *const *names, size_t nr, __u32 *value)
+{
+	int index = args_choice(args, names, nr);
+
+	if (index < 0)
+		return index;
+	*value = index;
+	return 0;
+}
+
+static int take_extent(const struct args *args, uint64_t max_bytes, __u64 *value)
+{
+	uint64_t bytes = 0;
+	int err = units_parse_size(args->name, args->value, &bytes);
+
+	if (!err && bytes > max_bytes)
+		return error_usage("%s: '%s' is more than %s", args->name, args->value,
+				   units_size(max_bytes).text);
+	*value = bytes;
+	return err;
+}
+
+static int take_name(const struct args *args, const char **name)
+{
+	*name = args->value;
+	return *args->value ? 0 : error_usage("%s: its value is empty", args->name);
+}
+
+static int take_node(const struct args *args, struct dpuscope_buffer_params *buffer)
+{
+	uint32_t node = 0;
+	int err = units_parse_u32(args->name, args->value, 0, INT32_MAX, &node);
+
+	buffer->flags |= DPUSCOPE_BUFFER_NODE;
+	buffer->numa_node = node;
+	return err;
+}
+
+/* This and the next two return 1 for a key that is not theirs. */
+static int take_shape(struct dpuscope_job_params *params, int key, const struct args *args)
+{
+	switch (key) {
+	case ARG_DEPTH:
+		return units_parse_u32(args->name, args->value, 1, DPUSCOPE_MAX_DEPTH,
+				       &params->depth);
+	case ARG_QUEUES:
+		return units_parse_u32(args->name, args->value, 1, DPUSCOPE_MAX_QUEUES,
+				       &params->queues);
+	case ARG_DIRECTION:
+		return take_choice(args, bench_direction_names, ARRAY_SIZE(bench_direction_names),
+				   &params->direction);
+	case ARG_INITIATOR:
+		return take_choice(args, bench_initiator_names, ARRAY_SIZE(bench_initiator_names),
+				   &params->initiator);
+	case ARG_OP:
+		return take_choice(args, bench_op_names, ARRAY_SIZE(bench_op_names), &params->op);
+	case ARG_COMPLETION:
+		return take_choice(args, bench_completion_names, ARRAY_SIZE(bench_completion_names),
+				   &params->completion);
+	case ARG_PATTERN:
+		return take_choice(args, bench_pattern_names, ARRAY_SIZE(bench_pattern_names),
+				   &params->pattern);
+	case ARG_WINDOW:
+		return take_extent(args, DPUSCOPE_MAX_SIZE, &params->window_bytes);
+	case ARG_OFFSET:
+		return take_extent(args, DPUSCOPE_MAX_OFFSET, &params->offset_bytes);
+	case ARG_NO_VERIFY:
+		params->flags |= DPUSCOPE_JOB_NO_CHECK;
+		return 0;
+	default:
+		return 1;
+	}
+}
+
+static int take_amount(struct bench_options *options, int key, const struct args *args)
+{
+	switch (key) {
+	case 's':
+		return parse_sizes(options, args->value);
+	case ARG_RUNS:
+		return units_parse_u32(args->name, args->value, 1, MAX_RUNS, &options->runs);
+	case ARG_WARMUP:
+		return units_parse_u32(args->name, args->value, 0, MAX_RUNS, &options->warmup);
+	case ARG_COUNT:
+		return units_parse_u64(args->name, args->value, 1, INT64_MAX, &options->count);
+	case ARG_DURATION:
+		return units_parse_duration(args->name, args->value, &options->duration_ns);
+	case ARG_NO_LATENCY:
+		options->no_latency = true;
+		return 0;
+	default:
+		return 1;
+	}
+}
+
+static int take_place(struct bench_options *options, int key, const struct args *args)
+{
+	switch (key) {
+	case ARG_CPU:
+		return placement_parse(args->name, args->value, &options->cpus);
+	case ARG_NUMA:
+		return take_node(args, &options->buffer);
+	case ARG_INPUT:
+		return take_name(args, &options->input);
+	case 'o':
+		return take_name(args, &options->output);
+	case ARG_EXPECT:
+		return take_name(args, &options->expect);
+	case ARG_SAVE:
+		return take_name(args, &options->save);
+	case ARG_RECORD:
+		return take_name(args, &options->record);
+	case 'e':
+		return sampler_add_counter(&options->sampler, "-e", args->value);
+	case ARG_PERIOD:
+		return sampler_parse_period(&options->sampler, args->name, args->value);
+	case ARG_REMOTE:
+		return take_name(args, &options->remote);
+	case ARG_AGENT_PATH:
+		return take_name(args, &options->agent_path);
+	case ARG_AGENT_ARG:
+		if (options->nr_agent_args == BENCH_MAX_AGENT_ARGS)
+			return error_usage("--agent-arg: there can be at most %d",
+					   BENCH_MAX_AGENT_ARGS);
+		options->agent_args[options->nr_agent_args++] = args->value;
+		return 0;
+	case ARG_TAG:
+		options->tag = args->value;
+		return tag_check_name(args->value);
+	case ARG_ADDR:
+	case ARG_PORT:
+		return target_take_listening(&options->buffer, key, args);
+	case ARG_JSON:
+		options->format = EMIT_JSON;
+		return 0;
+	default:
+		return 1;
+	}
+}
+
+static int take(struct parser *parser, int key)
+{
+	struct bench_options *options = parser->options;
+	const struct args *args = parser->args;
+	int err;
+
+	if (key == ARG_ALLOW_WRITE)
+		options->params.flags |= DPUSCOPE_JOB_ALLOW_WRITE;
+	if (key == ARG_ALLOW_WRITE || key == ARG_BLOCKS ||
+	    (key == ARG_WORD && parser->previous_key == ARG_ALLOW_WRITE && !parser->blocks)) {
+		parser->blocks = args->value ?: parser->blocks;
+		return 0;
+	}
+	if (key == ARG_FIRST_BLOCK)
+		return take_name(args, &parser->first_block);
+	err = take_shape(&options->params, key, args);
+	if (err > 0)
+		err = take_amount(options, key, args);
+	if (err > 0)
+		err = take_place(options, key, args);
+	return err > 0 ? target_take(&options->target, key, args) : err;
+}
+
+static int parse_blocks(const char *text, uint64_t *first, uint64_t *count)
+{
+	size_t len = strcspn(text, ":");
+	char digits[32];
+
+	if (!text[len] || len >= sizeof(digits))
+		return error_usage("--allow-write: '%s' is not FIRST:COUNT, in blocks", text);
+	snprintf(digits, sizeof(digits), "%.*s", (int)len, text);
+	return units_parse_u64("--allow-write's first block", digits, 0, INT64_MAX, first) ?:
+	       units_parse_u64("--allow-write's count", text + len + 1, 1, INT64_MAX, count);
+}
+
+static int settle_blocks(const struct parser *parser)
+{
+	struct dpuscope_job_params *params = &parser->options->params;
+	bool consent = params->flags & DPUSCOPE_JOB_ALLOW_WRITE;
+	uint64_t first = 0, allowed = 0, count = 0;
+	int err = 0;
+
+	if (consent && !parser->blocks)
+		return error_set(EUSAGE,
+				 "--allow-write needs the blocks that may be destroyed, as FIRST:COUNT");
+	if (!consent && parser->blocks)
+		return error_set(EUSAGE,
+				 "--blocks is the range for --allow-write; to read, give --first-block");
+	if (consent)
+		err = parse_blocks(parser->blocks, &allowed, &count);
+	if (!err && parser->first_block)
+		err = units_parse_u64("--first-block", parser->first_block, 0, INT64_MAX, &first);
+	if (!err && consent && parser->first_block && first != allowed)
+		return error_usage("--first-block %" PRIu64 " is not the start of --allow-write %s",
+				   first, parser->blocks);
+	params->first_block = consent ? allowed : first;
+	params->write_blocks = count;
+	return err;
+}
+
+static int check_files(const struct bench_options *options)
+{
+	const char *file = options->input ? "--input" : options->output ? "--output" :
+			   options->expect ? "--expect" : NULL;
+	uint32_t direction = options->params.direction;
+
+	if (direction == DPUSCOPE_BOTH && (file || options->tag))
+		return error_usage("%s needs one direction, not both", file ?: "--tag");
+	if (file && options->nr_sizes > 1)
+		return error_usage("%s needs one size, not several; give it with --size", file);
+	if (options->expect && direction != DPUSCOPE_TO_HOST)
+		return error_usage("--expect checks what arrives on the host, so it needs to-host");
+	if (options->expect && (options->params.flags & DPUSCOPE_JOB_NO_CHECK))
+		return error_usage("--expect and --no-verify contradict each other");
+	if (!options->record && (options->sampler.period_us || options->sampler.nr_slots))
+		return error_usage("-e and --period are for --record");
+	return 0;
+}
+
+static int settle_amounts(struct bench_options *options)
+{
+	bool once = options->input || options->output || options->expect || options->tag;
+
+	if (options->count && options->duration_ns)
+		return error_usage("give --count or --duration, not both");
+	if (!options->count && !options->duration_ns) {
+		options->count = once;
+		options->duration_ns = DEFAULT_DURATION_NS;
+	}
+	if (options->nr_sizes || options->input || options->expect)
+		return 0;
+	return parse_sizes(options, DEFAULT_SIZES);
+}
+
+static int check_count(const struct bench_options *options)
+{
+	for (size_t i = 0; i < options->nr_sizes; i++) {
+		uint64_t bytes = options->sizes[i].bytes;
+
+		if (options->count > INT64_MAX / bytes)
+			return error_usage("--count: at size %s it can be at most %" PRIu64,
+					   units_size(bytes).text, INT64_MAX / bytes);
+	}
+	return 0;
+}
+
+int bench_options_parse(struct bench_options *options, struct args *args)
+{
+	struct parser parser = { .options = options, .args = args };
+	int key, err = 0;
+
+	*options = (struct bench_options){
+		.params = { .depth = DPUSCOPE_DEFAULT_DEPTH, .queues = 1 },
+		.runs = DEFAULT_RUNS,
+		.agent_path = "dpuscope-agent",
+	};
+	while (!err && (key = args_next(args)) > 0) {
+		err = take(&parser, key);
+		parser.previous_key = key;
+	}
+	if (options->params.direction != DPUSCOPE_TO_HOST && !options->input)
+		options->params.flags |= DPUSCOPE_JOB_FILL;
+	return err ?: key ?: settle_blocks(&parser) ?: settle_amounts(options) ?:
+	       check_count(options) ?: check_files(options);
+}

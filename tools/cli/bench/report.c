@@ -1,0 +1,295 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/units.h"
+#include "cli/bench/bench.h"
+#include "results/stats.h"
+
+static const char *initiator_name(const struct bench_job *job, unsigned int direction)
+{
+	uint32_t initiator = job->start.flow[direction].initiator;
+
+	return initiator <= DPUSCOPE_INITIATOR_HOST ? bench_initiator_names[initiator] : "unknown";
+}
+
+static double rate(uint64_t amount, uint64_t time_ns)
+{
+	return time_ns ? 1e9 * amount / time_ns : NAN;
+}
+
+static void emit_time_if(struct emit *e, const char *key, const char *label, bool known,
+			 uint64_t ns)
+{
+	if (known)
+		emit_time(e, key, label, ns);
+	else
+		emit_null(e, key, label);
+}
+
+static void emit_parameters(struct emit *e, const struct bench_job *job, unsigned int direction)
+{
+	const struct dpuscope_job_params *params = &job->start.params;
+
+	emit_size(e, "size_bytes", "SIZE", params->size_bytes);
+	emit_string(e, "direction", params->direction == DPUSCOPE_BOTH ? "DIRECTION" : NULL,
+		    bench_direction_names[direction]);
+	emit_string(e, "initiator", NULL, initiator_name(job, direction));
+	emit_string(e, "op", NULL, bench_op_names[params->op]);
+	emit_u64_if(e, "count", "COUNT", job->count, job->count);
+	emit_u64(e, "depth", NULL, params->depth);
+	emit_u64(e, "queues", NULL, params->queues);
+	emit_string(e, "completion", NULL, bench_completion_names[params->completion]);
+	emit_u64(e, "window_bytes", NULL, params->window_bytes);
+	emit_string(e, "pattern", NULL, bench_pattern_names[params->pattern]);
+	emit_u64(e, "offset_bytes", NULL, params->offset_bytes);
+	emit_u64(e, "first_block", NULL, params->first_block);
+}
+
+static void emit_sums(struct emit *e, const struct dpuscope_flow_result *sum)
+{
+	emit_bytes(e, "bytes", "BYTES", sum->bytes);
+	emit_u64(e, "ops", NULL, sum->ops);
+	emit_u64(e, "errors", sum->errors ? "ERRORS" : NULL, sum->errors);
+	emit_time(e, "time_ns", "TIME", sum->time_ns);
+	emit_rate(e, "bytes_per_s", "RATE", rate(sum->bytes, sum->time_ns));
+	emit_real(e, "ops_per_s", "OPS/S", round(rate(sum->ops, sum->time_ns)), 0);
+}
+
+struct stats_median bench_median_rate(const struct tag_row *runs, size_t nr)
+{
+	double *rates = calloc(nr + 1, sizeof(*rates));
+	struct stats_median median;
+
+	for (size_t i = 0; rates && i < nr; i++)
+		rates[i] = rate(runs[i].bytes, runs[i].time_ns);
+	median = stats_median(rates, rates ? nr : 0);
+	free(rates);
+	return median;
+}
+
+static void emit_median(struct emit *e, const struct tag_row *runs, size_t nr)
+{
+	struct stats_median m = bench_median_rate(runs, nr);
+
+	emit_rate(e, "median_bytes_per_s", "MEDIAN", m.median);
+	if (isnan(m.low)) {
+		emit_null(e, "ci95_bytes_per_s", "95% CI");
+		return;
+	}
+	emit_array(e, "ci95_bytes_per_s");
+	emit_rate(e, NULL, NULL, m.low);
+	emit_rate(e, NULL, NULL, m.high);
+	emit_close(e);
+	emit_shown(e, "95% CI", "-%.1f%% +%.1f%%", 100 * (1 - m.low / m.median),
+		   100 * (m.high / m.median - 1));
+}
+
+static void emit_latency(struct emit *e, const struct dpuscope_latency *latency)
+{
+	bool known = latency->samples;
+
+	emit_object(e, "latency_ns");
+	emit_time_if(e, "min", NULL, known, latency->min_ns);
+	emit_time_if(e, "p50", "LAT P50", known, latency->p50_ns);
+	emit_time_if(e, "p99", "LAT P99", known, latency->p99_ns);
+	emit_time_if(e, "p999", NULL, known, latency->p999_ns);
+	emit_time_if(e, "max", NULL, known, latency->max_ns);
+	emit_close(e);
+	emit_u64(e, "latency_samples", NULL, latency->samples);
+}
+
+static void emit_costs(struct emit *e, const struct bench *bench, const struct bench_job *job,
+		       unsigned int direction)
+{
+	const struct bench_flow *flow = &job->flow[direction];
+	uint32_t path_flags = job->start.path_flags;
+
+	emit_u64(e, "warmup_bytes", NULL, flow->warmup_bytes);
+	emit_u64(e, "latency_pass_bytes", NULL, flow->latency_bytes);
+	emit_u64(e, "unfinished_bytes", NULL, flow->unfinished_bytes);
+	emit_u64(e, "register_ns", NULL, job->start.register_ns);
+	emit_u64(e, "sync_ns", NULL, job->sync_ns);
+	emit_u64(e, "host_cpu_ns", NULL, job->host_cpu_ns);
+	emit_time_if(e, "dpu_cpu_ns", NULL, bench->info.needs_agent, job->dpu_cpu_ns);
+	emit_u64(e, "workers", NULL, job->start.workers);
+	emit_u64(e, "max_op_bytes", NULL, job->start.max_op_bytes);
+	emit_u64(e, "inline_bytes", NULL, job->start.flow[direction].inline_bytes);
+	emit_array(e, "path_flags");
+	if (path_flags & DPUSCOPE_PATH_DPU_RELAXED_ORDERING)
+		emit_string(e, NULL, NULL, "dpu-relaxed-ordering");
+	if (path_flags & DPUSCOPE_PATH_DPU_NO_SCATTER_TO_CQE)
+		emit_string(e, NULL, NULL, "dpu-no-scatter-to-cqe");
+	emit_close(e);
+}
+
+static void emit_runs(struct emit *e, const struct tag_row *runs, size_t nr)
+{
+	emit_array(e, "runs");
+	for (size_t i = 0; i < nr; i++) {
+		emit_object(e, NULL);
+		emit_u64(e, "bytes", NULL, runs[i].bytes);
+		emit_u64(e, "time_ns", NULL, runs[i].time_ns);
+		emit_close(e);
+	}
+	emit_close(e);
+}
+
+static void emit_result(struct emit *e, const struct bench *bench, const struct bench_job *job,
+			unsigned int direction)
+{
+	const struct bench_flow *flow = &job->flow[direction];
+	const char *check = bench_job_check(bench, job, direction);
+
+	emit_object(e, NULL);
+	emit_parameters(e, job, direction);
+	emit_sums(e, &flow->sum);
+	emit_median(e, flow->runs, job->nr_runs);
+	bench_explain_emit_result(e, bench, job, direction);
+	emit_latency(e, &flow->latency);
+	emit_bool(e, "verified", "VERIFIED", check && flow->sum.verified_bytes && !job->failed);
+	emit_u64(e, "verified_bytes", NULL, flow->sum.verified_bytes);
+	emit_string(e, "check", NULL, check);
+	emit_bool(e, "complete", NULL, job->nr_runs == bench->options.runs && !job->failed);
+	emit_costs(e, bench, job, direction);
+	emit_runs(e, flow->runs, job->nr_runs);
+	emit_close(e);
+}
+
+static void emit_results(struct emit *e, const struct bench *bench)
+{
+	emit_table(e, "results");
+	for (const struct bench_job *job = bench->jobs; job < bench->jobs + bench->nr_jobs; job++)
+		for (unsigned int direction = 0; direction < DPUSCOPE_NR_DIRECTIONS; direction++)
+			if (bench_job_has(job, direction) && (job->nr_runs || job->failed))
+				emit_result(e, bench, job, direction);
+	emit_close(e);
+	emit_array(e, "skipped_sizes_bytes");
+	for (size_t i = 0; i < bench->nr_skipped; i++)
+		emit_u64(e, NULL, NULL, bench->skipped[i]);
+	emit_close(e);
+}
+
+static void emit_buffer(struct emit *e, const struct chardev *dev)
+{
+	const struct dpuscope_buffer_params *buffer = &dev->buffer;
+
+	if (!buffer->size_bytes) {
+		emit_null(e, "buffer", NULL);
+		return;
+	}
+	emit_object(e, "buffer");
+	emit_u64(e, "size_bytes", NULL, buffer->size_bytes);
+	emit_u64(e, "segments", NULL, buffer->nr_segments);
+	emit_u64_if(e, "numa_node", NULL, buffer->numa_node >= 0, buffer->numa_node);
+	emit_bool(e, "iommu", NULL, buffer->mapping & DPUSCOPE_MAPPING_IOMMU);
+	emit_bool(e, "bounced", NULL, buffer->mapping & DPUSCOPE_MAPPING_BOUNCED);
+	emit_bool(e, "virtual", NULL, buffer->mapping & DPUSCOPE_MAPPING_VIRTUAL);
+	emit_close(e);
+}
+
+static void emit_setup(struct emit *e, const struct bench *bench)
+{
+	const struct chardev *dev = &bench->dev;
+	uint64_t register_ns = 0;
+
+	for (size_t i = 0; i < bench->nr_jobs; i++)
+		register_ns += bench->jobs[i].start.register_ns;
+	emit_object(e, "setup");
+	emit_time_if(e, "alloc_ns", NULL, dev->buffer.size_bytes, dev->buffer.alloc_ns);
+	emit_time_if(e, "map_ns", NULL, dev->buffer.size_bytes, dev->buffer.map_ns);
+	emit_time_if(e, "register_ns", NULL, bench->nr_jobs, register_ns);
+	emit_time_if(e, "unmap_ns", NULL, dev->unmap_ns, dev->unmap_ns);
+	emit_close(e);
+	if (bench->nr_jobs)
+		emit_shown(e, "set-up", "allocation %s, mapping %s, registration %s, unmapping %s",
+			   units_time(dev->buffer.alloc_ns).text,
+			   units_time(dev->buffer.map_ns).text, units_time(register_ns).text,
+			   dev->unmap_ns ? units_time(dev->unmap_ns).text : "-");
+}
+
+/* In JSON each result has all this. In text it would make the table too wide. */
+static void show_job(struct emit *e, const struct bench *bench)
+{
+	const struct bench_job *job = &bench->jobs[bench->nr_jobs - 1];
+	const struct dpuscope_job_params *params = &job->start.params;
+	const struct dpuscope_buffer_params *buffer = &bench->dev.buffer;
+
+	for (unsigned int direction = 0; direction < DPUSCOPE_NR_DIRECTIONS; direction++)
+		if (bench_job_has(job, direction))
+			emit_shown(e, bench_direction_names[direction], "%s by the %s; check: %s",
+				   bench_op_names[params->op], initiator_name(job, direction),
+				   bench_job_check(bench, job, direction) ?: "none");
+	emit_shown(e, "job", "runs %u, depth %u, queues %u, completion %s", bench->options.runs,
+		   params->depth, params->queues, bench_completion_names[params->completion]);
+	if (params->window_bytes || params->offset_bytes)
+		emit_shown(e, "memory", "window %s, pattern %s, offset %s",
+			   units_size(params->window_bytes).text,
+			   bench_pattern_names[params->pattern],
+			   units_size(params->offset_bytes).text);
+	emit_shown(e, "buffer", "%s%s%s", units_bytes(buffer->size_bytes).text,
+		   buffer->mapping & DPUSCOPE_MAPPING_IOMMU ? ", behind an IOMMU" : "",
+		   buffer->mapping & DPUSCOPE_MAPPING_BOUNCED ?
+		   ", BOUNCED: the CPU copies the data, outside the time" : "");
+}
+
+static void emit_environment(struct emit *e, const struct bench *bench)
+{
+	if (!bench->environment.argv) {
+		emit_null(e, "environment", NULL);
+		return;
+	}
+	emit_object(e, "environment");
+	environment_emit(e, &bench->environment);
+	emit_close(e);
+}
+
+static void emit_all(struct emit *e, const struct bench *bench, int err)
+{
+	const struct bench_job *last = &bench->jobs[bench->nr_jobs ? bench->nr_jobs - 1 : 0];
+
+	target_emit_path(e, &bench->info, bench->nr_jobs);
+	emit_string(e, "tag", NULL, bench->options.tag);
+	emit_string(e, "error", NULL, err ? error_text() : NULL);
+	emit_bool(e, "interrupted", NULL, err == -EINTR);
+	emit_environment(e, bench);
+	emit_buffer(e, &bench->dev);
+	if (bench->nr_jobs)
+		show_job(e, bench);
+	bench_explain_emit_setting(e, bench);
+	emit_setup(e, bench);
+	if (bench->nr_jobs)
+		emit_gap(e);
+	emit_results(e, bench);
+	if (bench->nr_jobs && last->nr_runs < bench->options.runs)
+		emit_line(e, "Only %u of the %u runs of %s finished.", last->nr_runs,
+			  bench->options.runs, units_size(last->start.params.size_bytes).text);
+	bench_explain_emit_findings(e, bench);
+}
+
+/* The first failure is the command's. Later ones are printed at once. */
+static int keep_first(int err, int later, struct error_saved *saved)
+{
+	if (later && !err)
+		error_save(saved);
+	else if (later)
+		error_print();
+	return err ?: later;
+}
+
+int bench_report(const struct bench *bench, int err)
+{
+	struct error_saved saved;
+	struct emit e;
+
+	error_save(&saved);
+	emit_begin(&e, stdout, bench->options.format);
+	emit_all(&e, bench, err);
+	/* A command that measured nothing does not replace earlier results. */
+	if (bench->options.save && bench->nr_jobs)
+		err = keep_first(err, emit_save(&e, bench->options.save), &saved);
+	err = keep_first(err, emit_end(&e), &saved);
+	error_restore(&saved);
+	return err;
+}

@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/units.h"
+#include "cli/doctor/doctor.h"
+#include "cli/remote.h"
+#include "process/interrupt.h"
+#include "uapi/dpuscope_wire.h"
+
+#define MARK		"dpuscope-doctor: "
+#define GRACE_MS	1000
+/* The default sweep's largest size, and its queues. */
+#define LEAST_MEMLOCK	(9 << 20)
+#define ENOUGH_MEMLOCK	(257 << 20)
+
+/* $1 is the agent, and $2 the host's address. Asking for a route sends nothing. */
+static const char *const script[] = {
+	"say() { echo \"dpuscope-doctor: $*\"; };",
+	"say agent $(\"$1\" --version 2>&1);",
+	"sys=${DPUSCOPE_SYSFS:-/sys}; PATH=$PATH:/usr/sbin:/sbin;",
+	"say user $(id -u);",
+	"say memlock $(ulimit -l);",
+	"exec 2>/dev/null;",
+	"say governor $(cat \"$sys\"/devices/system/cpu/cpu0/cpufreq/scaling_governor);",
+	"for port in \"$sys\"/class/infiniband/*/ports/*; do",
+	"  grep -q ACTIVE \"$port/state\" || continue;",
+	"  device=${port%/ports/*}; say active ${device##*/};",
+	"  say netdevs $(cat \"$port\"/gid_attrs/ndevs/* \"$device/parent\" | sort -u);",
+	"  say netdevs $(ls \"$device/device/net\");",
+	"done;",
+	"if [ \"$2\" ] && command -v ip >/dev/null; then",
+	"  dev=$(ip -o route get \"$2\" | sed -n 's/.* dev \\([^ ]*\\).*/\\1/p');",
+	"  say route ${dev:-none}; say mtu $(cat \"$sys/class/net/$dev/mtu\");",
+	"fi;",
+	"say end yes",
+};
+
+enum key { AGENT, USER, MEMLOCK, GOVERNOR, ACTIVE, NETDEVS, ROUTE, MTU, END, NR_KEYS };
+
+/* The values of a key that comes again are joined by spaces. */
+struct answers {
+	char of[NR_KEYS][REMOTE_LINE_LEN];
+};
+
+static void take_answer(struct answers *answers, const char *line)
+{
+	static const char *const keys[NR_KEYS] = {
+		"agent ", "user ", "memlock ", "governor ", "active ", "netdevs ", "route ", "mtu ",
+		"end ",
+	};
+
+	for (size_t i = 0; i < NR_KEYS; i++) {
+		size_t len = strlen(answers->of[i]);
+
+		if (!strncmp(line, keys[i], strlen(keys[i])))
+			snprintf(answers->of[i] + len, sizeof(answers->of[i]) - len, "%s%s",
+				 len ? " " : "", line + strlen(keys[i]));
+	}
+}
+
+/* On one line, since a login shell such as csh takes no newline in quotes. */
+static int start_script(struct remote *remote, const char *command, const char *agent_path,
+			const char *address)
+{
+	char text[2048];
+	size_t len = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(script) && len < sizeof(text); i++)
+		len += snprintf(text + len, sizeof(text) - len, "%s ", script[i]);
+	return remote_start(remote, command,
+			    (const char *[]){ "sh", "-c", text, "sh", agent_path, address, NULL });
+}
+
+static bool ask(struct doctor *doctor, const char *command, const char *agent_path,
+		struct answers *answers)
+{
+	uint64_t deadline_ns = monotonic_ns() + REMOTE_LOGIN_NS;
+	struct remote remote;
+	const char *line;
+	int err;
+
+	err = start_script(&remote, command, agent_path, doctor->address);
+	while (!err && !answers->of[END][0]) {
+		err = remote_read_line(&remote, &line, deadline_ns);
+		if (!err && strstr(line, MARK))
+			take_answer(answers, strstr(line, MARK) + strlen(MARK));
+	}
+	remote_stop(&remote, GRACE_MS);
+	if (err)
+		doctor_say(doctor, DOCTOR_PROBLEM, "remote",
+			   "check that this command, followed by 'true', works for you",
+			   "%s%s%s", error_text(), remote.last_words[0] ? ": " : "",
+			   remote.last_words);
+	else
+		doctor_ok(doctor, "remote", "'%s' answers", command);
+	return !err;
+}
+
+static void check_agent(struct doctor *doctor, const char *answer)
+{
+	const char *remedy = "copy this release's agent to the DPU";
+	unsigned int oldest, newest;
+	char release[32];
+
+	if (sscanf(answer, "dpuscope-agent %31s (protocol %u to %u)", release, &oldest,
+		   &newest) != 3)
+		doctor_say(doctor, DOCTOR_PROBLEM, "agent",
+			   "install dpuscope-agent there, or give --agent-path",
+			   "it does not run: %s", *answer ? answer : "it prints nothing");
+	else if (oldest > DPUSCOPE_WIRE_VERSION_MAX || newest < DPUSCOPE_WIRE_VERSION_MIN)
+		doctor_say(doctor, DOCTOR_PROBLEM, "agent", remedy,
+			   "release %s speaks protocols %u to %u, and the host %d to %d", release,
+			   oldest, newest, DPUSCOPE_WIRE_VERSION_MIN, DPUSCOPE_WIRE_VERSION_MAX);
+	else if (strcmp(release, DPUSCOPE_VERSION))
+		doctor_say(doctor, DOCTOR_WARNING, "agent", remedy,
+			   "release %s is not the host's, though they share a protocol", release);
+	else
+		doctor_ok(doctor, "agent", "release %s, as the host is", release);
+}
+
+static void check_memlock(struct doctor *doctor, const struct answers *answers)
+{
+	double bytes = 1024 * strtod(answers->of[MEMLOCK], NULL);
+
+	if (!strcmp(answers->of[USER], "0") || !strcmp(answers->of[MEMLOCK], "unlimited"))
+		doctor_ok(doctor, "memlock", "unlimited for this user");
+	else if (bytes >= ENOUGH_MEMLOCK)
+		doctor_ok(doctor, "memlock", "%s, which bounds the size", units_bytes(bytes).text);
+	else
+		doctor_say(doctor, bytes < LEAST_MEMLOCK ? DOCTOR_PROBLEM : DOCTOR_WARNING,
+			   "memlock", "raise memlock in /etc/security/limits.conf there",
+			   "the agent can register only %s", units_bytes(bytes).text);
+}
+
+static bool has_word(const char *list, const char *word)
+{
+	size_t len = strlen(word);
+
+	for (const char *at = list; (at = strstr(at, word)); at++)
+		if ((at == list || at[-1] == ' ') && (!at[len] || at[len] == ' '))
+			return true;
+	return false;
+}
+
+static void check_route(struct doctor *doctor, const struct answers *answers)
+{
+	const char *netdev = answers->of[ROUTE];
+	long long mtu = strtoll(answers->of[MTU], NULL, 10);
+
+	if (!*netdev) {
+		doctor_say(doctor, DOCTOR_UNKNOWN, "route",
+			   doctor->address[0] ? "install iproute2 there" :
+			   "name one function that has an address", "it was not looked up");
+		return;
+	}
+	if (!has_word(answers->of[NETDEVS], netdev)) {
+		doctor_say(doctor, DOCTOR_PROBLEM, "route",
+			   "put an address of that subnet on an RDMA netdev, such as enp3s0f0s0",
+			   "the route to %s is not over an active RDMA port: its netdev is %s",
+			   doctor->address, netdev);
+		return;
+	}
+	doctor_ok(doctor, "route", "%s is reached through %s", doctor->address, netdev);
+	if (mtu && doctor->mtu && mtu != doctor->mtu)
+		doctor_say(doctor, DOCTOR_WARNING, "mtu", "set the same on both sides",
+			   "%lld on %s, but %lld on the host", mtu, netdev, doctor->mtu);
+	else if (mtu)
+		doctor_ok(doctor, "mtu", "%lld on %s", mtu, netdev);
+}
+
+void doctor_check_dpu(struct doctor *doctor, const char *command, const char *agent_path)
+{
+	struct answers answers = {};
+
+	doctor_subject(doctor, "dpu");
+	fflush(stdout);
+	/* Ctrl-C does not reach the remote command, so we must live to stop it. */
+	interrupt_catch();
+	if (!ask(doctor, command, agent_path, &answers))
+		return;
+	check_agent(doctor, answers.of[AGENT]);
+	check_memlock(doctor, &answers);
+	doctor_judge_governor(doctor, answers.of[GOVERNOR]);
+	if (answers.of[ACTIVE][0])
+		doctor_ok(doctor, "port", "active: %s", answers.of[ACTIVE]);
+	else
+		doctor_say(doctor, DOCTOR_PROBLEM, "port",
+			   "bring up the netdev of an RDMA function there, such as enp3s0f0s0",
+			   "no RDMA port is active");
+	check_route(doctor, &answers);
+}

@@ -1,0 +1,260 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/socket.h>
+#include <tracefs.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/sysfs.h"
+#include "cli/recorder.h"
+#include "process/interrupt.h"
+#include "trace/timeline.h"
+
+#define START_TIMEOUT_MS	(120 * 1000)
+
+struct capture_path {
+	char text[PATH_MAX];
+};
+
+/* trace-cmd makes further files beside it, as root, so it is not the user's directory. */
+static struct capture_path capture_path(const struct recorder *recorder)
+{
+	struct capture_path path;
+
+	snprintf(path.text, sizeof(path.text), "%s/trace.dat", recorder->dir.path);
+	return path;
+}
+
+/* A second recorder would stop the first one's sampler, and restore the wrong settings. */
+static int lock_device(struct recorder *recorder)
+{
+	const struct device_info *info = recorder->info;
+
+	recorder->lock_fd = open(sysfs_path("class/dpuscope/dpuscope%u", info->index).text,
+				 O_RDONLY | O_CLOEXEC);
+	if (recorder->lock_fd >= 0 && flock(recorder->lock_fd, LOCK_EX | LOCK_NB) &&
+	    errno == EAGAIN)
+		return error_set(EBUSY, "%s is being recorded already; wait until that ends",
+				 info->bdf.text);
+	return 0;
+}
+
+static int check_tracefs(void)
+{
+	if (!tracefs_tracing_dir() || !tracefs_dir_exists(NULL, "instances"))
+		return error_set(EACCES,
+				 "cannot reach tracefs; recording needs root, and /sys/kernel/tracing");
+	if (!tracefs_dir_exists(NULL, "events/dpuscope"))
+		return error_set(ENOENT,
+				 "tracefs has no dpuscope events; a module that was loaded by force gets none");
+	return 0;
+}
+
+/*
+ * trace-cmd records for as long as its command runs, and starts that once all is
+ * set up. So cat's echo says that it is ready, and closing cat's input ends it,
+ * even if we are killed.
+ */
+static int start_capture(struct recorder *recorder)
+{
+	struct capture_path path = capture_path(recorder);
+	char filter[64];
+	const char *const words[] = {
+		"trace-cmd", "record", "-q", "--no-filter", "-o", path.text,
+		"-B", recorder->instance, "-C", "mono", "-e", "dpuscope", "-f", filter, "cat", NULL,
+	};
+	int fds[2], err;
+
+	snprintf(filter, sizeof(filter), "dev == \"%s\"", recorder->info->bdf.text);
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, fds))
+		return error_errno(errno, "cannot start trace-cmd");
+	recorder->socket_fd = fds[0];
+	err = file_write_all(fds[0], "to trace-cmd", "", 1) ?:
+	      helper_start(&recorder->trace_cmd, words, "trace-cmd", fds[1], fds[1]);
+	close(fds[1]);
+	return err;
+}
+
+static int await_capture(struct recorder *recorder)
+{
+	struct pollfd fd = { .fd = recorder->socket_fd, .events = POLLIN };
+	char byte;
+
+	do {
+		int ready = interrupt_poll(&fd, 1, START_TIMEOUT_MS);
+
+		if (ready < 0)
+			return ready;
+		if (!ready) {
+			kill(-recorder->trace_cmd.pid, SIGKILL);
+			return error_set(ETIMEDOUT, "trace-cmd does not start to record");
+		}
+		if (read(fd.fd, &byte, 1) != 1)
+			return helper_wait(&recorder->trace_cmd) ?:
+			       error_set(EIO, "trace-cmd ended before it recorded");
+	} while (byte);
+	return 0;
+}
+
+static bool looks_emulated(const char *bdf)
+{
+	char rdma[NAME_MAX + 1];
+
+	return device_is_emulated(bdf) ||
+	       (device_find_rdma(bdf, rdma, sizeof(rdma)) && device_rdma_is_software(rdma));
+}
+
+static int mark_origin(const struct recorder *recorder)
+{
+	const struct device_info *info = recorder->info;
+	bool watched = !strcmp(info->engine, "none");
+	struct tracefs_instance *instance;
+	char text[128];
+	int err = 0;
+
+	/* Only an engine knows that a device is real. */
+	if (watched && !looks_emulated(info->bdf.text))
+		return 0;
+	instance = tracefs_instance_alloc(NULL, recorder->instance);
+	snprintf(text, sizeof(text), TRACE_ORIGIN_MARK " dev=%s emulated=%d path=%s\n",
+		 info->bdf.text, watched || info->emulated, info->path);
+	if (!instance || tracefs_instance_file_append(instance, "trace_marker", text) < 0)
+		err = error_errno(errno, "cannot write to the trace instance %s",
+				  recorder->instance);
+	tracefs_instance_free(instance);
+	return err;
+}
+
+static void pause_capture(const struct recorder *recorder)
+{
+	struct tracefs_instance *instance = tracefs_instance_alloc(NULL, recorder->instance);
+
+	if (instance)
+		tracefs_instance_file_write(instance, "tracing_on", "0");
+	tracefs_instance_free(instance);
+}
+
+static int stop_capture(struct recorder *recorder)
+{
+	struct tracefs_instance *instance;
+	int err = 0;
+
+	if (recorder->socket_fd < 0)
+		return 0;
+	/* Not close(), which would break the pipe under trace-cmd's last messages. */
+	shutdown(recorder->socket_fd, SHUT_WR);
+	if (recorder->trace_cmd.pid)
+		err = helper_wait(&recorder->trace_cmd);
+	close(recorder->socket_fd);
+	/* A trace-cmd that fails leaves its instance. */
+	instance = tracefs_instance_alloc(NULL, recorder->instance);
+	if (instance && tracefs_instance_destroy(instance))
+		error_note("the trace instance %s is in use, and stays", recorder->instance);
+	tracefs_instance_free(instance);
+	return err;
+}
+
+/* Only the capture's failure is returned: a device that has gone still leaves a trace. */
+static int put_back(struct recorder *recorder)
+{
+	bool gone = false;
+	int err;
+
+	if (recorder->sampler.saved && sampler_control(&recorder->sampler, false)) {
+		error_note("the recording ended early: %s", error_text());
+		gone = true;
+	}
+	/* A sampler that starts again must not be captured. */
+	if (recorder->trace_cmd.pid)
+		pause_capture(recorder);
+	if (sampler_give_back(&recorder->sampler) && !gone)
+		error_print();
+	err = stop_capture(recorder);
+	if (recorder->lock_fd >= 0)
+		close(recorder->lock_fd);
+	return err;
+}
+
+int recorder_start(struct recorder *recorder, const struct device_info *info,
+		   const struct sampler_settings *settings, const char *output)
+{
+	int err;
+
+	*recorder = (struct recorder){
+		.info = info, .output = output, .lock_fd = -1, .socket_fd = -1,
+	};
+	snprintf(recorder->instance, sizeof(recorder->instance), "dpuscope-%d", getpid());
+	err = check_tracefs() ?: lock_device(recorder) ?: temp_dir_create(&recorder->dir) ?:
+	      sampler_borrow(&recorder->sampler, info->bdf.text, settings) ?:
+	      start_capture(recorder) ?: await_capture(recorder) ?: mark_origin(recorder) ?:
+	      sampler_control(&recorder->sampler, true);
+	if (err)
+		recorder_cancel(recorder);
+	else if (recorder->sampler.was_running)
+		error_note("the sampler of %s was running; it starts again after this recording",
+			   info->bdf.text);
+	return err;
+}
+
+void recorder_cancel(struct recorder *recorder)
+{
+	struct error_saved saved;
+
+	error_save(&saved);
+	put_back(recorder);
+	temp_dir_remove(&recorder->dir);
+	error_restore(&saved);
+}
+
+static int deliver(const char *path, const char *output)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC), err;
+	struct file_out out;
+
+	if (fd < 0)
+		return error_errno(errno, "cannot read %s", path);
+	err = file_out_open(&out, output, 0) ?: temp_pour(fd, path, out.fd, output) ?:
+	      file_out_commit(&out);
+	file_out_abort(&out);
+	close(fd);
+	return err;
+}
+
+static int describe(const char *path, const char *output)
+{
+	struct timeline timeline = {};
+	int err = trace_open(&timeline.trace, path);
+
+	timeline.trace.name = output;
+	err = err ?: timeline_scan(&timeline);
+	if (!err) {
+		uint64_t samples = timeline_samples(&timeline);
+
+		timeline_warn(&timeline, timeline_note, NULL);
+		/* Only we know that the capture outlasted the sampler. */
+		if (!timeline.devices[0]->cursor.previous.last)
+			error_note("warning: %s lacks its last samples", output);
+		error_note("recorded %" PRIu64 " sample%s in %s", samples, samples > 1 ? "s" : "",
+			   output);
+	}
+	timeline_free(&timeline);
+	return err;
+}
+
+int recorder_finish(struct recorder *recorder)
+{
+	struct capture_path path = capture_path(recorder);
+	int err = put_back(recorder);
+
+	if (!err && deliver(path.text, recorder->output))
+		return error_set(EIO, "%s; the trace is kept as %s", error_text(), path.text);
+	err = err ?: describe(path.text, recorder->output);
+	temp_dir_remove(&recorder->dir);
+	return err;
+}

@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A program on the DPU, started through the user's own command, such as
+ * "ssh dpu". That command gets one more argument: a line for the far shell.
+ *
+ * It runs as the invoking user. It shares our terminal, to ask for a password,
+ * but Ctrl-C does not reach it. What it writes to stderr is passed on.
+ */
+#ifndef DPUSCOPE_CLI_REMOTE_H
+#define DPUSCOPE_CLI_REMOTE_H
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/types.h>
+
+#include "base/util.h"
+
+#define REMOTE_LINE_LEN	1024
+/* Long enough for someone to type a password. */
+#define REMOTE_LOGIN_NS	(120 * NSEC_PER_SEC)
+
+struct remote_stream {
+	int fd;
+	size_t len;
+	char line[REMOTE_LINE_LEN];
+};
+
+/* All zero is not started. */
+struct remote {
+	const char *command;
+	const char *program;
+	pid_t pid;
+	bool reaped;
+	int status;
+	int in_fd;
+	struct remote_stream out;
+	struct remote_stream err;
+	char last_words[REMOTE_LINE_LEN];
+
+	bool watching;
+	bool gone;
+	int stop_fd;
+	pthread_t watcher;
+	pthread_t owner;
+};
+
+/* @words end with NULL. @command and words[0] must outlive @remote. */
+int remote_start(struct remote *remote, const char *command, const char *const *words);
+
+/*
+ * The next line of its stdout, valid until the next call. Returns 0; -EPIPE
+ * if it has closed that; or -ETIMEDOUT at @deadline_ns on monotonic_ns().
+ */
+int remote_read_line(struct remote *remote, const char **line, unsigned long long deadline_ns);
+
+/* To its stdin, which stays open. Returns -EPIPE if it has closed that. */
+int remote_write(struct remote *remote, const void *data, size_t len);
+
+/*
+ * No more lines are read. If the program ends from now on, remote_is_gone()
+ * becomes true, and a signal makes the caller's ioctl return EINTR.
+ */
+int remote_watch(struct remote *remote);
+bool remote_is_gone(const struct remote *remote);
+
+/* Closes its stdin, and kills it if it has not ended in @grace_ms. Records no error. */
+void remote_stop(struct remote *remote, int grace_ms);
+
+/* Stops a program that ended early, and returns -EPIPE with its status and last words. */
+int remote_failed(struct remote *remote);
+
+#endif

@@ -1,0 +1,263 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "cli/report/html/markup.h"
+#include "cli/report/html/page.h"
+#include "trace/downsample.h"
+
+/* The share of the width that a size's label needs. */
+#define LABEL_SHARE	0.04
+
+/* @counters share an axis, whose top is @top in @scale's units. */
+struct chart {
+	struct plot plot;
+	const struct envelope *envelope;
+	uint64_t counters;
+	struct page_scale scale;
+	double top;
+};
+
+/* Counters of one family share a chart. Mapped bytes are not moved bytes, and stay apart. */
+static const char *family_of(const struct timeline_counter *counter)
+{
+	if (counter->unit == TIMELINE_BYTES)
+		return strstr(counter->name, "mapped") ? "Bytes mapped" : "Bytes";
+	if (!strncmp(counter->name, "ops_", strlen("ops_")))
+		return "Operations";
+	if (!strncmp(counter->name, "maps_", strlen("maps_")))
+		return "Mappings";
+	if (strstr(counter->name, "packets"))
+		return "Packets";
+	return counter->label;
+}
+
+static double seconds(const struct chart *chart, uint64_t time_ns)
+{
+	return (int64_t)(time_ns - chart->envelope->device->span.start_ns) / 1e9;
+}
+
+static void draw_bands(struct chart *chart, const struct envelope_bands *bands, const char *title,
+		       const char *color)
+{
+	if (!bands->nr)
+		return;
+	plot_curve(&chart->plot, title, "with filledcurves y1=0 fs solid 1 noborder lc rgb '%s'",
+		   color);
+	for (const struct envelope_band *b = bands->items; b < bands->items + bands->nr; b++) {
+		uint64_t least_ns = b->start_ns + chart->envelope->step_ns;
+
+		plot_point(&chart->plot, "%.9g %g\n%.9g %g\n", seconds(chart, b->start_ns),
+			   chart->top, seconds(chart, b->end_ns > least_ns ? b->end_ns : least_ns),
+			   chart->top);
+	}
+}
+
+static void label_runs(struct chart *chart, double width)
+{
+	const struct envelope_bands *runs = &chart->envelope->runs;
+	double free_from = 0;
+
+	for (size_t first = 0, next; first < runs->nr; first = next) {
+		const struct envelope_band *band = &runs->items[first];
+		double middle;
+
+		for (next = first; next < runs->nr; next++)
+			if (runs->items[next].size_bytes != band->size_bytes)
+				break;
+		middle = (seconds(chart, band->start_ns) +
+			  seconds(chart, runs->items[next - 1].end_ns)) / 2;
+		if (!band->size_bytes || middle < free_from || middle > width)
+			continue;
+		plot_set(&chart->plot,
+			 "set label '%s' at first %.9g, graph 1 offset 0,0.5 center font ',10'",
+			 units_size(band->size_bytes).text, middle);
+		free_from = middle + LABEL_SHARE * width;
+	}
+}
+
+static void draw_steps(struct chart *chart, unsigned int counter, bool range)
+{
+	const struct envelope *envelope = chart->envelope;
+	double unit = chart->scale.unit;
+	bool down = false;
+
+	for (size_t i = 0; i < envelope->nr_steps; i++) {
+		const struct envelope_step *step = &envelope->steps[i];
+		const struct envelope_value *value = &step->values[counter];
+		double mean = 1e9 * value->total / value->time_ns;
+		double ends[] = { seconds(chart, step->start_ns), seconds(chart, step->end_ns) };
+		bool known = !isnan(value->peak_per_s);
+
+		if (down && (!step->follows || !known))
+			plot_break(&chart->plot);
+		down = known;
+		for (size_t j = 0; known && j < ARRAY_SIZE(ends); j++)
+			plot_point(&chart->plot, "%.9g %g %g", ends[j],
+				   (range ? value->lowest_per_s : mean) / unit,
+				   value->peak_per_s / unit);
+	}
+}
+
+static void draw_counters(struct chart *chart)
+{
+	const struct timeline_device *device = chart->envelope->device;
+	unsigned int index = 0;
+
+	for (unsigned int i = 0; chart->envelope->merged && timeline_next(chart->counters, &i);
+	     i++) {
+		plot_curve(&chart->plot, NULL,
+			   "with filledcurves fs transparent solid 0.4 border lw 0.6 lc rgb '%s'",
+			   plot_color(index++));
+		draw_steps(chart, i, true);
+	}
+	index = 0;
+	for (unsigned int i = 0; timeline_next(chart->counters, &i); i++) {
+		plot_curve(&chart->plot, device->counters[i].label, "with lines lw 1.3 lc rgb '%s'",
+			   plot_color(index++));
+		draw_steps(chart, i, false);
+	}
+}
+
+static void set_axes(struct chart *chart, enum timeline_unit unit, double peak_per_s)
+{
+	const struct timeline_span *span = &chart->envelope->device->span;
+	double width = fmax(seconds(chart, span->end_ns), 0.000001);
+
+	chart->scale = page_scale(peak_per_s, unit == TIMELINE_BYTES);
+	if (unit == TIMELINE_NS)
+		chart->scale = (struct page_scale){ 1e7, "% of the time" };
+	chart->top = 1.08 * peak_per_s / chart->scale.unit;
+	plot_set(&chart->plot, "set ylabel '%s%s'", chart->scale.name,
+		 unit == TIMELINE_NS ? "" : *chart->scale.name ? "/s" : "per second");
+	plot_set_top(&chart->plot, chart->top);
+	/* On the axis, a rate of 0 would look like a gap. */
+	plot_set(&chart->plot, "set yrange [%g:%g]", -0.03 * chart->top, chart->top);
+	plot_set(&chart->plot, "set xlabel 'Seconds'; set xrange [0:%.9g]", width);
+	label_runs(chart, width);
+}
+
+static int add_chart(struct page *page, struct chart *chart, bool emulated, const char *name)
+{
+	const struct envelope *envelope = chart->envelope;
+	const struct timeline_device *device = envelope->device;
+	const struct timeline_counter *first = &device->counters[__builtin_ctzll(chart->counters)];
+	double peak_per_s = 0;
+	char title[256];
+
+	for (unsigned int i = 0; timeline_next(chart->counters, &i); i++)
+		peak_per_s = fmax(peak_per_s, device->counters[i].peak_per_s);
+	/* The table says that they stood still. */
+	if (!peak_per_s)
+		return 0;
+	snprintf(title, sizeof(title), "%s over time, %s", family_of(first), device->name);
+	plot_begin(&chart->plot, title, page_note(emulated, 1));
+	set_axes(chart, first->unit, peak_per_s);
+	draw_bands(chart, &envelope->runs, "run", "#e4ecf3");
+	draw_bands(chart, &envelope->failed_runs, "failed run", "#ffdf9e");
+	draw_bands(chart, &envelope->losses, "lost samples", "#f5bcbc");
+	draw_counters(chart);
+	return page_add_chart(page, &chart->plot, name, 270);
+}
+
+static int add_charts(struct page *page, const struct envelope *envelope, bool emulated,
+		      unsigned int number)
+{
+	const struct timeline_device *device = envelope->device;
+	unsigned int nr = device->nr_counters;
+	size_t before = page->nr_charts;
+	uint64_t drawn = 0;
+	int err = 0;
+
+	for (unsigned int i = 0; i < nr && !err; i++) {
+		struct chart chart = { .envelope = envelope };
+		char name[48];
+
+		if (drawn >> i & 1)
+			continue;
+		for (unsigned int j = i; j < nr; j++)
+			if (device->counters[i].unit == device->counters[j].unit &&
+			    !strcmp(family_of(&device->counters[i]),
+				    family_of(&device->counters[j])))
+				chart.counters |= 1ULL << j;
+		drawn |= chart.counters;
+		snprintf(name, sizeof(name), "timeline-%u-%zu", number,
+			 page->nr_charts - before + 1);
+		err = add_chart(page, &chart, emulated, name);
+	}
+	return err;
+}
+
+static void add_sums(struct page *page, const struct timeline_device *device)
+{
+	page_begin_table(page, "Counter|Sum|Mean|Peak|Peak at", 1);
+	for (unsigned int i = 0; i < device->nr_counters; i++) {
+		const struct timeline_counter *counter = &device->counters[i];
+
+		fputs("\n<tr>", page->body);
+		markup_element(page->body, "td class=\"word\"", "%s", counter->label);
+		fprintf(page->body, "<td title=\"%" PRIu64 "\">%s<td>%s<td>%s<td>", counter->total,
+			report_amount(counter, counter->total).text,
+			report_rate(counter, report_mean(counter)).text,
+			report_rate(counter, counter->peak_per_s).text);
+		if (counter->peak_per_s > 0)
+			fprintf(page->body, "%.3f s",
+				(counter->peak_time_ns - device->span.start_ns) / 1e9);
+		else
+			fputs("-", page->body);
+	}
+	page_end_table(page);
+}
+
+static int add_device(struct page *page, const struct page_input *input,
+		      const struct envelope *envelope, unsigned int number)
+{
+	const struct timeline_device *device = envelope->device;
+	bool emulated = page_is_emulated(page, input, device->name);
+	FILE *out = page->body;
+	int err;
+
+	markup_element(out, "h3", "%s: %s%s", input->tag, device->name,
+		       emulated ? " (emulated)" : "");
+	fprintf(out, "<p class=\"aside\">%" PRIu64 " samples over %s, %" PRIu64 " lost",
+		device->span.samples, units_time(device->span.time_ns).text, device->span.missing);
+	if (device->timed_samples)
+		fprintf(out, "; the worst interval is %s",
+			units_time(device->worst_interval_ns).text);
+	if (device->runs)
+		fprintf(out, "; %" PRIu64 " runs, with their size above them", device->runs);
+	fputs(".", out);
+	if (envelope->merged)
+		fputs(" A line is the mean, and its shade spans the single samples.", out);
+	if (!emulated && !device->has_origin)
+		fputs(" This trace does not say whether its device is emulated.", out);
+	fputs("</p>\n", out);
+	err = add_charts(page, envelope, emulated, number);
+	add_sums(page, device);
+	if (report_caveat(device))
+		markup_element(out, "p class=\"aside\"", "%s", report_caveat(device));
+	return err;
+}
+
+int page_add_timelines(struct page *page)
+{
+	unsigned int number = 0;
+	int err = 0;
+
+	if (!page_count(page, PAGE_TRACE))
+		return 0;
+	fputs("<section id=\"timeline\"><h2>Counter timeline</h2>\n", page->body);
+	for (struct page_input *input = NULL; page_next(page, PAGE_TRACE, &input);) {
+		struct envelope *envelopes;
+
+		err = envelope_build(&input->timeline, &envelopes);
+		for (unsigned int i = 0; i < input->timeline.nr_devices && !err; i++)
+			err = add_device(page, input, &envelopes[i], ++number);
+		envelope_free(&input->timeline, envelopes);
+		if (err)
+			return err;
+	}
+	fputs("</section>\n", page->body);
+	return 0;
+}

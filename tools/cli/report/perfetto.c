@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The JSON trace event format. A device is a process, and its times are microseconds. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "cli/report/report.h"
+#include "process/stream.h"
+
+enum { TRACK_TO_HOST = 1, TRACK_TO_DPU, TRACK_NO_DATA, NR_TRACKS };
+
+static const char *const track_names[] = { NULL, "runs to-host", "runs to-dpu", "no data" };
+static const char *const rate_names[] = { "per s", "B/s", "ns/s" };
+
+/* @shown has the counters whose tracks now hold a value, which is good until @end_ns. */
+struct process {
+	uint64_t shown;
+	uint64_t end_ns;
+};
+
+struct perfetto {
+	FILE *out;
+	struct process processes[TIMELINE_MAX_DEVICES];
+};
+
+static unsigned int pid_of(const struct timeline_device *device)
+{
+	return (device->index + 1) * NR_TRACKS;
+}
+
+static void print_text(FILE *out, const char *text)
+{
+	char *printable = text_to_printable(text);
+
+	for (const char *c = printable ?: "?"; *c; c++) {
+		if (*c == '"' || *c == '\\')
+			putc('\\', out);
+		putc(*c, out);
+	}
+	free(printable);
+}
+
+static void begin_event(FILE *out, char phase, const struct timeline_device *device, int track,
+			uint64_t ns)
+{
+	fprintf(out,
+		",\n{\"ph\":\"%c\",\"pid\":%u,\"tid\":%u,\"ts\":%" PRIu64 ".%03u,\"name\":\"",
+		phase, pid_of(device), pid_of(device) + track, ns / 1000,
+		(unsigned int)(ns % 1000));
+}
+
+static void print_rate(FILE *out, const struct timeline_device *device, unsigned int i,
+		       uint64_t ns, double per_s)
+{
+	begin_event(out, 'C', device, 0, ns);
+	print_text(out, device->counters[i].label);
+	fprintf(out, "\",\"args\":{\"%s\":%.12g}}", rate_names[device->counters[i].unit], per_s);
+}
+
+/* A track keeps its value until the next, which would bridge a gap. */
+static void end_tracks(FILE *out, const struct timeline_device *device, struct process *process,
+		       uint64_t counters)
+{
+	for (unsigned int i = 0; timeline_next(process->shown & counters, &i); i++)
+		print_rate(out, device, i, process->end_ns, 0);
+	process->shown &= ~counters;
+}
+
+static int print_sample(void *arg, struct timeline_device *device,
+			const struct timeline_sample *sample)
+{
+	struct perfetto *perfetto = arg;
+	struct process *process = &perfetto->processes[device->index];
+	uint64_t start_ns = sample->follows ? process->end_ns : timeline_sample_start(sample);
+	FILE *out = perfetto->out;
+
+	end_tracks(out, device, process, sample->follows ? ~sample->present : ~0ULL);
+	if (process->end_ns && start_ns > process->end_ns) {
+		begin_event(out, 'X', device, TRACK_NO_DATA, process->end_ns);
+		fprintf(out, "%s\",\"dur\":%.3f,\"args\":{\"missing_samples\":%" PRIu64 "}}",
+			sample->missing ? "lost samples" : "not sampled",
+			(start_ns - process->end_ns) / 1e3, sample->missing);
+	}
+	process->shown = sample->interval_ns ? sample->present : 0;
+	process->end_ns = sample->time_ns;
+	for (unsigned int i = 0; timeline_next(process->shown, &i); i++)
+		print_rate(out, device, i, start_ns, timeline_sample_rate(sample, i));
+	return ferror(out) ? -EIO : 0;
+}
+
+static int print_run(void *arg, struct timeline_device *device, const struct trace_record *record)
+{
+	const struct trace_run *run = &record->run;
+	FILE *out = ((struct perfetto *)arg)->out;
+
+	if (!device->span.samples || run->time_ns > record->time_ns)
+		return 0;
+	begin_event(out, 'X', device, run->to_dpu ? TRACK_TO_DPU : TRACK_TO_HOST,
+		    record->time_ns - run->time_ns);
+	fprintf(out, "%s%s\",\"dur\":%.3f,\"args\":{\"bytes\":%" PRIu64 "}}",
+		units_size(run->size_bytes).text, run->failed ? " failed" : "", run->time_ns / 1e3,
+		run->bytes);
+	return 0;
+}
+
+static void print_names(FILE *out, const struct timeline_device *device)
+{
+	begin_event(out, 'M', device, 0, 0);
+	fputs("process_name\",\"args\":{\"name\":\"", out);
+	print_text(out, device->name);
+	fprintf(out, "%s\"}}", device->origin.emulated ? " (emulated)" : "");
+	for (int track = TRACK_TO_HOST; track < NR_TRACKS; track++) {
+		begin_event(out, 'M', device, track, 0);
+		fprintf(out, "thread_name\",\"args\":{\"name\":\"%s\"}}", track_names[track]);
+	}
+}
+
+static int print_trace(FILE *out, void *arg)
+{
+	struct perfetto perfetto = { .out = out };
+	const struct timeline_visitor visitor = { print_sample, print_run, &perfetto };
+	struct timeline *timeline = arg;
+	int err;
+
+	fputs("{\"traceEvents\":[\n", out);
+	fputs("{\"ph\":\"M\",\"pid\":0,\"name\":\"process_name\",\"args\":{\"name\":\"dpuscope\"}}",
+	      out);
+	for (unsigned int i = 0; i < timeline->nr_devices; i++)
+		print_names(out, timeline->devices[i]);
+	err = timeline_replay(timeline, &visitor);
+	for (unsigned int i = 0; i < timeline->nr_devices; i++)
+		end_tracks(out, timeline->devices[i], &perfetto.processes[i], ~0ULL);
+	fputs("\n]}\n", out);
+	return err;
+}
+
+int report_perfetto(struct timeline *timeline, const char *name)
+{
+	return stream_write(name, print_trace, timeline);
+}

@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/units.h"
+#include "cli/report/report.h"
+#include "uapi/dpuscope_wire.h"
+
+/* With this many reports in a sample, one more or less is a tenth. */
+#define SMOOTH_NS	(10 * DPUSCOPE_WIRE_PULSE_RUN_MS * NSEC_PER_MSEC)
+
+static const char *const unit_names[] = { "count", "bytes", "ns" };
+
+struct units_text report_amount(const struct timeline_counter *counter, uint64_t amount)
+{
+	struct units_text text;
+
+	if (counter->unit == TIMELINE_BYTES)
+		return units_bytes(amount);
+	if (counter->unit == TIMELINE_NS)
+		return units_time(amount);
+	snprintf(text.text, sizeof(text.text), "%" PRIu64, amount);
+	return text;
+}
+
+struct units_text report_rate(const struct timeline_counter *counter, double per_s)
+{
+	struct units_text text = { "-" };
+
+	if (!isfinite(per_s))
+		return text;
+	if (counter->unit == TIMELINE_BYTES)
+		return units_rate(per_s);
+	if (counter->unit == TIMELINE_NS)
+		snprintf(text.text, sizeof(text.text), "%.1f%%", per_s / 1e7);
+	else
+		snprintf(text.text, sizeof(text.text), per_s && per_s < 100 ? "%.3g/s" : "%.0f/s",
+			 per_s);
+	return text;
+}
+
+const char *report_caveat(const struct timeline_device *device)
+{
+	if (!device->dpu_runs || device->span.time_ns >= device->timed_samples * SMOOTH_NS)
+		return NULL;
+	return "The DPU reports in steps, so the engine's peaks may overstate. Sums are exact.";
+}
+
+static void emit_counter_rate(struct emit *e, const char *key, const char *label,
+			      const struct timeline_counter *counter, double per_s)
+{
+	emit_real(e, key, NULL, per_s, 0);
+	emit_shown(e, label, "%s", report_rate(counter, per_s).text);
+}
+
+static void emit_counter(struct emit *e, const struct timeline_counter *counter)
+{
+	emit_object(e, NULL);
+	emit_string(e, "name", "COUNTER", counter->label);
+	emit_string(e, "unit", NULL, unit_names[counter->unit]);
+	emit_u64(e, "total", "SUM", counter->total);
+	emit_u64(e, "samples", NULL, counter->samples);
+	emit_counter_rate(e, "mean_per_s", "MEAN", counter, report_mean(counter));
+	emit_counter_rate(e, "peak_per_s", "PEAK", counter, counter->peak_per_s);
+	emit_counter_rate(e, "lowest_per_s", "LOWEST", counter, counter->lowest_per_s);
+	emit_u64_if(e, "peak_at_ns", NULL, !isnan(counter->peak_per_s), counter->peak_time_ns);
+	emit_close(e);
+}
+
+static void emit_totals(struct emit *e, const struct timeline_device *device)
+{
+	emit_object(e, "totals");
+	for (unsigned int i = 0; i < device->nr_counters; i++)
+		emit_u64(e, device->counters[i].label, NULL, device->counters[i].total);
+	emit_close(e);
+}
+
+static void emit_session(struct emit *e, const struct timeline_device *device,
+			 const struct timeline_session *session)
+{
+	bool shown = device->nr_sessions > 1;
+
+	emit_object(e, NULL);
+	emit_u64(e, "session", shown ? "SESSION" : NULL, session->number);
+	emit_u64(e, "start_ns", NULL, session->span.start_ns);
+	emit_u64(e, "end_ns", NULL, session->span.end_ns);
+	emit_shown(e, shown ? "START" : NULL, "%.6f", session->span.start_ns / 1e9);
+	emit_time(e, "time_ns", shown ? "TIME" : NULL, session->span.time_ns);
+	emit_u64(e, "samples", shown ? "SAMPLES" : NULL, session->span.samples);
+	emit_u64(e, "missing_samples", shown ? "LOST" : NULL, session->span.missing);
+	emit_u64(e, "first_seq", NULL, session->first_seq);
+	emit_bool(e, "stopped", NULL, session->stopped);
+	emit_object(e, "totals");
+	for (unsigned int i = 0; timeline_next(session->counters, &i); i++)
+		emit_u64(e, device->counters[i].label,
+			 shown && i < 2 * DPUSCOPE_NR_SLOTS ? device->counters[i].label : NULL,
+			 session->totals[i]);
+	emit_close(e);
+	emit_close(e);
+}
+
+static void emit_sessions(struct emit *e, const struct timeline_device *device)
+{
+	emit_u64(e, "nr_sessions", NULL, device->nr_sessions);
+	if (device->nr_sessions > 1) {
+		emit_gap(e);
+		emit_table(e, "sessions");
+	} else {
+		emit_array(e, "sessions");
+	}
+	for (unsigned int i = 0; i < device->nr_sessions && i < TIMELINE_MAX_SESSIONS; i++)
+		emit_session(e, device, &device->sessions[i]);
+	emit_close(e);
+	if (device->nr_sessions > TIMELINE_MAX_SESSIONS)
+		emit_line(e, "These are the first of %" PRIu64 " sessions; --session N shows any.",
+			  device->nr_sessions);
+}
+
+static void emit_intervals(struct emit *e, const struct timeline_device *device)
+{
+	uint64_t mean_ns;
+
+	if (!device->timed_samples) {
+		emit_null(e, "interval_ns", "interval");
+		return;
+	}
+	mean_ns = device->span.time_ns / device->timed_samples;
+	emit_object(e, "interval_ns");
+	emit_u64(e, "mean", NULL, mean_ns);
+	emit_u64(e, "worst", NULL, device->worst_interval_ns);
+	emit_u64(e, "worst_at", NULL, device->worst_time_ns);
+	emit_close(e);
+	emit_shown(e, "interval", "mean %s, worst %s at %.6f", units_time(mean_ns).text,
+		   units_time(device->worst_interval_ns).text, device->worst_time_ns / 1e9);
+}
+
+static void emit_origin(struct emit *e, const struct timeline_device *device)
+{
+	emit_string(e, "device", "device", device->name);
+	emit_string(e, "path", device->origin.path[0] ? "path" : NULL, device->origin.path);
+	if (device->has_origin)
+		emit_bool(e, "emulated", NULL, device->origin.emulated);
+	else
+		emit_null(e, "emulated", NULL);
+	if (device->origin.emulated)
+		emit_shown(e, "emulated", "yes: these figures measure software, not hardware");
+}
+
+static void emit_device(struct emit *e, const struct timeline_device *device)
+{
+	const struct timeline_span *span = &device->span;
+
+	emit_object(e, NULL);
+	emit_origin(e, device);
+	emit_u64(e, "samples", "samples", span->samples);
+	emit_u64(e, "missing_samples", "lost", span->missing);
+	emit_u64(e, "gaps", span->gaps ? "gaps" : NULL, span->gaps);
+	emit_u64(e, "start_ns", NULL, span->start_ns);
+	emit_u64(e, "end_ns", NULL, span->end_ns);
+	emit_u64(e, "time_ns", NULL, span->time_ns);
+	emit_shown(e, "time", "%s, from %.6f to %.6f", units_time(span->time_ns).text,
+		   span->start_ns / 1e9, span->end_ns / 1e9);
+	emit_intervals(e, device);
+	emit_u64(e, "cycles", "cycles", device->cycles);
+	emit_u64_if(e, "cycles_hz", NULL, device->cycles_hz, device->cycles_hz);
+	emit_u64(e, "runs", device->runs ? "runs" : NULL, device->runs);
+	emit_u64(e, "failed_runs", device->failed_runs ? "failed runs" : NULL, device->failed_runs);
+	emit_totals(e, device);
+	emit_gap(e);
+	emit_table(e, "counters");
+	for (unsigned int i = 0; i < device->nr_counters; i++)
+		emit_counter(e, &device->counters[i]);
+	emit_close(e);
+	emit_string(e, "caveat", NULL, report_caveat(device));
+	if (report_caveat(device))
+		emit_line(e, "%s", report_caveat(device));
+	emit_sessions(e, device);
+	emit_close(e);
+}
+
+static void emit_warning(const char *text, void *e)
+{
+	emit_string(e, NULL, NULL, text);
+}
+
+int report_summary(const struct timeline *timeline, enum emit_format format)
+{
+	struct emit e;
+
+	emit_begin(&e, stdout, format);
+	emit_u64(&e, "samples", NULL, timeline_samples(timeline));
+	emit_u64(&e, "lost", NULL, timeline_lost(timeline));
+	/* A sum over devices would be nobody's figure. */
+	if (timeline->nr_devices == 1)
+		emit_totals(&e, timeline->devices[0]);
+	else
+		emit_null(&e, "totals", NULL);
+	emit_u64(&e, "missing_samples", NULL, timeline_missing(timeline));
+	emit_u64(&e, "dropped_events", NULL, timeline->dropped);
+	emit_u64(&e, "damaged_records", NULL, timeline->trace.damaged);
+	emit_bool(&e, "truncated", NULL, timeline->trace.truncated);
+	emit_array(&e, "warnings");
+	timeline_warn(timeline, emit_warning, &e);
+	emit_close(&e);
+	emit_array(&e, "devices");
+	for (unsigned int i = 0; i < timeline->nr_devices; i++) {
+		if (i)
+			emit_gap(&e);
+		emit_device(&e, timeline->devices[i]);
+	}
+	if (timeline->dropped) {
+		emit_gap(&e);
+		emit_line(&e, "Events that the ring buffer lost: at least %" PRIu64,
+			  timeline->dropped);
+	}
+	return emit_end(&e);
+}

@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Prometheus's text format. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "cli/stat/stat.h"
+
+static const char *const directions[DPUSCOPE_NR_DIRECTIONS] = { "to-host", "to-dpu" };
+
+/* A family of metrics being printed. It is announced before its first sample. */
+struct family {
+	FILE *out;
+	const char *name;
+	const char *help;
+	bool in_seconds;
+	bool announced;
+};
+
+static void put_label(FILE *out, const char *name, const char *value)
+{
+	fprintf(out, "%s=\"", name);
+	for (; *value; value++) {
+		if (*value == '"' || *value == '\\')
+			fputc('\\', out);
+		fputc(*value >= ' ' && *value <= '~' ? *value : '?', out);
+	}
+	fputc('"', out);
+}
+
+/* @labels are names and values in turn, up to a NULL. Time is given in ns. */
+static void put_sample(struct family *family, const char *const *labels, uint64_t value)
+{
+	FILE *out = family->out;
+
+	if (!family->announced)
+		fprintf(out, "# HELP dpuscope_%s %s\n# TYPE dpuscope_%s %s\n", family->name,
+			family->help, family->name,
+			strstr(family->name, "_total") ? "counter" : "gauge");
+	family->announced = true;
+	fprintf(out, "dpuscope_%s", family->name);
+	for (size_t i = 0; labels[i]; i += 2) {
+		fputc(i ? ',' : '{', out);
+		put_label(out, labels[i], labels[i + 1]);
+	}
+	fputs(*labels ? "} " : " ", out);
+	if (family->in_seconds)
+		fprintf(out, "%llu.%09llu\n", value / NSEC_PER_SEC, value % NSEC_PER_SEC);
+	else
+		fprintf(out, "%" PRIu64 "\n", value);
+}
+
+#define LABELS(...)	((const char *const []){ __VA_ARGS__, NULL })
+
+static void put_devices(FILE *out, const struct stat_totals *totals)
+{
+	struct family count = { .out = out, .name = "devices", .help = "Devices that are bound." };
+	struct family info = { .out = out, .name = "device_info", .help = "A bound device." };
+
+	put_sample(&count, LABELS(NULL), totals->nr_devices);
+	for (const struct device_info *d = totals->devices;
+	     d < totals->devices + totals->nr_devices; d++)
+		put_sample(&info, LABELS("device", d->bdf.text, "engine", d->engine,
+					 "path", d->path,
+					 "emulated", d->emulated ? "true" : "false"), 1);
+}
+
+static const struct {
+	const char *name;
+	const char *help;
+	size_t offset;
+	bool by_direction;
+} engine_metrics[] = {
+	{ "bytes_total", "Bytes that the engine has moved.",
+	  offsetof(struct device_info, bytes), true },
+	{ "operations_total", "Operations that the engine has completed.",
+	  offsetof(struct device_info, ops), true },
+	{ "errors_total", "Operations that have failed.",
+	  offsetof(struct device_info, errors), false },
+	{ "busy_seconds_total", "Time that the engine has spent in runs.",
+	  offsetof(struct device_info, busy_ns), false },
+	{ "buffer_bytes", "The size of the DMA buffer.",
+	  offsetof(struct device_info, buffer_bytes), false },
+};
+
+static struct family make_family(FILE *out, const char *name, const char *help)
+{
+	return (struct family){ out, name, help, strstr(name, "_seconds"), false };
+}
+
+static void put_engine_metric(FILE *out, const struct stat_totals *totals, size_t metric)
+{
+	struct family family = make_family(out, engine_metrics[metric].name,
+					   engine_metrics[metric].help);
+
+	for (const struct device_info *d = totals->devices;
+	     d < totals->devices + totals->nr_devices; d++) {
+		const uint64_t *value = (const void *)((const char *)d +
+						       engine_metrics[metric].offset);
+
+		if (!strcmp(d->engine, "none"))
+			continue;
+		if (!engine_metrics[metric].by_direction) {
+			put_sample(&family, LABELS("device", d->bdf.text), *value);
+			continue;
+		}
+		for (int i = 0; i < DPUSCOPE_NR_DIRECTIONS; i++)
+			put_sample(&family, LABELS("device", d->bdf.text,
+						   "direction", directions[i]), value[i]);
+	}
+}
+
+/* The engine's have families of their own. */
+static void put_counters(struct family family, const struct stat_totals *totals, const char *unit)
+{
+	for (const struct stat_counter *c = totals->counters;
+	     c < totals->counters + totals->nr_counters; c++)
+		if (!strcmp(c->unit, unit) && strcmp(c->source, "engine"))
+			put_sample(&family, LABELS("device", c->bdf.text, "source", c->source,
+						   "name", c->name), c->total);
+}
+
+int stat_print_prometheus(FILE *out, void *totals)
+{
+	put_devices(out, totals);
+	for (size_t i = 0; i < ARRAY_SIZE(engine_metrics); i++)
+		put_engine_metric(out, totals, i);
+	put_counters(make_family(out, "source_bytes_total",
+				 "Bytes by the device's own counters, or bytes mapped."),
+		     totals, "bytes");
+	put_counters(make_family(out, "source_events_total",
+				 "Events by the device's own counters, or the observer's."),
+		     totals, "count");
+	put_counters(make_family(out, "source_seconds_total", "Time by the device's own counters."),
+		     totals, "ns");
+	return 0;
+}

@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The module's rows: engines' jobs and the observer's mappings. It decides whose we may see. */
+#include <inttypes.h>
+
+#include "base/array.h"
+#include "cli/top/top.h"
+#include "client/observer.h"
+#include "uapi/dpuscope_netlink.h"
+
+struct reading {
+	struct top *top;
+	struct top_device *device;
+	bool continuous;
+};
+
+static void read_totals(struct nlattr **attrs, struct top_row *row)
+{
+	uint64_t *of = row->change.of;
+
+	if (attrs[DPUSCOPE_A_BUSY_NS])
+		row->has |= TOP_HAS_BYTES | TOP_HAS_OPS | TOP_HAS_BUSY;
+	if (attrs[DPUSCOPE_A_MAPS])
+		row->has |= TOP_HAS_MAPPED;
+	of[TOP_BYTES_TO_HOST] = netlink_u64(attrs[DPUSCOPE_A_BYTES_TO_HOST]);
+	of[TOP_BYTES_TO_DPU] = netlink_u64(attrs[DPUSCOPE_A_BYTES_TO_DPU]);
+	of[TOP_OPS] = netlink_u64(attrs[DPUSCOPE_A_OPS_TO_HOST]) +
+		      netlink_u64(attrs[DPUSCOPE_A_OPS_TO_DPU]);
+	of[TOP_SIZED_OPS] = of[TOP_OPS];
+	of[TOP_ERRORS] = netlink_u64(attrs[DPUSCOPE_A_ERRORS]);
+	of[TOP_BUSY_NS] = netlink_u64(attrs[DPUSCOPE_A_BUSY_NS]);
+	of[TOP_MAPPED_BYTES] = netlink_u64(attrs[DPUSCOPE_A_MAPPED_TO_HOST]) +
+			       netlink_u64(attrs[DPUSCOPE_A_MAPPED_TO_DPU]) +
+			       netlink_u64(attrs[DPUSCOPE_A_MAPPED_BOTH]);
+}
+
+static int add_process(struct nlattr **attrs, void *arg)
+{
+	const struct reading *reading = arg;
+	struct top_row row = {
+		.pid = netlink_u32(attrs[DPUSCOPE_A_PID]),
+		.uid = netlink_u32(attrs[DPUSCOPE_A_UID]),
+		.source = attrs[DPUSCOPE_A_BUSY_NS] ? "engine" : "observer",
+		.exited = attrs[DPUSCOPE_A_EXITED],
+		.busy_ns = netlink_u64(attrs[DPUSCOPE_A_BUSY_NS]),
+		.p99_ns = netlink_u64(attrs[DPUSCOPE_A_P99_NS]),
+	};
+	int known;
+
+	netlink_text(row.comm, sizeof(row.comm), attrs[DPUSCOPE_A_COMM]);
+	read_totals(attrs, &row);
+	known = top_subtract(reading->top, &row.change, "process %s %d %" PRIu64,
+			     reading->device->name, row.pid,
+			     netlink_u64(attrs[DPUSCOPE_A_START_NS]));
+	if (known < 0)
+		return known;
+	if (!known && !reading->continuous)
+		row.change = (struct top_figures){};
+	return top_add_row(reading->device, &row);
+}
+
+/* Returns 0 or -ENOMEM. After a failure, a row that looks new may only have been missed. */
+static int read_processes(struct top *top, struct top_device *device)
+{
+	struct reading reading = { top, device, top->nr_samples && !top->kernel_missed };
+	struct netlink_request request = {
+		.cmd = DPUSCOPE_CMD_PROCESS_GET, .dump = true, .bdf = device->name,
+		.reply = add_process, .arg = &reading,
+	};
+	int err = netlink_call(&request);
+
+	if (err && err != -ENODEV && err != -ENOPKG)
+		top_warn(top);
+	return err == -ENOMEM ? err : 0;
+}
+
+/* An unbind ends the observer, so it is asked for anew, and before the old hold is let go. */
+static int hold_observers(struct top *top)
+{
+	struct nl_sock **socks = NULL, **sock;
+	size_t nr = 0;
+	int err = 0;
+
+	for (size_t i = 0; !err && i < top->nr_devices; i++) {
+		if (!top->devices[i].bound)
+			continue;
+		sock = array_append(&socks, &nr, sizeof(*sock));
+		err = sock ? observer_hold(&top->devices[i].info, top->observe, sock) : -ENOMEM;
+		if (err && top->nr_samples) {
+			top_warn(top);
+			err = 0;
+		}
+	}
+	top_kernel_free(top);
+	top->observers = socks;
+	top->nr_observers = nr;
+	return err;
+}
+
+int top_kernel_sample(struct top *top)
+{
+	int err = 0;
+
+	for (size_t i = 0; !err && i < top->nr_devices; i++)
+		if (top->devices[i].bound)
+			err = read_processes(top, &top->devices[i]);
+	top->kernel_missed = *top->warning;
+	return err ?: hold_observers(top);
+}
+
+void top_kernel_free(struct top *top)
+{
+	for (size_t i = 0; i < top->nr_observers; i++)
+		netlink_release(top->observers[i]);
+	free(top->observers);
+}

@@ -1,0 +1,420 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A sample as lines of text or as JSON. One table of columns makes both. */
+#include <math.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/units.h"
+#include "cli/top/top.h"
+
+#define BYTES_PER_MB	1e6
+#define COMMAND_WIDTH	12
+
+enum column_id {
+	PID, BUSY, EFFTIME, TO_HOST, TO_DPU, OPS, SIZE, P99, ERRORS, MAPPED, SOURCE, COMMAND,
+	NR_COLUMNS
+};
+
+/* @width is the least, where there is room. A narrow screen loses the lowest @worth first. */
+static const struct {
+	const char *heading;
+	const char *key;
+	int width;
+	int worth;
+} columns[NR_COLUMNS] = {
+	[PID]	  = { "PID",	 "pid",			7, 11 },
+	[BUSY]	  = { "BUSY",	 "busy_ns",		8, 2 },
+	[EFFTIME] = { "EFFTIME", "efftime",		8, 6 },
+	[TO_HOST] = { "TO-HOST", "to_host_bytes_per_s",	9, 10 },
+	[TO_DPU]  = { "TO-DPU",	 "to_dpu_bytes_per_s",	9, 9 },
+	[OPS]	  = { "OPS/S",	 "ops_per_s",		9, 7 },
+	[SIZE]	  = { "AVG",	 "average_bytes",	7, 4 },
+	[P99]	  = { "P99",	 "p99_ns",		8, 1 },
+	[ERRORS]  = { "ERR",	 "errors",		5, 5 },
+	[MAPPED]  = { "MAPPED",	 "mapped_bytes_per_s",	8, 3 },
+	[SOURCE]  = { "SOURCE",	 "source",		8, 8 },
+	[COMMAND] = { "COMMAND", "command",		0, 12 },
+};
+
+const int top_nr_columns = NR_COLUMNS;
+
+struct cell {
+	char text[TOP_NAME_LEN];
+};
+
+struct layout {
+	const struct top *top;
+	const struct top_view *view;
+	/* 0 leaves a column out. */
+	int widths[NR_COLUMNS];
+	bool used[NR_COLUMNS];
+};
+
+static double rate(const struct top *top, const struct top_row *row, unsigned int needs,
+		   enum top_figure figure)
+{
+	return row->has & needs ? row->change.of[figure] * 1e9 / top->interval_ns : NAN;
+}
+
+/* In base units. NaN is unknown. */
+static double value_of(const struct top *top, const struct top_row *row, enum column_id column)
+{
+	const uint64_t *of = row->change.of;
+
+	switch (column) {
+	case PID:
+		return row->pid ? (double)row->pid : NAN;
+	case BUSY:
+		return row->has & TOP_HAS_BUSY ? (double)row->busy_ns : NAN;
+	case EFFTIME:
+		return rate(top, row, TOP_HAS_BUSY, TOP_BUSY_NS) / NSEC_PER_SEC;
+	case TO_HOST:
+		return rate(top, row, TOP_HAS_BYTES, TOP_BYTES_TO_HOST);
+	case TO_DPU:
+		return rate(top, row, TOP_HAS_BYTES, TOP_BYTES_TO_DPU);
+	case OPS:
+		return rate(top, row, TOP_HAS_OPS, TOP_OPS);
+	case SIZE:
+		if (!of[TOP_SIZED_OPS])
+			return NAN;
+		return ((double)of[TOP_BYTES_TO_HOST] + of[TOP_BYTES_TO_DPU]) / of[TOP_SIZED_OPS];
+	case P99:
+		return row->p99_ns && of[TOP_OPS] ? (double)row->p99_ns : NAN;
+	case ERRORS:
+		return row->has & TOP_HAS_OPS ? (double)of[TOP_ERRORS] : NAN;
+	case MAPPED:
+		return rate(top, row, TOP_HAS_MAPPED, TOP_MAPPED_BYTES);
+	default:
+		return NAN;
+	}
+}
+
+/* Only ASCII, which no terminal can take for a command, whatever its encoding. */
+static void make_printable(char *text)
+{
+	for (; *text; text++)
+		if (*text < ' ' || *text > '~')
+			*text = '?';
+}
+
+static __printf(1, 2) struct cell format_cell(const char *fmt, ...)
+{
+	struct cell cell;
+	va_list args;
+
+	va_start(args, fmt);
+	vsnprintf(cell.text, sizeof(cell.text), fmt, args);
+	va_end(args);
+	make_printable(cell.text);
+	return cell;
+}
+
+/* No spaces, so that awk finds each field in its place. */
+static struct cell format_scaled(double value, double step, const char *const *units)
+{
+	size_t i = 0;
+
+	for (; value >= step && units[i + 1]; i++)
+		value /= step;
+	return format_cell("%.*f%s", i && value < 100, value, units[i]);
+}
+
+static struct cell format_number(enum column_id column, double value)
+{
+	static const char *const sizes[] = { "", "K", "M", "G", "T", "P", "E", NULL };
+	static const char *const times[] = { "ns", "us", "ms", "s", NULL };
+
+	switch (column) {
+	case BUSY:
+		return format_cell("%.2f", value / NSEC_PER_SEC);
+	case EFFTIME:
+		return format_cell("%.1f%%", 100 * value);
+	case TO_HOST:
+	case TO_DPU:
+	case MAPPED:
+		value /= BYTES_PER_MB;
+		return format_cell("%.*f", value < 1000 ? 2 : 0, value);
+	case SIZE:
+		return format_scaled(value, 1024, sizes);
+	case P99:
+		return format_scaled(value, 1000, times);
+	default:
+		return format_cell("%.*f", value > 0 && value < 1, value);
+	}
+}
+
+/* With no @row, the heading. */
+static struct cell cell_of(const struct top *top, const struct top_row *row, enum column_id column)
+{
+	double value;
+
+	if (!row)
+		return format_cell("%s", columns[column].heading);
+	if (column == PID && row->label)
+		return format_cell("%s", row->label);
+	if (column == SOURCE)
+		return format_cell("%s", row->source ?: "-");
+	if (column == COMMAND)
+		return format_cell("%s%s", *row->comm ? row->comm : "-",
+				   row->exited ? " (exited)" : "");
+	value = value_of(top, row, column);
+	return isnan(value) ? format_cell("-") : format_number(column, value);
+}
+
+/* What is unknown sorts as less than anything. */
+static double sort_value(const struct top *top, const struct top_row *row, int sort)
+{
+	if (sort)
+		return fmax(value_of(top, row, sort - 1), -1);
+	return fmax(value_of(top, row, TO_HOST) + value_of(top, row, TO_DPU), -1);
+}
+
+static int compare_rows(const void *left, const void *right, void *arg)
+{
+	const struct top_row *a = left, *b = right;
+	const struct layout *layout = arg;
+	int sort = layout->view->sort, order = 0;
+
+	if (sort - 1 == SOURCE) {
+		order = strcmp(a->source, b->source);
+	} else if (sort - 1 == COMMAND) {
+		order = strcmp(a->comm, b->comm);
+	} else if (sort - 1 != PID) {
+		double x = sort_value(layout->top, a, sort), y = sort_value(layout->top, b, sort);
+
+		order = (x < y) - (x > y);
+	}
+	order = order ?: (a->pid > b->pid) - (a->pid < b->pid);
+	return layout->view->reverse ? -order : order;
+}
+
+const char *top_sort_name(int sort)
+{
+	return sort ? columns[sort - 1].heading : "traffic";
+}
+
+static void measure_row(struct layout *layout, const struct top_row *row)
+{
+	for (int i = 0; i < COMMAND; i++) {
+		struct cell cell = cell_of(layout->top, row, i);
+		int len = strlen(cell.text);
+
+		if (len > layout->widths[i])
+			layout->widths[i] = len;
+		layout->used[i] |= row && strcmp(cell.text, "-");
+	}
+}
+
+static int total_width(const struct layout *layout)
+{
+	int total = COMMAND_WIDTH;
+
+	for (int i = 0; i < COMMAND; i++)
+		total += layout->widths[i] ? layout->widths[i] + 1 : 0;
+	return total;
+}
+
+/* A column of dashes goes before any that says something, and the sorted one never. */
+static bool drop_column(struct layout *layout)
+{
+	int victim = -1, least = 0;
+
+	for (int i = PID + 1; i < COMMAND; i++) {
+		int worth = columns[i].worth + layout->used[i] * NR_COLUMNS;
+
+		if (layout->widths[i] && i != layout->view->sort - 1 &&
+		    (victim < 0 || worth < least)) {
+			victim = i;
+			least = worth;
+		}
+	}
+	if (victim >= 0)
+		layout->widths[victim] = 0;
+	return victim >= 0;
+}
+
+static void lay_out(struct layout *layout, bool roomy)
+{
+	const struct top *top = layout->top;
+
+	for (int i = 0; i < COMMAND; i++)
+		layout->widths[i] = roomy ? columns[i].width : 0;
+	layout->widths[COMMAND] = 1;
+	measure_row(layout, NULL);
+	for (const struct top_device *d = top->devices; d < top->devices + top->nr_devices; d++) {
+		for (size_t i = 0; i < d->nr_rows; i++)
+			measure_row(layout, &d->rows[i]);
+		measure_row(layout, &d->sum);
+		measure_row(layout, &d->unexplained);
+	}
+}
+
+static void fit(struct layout *layout)
+{
+	int width = layout->view->width;
+
+	lay_out(layout, true);
+	if (!width || total_width(layout) <= width)
+		return;
+	lay_out(layout, false);
+	while (total_width(layout) > width)
+		if (!drop_column(layout))
+			break;
+}
+
+static __printf(4, 5) void put_line(const struct layout *layout, enum top_line kind,
+				    const struct top_device *device, const char *fmt, ...)
+{
+	char line[TOP_LINE_LEN];
+	va_list args;
+
+	va_start(args, fmt);
+	vsnprintf(line, sizeof(line), fmt, args);
+	va_end(args);
+	make_printable(line);
+	layout->view->put(kind, line, device, layout->view->arg);
+}
+
+static void put_row(const struct layout *layout, enum top_line kind,
+		    const struct top_device *device, const struct top_row *row)
+{
+	char line[NR_COLUMNS * (sizeof(struct cell) + 1)], *end = line;
+
+	for (int i = 0; i < NR_COLUMNS; i++) {
+		int width = i == PID || i >= SOURCE ? -layout->widths[i] : layout->widths[i];
+
+		if (width)
+			end += sprintf(end, "%s%*s", i ? " " : "", width,
+				       cell_of(layout->top, row, i).text);
+	}
+	put_line(layout, kind, device, "%s", line);
+}
+
+static void put_device(const struct layout *layout, const struct top_device *device)
+{
+	bool has_rdma = *device->rdma && strcmp(device->rdma, device->name);
+
+	put_line(layout, TOP_LINE_DEVICE, device, "-> %s%s%s%s%s%s", device->name,
+		 has_rdma ? "  " : "", has_rdma ? device->rdma : "",
+		 device->bound ? "  engine " : "", device->info.engine,
+		 device->emulated ? "  emulated" : "");
+	for (size_t i = 0; i < device->nr_rows; i++)
+		put_row(layout, TOP_LINE_ROW, device, &device->rows[i]);
+	put_row(layout, TOP_LINE_TOTAL, device, &device->sum);
+	put_row(layout, TOP_LINE_ROW, device, &device->unexplained);
+	for (size_t i = 0; i < device->nr_counters; i++)
+		put_line(layout, TOP_LINE_ROW, device, "   hardware: pid %d %s %.1f/s",
+			 device->counters[i].pid, device->counters[i].name,
+			 device->counters[i].change * 1e9 / layout->top->interval_ns);
+}
+
+static void sort_rows(struct top *top, struct layout *layout)
+{
+	for (struct top_device *d = top->devices; d < top->devices + top->nr_devices; d++)
+		if (d->nr_rows)
+			qsort_r(d->rows, d->nr_rows, sizeof(*d->rows), compare_rows, layout);
+}
+
+void top_render(struct top *top, const struct top_view *view)
+{
+	struct layout layout = { .top = top, .view = view };
+	char clock[16] = "";
+	struct tm local;
+
+	if (localtime_r(&top->date, &local))
+		strftime(clock, sizeof(clock), "%T", &local);
+	sort_rows(top, &layout);
+	fit(&layout);
+	put_line(&layout, TOP_LINE_TITLE, NULL,
+		 "dpuscope top  %s  over %s  BUSY in s, rates in MB/s", clock,
+		 units_time(top->interval_ns).text);
+	put_row(&layout, TOP_LINE_HEADINGS, NULL, NULL);
+	for (size_t i = 0; i < top->nr_devices; i++)
+		put_device(&layout, &top->devices[i]);
+}
+
+static void emit_figure(struct emit *e, const char *key, const struct top_row *row,
+			unsigned int needs, enum top_figure figure)
+{
+	emit_u64_if(e, key, NULL, row->has & needs, row->change.of[figure]);
+}
+
+static void emit_row(struct emit *e, const char *key, const struct top *top,
+		     const struct top_row *row)
+{
+	emit_object(e, key);
+	for (int i = row->label ? BUSY : PID; i < SOURCE; i++) {
+		double value = value_of(top, row, i);
+
+		if (i == EFFTIME)
+			emit_real(e, columns[i].key, NULL, value, 4);
+		else
+			emit_rate(e, columns[i].key, NULL, value);
+	}
+	emit_figure(e, "bytes_to_host", row, TOP_HAS_BYTES, TOP_BYTES_TO_HOST);
+	emit_figure(e, "bytes_to_dpu", row, TOP_HAS_BYTES, TOP_BYTES_TO_DPU);
+	emit_figure(e, "ops", row, TOP_HAS_OPS, TOP_OPS);
+	emit_figure(e, "mapped_bytes", row, TOP_HAS_MAPPED, TOP_MAPPED_BYTES);
+	emit_string(e, columns[SOURCE].key, NULL, row->source);
+	if (!row->label) {
+		emit_string(e, columns[COMMAND].key, NULL, row->comm);
+		emit_u64(e, "uid", NULL, row->uid);
+		emit_bool(e, "exited", NULL, row->exited);
+		emit_u64_if(e, "queue_pairs", NULL, row->nr_queue_pairs, row->nr_queue_pairs);
+	}
+	emit_close(e);
+}
+
+static void emit_device(struct emit *e, const struct top *top, const struct top_device *device)
+{
+	emit_object(e, NULL);
+	emit_string(e, "device", NULL, device->name);
+	emit_string(e, "rdma", NULL, device->rdma);
+	emit_string(e, "engine", NULL, device->info.engine);
+	emit_bool(e, "emulated", NULL, device->emulated);
+	emit_array(e, "processes");
+	for (size_t i = 0; i < device->nr_rows; i++)
+		emit_row(e, NULL, top, &device->rows[i]);
+	emit_close(e);
+	emit_row(e, "sum", top, &device->sum);
+	emit_row(e, "unexplained", top, &device->unexplained);
+	emit_array(e, "hardware_counters");
+	for (size_t i = 0; i < device->nr_counters; i++) {
+		emit_object(e, NULL);
+		emit_u64(e, "pid", NULL, device->counters[i].pid);
+		emit_string(e, "name", NULL, device->counters[i].name);
+		emit_u64(e, "count", NULL, device->counters[i].change);
+		emit_close(e);
+	}
+	emit_close(e);
+	emit_close(e);
+}
+
+static void print_line(enum top_line kind __maybe_unused, const char *text,
+		       const struct top_device *device __maybe_unused, void *e)
+{
+	emit_line(e, "%s", text);
+}
+
+int top_print(struct top *top, enum emit_format format)
+{
+	struct emit e;
+	struct top_view view = { .put = print_line, .arg = &e };
+
+	emit_begin(&e, stdout, format);
+	if (format == EMIT_TEXT) {
+		top_render(top, &view);
+		emit_gap(&e);
+		return emit_end(&e);
+	}
+	sort_rows(top, &(struct layout){ .top = top, .view = &view });
+	emit_s64(&e, "time_s", NULL, top->date);
+	emit_u64(&e, "interval_ns", NULL, top->interval_ns);
+	emit_string(&e, "warning", NULL, top->warning);
+	emit_array(&e, "devices");
+	for (size_t i = 0; i < top->nr_devices; i++)
+		emit_device(&e, top, &top->devices[i]);
+	return emit_end(&e);
+}

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* /dev/dpuscopeN and its buffer. Failures are recorded in the kernel's own words. */
+#ifndef DPUSCOPE_CLIENT_CHARDEV_H
+#define DPUSCOPE_CLIENT_CHARDEV_H
+
+#include "client/netlink.h"
+#include "uapi/dpuscope_ioctl.h"
+
+/**
+ * struct chardev - an open device
+ * @fd: or -1
+ * @bdf: for error texts
+ * @buffer: what the kernel said of the buffer; it outlasts chardev_close()
+ * @data: the buffer's mapping, or NULL
+ * @unmap_ns: once it has been freed, or else 0
+ */
+struct chardev {
+	int fd;
+	struct bdf bdf;
+	struct dpuscope_buffer_params buffer;
+	unsigned char *data;
+	uint64_t unmap_ns;
+};
+
+int chardev_open(struct chardev *dev, const struct device_info *info);
+
+/* Frees the buffer, which lets the agent go. Keeps the recorded error. */
+void chardev_close(struct chardev *dev);
+
+/* Allocates the buffer and maps it. */
+int chardev_alloc(struct chardev *dev, const struct dpuscope_buffer_params *params);
+
+/* Any DPUSCOPE_IOC_*. Returns 0 or an error. */
+int chardev_call(struct chardev *dev, unsigned long request, void *arg);
+
+/* DPUSCOPE_IOC_DESCRIPTOR or _INFO. The caller frees *@data. */
+int chardev_fetch(struct chardev *dev, unsigned long request, void **data, size_t *len);
+
+#endif

@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "client/observer.h"
+#include "uapi/dpuscope_netlink.h"
+
+int observer_hold(const struct device_info *info, bool asked, struct nl_sock **held)
+{
+	struct netlink_request request = { .cmd = DPUSCOPE_CMD_OBSERVE, .bdf = info->bdf.text };
+	int err = 0;
+
+	*held = NULL;
+	if (asked || !strcmp(info->engine, "none"))
+		err = netlink_hold(&request, held);
+	return asked ? err : 0;
+}

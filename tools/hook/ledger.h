@@ -1,0 +1,148 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A ledger is the file in shared memory where one process keeps its counts: a
+ * header, then sheets. A sheet belongs to one device and, at any time, to one
+ * thread, so it is written without locks. Counts only grow. Readers add the sheets up.
+ *
+ * The process holds a POSIX write lock on its ledger. The kernel drops that at
+ * exit and at exec, and tells readers whose it is, so neither life nor pid can be forged.
+ *
+ * The library and the command line both use this file. It needs only libc.
+ */
+#ifndef DPUSCOPE_HOOK_LEDGER_H
+#define DPUSCOPE_HOOK_LEDGER_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* The last digits change with the layout or with enum hook_api. */
+#define LEDGER_MAGIC		"dpuscope-verbs1"
+#define LEDGER_MAX_SHEETS	8192
+#define LEDGER_DEVICE_LEN	64
+#define LEDGER_NR_BUCKETS	9
+
+/*
+ * A ledger is PREFIX.UID.SESSION.PID.TAG. SESSION is 0, or the id of the
+ * "dpuscope profile" that will collect it, which holds PREFIX.UID.SESSION.0.0.
+ */
+#define LEDGER_PREFIX		"dpuscope-verbs"
+
+/* "ID:SECRET", both hexadecimal. Anyone can list the id; the secret keeps strangers out. */
+#define LEDGER_SESSION_ENV	"DPUSCOPE_SESSION"
+
+enum hook_api {
+	/* Takes what has no row of its own to go to. Readers ignore it. */
+	HOOK_NONE,
+	HOOK_POST_RECV,
+	HOOK_POST_SRQ_RECV,
+	HOOK_POST_SEND,
+	HOOK_POST_SEND_IMM,
+	HOOK_POST_SEND_INV,
+	HOOK_POST_TSO,
+	HOOK_WR_SEND,
+	HOOK_WR_SEND_IMM,
+	HOOK_WR_SEND_INV,
+	HOOK_WR_TSO,
+	HOOK_POST_READ,
+	HOOK_WR_READ,
+	HOOK_POST_WRITE,
+	HOOK_POST_WRITE_IMM,
+	HOOK_POST_ATOMIC_WRITE,
+	HOOK_WR_WRITE,
+	HOOK_WR_WRITE_IMM,
+	HOOK_WR_ATOMIC_WRITE,
+	HOOK_POST_CMP_SWP,
+	HOOK_POST_FETCH_ADD,
+	HOOK_WR_CMP_SWP,
+	HOOK_WR_FETCH_ADD,
+	HOOK_POST_OTHER,
+	HOOK_WR_LOCAL_INV,
+	HOOK_WR_BIND_MW,
+	HOOK_POLL_TX,
+	HOOK_POLL_RX,
+	HOOK_POLL_FAILED,
+	HOOK_POLL_FLUSHED,
+	HOOK_CQ_EX_TX,
+	HOOK_CQ_EX_RX,
+	HOOK_CQ_EX_RX_UNSIZED,
+	HOOK_CQ_EX_FAILED,
+	HOOK_CQ_EX_FLUSHED,
+	HOOK_REG_MR,
+	HOOK_REG_DMABUF_MR,
+	HOOK_NR_APIS
+};
+
+struct ledger_cell {
+	uint64_t count;
+	uint64_t bytes;
+};
+
+struct ledger_counts {
+	struct ledger_cell cells[HOOK_NR_APIS][LEDGER_NR_BUCKETS];
+	uint64_t errors[HOOK_NR_APIS];
+};
+
+struct ledger_sheet {
+	struct ledger_counts counts;
+	char device[LEDGER_DEVICE_LEN];
+} __attribute__((__aligned__(128)));
+
+/**
+ * struct ledger_header - the start of a ledger
+ * @magic: LEDGER_MAGIC
+ * @secret: the session's, or 0
+ * @nr_sheets: those that are ready to be read
+ * @incomplete: not 0 once a call has gone uncounted for want of memory
+ * @comm: the process's name, for when it has gone
+ */
+struct ledger_header {
+	char magic[16];
+	uint64_t secret;
+	uint32_t nr_sheets;
+	uint32_t incomplete;
+	char comm[16];
+} __attribute__((__aligned__(128)));
+
+/* What a file's name claims. Only the session's own file has no @pid. */
+struct ledger_name {
+	uint32_t uid;
+	uint32_t pid;
+	uint64_t session;
+	uint64_t tag;
+};
+
+struct ledger_name_text {
+	char text[96];
+};
+
+struct ledger_name_text ledger_format_name(const struct ledger_name *name);
+bool ledger_parse_name(const char *text, struct ledger_name *name);
+
+/* $DPUSCOPE_SHM_DIR, or /dev/shm. */
+const char *ledger_directory(void);
+
+/* Hard to guess, and never 0. */
+uint64_t ledger_random(void);
+
+/* Makes an empty file of mode 0600 and locks it. Returns a descriptor, or -1 with errno. */
+int ledger_create(int dir_fd, const struct ledger_name *name);
+
+/*
+ * Opens anyone's file to read, without waiting. Returns -1 with errno; that is
+ * EINVAL for all but a regular file with one name, which @name->uid owns.
+ *
+ * Closing the result would drop the caller's own lock, so never open your own.
+ */
+int ledger_open(int dir_fd, const struct ledger_name *name);
+
+/* Is it locked? If so *@pid is the holder, or 0 if that is not visible from here. */
+bool ledger_is_live(int fd, pid_t *pid);
+
+/* Removes the file if its process has ended and no session waits for it. */
+void ledger_reap(int dir_fd, const struct ledger_name *name);
+
+/* ledger_reap() on about @limit of this user's files, and on others the next time. */
+void ledger_sweep(int dir_fd, unsigned int limit);
+
+#endif

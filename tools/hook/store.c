@@ -1,0 +1,334 @@
+// SPDX-License-Identifier: GPL-2.0
+/* This process's ledger, and which thread has which of its sheets. */
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "hook/hook.h"
+
+/* A process leaves at most one file, so this many for each keeps them few. */
+#define SWEEP_LIMIT	32
+
+struct ledger_file {
+	struct ledger_header header;
+	struct ledger_sheet sheets[LEDGER_MAX_SHEETS];
+};
+
+/* The file is never read back: whoever scribbles on it spoils only the counts. */
+struct store {
+	bool tried;
+	struct ledger_file *file;
+	struct ledger_name name;
+	struct stat identity;
+	int fd;
+	unsigned int nr_sheets;
+	/* For a sheet whose thread has ended, its device + 1. */
+	uint16_t spare[LEDGER_MAX_SHEETS];
+};
+
+struct hook_object hook_nobody;
+
+__thread struct hook_thread hook_thread __static_tls = {
+	.context.object = &hook_nobody, .cq.object = &hook_nobody, .qp.object = &hook_nobody,
+};
+
+static pthread_mutex_t store_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_once_t setup_once = PTHREAD_ONCE_INIT;
+static pthread_key_t thread_key;
+static bool has_thread_key;
+static int saved_cancel_state;
+static struct store store;
+static char devices[HOOK_MAX_DEVICES][LEDGER_DEVICE_LEN];
+
+/* What finds no sheet is counted here, where nobody looks. */
+static struct ledger_counts discarded;
+
+/* The environment as it was at exec, since programs clear and overwrite theirs. */
+static char directory[PATH_MAX];
+static uint64_t session_id, session_secret;
+
+/* open() and close() are cancellation points, which the calls that we wrap are not. */
+static void lock_store(void)
+{
+	int state;
+
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+	pthread_mutex_lock(&store_lock);
+	saved_cancel_state = state;
+}
+
+void hook_unlock(void)
+{
+	int state = saved_cancel_state;
+
+	pthread_mutex_unlock(&store_lock);
+	pthread_setcancelstate(state, NULL);
+}
+
+/* The program may have closed the descriptor, and opened a file of its own in that place. */
+static bool fd_is_ours(void)
+{
+	struct stat now;
+
+	return store.file && !fstat(store.fd, &now) && now.st_dev == store.identity.st_dev &&
+	       now.st_ino == store.identity.st_ino;
+}
+
+static void forget_sheets(void)
+{
+	hook_thread.context.object = &hook_nobody;
+	hook_thread.cq.object = &hook_nobody;
+	hook_thread.qp.object = &hook_nobody;
+	free(hook_thread.sheets);
+	free(hook_thread.staged);
+	hook_thread.sheets = NULL;
+	hook_thread.staged = NULL;
+	hook_thread.nr_staged = 0;
+	hook_thread.room = 0;
+	hook_thread.open_row = 0;
+}
+
+static void thread_ended(void *arg __maybe_unused)
+{
+	lock_store();
+	for (unsigned int i = 0; hook_thread.sheets && i < HOOK_MAX_DEVICES; i++) {
+		struct ledger_counts *counts = hook_thread.sheets[i];
+
+		if (counts && counts != &discarded)
+			store.spare[(struct ledger_sheet *)counts - store.file->sheets] = i + 1;
+	}
+	hook_unlock();
+	forget_sheets();
+}
+
+/* The child makes a ledger of its own, if it ever has something to count. */
+static void forked(void)
+{
+	int errnum = errno;
+
+	if (fd_is_ours())
+		close(store.fd);
+	if (store.file)
+		munmap(store.file, sizeof(*store.file));
+	if (store.tried)
+		memset(&store, 0, sizeof(store));
+	forget_sheets();
+	hook_unlock();
+	errno = errnum;
+}
+
+static void read_environment(void)
+{
+	const char *session = secure_getenv(LEDGER_SESSION_ENV);
+
+	snprintf(directory, sizeof(directory), "%s", ledger_directory());
+	if (!session || sscanf(session, "%" SCNx64 ":%" SCNx64, &session_id, &session_secret) != 2)
+		session_id = 0;
+}
+
+static void set_up(void)
+{
+	has_thread_key = !pthread_key_create(&thread_key, thread_ended);
+	pthread_atfork(lock_store, hook_unlock, forked);
+}
+
+void hook_lock(void)
+{
+	pthread_once(&setup_once, set_up);
+	lock_store();
+}
+
+static __attribute__((__constructor__)) void process_starts(void)
+{
+	int errnum = errno;
+
+	if (!*directory)
+		read_environment();
+	errno = errnum;
+}
+
+/* Other threads may still count, so the mapping stays. A reader that has it open loses nothing. */
+static __attribute__((__destructor__)) void process_ends(void)
+{
+	char path[sizeof(directory) + sizeof(struct ledger_name_text)];
+	int errnum = errno;
+
+	if (store.file && !session_id && store.name.pid == (uint32_t)getpid()) {
+		snprintf(path, sizeof(path), "%s/%s", directory,
+			 ledger_format_name(&store.name).text);
+		unlink(path);
+	}
+	errno = errnum;
+}
+
+/* Touching a hole in a full tmpfs raises SIGBUS, and passing the size limit SIGXFSZ. */
+static bool reserve(unsigned int nr_sheets)
+{
+	size_t bytes = sizeof(struct ledger_header) + nr_sheets * sizeof(struct ledger_sheet);
+	size_t last = nr_sheets ? sizeof(struct ledger_sheet) : bytes;
+	struct rlimit limit;
+	int errnum;
+
+	if (getrlimit(RLIMIT_FSIZE, &limit) || limit.rlim_cur < bytes)
+		return false;
+	do {
+		errnum = posix_fallocate(store.fd, bytes - last, last);
+	} while (errnum == EINTR);
+	return !errnum;
+}
+
+static bool map_ledger(void)
+{
+	struct ledger_file *file;
+
+	if (fstat(store.fd, &store.identity) || !reserve(0))
+		return false;
+	file = mmap(NULL, sizeof(*file), PROT_READ | PROT_WRITE, MAP_SHARED, store.fd, 0);
+	if (file == MAP_FAILED)
+		return false;
+	file->header.secret = session_secret;
+	prctl(PR_GET_NAME, file->header.comm);
+	memcpy(file->header.magic, LEDGER_MAGIC, sizeof(LEDGER_MAGIC));
+	__atomic_store_n(&store.file, file, __ATOMIC_RELEASE);
+	return true;
+}
+
+/* In a program that has closed a standard stream, the ledger would get that stream's text. */
+static int open_directory(int *placeholders)
+{
+	int fd = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	while (fd >= 0 && fd <= STDERR_FILENO) {
+		*placeholders |= 1 << fd;
+		fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	}
+	return fd;
+}
+
+/* A ledger that cannot be filled stays, empty, for the session to see that counts are missing. */
+static void open_ledger(void)
+{
+	int dir_fd, placeholders = 0;
+
+	store.tried = true;
+	/* Another library's constructor can come before ours. */
+	process_starts();
+	store.name = (struct ledger_name){
+		.uid = geteuid(), .pid = getpid(), .session = session_id, .tag = ledger_random(),
+	};
+	dir_fd = open_directory(&placeholders);
+	if (dir_fd >= 0) {
+		ledger_sweep(dir_fd, SWEEP_LIMIT);
+		store.fd = ledger_create(dir_fd, &store.name);
+		if (store.fd >= 0 && !map_ledger())
+			close(store.fd);
+		close(dir_fd);
+	}
+	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		if (placeholders & 1 << fd)
+			close(fd);
+}
+
+void hook_note_loss(void)
+{
+	struct ledger_file *file = __atomic_load_n(&store.file, __ATOMIC_ACQUIRE);
+
+	if (file)
+		__atomic_store_n(&file->header.incomplete, 1, __ATOMIC_RELAXED);
+}
+
+static struct ledger_counts *claim_sheet(unsigned int device)
+{
+	struct ledger_sheet *sheet;
+
+	if (!store.tried)
+		open_ledger();
+	for (unsigned int i = 0; i < store.nr_sheets; i++) {
+		if (store.spare[i] == device + 1) {
+			store.spare[i] = 0;
+			return &store.file->sheets[i].counts;
+		}
+	}
+	if (store.nr_sheets == LEDGER_MAX_SHEETS || !fd_is_ours() ||
+	    !reserve(store.nr_sheets + 1)) {
+		hook_note_loss();
+		return &discarded;
+	}
+	sheet = &store.file->sheets[store.nr_sheets++];
+	memcpy(sheet->device, devices[device], sizeof(sheet->device));
+	__atomic_store_n(&store.file->header.nr_sheets, store.nr_sheets, __ATOMIC_RELEASE);
+	return &sheet->counts;
+}
+
+static noinline struct ledger_counts *first_sheet(unsigned int device)
+{
+	struct ledger_counts *counts = &discarded;
+	int errnum = errno;
+
+	hook_lock();
+	if (!hook_thread.sheets)
+		hook_thread.sheets = calloc(HOOK_MAX_DEVICES, sizeof(*hook_thread.sheets));
+	if (hook_thread.sheets) {
+		counts = claim_sheet(device);
+		hook_thread.sheets[device] = counts;
+		if (has_thread_key)
+			pthread_setspecific(thread_key, &hook_thread);
+	} else {
+		hook_note_loss();
+	}
+	hook_unlock();
+	errno = errnum;
+	return counts;
+}
+
+struct ledger_counts *hook_sheet(unsigned int device)
+{
+	if (likely(hook_thread.sheets && hook_thread.sheets[device]))
+		return hook_thread.sheets[device];
+	return first_sheet(device);
+}
+
+unsigned int hook_device(const char *name)
+{
+	unsigned int i = 0;
+
+	while (i < HOOK_MAX_DEVICES && *devices[i] &&
+	       strncmp(devices[i], name, LEDGER_DEVICE_LEN - 1))
+		i++;
+	if (i < HOOK_MAX_DEVICES && !*devices[i])
+		snprintf(devices[i], sizeof(devices[i]), "%s", name);
+	return i;
+}
+
+static noinline bool grow_stage(void)
+{
+	size_t room = 2 * hook_thread.room + 256;
+	struct hook_request *staged;
+	int errnum = errno;
+
+	staged = reallocarray(hook_thread.staged, room, sizeof(*staged));
+	errno = errnum;
+	if (!staged) {
+		hook_note_loss();
+		return false;
+	}
+	hook_thread.staged = staged;
+	hook_thread.room = room;
+	return true;
+}
+
+bool hook_stage(const void *key, enum hook_api api, uint64_t bytes)
+{
+	if (unlikely(hook_thread.nr_staged == hook_thread.room) && !grow_stage())
+		return false;
+	hook_thread.staged[hook_thread.nr_staged++] = (struct hook_request){ key, api, bytes };
+	return true;
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a PCIe link can carry, after Neugebauer et al., SIGCOMM 2018. An estimate, not a bound. */
+#ifndef DPUSCOPE_HOST_CEILING_H
+#define DPUSCOPE_HOST_CEILING_H
+
+#include <stdint.h>
+
+#include "uapi/dpuscope.h"
+
+/* Later links carry flits, which cost something else. */
+#define CEILING_MAX_GEN	5
+
+/* 0 is unknown. */
+struct ceiling_link {
+	uint32_t gen;
+	uint32_t lanes;
+	uint32_t mps_bytes;
+	uint32_t mrrs_bytes;
+};
+
+/* Each is NaN if something that it needs is unknown, or past CEILING_MAX_GEN. */
+double ceiling_raw_bits_per_s(const struct ceiling_link *link);
+double ceiling_tlp_bits_per_s(const struct ceiling_link *link);
+double ceiling_payload_bits_per_s(const struct ceiling_link *link, uint64_t size_bytes,
+				  enum dpuscope_direction direction);
+
+#endif

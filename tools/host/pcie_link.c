@@ -1,0 +1,252 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+#include <math.h>
+#include <pci/pci.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/sysfs.h"
+#include "host/pcie_link.h"
+
+#define MAX_LANES		32
+#define SMALLEST_PAYLOAD_BYTES	128
+#define LARGEST_PAYLOAD_CODE	5
+
+static double transfers_per_ns(uint32_t gen)
+{
+	return gen <= 2 ? 2.5 * gen : ldexp(1, gen);
+}
+
+double link_capacity(const struct ceiling_link *link)
+{
+	return transfers_per_ns(link->gen) * link->lanes * (link->gen <= 2 ? 0.8 : 1);
+}
+
+/* @which is "current" or "max". A port that is down or absent shows a width of 0, 63 or 255. */
+static struct ceiling_link read_speed(const char *bdf, const char *which)
+{
+	struct ceiling_link link = {};
+	long long lanes = 0;
+	char text[32];
+
+	sysfs_read(text, sizeof(text), SYSFS_PCI "%s/%s_link_speed", bdf, which);
+	sysfs_read_number(&lanes, SYSFS_PCI "%s/%s_link_width", bdf, which);
+	for (uint32_t gen = 1; gen < 16 && lanes > 0 && lanes <= MAX_LANES; gen++)
+		if (strtod(text, NULL) == transfers_per_ns(gen))
+			link = (struct ceiling_link){ .gen = gen, .lanes = lanes };
+	return link;
+}
+
+static uint32_t payload_bytes(unsigned int code)
+{
+	return code <= LARGEST_PAYLOAD_CODE ? SMALLEST_PAYLOAD_BYTES << code : 0;
+}
+
+/* libpci gives all ones for what it may not read, which is no valid size. */
+static struct ceiling_link read_payloads(struct pci_access *pci, const char *bdf)
+{
+	unsigned int domain, bus, slot, function, control = 0xffff;
+	struct pci_cap *express;
+	struct pci_dev *dev;
+
+	if (sscanf(bdf, "%x:%x:%x.%x", &domain, &bus, &slot, &function) == 4) {
+		dev = pci_get_dev(pci, domain, bus, slot, function);
+		express = pci_find_cap(dev, PCI_CAP_ID_EXP, PCI_CAP_NORMAL);
+		if (express)
+			control = pci_read_word(dev, express->addr + PCI_EXP_DEVCTL);
+		pci_free_dev(dev);
+	}
+	return (struct ceiling_link){
+		.mps_bytes = payload_bytes((control & PCI_EXP_DEVCTL_PAYLOAD) >> 5),
+		.mrrs_bytes = payload_bytes((control & PCI_EXP_DEVCTL_READRQ) >> 12),
+	};
+}
+
+static uint32_t least_known(uint32_t a, uint32_t b)
+{
+	return !a || (b && b < a) ? b : a;
+}
+
+static void read_hop(struct pci_access *pci, struct link_hop *hop)
+{
+	struct ceiling_link own = read_payloads(pci, hop->lower.text), port;
+
+	hop->now = read_speed(hop->lower.text, "current");
+	hop->now.mps_bytes = own.mps_bytes;
+	hop->now.mrrs_bytes = own.mrrs_bytes;
+	hop->offered = read_speed(hop->lower.text, "max");
+	hop->best = hop->offered;
+	if (!hop->upper.text[0])
+		return;
+	port = read_speed(hop->upper.text, "max");
+	hop->best.gen = least_known(hop->best.gen, port.gen);
+	hop->best.lanes = least_known(hop->best.lanes, port.lanes);
+	port = read_payloads(pci, hop->upper.text);
+	hop->now.mps_bytes = least_known(own.mps_bytes, port.mps_bytes);
+}
+
+/* Takes the last component off @place, if it is a function. */
+static bool climb(char *place, struct bdf *bdf)
+{
+	char *slash = strrchr(place, '/');
+
+	if (!slash || !device_parse_bdf(slash + 1, bdf))
+		return false;
+	*slash = '\0';
+	return true;
+}
+
+/* Functions pair off into links: between a switch's two ports there is none. */
+static void find_hops(struct link_path *path, const char *bdf)
+{
+	char place[PATH_MAX];
+
+	if (!realpath(sysfs_path(SYSFS_PCI "%s/physfn", bdf).text, place) &&
+	    !realpath(sysfs_path(SYSFS_PCI "%s", bdf).text, place))
+		return;
+	while (path->nr_hops < LINK_MAX_HOPS && climb(place, &path->hops[path->nr_hops].lower))
+		climb(place, &path->hops[path->nr_hops++].upper);
+}
+
+static void find_limit(struct link_path *path)
+{
+	uint32_t mps_bytes = 0;
+
+	for (unsigned int i = 0; i < path->nr_hops; i++) {
+		struct ceiling_link *now = &path->hops[i].now;
+
+		now->mrrs_bytes = path->hops[0].now.mrrs_bytes;
+		mps_bytes = least_known(mps_bytes, now->mps_bytes);
+		/* Of equals the upper one, since a card's inner links only mirror its edge. */
+		if (now->gen &&
+		    (!path->limit.gen || link_capacity(now) <= link_capacity(&path->limit))) {
+			path->limit = *now;
+			path->narrowest = i;
+		}
+	}
+	/* In a guest, the ports above a function that shows no link are made up. */
+	if (!path->hops[0].now.gen)
+		path->limit = (struct ceiling_link){};
+	else
+		path->limit.mps_bytes = mps_bytes;
+}
+
+static void stay_quiet(char *format __maybe_unused, ...)
+{
+}
+
+void link_read(struct link_path *path, const char *bdf)
+{
+	struct sysfs_path bus = sysfs_path("bus/pci");
+	struct pci_access *pci = pci_alloc();
+
+	*path = (struct link_path){};
+	pci->method = PCI_ACCESS_SYS_BUS_PCI;
+	pci->warning = stay_quiet;
+	pci_set_param(pci, "sysfs.path", bus.text);
+	pci_init(pci);
+	find_hops(path, bdf);
+	for (unsigned int i = 0; i < path->nr_hops; i++)
+		read_hop(pci, &path->hops[i]);
+	pci_cleanup(pci);
+	find_limit(path);
+}
+
+static bool add_total(uint64_t *sum, const char *bdf, const char *kind)
+{
+	FILE *file = fopen(sysfs_path(SYSFS_PCI "%s/aer_dev_%s", bdf, kind).text, "re");
+	char line[128];
+	uint64_t count;
+
+	if (!file)
+		return false;
+	while (fgets(line, sizeof(line), file))
+		if (sscanf(line, "TOTAL_ERR_%*s %" SCNu64, &count) == 1)
+			*sum += count;
+	fclose(file);
+	return true;
+}
+
+static void add_errors(struct link_errors *errors, const char *bdf)
+{
+	errors->known |= add_total(&errors->corrected, bdf, "correctable");
+	add_total(&errors->uncorrected, bdf, "nonfatal");
+	add_total(&errors->uncorrected, bdf, "fatal");
+}
+
+void link_read_errors(struct link_errors *errors, const struct link_path *path)
+{
+	*errors = (struct link_errors){};
+	for (unsigned int i = 0; i < path->nr_hops; i++) {
+		add_errors(errors, path->hops[i].lower.text);
+		add_errors(errors, path->hops[i].upper.text);
+	}
+}
+
+const struct link_hop *link_trained_down(const struct link_path *path)
+{
+	double now = link_capacity(&path->limit), best = INFINITY;
+	const struct link_hop *slowest = &path->hops[path->narrowest];
+
+	for (unsigned int i = 0; i < path->nr_hops; i++)
+		if (path->hops[i].best.gen)
+			best = fmin(best, link_capacity(&path->hops[i].best));
+	return now && now < best && now < link_capacity(&slowest->best) ? slowest : NULL;
+}
+
+struct link_text link_name(const struct ceiling_link *link)
+{
+	struct link_text name = { "unknown" };
+
+	if (link->gen)
+		snprintf(name.text, sizeof(name.text), "Gen%u x%u", link->gen, link->lanes);
+	return name;
+}
+
+struct link_text link_describe(const struct ceiling_link *link)
+{
+	struct link_text name = link_name(link);
+	size_t len = strlen(name.text);
+
+	if (link->mps_bytes && link->mrrs_bytes)
+		snprintf(name.text + len, sizeof(name.text) - len, ", MPS %u, MRRS %u",
+			 link->mps_bytes, link->mrrs_bytes);
+	return name;
+}
+
+static void emit_known(struct emit *e, const char *key, uint32_t value)
+{
+	emit_u64_if(e, key, NULL, value, value);
+}
+
+static void emit_shape(struct emit *e, const struct ceiling_link *link)
+{
+	emit_known(e, "gen", link->gen);
+	emit_known(e, "lanes", link->lanes);
+	emit_known(e, "mps_bytes", link->mps_bytes);
+	emit_known(e, "mrrs_bytes", link->mrrs_bytes);
+}
+
+void link_emit(struct emit *e, const struct link_path *path)
+{
+	emit_shape(e, &path->limit);
+	emit_array(e, "hops");
+	for (const struct link_hop *hop = path->hops; hop < path->hops + path->nr_hops; hop++) {
+		emit_object(e, NULL);
+		emit_string(e, "device", NULL, hop->lower.text);
+		emit_string(e, "port", NULL, hop->upper.text);
+		emit_shape(e, &hop->now);
+		emit_known(e, "max_gen", hop->best.gen);
+		emit_known(e, "max_lanes", hop->best.lanes);
+		emit_close(e);
+	}
+	emit_close(e);
+}
+
+double link_port_bits_per_s(const char *rdma)
+{
+	char text[64];
+
+	sysfs_read(text, sizeof(text), "class/infiniband/%s/ports/1/rate", rdma);
+	return strtod(text, NULL) > 0 ? 1e9 * strtod(text, NULL) : NAN;
+}

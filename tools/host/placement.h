@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Where the workers run. The module gives them the CPUs of the thread that starts a job. */
+#ifndef DPUSCOPE_HOST_PLACEMENT_H
+#define DPUSCOPE_HOST_PLACEMENT_H
+
+#include <sched.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* The most that Linux can be built for. */
+#define PLACEMENT_MAX_CPUS	8192
+
+struct placement_cpus {
+	cpu_set_t sets[PLACEMENT_MAX_CPUS / CPU_SETSIZE];
+};
+
+/* "0-3,8". Returns 0, or -EUSAGE with a text that starts with @what. */
+int placement_parse(const char *what, const char *text, struct placement_cpus *cpus);
+
+/* The reverse, cut short if it does not fit. */
+void placement_format(const struct placement_cpus *cpus, char *text, size_t size);
+
+bool placement_is_empty(const struct placement_cpus *cpus);
+
+/* These return 0, or -ENODEV and name the CPU or node that we cannot have. */
+int placement_check_cpus(const struct placement_cpus *cpus);
+int placement_check_node(int node);
+
+/* Those of @node that this thread could move to. There may be none. */
+void placement_of_node(int node, struct placement_cpus *cpus);
+
+/* This thread's. */
+void placement_get(struct placement_cpus *cpus);
+int placement_set(const struct placement_cpus *cpus);
+
+/*
+ * Keeps those of @cpus that are on @node, as the module does. Returns false, and
+ * changes nothing, if that node has CPUs and none of them is among @cpus.
+ */
+bool placement_narrow(struct placement_cpus *cpus, int node);
+
+#endif

@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Text and JSON from the same calls. Each value has a @key for JSON and a @label
+ * for text, and NULL leaves it out of that one. In an array, keys are ignored.
+ *
+ *	emit_begin(&e, stdout, EMIT_TEXT);
+ *	emit_string(&e, "device", "device", bdf);	a line: "device:  0000:5e:00.0"
+ *	emit_table(&e, "results");
+ *		emit_object(&e, NULL);			a row
+ *		emit_size(&e, "size_bytes", "SIZE", n);	a cell, under SIZE
+ *		emit_close(&e);
+ *	emit_close(&e);
+ *	return emit_end(&e);
+ *
+ * Strings may hold any bytes. Only emit_end() reports failure.
+ */
+#ifndef DPUSCOPE_OUTPUT_EMIT_H
+#define DPUSCOPE_OUTPUT_EMIT_H
+
+#include "base/util.h"
+#include "output/table.h"
+
+#define EMIT_SCHEMA	1
+#define EMIT_MAX_DEPTH	12
+
+enum emit_format {
+	EMIT_TEXT,
+	EMIT_JSON,
+	/* The whole document on one line. */
+	EMIT_JSON_LINE,
+};
+
+struct json_object;
+
+struct emit {
+	FILE *out;
+	enum emit_format format;
+	struct json_object *open[EMIT_MAX_DEPTH];
+	int depth;
+	int table_depth;
+	struct table table;
+	bool failed;
+};
+
+/* Opens the top object, with its "schema". */
+void emit_begin(struct emit *e, FILE *out, enum emit_format format);
+
+/* Writes the JSON so far to a file, whatever the format. */
+int emit_save(struct emit *e, const char *name);
+
+/* Prints what remains, flushes and frees. Returns 0 or an error. */
+int emit_end(struct emit *e);
+
+/* Each lasts until emit_close(). A table is an array whose objects are rows of text. */
+void emit_object(struct emit *e, const char *key);
+void emit_array(struct emit *e, const char *key);
+void emit_table(struct emit *e, const char *key);
+void emit_close(struct emit *e);
+
+/* null, or a dash. So is a string that is NULL or empty, and a real that is not finite. */
+void emit_null(struct emit *e, const char *key, const char *label);
+void emit_string(struct emit *e, const char *key, const char *label, const char *value);
+void emit_bool(struct emit *e, const char *key, const char *label, bool value);
+void emit_u64(struct emit *e, const char *key, const char *label, uint64_t value);
+void emit_u64_if(struct emit *e, const char *key, const char *label, bool known, uint64_t value);
+void emit_s64(struct emit *e, const char *key, const char *label, int64_t value);
+void emit_real(struct emit *e, const char *key, const char *label, double value, int decimals);
+
+/* Integers in JSON, and in text as units_size(), _bytes(), _time() and _rate() give them. */
+void emit_size(struct emit *e, const char *key, const char *label, uint64_t bytes);
+void emit_bytes(struct emit *e, const char *key, const char *label, uint64_t bytes);
+void emit_time(struct emit *e, const char *key, const char *label, uint64_t ns);
+void emit_rate(struct emit *e, const char *key, const char *label, double bytes_per_s);
+
+/* Text only: a labelled value or a cell, which is aligned as a number is. */
+void emit_shown(struct emit *e, const char *label, const char *fmt, ...) __printf(3, 4);
+
+/* Text only: a line of prose, printed at once. emit_gap() prints an empty one. */
+void emit_line(struct emit *e, const char *fmt, ...) __printf(2, 3);
+void emit_gap(struct emit *e);
+
+#endif

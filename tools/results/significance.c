@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <math.h>
+#include <stdint.h>
+
+#include "base/util.h"
+#include "results/significance.h"
+#include "results/stats.h"
+
+#define BOTH_TAILS	0.05
+#define EXACT_MAX_PAIRS	2500
+#define BISECTIONS	64
+/* Beyond this, Student's t hardly changes, and fewer degrees only widen an interval. */
+#define MAX_DEGREES	200
+
+struct change_sample change_prepare(double *rates, size_t nr)
+{
+	for (size_t i = 0; i < nr; i++)
+		rates[i] = log(rates[i]);
+	stats_median(rates, nr);
+	return (struct change_sample){ rates, nr };
+}
+
+/* Of all pairs' differences: how many are at most @limit, and the greatest of those. */
+static uint64_t count_up_to(struct change_sample old, struct change_sample new, double limit,
+			    double *greatest)
+{
+	uint64_t count = 0;
+	size_t j = 0;
+
+	*greatest = -INFINITY;
+	for (size_t i = 0; i < old.nr; i++) {
+		while (j < new.nr && new.logs[j] - old.logs[i] <= limit)
+			j++;
+		if (j)
+			*greatest = fmax(*greatest, new.logs[j - 1] - old.logs[i]);
+		count += j;
+	}
+	return count;
+}
+
+/* The @rank lowest difference, from 1. Long files have too many pairs to list. */
+static double difference(struct change_sample old, struct change_sample new, uint64_t rank)
+{
+	double low = new.logs[0] - old.logs[old.nr - 1], high = new.logs[new.nr - 1] - old.logs[0];
+	double found = high, greatest;
+
+	for (int i = 0; i < BISECTIONS && low < found; i++) {
+		double middle = (low + high) / 2;
+
+		if (count_up_to(old, new, middle, &greatest) >= rank) {
+			high = middle;
+			found = greatest;
+		} else {
+			low = middle;
+		}
+	}
+	return found;
+}
+
+/* Mann and Whitney's U is distributed as the coefficients of a Gaussian binomial. */
+static uint64_t exact_rank(size_t few, size_t many, double tail)
+{
+	double ways[EXACT_MAX_PAIRS / 2 + 1] = { 1 }, total = 1, sum = 0;
+	size_t half = few * many / 2, rank = 0;
+
+	for (size_t i = 1; i <= few; i++) {
+		for (size_t u = half; u >= many + i; u--)
+			ways[u] -= ways[u - many - i];
+		for (size_t u = i; u <= half; u++)
+			ways[u] += ways[u - i];
+		total = total * (many + i) / i;
+	}
+	while (rank < half && (sum += ways[rank]) <= tail * total)
+		rank++;
+	return rank;
+}
+
+static double normal_tail(double z, unsigned int degrees __maybe_unused)
+{
+	return erfc(z / M_SQRT2) / 2;
+}
+
+/* For whole degrees of freedom, it is a finite series. */
+static double student_tail(double t, unsigned int degrees)
+{
+	double angle = atan(t / sqrt(degrees)), term = degrees % 2 ? cos(angle) : 1, sum = 0;
+
+	for (unsigned int k = degrees % 2; k + 2 <= degrees; k += 2) {
+		sum += term;
+		term *= pow(cos(angle), 2) * (k + 1) / (k + 2);
+	}
+	sum *= sin(angle);
+	return (1 - (degrees % 2 ? M_2_PI * (angle + sum) : sum)) / 2;
+}
+
+static double quantile(double (*tail_of)(double, unsigned int), unsigned int degrees, double tail)
+{
+	double low = 0, high = 1e9;
+
+	for (int i = 0; i < BISECTIONS; i++) {
+		double middle = (low + high) / 2;
+
+		if (tail_of(middle, degrees) > tail)
+			low = middle;
+		else
+			high = middle;
+	}
+	return high;
+}
+
+/* The interval is from the Nth lowest difference to the Nth highest. 0 if there is none. */
+static uint64_t interval_rank(size_t a, size_t b, double tail)
+{
+	double pairs = (double)a * b, deviation = sqrt(pairs * (a + b + 1) / 12);
+
+	if (pairs <= EXACT_MAX_PAIRS)
+		return exact_rank(a < b ? a : b, a < b ? b : a, tail);
+	return fmax(floor(pairs / 2 - quantile(normal_tail, 0, tail) * deviation), 0);
+}
+
+static double mean_of(struct change_sample sample, double *variance_of_mean)
+{
+	double mean = 0, squares = 0;
+
+	for (size_t i = 0; i < sample.nr; i++)
+		mean += sample.logs[i] / sample.nr;
+	for (size_t i = 0; i < sample.nr; i++)
+		squares += pow(sample.logs[i] - mean, 2);
+	*variance_of_mean = squares / (sample.nr - 1) / sample.nr;
+	return mean;
+}
+
+/* The smaller sample's degrees of freedom err on the safe side, where Welch's may not. */
+static struct change by_means(struct change_sample old, struct change_sample new, double tail)
+{
+	double a, b, shift = mean_of(new, &b) - mean_of(old, &a), margin;
+
+	margin = sqrt(a + b) *
+		 quantile(student_tail, fmin(fmin(old.nr, new.nr) - 1, MAX_DEGREES), tail);
+	return (struct change){ expm1(shift), expm1(shift - margin), expm1(shift + margin), "t" };
+}
+
+struct change change_measure(struct change_sample old, struct change_sample new, size_t nr_sizes)
+{
+	double tail = BOTH_TAILS / 2 / nr_sizes;
+	uint64_t pairs = (uint64_t)old.nr * new.nr, rank = interval_rank(old.nr, new.nr, tail);
+	struct change change = { .low = NAN, .high = NAN };
+
+	if (!rank && old.nr > 1 && new.nr > 1)
+		return by_means(old, new, tail);
+	change.estimate = expm1((difference(old, new, (pairs + 1) / 2) +
+				 difference(old, new, pairs / 2 + 1)) / 2);
+	if (rank) {
+		change.low = expm1(difference(old, new, rank));
+		change.high = expm1(difference(old, new, pairs + 1 - rank));
+		change.method = "ranks";
+	}
+	return change;
+}
+
+enum change_verdict change_judge(const struct change *change, double threshold)
+{
+	if (!change->method)
+		return CHANGE_UNKNOWN;
+	if (change->high < 0)
+		return change->estimate < -threshold ? CHANGE_LOSS : CHANGE_SMALL_LOSS;
+	return change->low > 0 ? CHANGE_GAIN : CHANGE_NONE;
+}

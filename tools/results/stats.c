@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <math.h>
+#include <stdlib.h>
+
+#include "results/stats.h"
+
+#define EACH_TAIL	0.025
+
+/*
+ * Each value lies below the true median with probability 1/2. The Nth lowest is
+ * above it if fewer than N do, which is the tail of a binomial distribution.
+ * Logarithms keep 2^-nr from underflowing.
+ */
+size_t stats_median_rank(size_t nr)
+{
+	double log_term = -(double)nr * M_LN2, tail = exp(log_term);
+	size_t rank = 0;
+
+	while (tail <= EACH_TAIL) {
+		log_term += log((double)(nr - rank) / (rank + 1));
+		tail += exp(log_term);
+		rank++;
+	}
+	return rank;
+}
+
+static int compare_doubles(const void *left, const void *right)
+{
+	double a = *(const double *)left, b = *(const double *)right;
+
+	return (a > b) - (a < b);
+}
+
+struct stats_median stats_median(double *values, size_t nr)
+{
+	struct stats_median result = { NAN, NAN, NAN };
+	size_t rank = stats_median_rank(nr);
+
+	if (!nr)
+		return result;
+	qsort(values, nr, sizeof(*values), compare_doubles);
+	result.median = (values[(nr - 1) / 2] + values[nr / 2]) / 2;
+	if (rank) {
+		result.low = values[rank - 1];
+		result.high = values[nr - rank];
+	}
+	return result;
+}

@@ -1,0 +1,251 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Gives each record of a trace its device, its session and its columns. */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "trace/timeline.h"
+
+struct replay {
+	struct timeline *timeline;
+	const struct timeline_visitor *visitor;
+	struct timeline_device *recent;
+	struct timeline_sample sample;
+};
+
+static int find_device(struct replay *replay, const char *name)
+{
+	struct timeline *timeline = replay->timeline;
+	struct timeline_device *device;
+
+	if (replay->recent && !strcmp(replay->recent->name, name))
+		return 0;
+	for (unsigned int i = 0; i < timeline->nr_known; i++) {
+		replay->recent = timeline->devices[i];
+		if (!strcmp(replay->recent->name, name))
+			return 0;
+	}
+	if (timeline->nr_known == TIMELINE_MAX_DEVICES)
+		return error_set(E2BIG, "%s has more than %d devices; choose one with -p",
+				 timeline->trace.name, TIMELINE_MAX_DEVICES);
+	device = calloc(1, sizeof(*device));
+	if (!device)
+		return error_errno(ENOMEM, "cannot read %s", timeline->trace.name);
+	snprintf(device->name, sizeof(device->name), "%s", name);
+	timeline->devices[timeline->nr_known++] = device;
+	replay->recent = device;
+	return 0;
+}
+
+static enum timeline_unit unit_of(const char *name)
+{
+	size_t len = strlen(name);
+
+	/* What a perf event counts is its PMU's business, whatever it is called. */
+	if (strchr(name, '/'))
+		return TIMELINE_COUNT;
+	if (strstr(name, "bytes"))
+		return TIMELINE_BYTES;
+	if ((len > 3 && !strcmp(name + len - 3, "_ns")) || !strcmp(name, "cpu-clock") ||
+	    !strcmp(name, "task-clock"))
+		return TIMELINE_NS;
+	return TIMELINE_COUNT;
+}
+
+/* Returns its column, or -1 if there is no room. */
+static int find_counter(struct timeline_device *device, const char *name, size_t len)
+{
+	struct timeline_counter *counter = device->counters;
+
+	for (unsigned int i = 0; i < device->nr_counters; i++, counter++)
+		if (!strncmp(counter->name, name, len) && !counter->name[len])
+			return i;
+	if (device->nr_counters == TIMELINE_MAX_COUNTERS)
+		return -1;
+	memcpy(counter->name, name, len);
+	counter->label = counter->name;
+	counter->unit = unit_of(counter->name);
+	counter->peak_per_s = NAN;
+	counter->lowest_per_s = NAN;
+	return device->nr_counters++;
+}
+
+static int map_names(struct replay *replay, struct timeline_device *device, const char *names)
+{
+	struct timeline_cursor *cursor = &device->cursor;
+
+	snprintf(cursor->names, sizeof(cursor->names), "%s", names);
+	for (cursor->nr_names = 0; *names && cursor->nr_names < DPUSCOPE_NR_SLOTS;) {
+		size_t len = strcspn(names, " ");
+		int column;
+
+		if (!len || len >= DPUSCOPE_COUNTER_NAME_LEN)
+			break;
+		column = find_counter(device, names, len);
+		if (column < 0)
+			return error_set(E2BIG,
+					 "%s: %s has more than %d counters; choose a --session",
+					 replay->timeline->trace.name, device->name,
+					 TIMELINE_MAX_COUNTERS);
+		cursor->columns[cursor->nr_names++] = column;
+		names += len + !!names[len];
+	}
+	return 0;
+}
+
+static void begin_session(struct timeline_cursor *cursor)
+{
+	cursor->session++;
+	cursor->session_samples = 0;
+	cursor->session_ns = 0;
+}
+
+static void place_numbered(struct timeline_cursor *cursor, struct timeline_sample *sample)
+{
+	const struct trace_sample *raw = sample->raw, *previous = &cursor->previous;
+
+	sample->interval_ns = raw->interval_ns;
+	if (cursor->session && !previous->last && raw->seq > previous->seq) {
+		sample->missing = raw->seq - previous->seq - 1;
+		sample->follows = !sample->missing;
+		return;
+	}
+	/* What precedes the first sample of all is no loss: the capture began later. */
+	if (cursor->session)
+		sample->missing = raw->seq + !previous->last;
+	begin_session(cursor);
+}
+
+/*
+ * pmu_logger's lines have only their times. Those give no interval after a drop,
+ * or after a pause, which shows as too few cycles for the time.
+ */
+static void place_bare(struct timeline_cursor *cursor, struct timeline_sample *sample,
+		       uint64_t drops)
+{
+	double before = cursor->cycles_per_ns;
+	uint64_t elapsed_ns = sample->time_ns - cursor->time_ns;
+
+	if (!cursor->session || sample->time_ns < cursor->time_ns) {
+		begin_session(cursor);
+		return;
+	}
+	if (drops != cursor->drops || !elapsed_ns)
+		return;
+	cursor->cycles_per_ns = (double)sample->raw->cycles / elapsed_ns;
+	sample->follows = cursor->cycles_per_ns >= before / 2;
+	sample->interval_ns = sample->follows ? elapsed_ns : 0;
+}
+
+/* Two buffers that recorded the same events. */
+static bool is_repeat(const struct timeline_cursor *cursor, const struct trace_sample *raw)
+{
+	return cursor->session && !raw->bare && raw->seq == cursor->previous.seq &&
+	       raw->interval_ns == cursor->previous.interval_ns &&
+	       raw->cycles == cursor->previous.cycles;
+}
+
+static void fill_deltas(struct timeline_cursor *cursor, struct timeline_sample *sample)
+{
+	sample->present = 0;
+	/* Backwards, so that of two slots with one counter the first counts, and once. */
+	for (unsigned int i = cursor->nr_names; i--;) {
+		sample->deltas[cursor->columns[i]] = sample->raw->deltas[i];
+		sample->present |= 1ULL << cursor->columns[i];
+	}
+	/*
+	 * A counter moves in steps, so a short interval can show any rate. And one that
+	 * could not be read last time has the earlier interval's counts too.
+	 */
+	sample->rated = sample->present & (sample->follows ? cursor->present : ~0ULL);
+	if (!sample->interval_ns ||
+	    (cursor->session_samples &&
+	     sample->interval_ns < cursor->session_ns / cursor->session_samples / 2))
+		sample->rated = 0;
+	cursor->present = sample->present;
+	cursor->session_samples += !!sample->interval_ns;
+	cursor->session_ns += sample->interval_ns;
+}
+
+static bool is_chosen(const struct timeline *timeline, const struct timeline_cursor *cursor)
+{
+	return !timeline->only_session || cursor->session == timeline->only_session;
+}
+
+static int handle_sample(struct replay *replay, const struct trace_record *record)
+{
+	struct timeline_device *device = replay->recent;
+	struct timeline_cursor *cursor = &device->cursor;
+	struct timeline_sample *sample = &replay->sample;
+	struct timeline *timeline = replay->timeline;
+	const struct trace_sample *raw = &record->sample;
+	int err = 0;
+
+	if (is_repeat(cursor, raw)) {
+		timeline->repeated++;
+		return 0;
+	}
+	sample->raw = raw;
+	sample->time_ns = record->time_ns;
+	sample->interval_ns = 0;
+	sample->missing = 0;
+	sample->follows = false;
+	if (raw->bare)
+		place_bare(cursor, sample, timeline->drops);
+	else
+		place_numbered(cursor, sample);
+	cursor->previous = *raw;
+	cursor->time_ns = record->time_ns;
+	cursor->drops = timeline->drops;
+	if (!is_chosen(timeline, cursor))
+		return 0;
+	if (strcmp(cursor->names, raw->names))
+		err = map_names(replay, device, raw->names);
+	if (err || cursor->nr_names != raw->nr) {
+		timeline->trace.damaged++;
+		return err;
+	}
+	fill_deltas(cursor, sample);
+	return replay->visitor->sample(replay->visitor->arg, device, sample);
+}
+
+static int handle_record(const struct trace_record *record, void *arg)
+{
+	struct replay *replay = arg;
+	struct timeline *timeline = replay->timeline;
+	const struct timeline_visitor *visitor = replay->visitor;
+	int err;
+
+	if (record->kind == TRACE_DROP) {
+		timeline->drops++;
+		timeline->dropped += record->dropped ?: 1;
+		return 0;
+	}
+	if (timeline->only_device && strcmp(record->device, timeline->only_device))
+		return 0;
+	err = find_device(replay, record->device);
+	if (err || record->kind == TRACE_SAMPLE)
+		return err ?: handle_sample(replay, record);
+	if (record->kind == TRACE_ORIGIN) {
+		replay->recent->has_origin = true;
+		replay->recent->origin = record->origin;
+		return 0;
+	}
+	if (!visitor->run || !is_chosen(timeline, &replay->recent->cursor))
+		return 0;
+	return visitor->run(visitor->arg, replay->recent, record);
+}
+
+int timeline_replay(struct timeline *timeline, const struct timeline_visitor *visitor)
+{
+	struct replay replay = { .timeline = timeline, .visitor = visitor };
+
+	timeline->drops = 0;
+	timeline->dropped = 0;
+	timeline->repeated = 0;
+	for (unsigned int i = 0; i < timeline->nr_known; i++)
+		timeline->devices[i]->cursor = (struct timeline_cursor){};
+	return trace_read(&timeline->trace, handle_record, &replay);
+}
