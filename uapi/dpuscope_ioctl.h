@@ -15,6 +15,10 @@
  *
  * Structures grow at their end. The kernel reads missing fields as zero, and
  * refuses fields that it does not know unless they are zero.
+ *
+ * The structures of JOB_START, JOB_RUN and JOB_LATENCY contain others, and so
+ * cannot grow. Each has a form that ends in _ATTRS, which passes named values
+ * and has every newer parameter and result. A program may mix the two forms.
  */
 #ifndef _UAPI_DPUSCOPE_IOCTL_H
 #define _UAPI_DPUSCOPE_IOCTL_H
@@ -268,6 +272,42 @@ struct dpuscope_received {
 	char error[DPUSCOPE_TEXT_LEN];
 };
 
+/**
+ * struct dpuscope_job_attr - one parameter or result; Documentation/interfaces.rst lists them
+ * @name: padded with NULs
+ * @index: the direction, for a result that each direction has; otherwise 0
+ * @reserved: 0
+ * @number: the value of most attributes. A choice is the value of its enum
+ * @text: the value of an attribute that is a string
+ */
+struct dpuscope_job_attr {
+	char name[DPUSCOPE_NAME_LEN];
+	__u32 index;
+	__u32 reserved;
+	union {
+		__u64 number;
+		char text[DPUSCOPE_NAME_LEN];
+	};
+};
+
+/**
+ * struct dpuscope_job_attrs - the argument of a call that ends in _ATTRS
+ * @data: the address of an array of struct dpuscope_job_attr. It holds the parameters
+ *	before the call, and the parameters as granted and the results after it
+ * @nr: in: the number of parameters; out: the number of attributes in the answer.
+ *	If that is more than @room, the array has only the first @room of them
+ * @room: in: the length of the array
+ *
+ * A parameter that is left out has its default. One that the module does not know
+ * fails the call with EOPNOTSUPP, and DPUSCOPE_IOC_ERROR names it. A caller skips
+ * the results that it does not know, and treats those that are missing as unknown.
+ */
+struct dpuscope_job_attrs {
+	__u64 data;
+	__u32 nr;
+	__u32 room;
+};
+
 struct dpuscope_error_text {
 	char text[DPUSCOPE_TEXT_LEN];
 };
@@ -288,5 +328,8 @@ struct dpuscope_error_text {
 /* Fails if the agent could not store its output. The job ends either way. */
 #define DPUSCOPE_IOC_JOB_END		_IO(DPUSCOPE_IOC_MAGIC, 10)
 #define DPUSCOPE_IOC_RECEIVED		_IOR(DPUSCOPE_IOC_MAGIC, 11, struct dpuscope_received)
+#define DPUSCOPE_IOC_JOB_START_ATTRS	_IOWR(DPUSCOPE_IOC_MAGIC, 12, struct dpuscope_job_attrs)
+#define DPUSCOPE_IOC_JOB_RUN_ATTRS	_IOWR(DPUSCOPE_IOC_MAGIC, 13, struct dpuscope_job_attrs)
+#define DPUSCOPE_IOC_JOB_LATENCY_ATTRS	_IOWR(DPUSCOPE_IOC_MAGIC, 14, struct dpuscope_job_attrs)
 
 #endif

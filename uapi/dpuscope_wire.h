@@ -86,15 +86,27 @@ enum dpuscope_wire_role {
 	DPUSCOPE_WIRE_LANE	= 3,
 };
 
+/*
+ * Features. The agent lists those that it has in its request for a control
+ * connection, and the host's answer lists those that both have. Release 0.1.0 sends
+ * zero there. Neither side uses a feature that the answer lacks: the host refuses
+ * a job that needs one, and names what the agent lacks.
+ */
+/* JOB may be followed by struct dpuscope_wire_param. */
+#define DPUSCOPE_WIRE_FEATURE_PARAMS	0x1
+
 /* A connection request's private data. It must stay within 56 bytes. */
 struct dpuscope_wire_request {
 	struct dpuscope_wire_prefix prefix;
 	__u8 token[DPUSCOPE_WIRE_TOKEN_LEN];
 	__u8 role;
-	__u8 direction;		/* this and the rest: for a lane */
-	__le16 queue;
-	__le32 reserved;
-	__le64 job_id;
+	__u8 direction;		/* for a lane */
+	__le16 queue;		/* for a lane */
+	union {
+		__le32 reserved;
+		__le32 features;	/* DPUSCOPE_WIRE_FEATURE_*, for control */
+	};
+	__le64 job_id;		/* for a lane */
 };
 
 enum dpuscope_wire_refusal {
@@ -112,7 +124,10 @@ struct dpuscope_wire_answer {
 	struct dpuscope_wire_prefix prefix;
 	__le16 version;		/* the highest that both have */
 	__le16 refusal;
-	__le32 reserved;
+	union {
+		__le32 reserved;
+		__le32 features;	/* those of the request that the host has too */
+	};
 };
 
 enum dpuscope_wire_type {
@@ -178,6 +193,17 @@ struct dpuscope_wire_job {
 	__u8 completion;
 	__u8 initiator[DPUSCOPE_NR_DIRECTIONS];	/* 0 for a direction that the job lacks */
 	__le32 reserved;
+};
+
+/*
+ * With DPUSCOPE_WIRE_FEATURE_PARAMS, these fill the rest of a JOB message. There is
+ * one for each parameter that concerns the agent and does not have its default,
+ * under its name in JSON. The agent refuses a job with a name that it does not
+ * know, and its FAILED gives that name.
+ */
+struct dpuscope_wire_param {
+	char name[DPUSCOPE_NAME_LEN];
+	__le64 value;
 };
 
 /* The reply to JOB. */

@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The rules of the two job loops, kmod/core/loop.c and the agent's. Both follow
+ * them, so that comparing initiators compares paths and not our policies.
+ *
+ * One step of a loop builds a batch of operations, reads the clock, and then hands
+ * the batch to the device. That reading is the start of the run, and of each
+ * transfer that begins in the batch. A transfer ends at the reading that follows
+ * the poll which returned its last completion.
+ */
+#ifndef DPUSCOPE_COMMON_LOOP_H
+#define DPUSCOPE_COMMON_LOOP_H
+
+#include "common.h"
+
+/* The device starts on a deep queue after this many operations, while the rest are built. */
+#define DPUSCOPE_BATCH			64
+
+/* An operation asks for a completion at least this often in a queue's depth, */
+#define DPUSCOPE_SIGNALS_PER_DEPTH	4
+/* at least once in this many operations, */
+#define DPUSCOPE_SIGNAL_OPS		32
+/* and after this much data, which takes far longer to move than a completion does. */
+#define DPUSCOPE_SIGNAL_BYTES		(64 * 1024)
+
+enum dpuscope_step_state {
+	/* It posted or reaped something, and the next step may do more at once. */
+	DPUSCOPE_STEP_MOVED,
+	/* Nothing is due until a completion arrives, or until the time that the step gave. */
+	DPUSCOPE_STEP_WAITING,
+	/* The lane has finished its run, or has failed. */
+	DPUSCOPE_STEP_DONE,
+};
+
+/* The time that a step gives when only a completion can give it more to do. */
+#define DPUSCOPE_NEVER	(~0ULL)
+
+/**
+ * struct dpuscope_signaller - chooses the operations of a lane that ask for a completion
+ * @every: the longest distance between two such operations
+ * @ops: operations since the last that asked
+ * @bytes: the data in those operations
+ */
+struct dpuscope_signaller {
+	__u32 every;
+	__u32 ops;
+	__u64 bytes;
+};
+
+static inline struct dpuscope_signaller dpuscope_signaller_for(__u32 depth)
+{
+	__u32 every = depth / DPUSCOPE_SIGNALS_PER_DEPTH ?: 1;
+
+	return (struct dpuscope_signaller){
+		.every = every < DPUSCOPE_SIGNAL_OPS ? every : DPUSCOPE_SIGNAL_OPS,
+	};
+}
+
+/*
+ * Returns whether the next operation, of @len bytes, asks for a completion. @needed
+ * says that it is the lane's last in the run, or the last of a transfer that is timed.
+ *
+ * mlx5 frees an entry of the send queue only when a later completion is polled. So
+ * fewer operations than the depth may go in a row without one.
+ */
+static inline bool dpuscope_signal_due(const struct dpuscope_signaller *s, __u32 len, bool needed)
+{
+	return needed || s->ops + 1 >= s->every || s->bytes + len >= DPUSCOPE_SIGNAL_BYTES;
+}
+
+/* Counts an operation that was queued. @signal is what dpuscope_signal_due() said of it. */
+static inline void dpuscope_signal_count(struct dpuscope_signaller *s, __u32 len, bool signal)
+{
+	s->ops = signal ? 0 : s->ops + 1;
+	s->bytes = signal ? 0 : s->bytes + len;
+}
+
+/* The time from a first post to a last completion. With a start of 0 it is empty. */
+struct dpuscope_interval {
+	__u64 start_ns;
+	__u64 end_ns;
+};
+
+/* Widens @all to cover @one. This joins the lanes of a run, and the stripes of a transfer. */
+static inline void dpuscope_interval_merge(struct dpuscope_interval *all,
+					   const struct dpuscope_interval *one)
+{
+	if (!one->start_ns)
+		return;
+	if (!all->start_ns || one->start_ns < all->start_ns)
+		all->start_ns = one->start_ns;
+	if (one->end_ns > all->end_ns)
+		all->end_ns = one->end_ns;
+}
+
+#endif
