@@ -12,6 +12,7 @@ checkout=$(realpath "${BASH_SOURCE[0]%/*}/../..")
 status=0 stdout='' stderr=''
 
 ktap_skip_status=4
+ktap_slow_s=${SLOW_SECONDS:-5}
 ktap_names=()
 ktap_commands=()
 ktap_deferred=()
@@ -235,8 +236,9 @@ ktap_trap_error() {
 	fail "status $1 from: $BASH_COMMAND"
 }
 
-# ktap_report NUMBER NAME STATUS
+# ktap_report NUMBER NAME STATUS SECONDS
 ktap_report() {
+	(($4 < ktap_slow_s)) || echo "# slow: $2 took $4 s"
 	[[ ! -s $suite_dir/.notes ]] || sed 's/^/# /' "$suite_dir/.notes"
 	if (($3 == 0)); then
 		echo "ok $1 $2"
@@ -261,7 +263,7 @@ ktap_functions() (
 )
 
 ktap_main() {
-	local ktap_name ktap_i ktap_chosen=() ktap_n=0 ktap_failed=0
+	local ktap_name ktap_i ktap_chosen=() ktap_n=0 ktap_failed=0 ktap_start_s
 
 	for ktap_name in $(ktap_functions); do
 		ktap_add "${ktap_name#test_}" "$ktap_name"
@@ -274,13 +276,14 @@ ktap_main() {
 
 	printf 'KTAP version 1\n1..%d\n' ${#ktap_chosen[@]}
 	for ktap_i in "${ktap_chosen[@]}"; do
-		ktap_n=$((ktap_n + 1))
+		ktap_n=$((ktap_n + 1)) ktap_start_s=$SECONDS
 		: >"$suite_dir/.skip"
 		: >"$suite_dir/.notes"
 		mkdir -m 777 "$suite_dir/$ktap_n"
 		ktap_run_case "${ktap_commands[ktap_i]}" "$suite_dir/$ktap_n" \
 			</dev/null &>"$suite_dir/.log"
-		ktap_report $ktap_n "${ktap_names[ktap_i]}" $? || ktap_failed=1
+		ktap_report $ktap_n "${ktap_names[ktap_i]}" $? $((SECONDS - ktap_start_s)) ||
+			ktap_failed=1
 		rm -rf "${suite_dir:?}/$ktap_n"
 	done
 	return $ktap_failed
