@@ -25,6 +25,26 @@ expect_verdict() {
 	expect_match "${stderr##*$'\n'}" "^lab: FAILED: $1"
 }
 
+# wrap_qemu SCRIPT: each start of the host guest's QEMU adds a line to "boots", and then
+# runs SCRIPT, which may change the arguments.
+wrap_qemu() {
+	mkdir bin
+	cat >bin/qemu-system-x86_64 <<-END
+		#!/bin/bash
+		if [[ \$* == *LAB_ROLE=host* ]]; then
+			echo boot >>${PWD@Q}/boots
+			$1
+		fi
+		exec $(type -P qemu-system-x86_64) "\$@"
+	END
+	chmod +x bin/*
+	PATH=$PWD/bin:$PATH
+}
+
+expect_boots() {
+	expect_eq "$(wc -l <boots)" "$1" 'the number of boots'
+}
+
 test_bad_options_are_named() {
 	expect_error 2 "not 'ring'" lab --topology ring
 	expect_error 2 'needs a value' lab --kernel
@@ -36,9 +56,25 @@ test_bad_options_are_named() {
 	expect_error 255 "'absent' is no kernel" lab --kernel absent
 }
 
-test_streams_status_and_image() {
+test_booting_again_has_an_end() {
+	wrap_qemu 'exit 0'
+	expect_verdict 'the host guest died while booting' --topology edu -- true
+	expect_boots 3
+}
+
+test_arguments_that_qemu_refuses_are_tried_once() {
+	wrap_qemu :
+	expect_verdict 'the host guest died while booting' --topology edu --qemu-arg=-absent -- true
+	expect_match "$stderr" 'absent: invalid option'
+	expect_boots 1
+}
+
+# The first boot's kernel panics, because its init ends.
+test_streams_status_and_image_survive_a_boot_that_dies() {
 	local words="a  b'\$c\"" status=0
 
+	wrap_qemu '(($(wc -l <boots) > 1)) ||
+		set -- "$@" -append "console=ttyS0 quiet panic=-1 rdinit=/bin/busybox -- false"'
 	head -c 1M /dev/urandom >'disk, 1'
 	head -c 300000 /dev/urandom >input
 	cat >script <<-'END'
@@ -60,6 +96,9 @@ test_streams_status_and_image() {
 	expect_eq "$status" 42 status
 	cmp input output
 	cmp 'disk, 1' copy
+	expect_boots 2
+	expect_match "$(<errors)" 'lab: the host guest died before the command started; booting again'
+	expect_match "$(<logs/host.boot1.log)" 'Kernel panic'
 }
 
 test_a_warning_in_the_dpu_fails_the_run() {
@@ -73,14 +112,17 @@ test_a_hang_fails_the_run() {
 	expect_verdict 'the host guest timed out after 1 s' --topology edu --timeout 1 -- sleep 100
 }
 
-test_removal_works_and_a_dead_guest_fails_the_run() {
+test_removal_works_and_a_guest_that_dies_in_the_command_is_not_booted_again() {
 	cat >script <<-'END'
 		set -e
+		echo began >>runs
 		lab-monitor device_del dut
 		while test -e /sys/bus/pci/devices/0000:5e:00.0; do sleep 0.1; done
 		echo b >/proc/sysrq-trigger
 	END
-	expect_verdict 'the host guest died' --kernel 6.1 --topology edu --timeout 120 -- sh script
+	expect_verdict 'the host guest died while running' --kernel 6.1 --topology edu \
+		--timeout 120 -- sh script
+	expect_eq "$(<runs)" began 'what the command wrote'
 }
 
 test_debug_kernel_reports_leaks_and_lock_order() {

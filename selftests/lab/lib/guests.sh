@@ -3,12 +3,13 @@
 # The life of the guests. Each takes orders from a FIFO of its own, and all
 # answer on one, with lines of "ROLE EVENT [DETAIL]"; guest/init is the other end.
 
+max_boots=3
 boot_timeout_s=240
 finish_timeout_s=240
 
 declare -A qemu_pids=() problems
 output_pids=()
-stdin_pid=
+stdin_pids=()
 terminal_state=
 
 # Start a process in the background that cannot outlive us, even after SIGKILL.
@@ -66,14 +67,21 @@ await() {
 # Output goes through files, which lose nothing however slow our reader is.
 # Input needs an end, which a socket has.
 start_streams() {
-	mkdir "$run/output"
+	mkdir -p "$run/output"
 	touch "$run"/output/std{out,err}
+	mkfifo "$run/input"
+	spawn socat -t 999999999 "UNIX-LISTEN:$run/stdin" "OPEN:$run/input,rdonly!!OPEN:/dev/null" \
+		</dev/null &>/dev/null
+	stdin_pids=($!)
+	await_socket "$run/stdin" $!
+}
+
+# Our input is read only once CMD starts, so a boot that fails loses none of it.
+start_input() {
 	# In the background of a terminal, reading it must give an end and not a stop.
 	trap '' TTIN
-	spawn socat -t 999999999 'STDIN!!OPEN:/dev/null' "UNIX-LISTEN:$run/stdin" \
-		>/dev/null 2>&1
-	stdin_pid=$!
-	await_socket "$run/stdin" "$stdin_pid"
+	spawn dd of="$run/input" bs=64K &>/dev/null
+	stdin_pids+=($!)
 }
 
 follow_output() {
@@ -88,6 +96,7 @@ follow_output() {
 start_guests() {
 	local role
 
+	rm -f "$run"/{events,input,stdin,link,*.in,*.out}
 	mkfifo "$run/events"
 	exec {events}<>"$run/events"
 	start_streams
@@ -105,14 +114,43 @@ start_guests() {
 	follow_output
 }
 
+# died_by_itself ROLE: status 1 is QEMU's refusal of its arguments, which would only repeat.
+died_by_itself() {
+	local qemu_status=0
+
+	[[ ${problems[$1]} == died* ]] || return 1
+	wait "${qemu_pids[$1]}" 2>/dev/null || qemu_status=$?
+	((qemu_status != 1))
+}
+
+# On a loaded machine, an emulated kernel sometimes crashes while it patches its own code.
+# None of our code has run by then, so booting again hides no fault of ours.
+boot_guests() {
+	local boot role kept
+
+	for ((boot = 1; ; boot++)); do
+		start_guests
+		await ready "$boot_timeout_s" booting "${roles[@]}" && return
+		for role in "${!problems[@]}"; do
+			((boot < max_boots)) && died_by_itself "$role" || return 1
+		done
+		stop_guests
+		exec {events}>&-
+		kept=$logs/$role.boot$boot.log
+		[[ ! -e $logs/$role.log ]] || mv "$logs/$role.log" "$kept"
+		say "the $role guest died before the command started; booting again (see $kept)"
+		problems=()
+	done
+}
+
 # Boot, run CMD and check the guests. Sets "status", or else "problems".
 run_guests() {
-	start_guests
-	await ready "$boot_timeout_s" booting "${roles[@]}" || return 0
+	boot_guests || return 0
 	if ((interactive)); then
 		terminal_state=$(stty -g)
 		stty raw -echo
 	fi
+	start_input
 	order host run
 	if ! await exited "$timeout_s" "running the command" host; then
 		dump_blocked_tasks
@@ -131,8 +169,9 @@ dump_blocked_tasks() {
 }
 
 stop_guests() {
-	kill "${qemu_pids[@]}" "$stdin_pid" 2>/dev/null || :
-	((${#qemu_pids[@]} == 0)) || wait "${qemu_pids[@]}" "${output_pids[@]}" 2>/dev/null || :
-	qemu_pids=() stdin_pid=
+	kill "${qemu_pids[@]}" "${stdin_pids[@]}" 2>/dev/null || :
+	((${#qemu_pids[@]} == 0)) ||
+		wait "${qemu_pids[@]}" "${stdin_pids[@]}" "${output_pids[@]}" 2>/dev/null || :
+	qemu_pids=() stdin_pids=()
 	[[ -z $terminal_state ]] || stty "$terminal_state"
 }
