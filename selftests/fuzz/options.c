@@ -34,7 +34,6 @@ static void check_options(const struct bench_options *options)
 
 void fuzz(char *text, size_t len __maybe_unused)
 {
-	static const struct command command = { .name = "bench", .options = bench_option_table };
 	char *argv[MAX_WORDS + 1] = { "dpuscope", "bench" };
 	static struct bench_options options;
 	struct args args;
@@ -43,7 +42,7 @@ void fuzz(char *text, size_t len __maybe_unused)
 	setenv("DPUSCOPE_SYSFS", FIXTURES "/fuzz", 0);
 	while (text && argc < MAX_WORDS)
 		argv[argc++] = strsep(&text, " ");
-	args_init(&args, &command, argc, argv);
+	args_init(&args, bench_option_table, argc, argv, 2);
 	if (!bench_options_parse(&options, &args))
 		check_options(&options);
 }

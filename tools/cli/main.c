@@ -35,6 +35,17 @@ static void print_help(FILE *out)
 	      out);
 }
 
+static void print_command_help(const struct command *command)
+{
+	printf("usage: dpuscope %s %s\n\n", command->name, command->usage);
+	printf("dpuscope %s: %s\n", command->name, command->summary);
+	if (command->options->name)
+		putchar('\n');
+	args_print_options(command->options, stdout);
+	if (command->details)
+		printf("\n%s", command->details);
+}
+
 static const struct command *find_command(const char *name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
@@ -55,7 +66,7 @@ static int help(const char *topic)
 	if (topic && !command)
 		return unknown_command(topic);
 	if (command)
-		command_print_help(command, stdout);
+		print_command_help(command);
 	else
 		print_help(stdout);
 	return 0;
@@ -67,12 +78,13 @@ static int run(const struct command *command, int argc, char **argv)
 	struct args args;
 	int result;
 
-	args_init(&args, command, argc, argv);
+	args_init(&args, command->options, argc, argv, 2);
 	while ((result = args_next(&args)) > 0)
 		if (result == ARG_HELP)
 			return help(command->name);
 	if (!result) {
-		args_init(&args, command, argc, argv);
+		args_init(&args, command->options, argc, argv, 2);
+		args.keep_rest = command->takes_command;
 		result = command->run(&args);
 	}
 	if (result == -EUSAGE)

@@ -16,7 +16,7 @@ static int parse(const char *line)
 	while (rest)
 		argv[argc++] = strsep(&rest, " ");
 	argv[argc] = NULL;
-	args_init(&args, &command_bench, argc, argv);
+	args_init(&args, command_bench.options, argc, argv, 2);
 	return bench_options_parse(&options, &args);
 }
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
+#include "base/args.h"
 #include "base/error.h"
-#include "cli/command.h"
 
 #define HELP_COLUMN	29
 
@@ -28,17 +28,11 @@ static void print_option(const struct command_option *option, FILE *out)
 	fprintf(out, "%*s%s\n", HELP_COLUMN - len, "", option->help);
 }
 
-void command_print_help(const struct command *command, FILE *out)
+void args_print_options(const struct command_option *options, FILE *out)
 {
-	fprintf(out, "usage: dpuscope %s %s\n\n", command->name, command->usage);
-	fprintf(out, "dpuscope %s: %s\n", command->name, command->summary);
-	if (command->options->name)
-		fputc('\n', out);
-	for (const struct command_option *option = command->options; option->help; option++)
-		print_option(option, out);
+	for (; options->help; options++)
+		print_option(options, out);
 	print_option(&help_option, out);
-	if (command->details)
-		fprintf(out, "\n%s", command->details);
 }
 
 static void add_option(struct args *args, size_t i, const struct command_option *option)
@@ -55,21 +49,23 @@ static void add_option(struct args *args, size_t i, const struct command_option 
 	}
 }
 
-void args_init(struct args *args, const struct command *command, int argc, char **argv)
+void args_init(struct args *args, const struct command_option *options, int argc, char **argv,
+	       int first)
 {
-	const struct command_option *option;
 	size_t nr = 0;
 
-	/* "-" returns words in their place, and ":" tells a missing argument apart. */
-	*args = (struct args){ .command = command, .argc = argc, .argv = argv, .shorts = "-:" };
-	for (option = command->options; option->help && nr < COMMAND_MAX_OPTIONS; option++)
-		if (option->name)
-			add_option(args, nr++, option);
+	/* With "-", getopt returns words in order. With ":", it reports a missing argument. */
+	*args = (struct args){ .argv = argv, .shorts = "-:" };
+	args->words = argv + first - 1;
+	args->nr_words = argc - first + 1;
+	for (; options->help && nr < ARGS_MAX_OPTIONS; options++)
+		if (options->name)
+			add_option(args, nr++, options);
 	add_option(args, nr, &help_option);
 	optind = 0;
 }
 
-/* getopt takes any prefix, and each would become an interface that a new option could break. */
+/* getopt accepts abbreviations. We refuse them, since a new option could make one ambiguous. */
 static bool names_in_full(const struct args *args, const char *word)
 {
 	size_t len = strcspn(word + 2, "=");
@@ -82,7 +78,7 @@ static bool names_in_full(const struct args *args, const char *word)
 
 static int next_after_options(struct args *args)
 {
-	if (args->command->takes_command || !*args->rest)
+	if (args->keep_rest || !*args->rest)
 		return 0;
 	args->value = *args->rest++;
 	return ARG_WORD;
@@ -90,22 +86,24 @@ static int next_after_options(struct args *args)
 
 int args_next(struct args *args)
 {
-	char **argv = args->argv + 1;
 	const char *word;
 	bool is_long;
-	int key;
+	int matched = -1, key;
 
 	if (args->rest)
 		return next_after_options(args);
-	word = argv[optind ?: 1];
-	key = getopt_long(args->argc - 1, argv, args->shorts, args->longs, NULL);
+	word = args->words[optind ?: 1];
+	key = getopt_long(args->nr_words, args->words, args->shorts, args->longs, &matched);
 	if (key < 0) {
-		args->rest = argv + optind;
+		args->rest = args->words + optind;
 		return next_after_options(args);
 	}
 	is_long = !strncmp(word, "--", 2);
-	if (is_long ? !names_in_full(args, word) : key == '?')
-		return error_usage("%s has no option '%s'", args->command->name, word);
+	if (is_long ? !names_in_full(args, word) : key == '?') {
+		args->unknown = word;
+		args->meant = matched < 0 ? NULL : args->longs[matched].name;
+		return error_usage("%s has no option '%s'", args->words[0], word);
+	}
 	if (key == ':' || key == '?')
 		return error_usage("%s %s", word, key == ':' ? "needs a value" : "takes no value");
 	args->value = optarg;
@@ -117,7 +115,7 @@ int args_next(struct args *args)
 
 int args_unexpected(const struct args *args)
 {
-	return error_usage("%s does not expect '%s'", args->command->name, args->value);
+	return error_usage("%s does not expect '%s'", args->words[0], args->value);
 }
 
 int args_choice(const struct args *args, const char *const *names, size_t nr)
