@@ -31,6 +31,8 @@
 #define DPUSCOPE_BUFFER_RECEIVE		0x1
 /* numa_node is an order, in place of the device's node as a preference. */
 #define DPUSCOPE_BUFFER_NODE		0x2
+/* The caller knows that the card is simulated. The device is "emulated" until it is unbound. */
+#define DPUSCOPE_BUFFER_EMULATED	0x4
 
 /* The kernel copies the data between this buffer and what the device sees. */
 #define DPUSCOPE_MAPPING_BOUNCED	0x1
@@ -331,5 +333,28 @@ struct dpuscope_error_text {
 #define DPUSCOPE_IOC_JOB_START_ATTRS	_IOWR(DPUSCOPE_IOC_MAGIC, 12, struct dpuscope_job_attrs)
 #define DPUSCOPE_IOC_JOB_RUN_ATTRS	_IOWR(DPUSCOPE_IOC_MAGIC, 13, struct dpuscope_job_attrs)
 #define DPUSCOPE_IOC_JOB_LATENCY_ATTRS	_IOWR(DPUSCOPE_IOC_MAGIC, 14, struct dpuscope_job_attrs)
+
+/*
+ * With the engine dma, the kernel has no connection to the agent, and the buffer's
+ * owner relays their messages. CHANNEL_OPEN returns a file descriptor for one agent,
+ * with close-on-exec set. It and the channel work while another thread is in a call.
+ *
+ * - Each write() is one whole message from the agent, and never waits. The first is
+ *   a struct dpuscope_wire_request with role SERVE or SENDER, whose token is ignored.
+ *   HELLO must follow within DPUSCOPE_WIRE_SILENCE_MS.
+ * - Each read() is one whole message for the agent. The first is a struct
+ *   dpuscope_wire_answer. It waits unless O_NONBLOCK is set, and it gives EMSGSIZE if
+ *   the message does not fit; DPUSCOPE_WIRE_MAX_MESSAGE bytes are always enough.
+ * - The host ends the conversation when it refuses or drops the agent, and when the
+ *   buffer goes. read() then returns what is left, such as BYE, and after that 0.
+ *   write() gives EPIPE and no signal, and poll() reports POLLHUP. A write() whose
+ *   message is bad succeeds, and has the agent dropped.
+ * - close() tells the host that the connection to the agent is lost.
+ *
+ * EMFILE says that the buffer has DPUSCOPE_MAX_CHANNELS whose conversation has not
+ * ended. The owner makes the key and the descriptor too, so DESCRIPTOR gives EOPNOTSUPP.
+ */
+#define DPUSCOPE_IOC_CHANNEL_OPEN	_IO(DPUSCOPE_IOC_MAGIC, 15)
+#define DPUSCOPE_MAX_CHANNELS		32
 
 #endif
