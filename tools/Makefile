@@ -37,12 +37,12 @@ PACKAGES += json-c
 PACKAGES += libkmod
 PACKAGES += libnl-genl-3.0
 PACKAGES += libpci
-PACKAGES += libtracecmd
 PACKAGES += libtraceevent
 PACKAGES += libtracefs
 PACKAGES += libzstd
 PACKAGES += numa
 PACKAGES += ncursesw
+PACKAGES += zlib
 
 # need(HEADERS, PACKAGES): stop, and name all that is missing.
 need = $(call refuse,$(strip $(shell \

@@ -1,55 +1,61 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A trace.dat's index, its repair, and the pages that it leads to. */
-#include <event-parse.h>
-#include <unistd.h>
-
+/* A trace.dat's headers, its index, and the pages that it leads to. */
 #include "fuzz.h"
-#include "trace/format.h"
+#include "trace/dat.h"
 
 /* So that a seed need not spell out the rest of its page. */
 #define PADDED_BYTES	4096
 
-static struct tep_handle *tep;
-
-static int read_extent(const struct trace_extent *extent, void *arg)
+/* These stand in for libtraceevent's parsers of text, which are not ours to mend. */
+enum tep_errno tep_parse_event(struct tep_handle *tep __maybe_unused, const char *text,
+			       unsigned long len, const char *system __maybe_unused)
 {
-	struct trace *trace = arg;
-	struct trace_pages *pages = trace_pages_open(trace, tep, extent);
-	struct tep_record *record;
-
-	assert(extent->start < extent->end);
-	assert(extent->end <= (uint64_t)lseek(trace->fd, 0, SEEK_END));
-	while ((record = trace_pages_next(pages))) {
-		assert(record->size > 0 && (uint32_t)record->size < extent->page_bytes);
-		/* The library is not instrumented, but this copy is. */
-		free(fuzz_block(record->data, record->size, record->size));
-	}
-	trace_pages_close(pages);
+	assert(!text[len]);
 	return 0;
 }
 
-static void read_file(int fd)
+int tep_parse_header_page(struct tep_handle *tep __maybe_unused, char *text, unsigned long len,
+			  int long_bytes __maybe_unused)
 {
-	enum trace_dat_state state = trace_dat_check(fd);
-	struct trace trace = { .fd = fd };
+	assert(!text[len]);
+	return 0;
+}
 
-	if (state == TRACE_DAT_HOPELESS)
+int tep_parse_printk_formats(struct tep_handle *tep __maybe_unused, const char *text)
+{
+	return !strlen(text);
+}
+
+static void read_cpu(struct dat_cpu *cpu)
+{
+	const struct tep_record *record = &cpu->record;
+
+	assert(cpu->data.at <= cpu->data.end && cpu->data.end <= cpu->data.file->trace->bytes);
+	if (dat_cpu_start(cpu))
 		return;
-	if (state == TRACE_DAT_CUT)
-		assert(!trace_dat_repair(fd));
-	assert(!trace_dat_find_pages(fd, read_extent, &trace));
+	while (dat_cpu_next(cpu)) {
+		assert(record->size > 0 && (uint32_t)record->size < cpu->page_bytes);
+		/* The library is not instrumented, but this copy is. */
+		free(fuzz_block(record->data, record->size, record->size));
+	}
+}
+
+static void read_file(const char *text, size_t len)
+{
+	struct trace trace = { .name = "input", .fd = fuzz_file(text, len), .bytes = len };
+	struct dat_file file;
+
+	if (!dat_open(&file, &trace))
+		for (size_t i = 0; i < file.nr_cpus; i++)
+			read_cpu(&file.cpus[i]);
+	dat_close(&file);
 }
 
 void fuzz(char *text, size_t len)
 {
-	char *padded;
+	char *padded = fuzz_block(text, len, PADDED_BYTES);
 
-	if (!tep) {
-		tep = tep_alloc();
-		tep_set_long_size(tep, 8);
-	}
-	read_file(fuzz_file(text, len));
-	padded = fuzz_block(text, len, PADDED_BYTES);
-	read_file(fuzz_file(padded, PADDED_BYTES));
+	read_file(text, len);
+	read_file(padded, PADDED_BYTES);
 	free(padded);
 }

@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The records of a trace.dat, from their page up to the timeline. libtracecmd
- * reads only a good file, once, for its formats. An input is three bytes that may
+ * The records of a trace.dat, from their page up to the timeline. The formats
+ * come from a good file, which is read once. An input is three bytes that may
  * move and resize one field of those, and then a page.
  */
 #include <unistd.h>
 
-#include "trace/format.h"
+#include "trace/dat.h"
 
 #pragma clang diagnostic ignored "-Wmissing-prototypes"
-#define trace_dat_read	read_with_libtracecmd
+#define trace_dat_read	read_whole_file
 #include "trace/dat.c"
 #undef trace_dat_read
 
@@ -28,20 +28,21 @@ static struct tep_handle *tep;
 
 int trace_dat_read(struct trace *trace, trace_handler handler, void *arg)
 {
-	const struct trace_extent extent = { 0, PAGE_BYTES, PAGE_BYTES, false };
-	struct cursor cursor = { .pages = trace_pages_open(trace, tep, &extent) };
-	struct reader reader = {
-		.trace = trace, .handler = handler, .arg = arg, .tep = tep,
-		.cursors = &cursor, .nr_cursors = 1,
+	struct dat_file file = { .trace = trace, .tep = tep, .nr_cpus = 1 };
+	struct dat_cpu cpu = {
+		.data = { .file = &file, .end = PAGE_BYTES }, .page_bytes = PAGE_BYTES,
+		.nr_chunks = -1,
 	};
+	struct reader reader = { .trace = trace, .handler = handler, .arg = arg, .tep = tep };
 	int err;
 
+	file.cpus = &cpu;
 	trace_seq_init(&reader.message);
-	advance(&reader, &cursor);
 	err = find_layout(&reader, &reader.sample, "dpuscope_sample", sample_fields) ?:
-	      find_layout(&reader, &reader.run, "dpuscope_run", run_fields) ?: merge(&reader);
-	if (reader.nr_cursors)
-		end_cursor(&cursor);
+	      find_layout(&reader, &reader.run, "dpuscope_run", run_fields) ?:
+	      merge(&reader, &file);
+	if (file.nr_cpus)
+		dat_cpu_free(&cpu);
 	trace_seq_destroy(&reader.message);
 	return err;
 }
@@ -62,14 +63,13 @@ void fuzz(char *text, size_t len)
 	struct timeline timeline = { .trace = { .name = "input", .form = TRACE_FORM_DAT } };
 	struct edit *edit = fuzz_block(text, len, sizeof(*edit) + PAGE_BYTES);
 	struct tep_format_field *field, saved = {};
-	static struct tracecmd_input *formats;
+	static struct dat_file formats;
+	static struct trace good;
 
-	if (!formats) {
-		tep_set_loglevel(TEP_LOG_NONE);
-		formats = tracecmd_open_head(FIXTURES "/report/record.dat",
-					     TRACECMD_FL_LOAD_NO_PLUGINS);
-		assert(formats);
-		tep = tracecmd_get_tep(formats);
+	if (!tep) {
+		assert(!trace_open(&good, FIXTURES "/report/record.dat"));
+		assert(!dat_open(&formats, &good));
+		tep = formats.tep;
 	}
 	field = field_of(edit->field);
 	if (field) {

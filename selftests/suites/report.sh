@@ -61,6 +61,31 @@ test_each_form_of_a_trace_gives_the_same() {
 	expect_eq "$(dpuscope report - < <(cat v6.dat))" "$(dpuscope report text)" 'a pipe'
 }
 
+# read_as_trace_cmd_does START_NS ARGUMENT...: the arguments are those of trace-make.
+read_as_trace_cmd_does() {
+	trace-make "${@:2}" >made.dat
+	expect_ok dpuscope report made.dat --json
+	expect_json ".samples == 120 and .lost == 0 and .devices[0].start_ns == $1 and
+		.totals.bytes_x == 120 * 4294967296 + 119 * 60"
+	trace-cmd report -t made.dat >text
+	expect_same made.dat text
+}
+
+# The guest's clock is measured three times on one CPU, and once on the other.
+while read -r name words; do
+	# shellcheck disable=SC2086
+	ktap_add "reads_$name" read_as_trace_cmd_does $words
+done <<END
+big_endian 4999000000 big 8 4096
+short_longs 4999000000 little 4 4096
+big_endian_short_longs 4999000000 big 4 4096
+large_pages 4999000000 little 8 65536
+a_date_and_an_offset 1004998000000 little 8 4096 1,0x3b9aca00 7,-1000000
+a_tsc_clock 2499000000 big 8 4096 14,4:8,4:4,8:0
+a_guests_clock 4999100000 little 8 4096 12,8:1,4:1,4:2,4:3,$(printf '8:%s,' 5000000000 \
+	5050000000 5100000000 100000 300000 -200000 2 2 2)4:1,8:0,8:7000,8:1,8:1,8:1,8:1,8:0
+END
+
 test_devices_and_sessions_stay_apart() {
 	local file
 

@@ -1,15 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Merges the CPUs of a trace.dat in the order of time, and decodes dpuscope's events. */
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <trace-cmd.h>
 
 #include "base/error.h"
-#include "trace/format.h"
-
-#define MAX_CPUS		8192
-#define RELEASE_BYTES		(4 << 20)
+#include "trace/dat.h"
 
 enum {
 	SAMPLE_DEV, SAMPLE_SEQ, SAMPLE_INTERVAL, SAMPLE_CYCLES, SAMPLE_HZ, SAMPLE_LAST, SAMPLE_NR,
@@ -35,14 +30,6 @@ struct layout {
 	struct tep_format_field *fields[MAX_FIELDS];
 };
 
-/* One CPU's earliest record that has not been handled, from @pages or else from @buffer. */
-struct cursor {
-	struct tracecmd_input *buffer;
-	int cpu;
-	struct tep_record *record;
-	struct trace_pages *pages;
-};
-
 struct reader {
 	struct trace *trace;
 	trace_handler handler;
@@ -50,15 +37,11 @@ struct reader {
 	struct tep_handle *tep;
 	struct layout sample;
 	struct layout run;
-	struct tracecmd_input **buffers;
-	int nr_buffers;
-	struct cursor *cursors;
-	size_t nr_cursors;
 	struct trace_seq message;
 	struct trace_line line;
 };
 
-/* The library reads a number of any other size as 0. */
+/* libtraceevent reads a number of any other size as 0. */
 static bool size_fits(const struct tep_format_field *field)
 {
 	if (!strcmp(field->name, "dev") || !strcmp(field->name, "deltas"))
@@ -92,7 +75,7 @@ static uint64_t get_number(const struct tep_format_field *field, const char *dat
 	return tep_read_number(field->event->tep, data + field->offset, field->size);
 }
 
-/* Returns how many there are, with one space between them; or -1 if it is no such text. */
+/* Counts words that have one space between them. Returns -1 for any other text. */
 static int count_words(const char *text, size_t max_len)
 {
 	size_t len;
@@ -182,7 +165,7 @@ static bool has_fields(const struct tep_event *event, const struct tep_record *r
 	return true;
 }
 
-/* Returns as trace_parse_message(). */
+/* Decodes a line that was printed into the trace. Returns as trace_parse_message() does. */
 static int decode_message(struct reader *reader, struct tep_record *raw, int id)
 {
 	const struct tep_event *event = tep_find_event(reader->tep, id);
@@ -202,7 +185,8 @@ static int decode_message(struct reader *reader, struct tep_record *raw, int id)
 
 static int handle_record(struct reader *reader, struct tep_record *raw)
 {
-	int id = tep_data_type(reader->tep, raw), found;
+	/* Every record starts with the id of its event. */
+	int id = tep_read_number(reader->tep, raw->data, 2), found;
 
 	if (raw->missed_events) {
 		struct trace_record drop = {
@@ -214,9 +198,7 @@ static int handle_record(struct reader *reader, struct tep_record *raw)
 		if (err)
 			return err;
 	}
-	if (id < 0)
-		found = -1;
-	else if (id == reader->sample.id)
+	if (id == reader->sample.id)
 		found = decode_sample(reader, raw) ? 1 : -1;
 	else if (id == reader->run.id)
 		found = decode_run(reader, raw) ? 1 : -1;
@@ -227,185 +209,47 @@ static int handle_record(struct reader *reader, struct tep_record *raw)
 	return found > 0 ? reader->handler(&reader->line.record, reader->arg) : 0;
 }
 
-/*
- * libtracecmd maps a CPU's data in one piece, so all that has been read would
- * stay resident. A read-only mapping of a file can be dropped at any time.
- */
-static void release_mapping(const void *data)
+/* Moves @cpu to its next record, or drops it from @file if it has none. */
+static void advance(struct dat_file *file, struct dat_cpu *cpu)
 {
-	FILE *maps = fopen("/proc/self/maps", "re");
-	unsigned long start, end, inode;
-	char mode[5];
-
-	if (!maps)
+	if (dat_cpu_next(cpu))
 		return;
-	while (fscanf(maps, "%lx-%lx %4s %*x %*s %lu%*[^\n]", &start, &end, mode, &inode) == 4)
-		if ((uintptr_t)data >= start && (uintptr_t)data < end && inode && mode[1] == '-')
-			madvise((void *)start, end - start, MADV_DONTNEED);
-	fclose(maps);
+	dat_cpu_free(cpu);
+	memmove(cpu, cpu + 1, (file->cpus + --file->nr_cpus - cpu) * sizeof(*cpu));
 }
 
-static void end_cursor(struct cursor *cursor)
+static int merge(struct reader *reader, struct dat_file *file)
 {
-	if (cursor->pages)
-		trace_pages_close(cursor->pages);
-	else
-		tracecmd_free_record(cursor->record);
-}
-
-static void advance(struct reader *reader, struct cursor *cursor)
-{
-	if (cursor->pages) {
-		cursor->record = trace_pages_next(cursor->pages);
-	} else {
-		tracecmd_free_record(cursor->record);
-		cursor->record = tracecmd_read_data(cursor->buffer, cursor->cpu);
-	}
-	if (cursor->record)
-		return;
-	end_cursor(cursor);
-	*cursor = reader->cursors[--reader->nr_cursors];
-}
-
-static int merge(struct reader *reader)
-{
-	size_t unreleased = 0;
 	int err = 0;
 
-	while (!err && reader->nr_cursors) {
-		struct cursor *next = reader->cursors;
+	for (size_t i = file->nr_cpus; i-- && !err;) {
+		err = dat_cpu_start(&file->cpus[i]);
+		if (!err)
+			advance(file, &file->cpus[i]);
+	}
+	while (!err && file->nr_cpus) {
+		struct dat_cpu *next = file->cpus;
 
-		for (size_t i = 1; i < reader->nr_cursors; i++)
-			if (reader->cursors[i].record->ts < next->record->ts)
-				next = &reader->cursors[i];
-		err = handle_record(reader, next->record);
-		unreleased += next->record->size;
-		if (unreleased > RELEASE_BYTES) {
-			for (size_t i = 0; i < reader->nr_cursors; i++)
-				if (!reader->cursors[i].pages)
-					release_mapping(reader->cursors[i].record->data);
-			unreleased = 0;
-		}
-		advance(reader, next);
+		for (size_t i = 1; i < file->nr_cpus; i++)
+			if (file->cpus[i].record.ts < next->record.ts)
+				next = &file->cpus[i];
+		err = handle_record(reader, &next->record);
+		advance(file, next);
 	}
 	return err;
 }
 
-static int unreadable(const struct trace *trace)
-{
-	return error_set(EPROTO,
-			 "%s is a trace.dat that libtracecmd cannot read: it is damaged, or too new",
-			 trace->name);
-}
-
-static int add_buffer(struct reader *reader, struct tracecmd_input *buffer)
-{
-	if (!buffer)
-		return unreadable(reader->trace);
-	reader->buffers[reader->nr_buffers++] = buffer;
-	/* The library does not tell how many CPUs a buffer has. */
-	for (int cpu = 0; cpu < MAX_CPUS; cpu++) {
-		struct tep_record *record = tracecmd_read_data(buffer, cpu);
-		struct cursor *cursors;
-
-		if (!record)
-			continue;
-		cursors = reallocarray(reader->cursors, reader->nr_cursors + 1, sizeof(*cursors));
-		if (!cursors) {
-			tracecmd_free_record(record);
-			return error_errno(ENOMEM, "cannot read %s", reader->trace->name);
-		}
-		reader->cursors = cursors;
-		cursors[reader->nr_cursors++] = (struct cursor){ buffer, cpu, record, NULL };
-	}
-	return 0;
-}
-
-/*
- * Takes over from the library's cursor that has the same first record. There is
- * none if the file's options convert the times, or give the pages another size.
- */
-static int take_over(const struct trace_extent *extent, void *arg)
-{
-	struct reader *reader = arg;
-	uint64_t damaged = reader->trace->damaged;
-	struct trace_pages *pages = trace_pages_open(reader->trace, reader->tep, extent);
-	struct tep_record *first = pages ? trace_pages_next(pages) : NULL;
-
-	if (!pages)
-		return error_errno(ENOMEM, "cannot read %s", reader->trace->name);
-	for (size_t i = 0; first && i < reader->nr_cursors; i++) {
-		struct cursor *cursor = &reader->cursors[i];
-
-		if (cursor->pages || cursor->record->ts != first->ts ||
-		    cursor->record->size != first->size ||
-		    memcmp(cursor->record->data, first->data, first->size))
-			continue;
-		end_cursor(cursor);
-		*cursor = (struct cursor){ .record = first, .pages = pages };
-		return 0;
-	}
-	trace_pages_close(pages);
-	reader->trace->damaged = damaged;
-	return 0;
-}
-
-/* libtracecmd crashes on an instance whose first chunk is damaged. */
-static int check_start(const struct trace_extent *extent, void *arg)
-{
-	struct reader *reader = arg;
-	struct trace_pages *pages = trace_pages_open(reader->trace, reader->tep, extent);
-	bool sound;
-
-	if (!pages)
-		return error_errno(ENOMEM, "cannot read %s", reader->trace->name);
-	sound = trace_pages_can_start(pages);
-	trace_pages_close(pages);
-	return sound ? 0 : unreadable(reader->trace);
-}
-
-static int open_buffers(struct reader *reader)
-{
-	struct tracecmd_input *top;
-	char path[32];
-	int nr, err;
-
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", reader->trace->fd);
-	tep_set_loglevel(TEP_LOG_NONE);
-	tracecmd_set_loglevel(TEP_LOG_NONE);
-	top = tracecmd_open_head(path, TRACECMD_FL_LOAD_NO_PLUGINS);
-	/* Closing it after this failure would crash, as tracecmd_open() does. */
-	if (!top || tracecmd_init_data(top) < 0)
-		return unreadable(reader->trace);
-	reader->tep = tracecmd_get_tep(top);
-	nr = tracecmd_buffer_instances(top);
-	reader->buffers = calloc(nr + 1, sizeof(*reader->buffers));
-	if (!reader->buffers) {
-		tracecmd_close(top);
-		return error_errno(ENOMEM, "cannot read %s", reader->trace->name);
-	}
-	err = add_buffer(reader, top) ?:
-	      trace_dat_find_pages(reader->trace->fd, check_start, reader);
-	for (int i = 0; i < nr && !err; i++)
-		err = add_buffer(reader, tracecmd_buffer_instance_handle(top, i));
-	return err ?: trace_dat_find_pages(reader->trace->fd, take_over, reader);
-}
-
 int trace_dat_read(struct trace *trace, trace_handler handler, void *arg)
 {
-	struct reader reader = { .trace = trace, .handler = handler, .arg = arg };
-	int err;
+	struct dat_file file;
+	int err = dat_open(&file, trace);
+	struct reader reader = { .trace = trace, .handler = handler, .arg = arg, .tep = file.tep };
 
 	trace_seq_init(&reader.message);
-	err = open_buffers(&reader) ?:
-	      find_layout(&reader, &reader.sample, "dpuscope_sample", sample_fields) ?:
-	      find_layout(&reader, &reader.run, "dpuscope_run", run_fields) ?: merge(&reader);
-	while (reader.nr_cursors)
-		end_cursor(&reader.cursors[--reader.nr_cursors]);
-	while (reader.nr_buffers)
-		tracecmd_close(reader.buffers[--reader.nr_buffers]);
-	free(reader.cursors);
-	free(reader.buffers);
+	err = err ?: find_layout(&reader, &reader.sample, "dpuscope_sample", sample_fields) ?:
+	      find_layout(&reader, &reader.run, "dpuscope_run", run_fields) ?:
+	      merge(&reader, &file);
 	trace_seq_destroy(&reader.message);
+	dat_close(&file);
 	return err;
 }

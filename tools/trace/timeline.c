@@ -116,6 +116,9 @@ static int explain_nothing(const struct timeline *timeline)
 		if (timeline->only_session && timeline->devices[i]->cursor.session)
 			return error_set(ENODATA, "%s has no session %" PRIu64, trace->name,
 					 timeline->only_session);
+	if (trace->damaged && trace->form == TRACE_FORM_DAT)
+		return error_set(ENODATA, "%s has no sample that can be read: it is damaged",
+				 trace->name);
 	if (trace->damaged)
 		return error_set(ENODATA,
 				 "%s has no sample that can be read, but %" PRIu64

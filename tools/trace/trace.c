@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Opens a trace, and tells its form from its first bytes. */
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -26,47 +27,21 @@ static bool starts_with(const char *text, const char *prefix)
 	return !strncmp(text, prefix, strlen(prefix));
 }
 
-static int use_copy(struct trace *trace)
-{
-	int copy = temp_copy(trace->fd, trace->name);
-
-	if (copy < 0)
-		return copy;
-	close(trace->fd);
-	trace->fd = copy;
-	return 0;
-}
-
+/* A trace is read more than once, so a pipe is copied. So is tracefs, which gives no length. */
 static int measure(struct trace *trace)
 {
 	struct stat st;
-	int err;
 
-	/* tracefs's own files have no length. */
 	if (fstat(trace->fd, &st) || !S_ISREG(st.st_mode) || !st.st_size) {
-		err = use_copy(trace);
-		if (err)
-			return err;
+		int copy = temp_copy(trace->fd, trace->name);
+
+		if (copy < 0)
+			return copy;
+		close(trace->fd);
+		trace->fd = copy;
 	}
 	trace->bytes = lseek(trace->fd, 0, SEEK_END);
 	return trace->bytes ? 0 : error_set(ENODATA, "%s is empty", trace->name);
-}
-
-static int prepare_dat(struct trace *trace)
-{
-	enum trace_dat_state state = trace_dat_check(trace->fd);
-	int err;
-
-	trace->form = TRACE_FORM_DAT;
-	if (state == TRACE_DAT_WHOLE)
-		return 0;
-	if (state == TRACE_DAT_HOPELESS)
-		return error_set(ENODATA, "%s is a trace.dat that is truncated before its events",
-				 trace->name);
-	trace->truncated = true;
-	lseek(trace->fd, 0, SEEK_SET);
-	err = use_copy(trace) ?: trace_dat_repair(trace->fd);
-	return err ? error_prefix(err, "%s is truncated", trace->name) : 0;
 }
 
 static int recognize(struct trace *trace)
@@ -77,7 +52,7 @@ static int recognize(struct trace *trace)
 	if (pread(trace->fd, head, sizeof(head) - 1, 0) < 0)
 		return error_errno(errno, "cannot read %s", trace->name);
 	if (starts_with(head, TRACE_DAT_MAGIC))
-		return prepare_dat(trace);
+		trace->form = TRACE_FORM_DAT;
 	for (size_t i = 0; i < ARRAY_SIZE(wrappers); i++)
 		if (starts_with(head, wrappers[i].magic))
 			return error_set(EINVAL, "%s %s", trace->name, wrappers[i].advice);

@@ -1,0 +1,111 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The parts of the reader of trace.dat files, whose format trace-cmd.dat.v6(5)
+ * and v7(5) describe. libtraceevent parses the events' formats and the pages.
+ *
+ * libtracecmd is not used: it refuses a file that was cut short, keeps in memory
+ * all that it has read, and crashes on some damaged files.
+ */
+#ifndef DPUSCOPE_TRACE_DAT_H
+#define DPUSCOPE_TRACE_DAT_H
+
+#include <event-parse.h>
+
+#include "trace/format.h"
+
+/*
+ * The bytes from @at to @end of @memory, or of the file if @memory is NULL. A read
+ * that passes @end sets @cut and gives zeros, as do all later reads.
+ */
+struct dat_input {
+	const struct dat_file *file;
+	char *memory;
+	uint64_t at;
+	uint64_t end;
+	bool cut;
+};
+
+/* One measurement of a virtual machine's clock against that of its host. */
+struct dat_clock_point {
+	uint32_t cpu;
+	uint64_t time;
+	uint64_t offset;
+	uint64_t scale;
+	uint64_t scale_shift;
+};
+
+/* How to convert the pages' times. @points are in the order of their CPUs and times. */
+struct dat_clock {
+	struct dat_clock_point *points;
+	size_t nr_points;
+	bool interpolate;
+	uint32_t tsc_mult;
+	uint32_t tsc_shift;
+	uint64_t offset_ns;
+};
+
+/**
+ * struct dat_cpu - what one CPU wrote to one trace buffer
+ * @data: the part of it that has not been read from the file yet
+ * @page_bytes: the size of its pages
+ * @nr_chunks: how many compressed chunks remain in @data, or -1 if it has plain pages
+ * @number: the CPU's number in the top buffer, or -1 in an instance
+ * @point: the clock's point that applied to the previous record
+ * @pages: the pages in memory that have not been given to @kbuffer yet
+ * @kbuffer: walks the current page
+ * @record: the current record, which lasts until the next dat_cpu_next()
+ */
+struct dat_cpu {
+	struct dat_input data;
+	uint32_t page_bytes;
+	int64_t nr_chunks;
+	int64_t number;
+	size_t point;
+	struct dat_input pages;
+	struct kbuffer *kbuffer;
+	struct tep_record record;
+};
+
+/* An open trace.dat. @zstd is NULL unless the file is compressed with that, and not zlib. */
+struct dat_file {
+	struct trace *trace;
+	struct tep_handle *tep;
+	bool big_endian;
+	uint32_t page_bytes;
+	struct ZSTD_DCtx_s *zstd;
+	struct dat_clock clock;
+	struct dat_cpu *cpus;
+	size_t nr_cpus;
+};
+
+/* Moves past the next @len bytes, and returns them as an input of their own. */
+struct dat_input dat_take(struct dat_input *in, uint64_t len);
+void dat_get_bytes(struct dat_input *in, void *data, size_t len);
+/* Reads a number of @len bytes, in the file's byte order. */
+uint64_t dat_get(struct dat_input *in, size_t len);
+/* Reads a string and its NUL, and keeps as much as fits in @size bytes. */
+void dat_get_string(struct dat_input *in, char *text, size_t size);
+
+/*
+ * These read the next @len bytes, or the next compressed block, into @out. They reuse
+ * @out->memory, which the caller frees, and add a NUL. After a failure @out is empty.
+ */
+bool dat_load(struct dat_input *in, uint64_t len, struct dat_input *out);
+bool dat_unpack(struct dat_input *in, struct dat_input *out);
+
+/* Reads the headers and finds the CPUs' data. Call dat_close() even after a failure. */
+int dat_open(struct dat_file *file, struct trace *trace);
+void dat_close(struct dat_file *file);
+/* Records and returns the error for a file that makes no sense. */
+int dat_unreadable(const struct dat_file *file);
+
+/* Obeys the option @id if it is about times. */
+int dat_clock_take_option(struct dat_clock *clock, unsigned int id, struct dat_input option);
+uint64_t dat_clock_convert(const struct dat_clock *clock, struct dat_cpu *cpu, uint64_t time);
+
+int dat_cpu_start(struct dat_cpu *cpu);
+/* Moves to the next record, or returns false. Damage is counted in the file's trace. */
+bool dat_cpu_next(struct dat_cpu *cpu);
+void dat_cpu_free(struct dat_cpu *cpu);
+
+#endif
