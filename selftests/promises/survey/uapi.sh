@@ -15,6 +15,9 @@ macros() {
 
 declarations() {
 	clang -fsyntax-only -Xclang -ast-dump=json all.h | jq -r --arg moving "$moving" '
+		# The members of an anonymous union count as members of the structure around it.
+		def fields: .inner[] | if .kind == "RecordDecl" and .name == null then fields
+			else select(.kind == "FieldDecl" and .name != null) end;
 		.inner[] | (.name // "") as $name |
 		if .kind == "EnumDecl" then
 			.inner[].name | select(test("^DPUSCOPE"; "i") and (test($moving) | not)) |
@@ -23,8 +26,7 @@ declarations() {
 			empty
 		elif .kind == "RecordDecl" then
 			"\(.tagUsed) \($name)" as $type | "SIZE(\($type));",
-			(.inner[] | select(.kind == "FieldDecl") |
-				"FIELD(\($type), \(.name), \"\(.type.qualType)\");")
+			(fields | "FIELD(\($type), \(.name), \"\(.type.qualType)\");")
 		else
 			"puts(\"\($name) = \(.type.qualType)\");"
 		end'
