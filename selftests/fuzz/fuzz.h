@@ -7,7 +7,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-#include "shim.h"
+#include "selftests/native/shim.h"
 
 /* libFuzzer calls these. */
 int LLVMFuzzerInitialize(int *argc, char ***argv);

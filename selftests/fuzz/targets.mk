@@ -4,8 +4,9 @@
 FUZZ := ../selftests/fuzz
 FUZZ_TARGETS := $(basename $(notdir $(wildcard $(FUZZ)/seeds/*.txt)))
 MODULE_OBJS := $(call objects,kmod/core/error.c kmod/core/parse.c kmod/engines/rdma/message.c)
-# shim.h stands in for these.
-EMPTY_HEADERS := $(patsubst %,$(O)/include/linux/%.h,compiler ctype export mm sizes slab time64)
+
+ROOT := ..
+include ../selftests/native/shim.mk
 
 vpath kmod/%.c ..
 vpath fuzz/%.c ../selftests
@@ -13,13 +14,9 @@ vpath fuzz/%.c ../selftests
 .PHONY: fuzzers
 fuzzers: $(addprefix $(O)/bin/,$(FUZZ_TARGETS))
 
-$(EMPTY_HEADERS):
-	@mkdir -p $(@D) && touch $@
-
-$(OBJ)/fuzz/%.o $(OBJ)/kmod/%.o: PKG_CPPFLAGS = $(CLI_CPPFLAGS) -I$(O)/include -I../kmod \
-	-include $(FUZZ)/shim.h '-DEXPORT_SYMBOL_GPL(symbol)=' \
+$(OBJ)/fuzz/%.o $(OBJ)/kmod/%.o: PKG_CPPFLAGS = $(CLI_CPPFLAGS) $(SHIM_CPPFLAGS) \
 	'-DFIXTURES="$(abspath ../selftests/fixtures)"'
-$(MODULE_OBJS) $(call objects,fuzz/fuzz.c $(FUZZ_TARGETS:%=fuzz/%.c)): | $(EMPTY_HEADERS)
+$(MODULE_OBJS) $(call objects,fuzz/fuzz.c $(FUZZ_TARGETS:%=fuzz/%.c)): | $(SHIM_HEADERS)
 
 $(OBJ)/module.a: $(MODULE_OBJS)
 
