@@ -66,7 +66,7 @@ small_disk() {
 	defer umount -l "$PWD/$1"
 }
 
-# trace-cmd copies and compresses /proc/kallsyms, which takes an emulated guest about 10 s.
+# trace-cmd copies and compresses /proc/kallsyms, which takes an emulated guest seconds.
 # Our events name no kernel address, so one line of it is enough for the rest of the case.
 hide_kernel_symbols() {
 	[[ ${LAB_ROLE-} ]] || return 0

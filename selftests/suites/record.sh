@@ -18,6 +18,7 @@ state() {
 	echo $tracing/instances/* "$TMPDIR"/*
 }
 
+# This case records as a user's machine would, with the kernel's symbols.
 test_the_totals_of_a_recorded_job_are_exact() {
 	local before moved
 
@@ -33,6 +34,7 @@ test_the_totals_of_a_recorded_job_are_exact() {
 
 # The readers are stopped until the ring buffer has turned over.
 test_a_full_ring_buffer_is_never_silent() {
+	hide_kernel_symbols
 	# shellcheck disable=SC2016
 	expect_ok record --period 100us -- bash -c 'cd /sys/kernel/tracing/instances/dpuscope-$PPID
 		echo 8 >buffer_size_kb
@@ -48,6 +50,7 @@ test_a_full_ring_buffer_is_never_silent() {
 test_the_status_is_the_commands_and_the_file_is_the_users() {
 	local before
 
+	hide_kernel_symbols
 	chown "$TEST_USER" .
 	put "$device_dir/enable_ftrace" 0
 	defer put "$device_dir/enable_ftrace" 1
@@ -65,6 +68,7 @@ test_the_status_is_the_commands_and_the_file_is_the_users() {
 test_ctrl_c_writes_the_file_and_restarts_a_sampler_that_ran() {
 	local before
 
+	hide_kernel_symbols
 	put "$device_dir/control" 1
 	defer put "$device_dir/control" 0
 	before=$(state)
@@ -82,6 +86,7 @@ test_ctrl_c_writes_the_file_and_restarts_a_sampler_that_ran() {
 test_a_failed_start_changes_nothing() {
 	local before
 
+	hide_kernel_symbols
 	before=$(state)
 	put trace.dat earlier
 	expect_error 1 nonsense record -e rx_bytes -e nonsense --period 3ms -- touch ran
@@ -93,6 +98,7 @@ test_a_failed_start_changes_nothing() {
 }
 
 test_an_unbound_device_is_watched_and_a_signal_reaches_the_command() {
+	hide_kernel_symbols
 	dpuscope unbind "$TEST_DEVICE"
 	defer dpuscope bind "$TEST_DEVICE" --engine rdma
 	dpuscope record -p "$TEST_DEVICE" -- sh -c ': >began; exec sleep 600' >out 2>err &

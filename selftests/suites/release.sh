@@ -34,19 +34,19 @@ bench_moves_a_file_each_way() {
 	remote cmp - "$far/copy" <sent
 }
 
-# Sends and writes with immediate need both ends to agree on credit and on each operation.
+# A run has more operations than the receiver has receives, so both ends must agree on credit.
 bench_figures_agree_with_the_device() {
 	local op to_host to_dpu moved
 
 	for op in send write-imm; do
 		to_host=$(total bytes_to_host) to_dpu=$(total bytes_to_dpu)
-		bench_with_agent --size 1,4097 --direction both --op $op --queues 2 --depth 4 \
-			--window 64K --count 50 --warmup 1 --runs 2
-		expect_json '[.results[] | [.size_bytes, .direction, .initiator]] == [[1, "to-host", "dpu"],
-			[1, "to-dpu", "host"], [4097, "to-host", "dpu"], [4097, "to-dpu", "host"]]'
+		bench_with_agent --size 65 --direction both --op $op --depth 8 --window 64K \
+			--count 301 --warmup 0 --runs 2 --completion irq
+		expect_json '[.results[] | [.size_bytes, .direction, .initiator]] ==
+			[[65, "to-host", "dpu"], [65, "to-dpu", "host"]]'
 		moved='map(.bytes + .warmup_bytes + .latency_pass_bytes) | add'
-		expect_json "(.results[] | .op == \"$op\" and .queues == 2 and .depth == 4 and
-			.bytes == 100 * .size_bytes and .errors == 0 and .verified and
+		expect_json "(.results[] | .op == \"$op\" and .depth == 8 and
+			.bytes == 602 * 65 and .errors == 0 and .verified and
 			.time_ns == ([.runs[].time_ns] | add) and
 			(.bytes_per_s - .bytes * 1e9 / .time_ns | fabs) <= 1 and
 			(.latency_ns | [1, .min, .p50, .max] | . == sort)),

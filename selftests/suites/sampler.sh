@@ -39,6 +39,7 @@ test_echo_and_trace_cmd_are_enough() {
 	after_start=$(netdev_bytes)
 	expect_eq "$(setting control)" enabled
 
+	hide_kernel_symbols
 	expect_ok trace-cmd record -e dpuscope sh -c "$TEST_REMOTE head -c 300000 /dev/zero >/dev/null"
 	defer trace-cmd reset
 	before_stop=$(netdev_bytes)

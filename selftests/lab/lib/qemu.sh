@@ -9,6 +9,8 @@ x86_args="console=ttyS0 no_timer_check tsc=reliable"
 kernel_args="loglevel=5 printk.devkmsg=on oops=panic panic=-1 mitigations=off cryptomgr.notests"
 # QEMU translates a program anew for each address that it is loaded at.
 kernel_args+=" norandmaps"
+# Loading, unloading and tracing wait for many grace periods: 5 s for one run of trace-cmd.
+kernel_args+=" rcupdate.rcu_expedited=1"
 
 # /dev/kvm can exist and yet hang a guest, notably inside another virtual machine.
 probe_kvm() {
