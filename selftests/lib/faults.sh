@@ -16,7 +16,21 @@ figure() {
 	note "figure $1=$2"
 }
 
-# Sets $engines to those of the topology, and marks where the suite begins in the kernel log.
+# A long suite logs more than the kernel keeps, so this copies each record as it comes.
+# A read fails if records were overwritten before it.
+copy_kernel_log() {
+	until chrt --fifo 1 cat; do
+		echo "records of the kernel log were lost"
+	done </dev/kmsg >"$suite_dir/kernel.log"
+}
+
+# Prints the size and the caller of each mapping that could be ours. The caller is a bare
+# address once its module is unloaded, and a function of the kernel's for a BAR.
+suspect_mappings() {
+	awk '$3 ~ /^0x/ || /dpuscope| ioremap/ { print $2, $3 }' /proc/vmallocinfo | sort
+}
+
+# Sets $engines to those of the topology, and notes what test_nothing_is_left compares with.
 need_engines() {
 	need_lab "${LAB_TOPOLOGY-}"
 	case $LAB_TOPOLOGY in
@@ -24,10 +38,9 @@ need_engines() {
 	nvme) engines=(nvme export) ;;
 	*) skip "needs the pair or the nvme topology" ;;
 	esac
-	# Teardown waits for many grace periods.
-	defer put /sys/kernel/rcu_expedited "$(</sys/kernel/rcu_expedited)"
-	put /sys/kernel/rcu_expedited 1
-	put /dev/kmsg "<7>$suite_dir"
+	suspect_mappings >"$suite_dir/mappings"
+	copy_kernel_log 2>/dev/null &
+	put /dev/kmsg "<7>$suite_dir begins"
 }
 
 expect_engine() {
@@ -111,11 +124,20 @@ add_cases() {
 # Each suite's last case. The lab looks for warnings and for what kmemleak knows of,
 # and these escape both.
 test_nothing_is_left() {
+	local complaints='DMAR.*fault|stays? (allocated|reserved)|debug disabled|log were lost'
+	local log=$suite_dir/kernel.log
+
 	run grep -sE '^(dpuscope[0-9]+|dpusample)/' /proc/[0-9]*/comm
 	expect_eq "$stdout" '' "the list of threads"
-	run grep dpuscope /proc/vmallocinfo /proc/interrupts /proc/iomem
-	expect_eq "$stdout" '' "what is still mapped"
-	dmesg >log
-	run sed -nE "\\|$suite_dir|,\$ { /DMAR.*fault|stays? (allocated|reserved)|debug disabled/p }" log
-	expect_eq "$status$stdout" 0 "the kernel's complaints"
+	run grep dpuscope /proc/interrupts /proc/iomem
+	expect_eq "$status$stdout" 1 "what is still claimed"
+	unload_all
+	suspect_mappings >mappings
+	expect_eq "$(comm -13 "$suite_dir/mappings" mappings)" '' "what is still mapped"
+
+	put /dev/kmsg "<7>$suite_dir ends"
+	wait_for 60 grep -qF "$suite_dir ends" "$log"
+	grep -qF "$suite_dir begins" "$log" || fail "the kernel log lacks the start of the suite"
+	expect_ok sed -nE "\\|$suite_dir begins|,\$ { /$complaints/p }" "$log"
+	expect_eq "$stdout" '' "the kernel's complaints"
 }
