@@ -8,8 +8,8 @@ endif
 BUILD := $(CURDIR)/build
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all tools agent unit selftests demo check soak matrix lint docs fuzz coverage bench clean help
-.PHONY: promises hardware-check arm64 check-arm64 check-manual check-packages
+.PHONY: all tools agent unit selftests demo quick check soak matrix lint docs fuzz coverage bench
+.PHONY: clean help promises hardware-check arm64 check-arm64 check-manual check-packages
 
 all: tools modules
 
@@ -35,6 +35,9 @@ export INPUT
 
 demo:
 	@selftests/lab/demo
+
+quick:
+	@ONLY="machine $$ONLY" CHECK_LOGS=build/quick selftests/check
 
 check:
 	@selftests/check
@@ -103,6 +106,7 @@ help:
 	@echo 'make deb, deb-agent      Debian packages in build/deb/: all three, or the agent'
 	@echo 'make demo [INPUT=FILE]   move a file between two QEMU guests, and time it'
 	@echo 'make demo TOPOLOGY=nvme  the same from an emulated NVMe function'
+	@echo 'make quick [ONLY=SUITES] the tests that boot nothing, in under 2 minutes'
 	@echo 'make check [ONLY=WORDS]  all tests, or some: ONLY=unit, ONLY="6.12 lab"'
 	@echo 'make matrix [ONLY=WORDS] build for four kernels; boot the oldest and the newest'
 	@echo 'make check-packages      install, use and remove dpuscope in clean guests'
@@ -120,5 +124,5 @@ help:
 	@echo '                         as root: test a real function, and write a report'
 	@echo 'make clean               remove build/'
 	@echo
-	@echo 'deb, demo, check, matrix, lint, fuzz and bench install the packages that they lack.'
+	@echo 'deb, demo, quick, check, matrix, lint, fuzz and bench install the packages that they lack.'
 	@echo 'For a plain build, "scripts/deps build" does.'

@@ -87,4 +87,41 @@ test_check_adds_up_and_fails() {
 	ONLY=typo expect_error 2 "'typo' is no place or suite" "$checkout/selftests/check"
 }
 
+# Each of these suites passes only if the other starts before it ends.
+test_check_runs_machine_lines_side_by_side_and_once() {
+	local pair
+
+	for pair in a,b b,a; do
+		echo "# timeout: 60
+			echo ${pair%,*} >>${PWD@Q}/started
+			until grep -q ${pair#*,} ${PWD@Q}/started; do sleep 0.1; done
+			echo 1..1; echo ok 1" >"${pair%,*}.sh"
+	done
+	printf 'machine | | %s\n' "$PWD"/{a,b}.sh >plan
+	PLAN=$PWD/plan CHECK_LOGS=$PWD/logs expect_ok "$checkout/selftests/check"
+	expect_match "$stdout" 'ok 1 [ab].sh.*ok 1 [ab].sh.*2 passed, 0 failed$'
+	expect_eq "$(sort started | xargs)" 'a b' 'what started'
+}
+
+test_a_stopped_check_leaves_no_suite_running() {
+	local name
+
+	for name in a b; do
+		echo "exec flock ${PWD@Q}/$name.held sleep 100" >$name.sh
+	done
+	printf 'machine | | %s\n' "$PWD"/{a,b}.sh >plan
+	PLAN=$PWD/plan CHECK_LOGS=$PWD/logs setsid "$checkout/selftests/check" &
+	wait_for 120 test -e a.held -a -e b.held
+	kill -TERM -- -$!
+	flock -w 30 a.held true
+	flock -w 30 b.held true
+}
+
+test_a_slow_case_is_noted() {
+	SLOW_SECONDS=1 run_cases 'test_a() { sleep 1; }'
+	expect_match "$stdout" '# slow: a took [1-9][0-9]* s.*ok 1 a'
+	SLOW_SECONDS=100 run_cases 'test_a() { :; }'
+	expect_no_match "$stdout" slow
+}
+
 ktap_main

@@ -10,7 +10,8 @@
 root="$suite_dir/a root"
 prefix=$root/opt/d
 kdir=$("$checkout/selftests/lab/kernel" 6.12)/build || fail "there is no kernel"
-make=(make -s -C "$checkout" DESTDIR="$root" PREFIX=/opt/d KDIR="$kdir")
+# The lab may be building the same modules, under the same lock.
+make=(flock "$checkout/build/.lock" make -s -C "$checkout" DESTDIR="$root" PREFIX=/opt/d KDIR="$kdir")
 
 # Print the options that begin the lines of a help or a page, one a line.
 options_in() {
