@@ -7,7 +7,6 @@
 #define DPUSCOPE_NATIVE_SHIM_H
 
 #include <ctype.h>
-#include <endian.h>
 #include <errno.h>
 #include <limits.h>
 #include <linux/types.h>
@@ -18,6 +17,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/byteorder.h"
 #include "base/util.h"
 
 #define u8	__u8
@@ -83,9 +83,6 @@
 #define rounddown_pow_of_two(a)	(1UL << ilog2(a))
 #define roundup_pow_of_two(a)	rounddown_pow_of_two(2 * (u64)(a) - 1)
 #define struct_size(p, array, nr)	offsetof(typeof(*(p)), array[nr])
-#define cpu_to_le16		htole16
-#define cpu_to_le32		htole32
-#define cpu_to_le64		htole64
 
 #define GFP_KERNEL	0
 #define __GFP_NOWARN	0
