@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
 /*
- * The export engine's descriptor.bin: where a device's firmware finds the
- * buffer. Integers are little-endian. The addresses hold for as long as the
- * function's Bus Master Enable bit stays set.
+ * The format of the export engine's descriptor.bin, which tells a device's firmware where the
+ * buffer is. Integers are little-endian. The addresses are valid for as long as the function's Bus
+ * Master Enable bit stays set.
  */
 #ifndef _UAPI_DPUSCOPE_EXPORT_H
 #define _UAPI_DPUSCOPE_EXPORT_H
@@ -19,7 +19,7 @@ struct dpuscope_export_header {
 	__le64 nr_segments;
 };
 
-/* These follow the header, in the buffer's order. Their sizes add up to its size. */
+/* The segments follow the header, in the buffer's order. Their sizes add up to size_bytes. */
 struct dpuscope_export_segment {
 	__le64 bus_address;
 	__le64 size_bytes;

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
 /*
- * The log-linear latency histogram. Its buckets cross the wire, so the host and
- * the agent share their definition.
+ * The log-linear latency histogram. The agent sends its buckets to the host, so both use this
+ * definition.
  *
- * Values below 128 have a bucket each. Above that, each power of two is cut
- * into 64, so a bucket is at most 1/64 as wide as its lowest value, and its
- * middle is within 1/128 (0.79%) of anything in it.
+ * Values below 128 have a bucket each. Above that, each power of two is cut into 64 buckets. A
+ * bucket is thus at most 1/64 as wide as its lowest value, and its middle is within 1/128 (0.79%)
+ * of every value in it.
  */
 #ifndef _UAPI_DPUSCOPE_HISTOGRAM_H
 #define _UAPI_DPUSCOPE_HISTOGRAM_H
@@ -15,7 +15,7 @@
 #define DPUSCOPE_HISTOGRAM_BITS		6
 #define DPUSCOPE_HISTOGRAM_BUCKETS	((65 - DPUSCOPE_HISTOGRAM_BITS) << DPUSCOPE_HISTOGRAM_BITS)
 
-/* All zero is empty. */
+/* A zeroed histogram is empty. */
 struct dpuscope_histogram {
 	__u64 samples;
 	__u64 min;

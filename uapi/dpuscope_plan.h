@@ -1,31 +1,31 @@
 /* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
 /*
- * Where a job lies in the host's buffer, and how a run is cut into operations.
+ * Defines where a job lies in the host's buffer, and how a run is cut into operations.
  *
- * This is part of the wire protocol: the receiver of a send must expect exactly
- * the operations that the sender posts, so both sides run the same arithmetic.
+ * This is part of the wire protocol: the receiver of a send must expect exactly the operations that
+ * the sender posts, so both sides run the same arithmetic.
  *
- * On the DPU, each direction has one place of size bytes. On the host it has a
- * region of one or more slots, each of which gets a whole copy of the data.
+ * On the DPU, each direction has one area as large as a transfer. On the host, each direction has a
+ * region of one or more slots. A slot is the place for one whole transfer.
  */
 #ifndef _UAPI_DPUSCOPE_PLAN_H
 #define _UAPI_DPUSCOPE_PLAN_H
 
 #include "dpuscope.h"
 
-/* A protocol constant, whatever either side's page size is. */
+/* This alignment is fixed by the protocol, whatever either side's page size is. */
 #define DPUSCOPE_PLAN_ALIGN	4096ULL
 #define DPUSCOPE_PLAN_MIN_SLOT	64ULL
 
 /**
  * struct dpuscope_layout - a job's place in the host's buffer
- * @size: of a transfer
- * @offset: from a slot's start to its data
- * @stride: from one slot to the next
- * @slots: in each region
- * @extent: from a region's start to the end of its last slot's data
- * @base: each direction's region
- * @bytes: what the buffer must hold
+ * @size: the bytes in one transfer
+ * @offset: the bytes from a slot's start to its data
+ * @stride: the bytes from one slot's start to the next's
+ * @slots: the number of slots in each region
+ * @extent: the bytes from a region's start to the end of its last slot's data
+ * @base: where each direction's region starts in the buffer
+ * @bytes: the buffer size that the job needs
  * @pattern: enum dpuscope_pattern
  */
 struct dpuscope_layout {
@@ -64,7 +64,7 @@ static inline void dpuscope_layout_init(struct dpuscope_layout *l, __u64 size, _
 	l->stride = dpuscope_plan_align(offset + size, unit);
 	l->slots = window > l->stride ? window / l->stride : 1;
 	l->extent = (l->slots - 1) * l->stride + offset + size;
-	/* The destination comes last, where the guard can follow it. */
+	/* The to-host region comes last, so that the guard bytes can follow it. */
 	l->base[DPUSCOPE_TO_DPU] = 0;
 	l->base[DPUSCOPE_TO_HOST] = direction == DPUSCOPE_BOTH ?
 		dpuscope_plan_align(l->extent, DPUSCOPE_PLAN_ALIGN) : 0;
@@ -72,9 +72,9 @@ static inline void dpuscope_layout_init(struct dpuscope_layout *l, __u64 size, _
 }
 
 /*
- * The slot for a turn from 0 to slots - 1. Each slot has one turn, and turn 0
- * is slot 0. Odd multipliers and xor-shifts permute a power-of-two range;
- * repeating them until the value fits permutes any smaller one.
+ * Returns the slot for @turn, which is a position from 0 to slots - 1 in the order of visiting.
+ * Each slot has one turn, and turn 0 is slot 0. Odd multipliers and xor-shifts permute a
+ * power-of-two range, and repeating them until the value fits permutes any smaller one.
  */
 static inline __u64 dpuscope_layout_slot(const struct dpuscope_layout *l, __u64 turn)
 {
@@ -94,7 +94,7 @@ static inline __u64 dpuscope_layout_slot(const struct dpuscope_layout *l, __u64 
 	return turn;
 }
 
-/* Where a slot's data starts in the buffer. */
+/* Returns the offset of a slot's data in the buffer. */
 static inline __u64 dpuscope_layout_data(const struct dpuscope_layout *l, __u32 direction,
 					 __u64 slot)
 {
@@ -106,7 +106,7 @@ static inline __u64 dpuscope_layout_data(const struct dpuscope_layout *l, __u32 
  * @max_op: the longest operation
  * @host_span: no operation crosses a multiple of this in the host's buffer. A
  *	power of two, or 0 for no such limit
- * @dpu_span: the same, counted from the start of the DPU's data
+ * @dpu_span: the same limit on the DPU, counted from the start of its data
  */
 struct dpuscope_split {
 	__u64 max_op;
@@ -124,16 +124,16 @@ struct dpuscope_step {
 };
 
 /**
- * struct dpuscope_cursor - one queue's way through a run
- * @layout: the job's
- * @split: the job's
- * @direction: the queue's
- * @left: transfers not yet handed out in full; the queue is done at 0
+ * struct dpuscope_cursor - one queue's position in a run
+ * @layout: the job's layout
+ * @split: the job's limits on an operation
+ * @direction: the queue's direction
+ * @left: the transfers whose operations have not all been taken; the queue is done at 0
  * @turn: the current transfer's turn in the window
- * @data: where its slot's data starts
+ * @data: the offset of the current slot's data in the host's buffer
  * @begin: where this queue's part of each transfer starts
- * @end: and where it ends
- * @at: how far the current transfer has come
+ * @end: where that part ends
+ * @at: the offset of the next operation within the current transfer
  */
 struct dpuscope_cursor {
 	const struct dpuscope_layout *layout;
@@ -148,9 +148,9 @@ struct dpuscope_cursor {
 };
 
 /*
- * Queues share out whole transfers. When there are too few for that, each
- * queue takes a stripe of every transfer, whose latency then runs from the
- * first post on any queue to the last completion on any.
+ * Normally each queue gets whole transfers. If there are fewer transfers than queues, each queue
+ * takes a stripe of every transfer. A transfer's latency then runs from its first post on any queue
+ * to its last completion on any queue.
  */
 static inline int dpuscope_plan_striped(__u64 count, __u32 queues)
 {
@@ -184,7 +184,7 @@ static inline void dpuscope_cursor_init(struct dpuscope_cursor *c, const struct 
 	c->data = dpuscope_layout_data(l, direction, dpuscope_layout_slot(l, c->turn));
 }
 
-/* The next operation, which stays the next until dpuscope_cursor_take(). Needs c->left. */
+/* Gets the next operation without advancing the cursor. c->left must not be 0. */
 static inline void dpuscope_cursor_peek(const struct dpuscope_cursor *c, struct dpuscope_step *step)
 {
 	const struct dpuscope_split *s = c->split;
@@ -219,7 +219,7 @@ static inline void dpuscope_cursor_take(struct dpuscope_cursor *c, const struct 
 	c->data = dpuscope_layout_data(l, c->direction, dpuscope_layout_slot(l, c->turn));
 }
 
-/* Generated data: word @index, stored little-endian. Each word is different. */
+/* Returns word @index of the generated data, to be stored little-endian. No two are equal. */
 static inline __u64 dpuscope_plan_fill(__u64 seed, __u64 index)
 {
 	__u64 word = (seed + index) * 0x9e3779b97f4a7c15ULL;

@@ -11,7 +11,7 @@
 
 #include "kmod/compat/probed.h"
 
-/* It took the owning module too. */
+/* Older kernels' class_create() also takes the owning module. */
 #ifndef DPUSCOPE_HAVE_CLASS_CREATE_NAME
 static inline struct class *dpuscope_class_create(const char *name)
 {
@@ -22,7 +22,7 @@ static inline struct class *dpuscope_class_create(const char *name)
 #define class_create dpuscope_class_create
 #endif
 
-/* The flags were a plain field before VMAs had locks of their own. */
+/* Kernels without per-VMA locks have no vm_flags_set(), and write the field directly. */
 #ifndef DPUSCOPE_HAVE_VM_FLAGS_SET
 static inline void vm_flags_set(struct vm_area_struct *vma, unsigned long flags)
 {
@@ -30,7 +30,7 @@ static inline void vm_flags_set(struct vm_area_struct *vma, unsigned long flags)
 }
 #endif
 
-/* A cgroup's charge was once recorded where the page's count of user mappings goes. */
+/* Older kernels mark a charged page in its map count, so user space cannot map such a page. */
 #if defined(DPUSCOPE_HAVE_PAGE_TYPE_KMEMCG) && defined(CONFIG_MEMCG_KMEM)
 #define DPUSCOPE_CHARGED_PAGES_MAP	false
 #else

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A function's driver_override. It moved from struct pci_dev, under the device
- * lock, to struct device, with a lock of its own. Call these without either.
+ * Reads and sets a function's driver_override. Older kernels keep it in struct pci_dev, under the
+ * device lock, and newer ones in struct device, under its own lock. Callers hold neither.
  */
 #ifndef DPUSCOPE_COMPAT_OVERRIDE_H
 #define DPUSCOPE_COMPAT_OVERRIDE_H
@@ -11,7 +11,7 @@
 
 #include "compat.h"
 
-/* NULL stays NULL, and failure is an ERR_PTR. */
+/* Returns a copy of @name, NULL if @name is NULL, or an ERR_PTR. */
 static inline char *dpuscope_override_copy(const char *name, gfp_t gfp)
 {
 	return name ? kstrdup(name, gfp) ?: ERR_PTR(-ENOMEM) : NULL;

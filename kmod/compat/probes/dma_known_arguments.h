@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What observe/probes.c assumes. A declaration clashes only with one that differs. */
+/* The prototypes that observe/probes.c assumes. They fail to compile if the kernel's differ. */
 
 struct dma_iova_state;
 

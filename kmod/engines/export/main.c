@@ -22,7 +22,7 @@ static int export_check(struct pci_dev *pdev, struct dpuscope_error *err)
 		return dpuscope_error_set(err, -ENODEV,
 					  "%s is a bridge or an IOMMU (class %06x); the export engine needs an endpoint",
 					  pci_name(pdev), pdev->class);
-	/* QEMU's edu drops the higher bits, and would write to someone else's memory. */
+	/* QEMU's edu ignores address bits above 28, and would then write to the wrong memory. */
 	return pdev->vendor == EDU_VENDOR && pdev->device == EDU_DEVICE ? 28 : 32;
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Admin commands. None of them changes what the controller stores. */
+/* The NVMe admin commands that the engine needs. None of them changes stored data. */
 #include <linux/ctype.h>
 #include <linux/device.h>
 #include <linux/ktime.h>
@@ -21,7 +21,7 @@ static int admin_wait(struct dnvme_controller *ctrl, const char *what, struct dn
 	do {
 		ret = dnvme_controller_poll(ctrl, &ctrl->admin, since_ns, ctrl->admin_timeout_ms,
 					    out);
-		/* A healthy controller answers at once, and is then spared a reset. */
+		/* Even a killed task waits 1 s, since giving up means a controller reset. */
 		if (!ret && fatal_signal_pending(current) &&
 		    ktime_get_ns() - since_ns > NSEC_PER_SEC)
 			return dnvme_error(ctrl, err, -EINTR, "interrupted");
@@ -48,7 +48,7 @@ static int admin_run(struct dnvme_controller *ctrl, const struct dnvme_command *
 
 	if (!ctrl->running)
 		return dnvme_error(ctrl, err, -EIO, "%s needs a running controller", what);
-	/* The only tag is 0, which is the id that @cmd has. */
+	/* The admin queue has a depth of 1, so the tag is always 0, like the id in @cmd. */
 	*dnvme_queue_push(&ctrl->admin, 0) = *cmd;
 	dnvme_queue_commit(&ctrl->admin);
 	ret = admin_wait(ctrl, what, &out, err);
@@ -56,7 +56,7 @@ static int admin_run(struct dnvme_controller *ctrl, const struct dnvme_command *
 		ctrl->running = false;
 		return ret;
 	}
-	/* This queue cannot be told not to interrupt, and does so until its head moves. */
+	/* The admin queue always interrupts, and keeps doing so until its head is moved. */
 	dnvme_queue_acknowledge(&ctrl->admin);
 	if (out.status)
 		return dnvme_error(ctrl, err, -EIO, "the controller refused %s: %s (status %#x)",
@@ -132,7 +132,7 @@ static int find_namespace_id(struct dnvme_controller *ctrl, u32 *nsid, struct dp
 	const __le32 *list = ctrl->page;
 	int ret;
 
-	/* Before NVMe 1.1 there is no list, and no gap in the ids. */
+	/* Before NVMe 1.1 there is no list of namespaces, and their ids run from 1 with no gap. */
 	*nsid = 1;
 	if (readl(ctrl->regs + DNVME_REG_VS) < DNVME_VS_1_1)
 		return 0;
@@ -182,7 +182,7 @@ static int read_format(struct dnvme_controller *ctrl, struct dnvme_namespace *ns
 
 	if (!ns->blocks)
 		return dnvme_error(ctrl, err, -ENXIO, "namespace %u has no blocks", ns->id);
-	/* The controller would move it too: past the data, or to address 0. */
+	/* The controller would also transfer the metadata: after the data, or to address 0. */
 	if (format.metadata_bytes || (id->dps & DNVME_DPS_TYPE))
 		return dnvme_error(ctrl, err, -EOPNOTSUPP,
 				   "namespace %u has %u bytes of metadata a block; the nvme engine needs a format with none",

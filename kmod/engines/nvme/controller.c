@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The controller's registers. */
+/* Enables, disables and polls an NVMe controller through its registers. */
 #include <linux/delay.h>
 #include <linux/dma-mapping.h>
 #include <linux/io-64-nonatomic-lo-hi.h>
@@ -11,7 +11,7 @@
 #define ADMIN_ENTRIES	32U
 /* A longer ring needs more contiguous memory than a busy host has. */
 #define MAX_ENTRIES	4096U
-/* Room beyond the depth, in which completions need no doorbell. */
+/* Entries beyond the depth let completions accumulate before a doorbell is needed. */
 #define SPARE_ENTRIES	128U
 #define STOP_GRACE_MS	5000
 #define SPIN_NS		(2 * NSEC_PER_MSEC)
@@ -26,7 +26,7 @@ static u32 doorbell_stride(const struct dnvme_controller *ctrl)
 	return 4U << FIELD_GET(DNVME_CAP_DSTRD, ctrl->cap);
 }
 
-/* Queue pairs whose doorbells lie within the BAR, the admin queue's included. */
+/* Returns how many queue pairs have their doorbells within the BAR, with the admin queue. */
 static u32 count_doorbells(const struct dnvme_controller *ctrl)
 {
 	u64 room = ctrl->regs_bytes - DNVME_REG_DOORBELLS;
@@ -116,13 +116,13 @@ static unsigned int ready_timeout_ms(const struct dnvme_controller *ctrl)
 	return units * DNVME_TIMEOUT_UNIT_MS;
 }
 
-/* A program's last close comes after its fatal signal has been taken. */
+/* When an exiting program closes its files, its fatal signal is no longer pending. */
 static bool is_dying(void)
 {
 	return fatal_signal_pending(current) || (current->flags & PF_EXITING);
 }
 
-/* Giving up on a stop costs the memory that the controller was given, so that gets longer. */
+/* A killed task still waits a while for a stop, since giving up leaks the DMA memory. */
 static int wait_status(const struct dnvme_controller *ctrl, u32 mask, u32 value,
 		       unsigned int timeout_ms, const char *what, struct dpuscope_error *err)
 {
@@ -151,7 +151,7 @@ static int wait_status(const struct dnvme_controller *ctrl, u32 mask, u32 value,
 	}
 }
 
-/* No shutdown is asked for: a previous owner's queues may point anywhere. */
+/* This skips the shutdown, which could do DMA through a previous driver's stale queues. */
 int dnvme_controller_disable(struct dnvme_controller *ctrl, struct dpuscope_error *err)
 {
 	u32 config = readl(ctrl->regs + DNVME_REG_CC);
@@ -162,7 +162,7 @@ int dnvme_controller_disable(struct dnvme_controller *ctrl, struct dpuscope_erro
 	return wait_status(ctrl, DNVME_CSTS_RDY, 0, ready_timeout_ms(ctrl), "stop", err);
 }
 
-/* CAP.TO may change with what CC holds, and CRTO has room for longer times. */
+/* CAP.TO may change once CC is written, and CRTO can hold longer timeouts than CAP.TO. */
 static unsigned int enable_timeout_ms(struct dnvme_controller *ctrl)
 {
 	u32 units = 0;

@@ -10,50 +10,36 @@
 #include "core/error.h"
 #include "queue.h"
 
-/* Both directions at the most queues. */
+/* A job needs at most this many I/O queues. */
 #define DNVME_MAX_QUEUES	(DPUSCOPE_NR_DIRECTIONS * DPUSCOPE_MAX_QUEUES)
-/* Controllers without a limit of their own have been tested with no more than this. */
+/* This caps an operation even if MDTS is unlimited, since longer ones are little tested. */
 #define DNVME_MAX_OP_PAGES	1024
 #define DNVME_ADMIN_TIMEOUT_MS	30000
 #define DNVME_POLLED		(-1)
 
-/**
- * struct dnvme_controller - the caller sets the first three, and zeroes the rest
- * @dev: does the DMA, and names the controller in errors
- * @regs: BAR 0
- * @regs_bytes: its length
- * @cap: the CAP register
- * @admin: one command at a time
- * @admin_timeout_ms: for each
- * @stop_grace_ms: how long a task that was killed still waits for it to stop
- * @page: takes Identify data
- * @page_addr: the controller's view of it
- * @running: it is enabled, and has answered every admin command. Otherwise only
- *	dnvme_controller_disable() makes sure that it has stopped
- * @max_queues: this and the rest come from enabling it: I/O queue pairs
- * @max_depth: commands in flight on each
- * @max_op_bytes: MDTS
- * @shutdown_ms: how long it may take over that
- * @model: printable
- */
+/* The caller sets @dev, @regs and @regs_bytes, and zeroes the rest. */
 struct dnvme_controller {
-	struct device *dev;
-	void __iomem *regs;
+	struct device *dev;		/* does the DMA, and names the controller in errors */
+	void __iomem *regs;		/* BAR 0 */
 	u64 regs_bytes;
 
 	u64 cap;
-	struct dnvme_queue admin;
+	struct dnvme_queue admin;	/* holds one command at a time */
 	unsigned int admin_timeout_ms;
-	unsigned int stop_grace_ms;
-	void *page;
+	unsigned int stop_grace_ms;	/* how long a killed task still waits for a stop */
+	void *page;			/* receives Identify data */
 	dma_addr_t page_addr;
+	/*
+	 * It is enabled, and has answered every admin command. If this is false, only
+	 * dnvme_controller_disable() makes sure that it has stopped.
+	 */
 	bool running;
 
-	u32 max_queues;
-	u32 max_depth;
-	u32 max_op_bytes;
-	unsigned int shutdown_ms;
-	char model[41];
+	u32 max_queues;			/* I/O queue pairs, known once it is enabled */
+	u32 max_depth;			/* the most commands in flight on a queue */
+	u32 max_op_bytes;		/* MDTS, known once it is enabled */
+	unsigned int shutdown_ms;	/* the timeout for a shutdown */
+	char model[41];			/* has only printable characters */
 };
 
 struct dnvme_namespace {
@@ -62,19 +48,22 @@ struct dnvme_namespace {
 	u64 blocks;
 };
 
-/* Checks CAP and allocates, writing no register. */
+/* Checks CAP and allocates the admin queue. It writes no register. */
 int dnvme_controller_init(struct dnvme_controller *ctrl, struct dpuscope_error *err);
-/* Only once it has stopped. */
+/* The controller must have stopped. */
 void dnvme_controller_destroy(struct dnvme_controller *ctrl);
 
-/* Forgets all queues. Returns 0 once it has stopped, -ENODEV if it is gone, or another -errno. */
+/* Drops all queues. Returns 0 once it has stopped, -ENODEV if it is gone, or another -errno. */
 int dnvme_controller_disable(struct dnvme_controller *ctrl, struct dpuscope_error *err);
-/* It is disabled, and may do DMA. A fatal signal ends the wait. Disable it on failure. */
+/*
+ * The controller must be disabled, with DMA allowed. A fatal signal ends the wait. If this fails,
+ * the caller must disable the controller again.
+ */
 int dnvme_controller_enable(struct dnvme_controller *ctrl, struct dpuscope_error *err);
-/* Has a running controller make its data safe from a loss of power. Disable it next. */
+/* Makes a running controller save its data against a loss of power. Disable it afterwards. */
 int dnvme_controller_shutdown(struct dnvme_controller *ctrl, struct dpuscope_error *err);
 
-/* What is wrong, such as "is gone", or NULL. It reads a register, which spoils timing. */
+/* Returns the fault, such as "is gone", or NULL. Its register read would distort a run's time. */
 const char *dnvme_controller_fault(const struct dnvme_controller *ctrl);
 
 /* Sets up a zeroed @q in host memory. @depth is at most max_depth. */
@@ -82,16 +71,16 @@ int dnvme_controller_alloc_queue(struct dnvme_controller *ctrl, struct dnvme_que
 				 u32 depth);
 
 /*
- * One step of a wait for @q, which began at @since_ns: it spins at first, and
- * then sleeps. Returns what dnvme_queue_take() does, or -EIO if the controller
- * has a fault, or -ETIMEDOUT after @timeout_ms.
+ * Does one step of a wait for @q that began at @since_ns. The wait spins at first, and then sleeps.
+ * Returns what dnvme_queue_take() does, or -EIO if the controller has a fault, or -ETIMEDOUT after
+ * @timeout_ms.
  */
 int dnvme_controller_poll(const struct dnvme_controller *ctrl, struct dnvme_queue *q,
 			  u64 since_ns, unsigned int timeout_ms, struct dnvme_outcome *out);
 
-/* Learns the controller's limits, as the last step of enabling it. */
+/* Reads the controller's limits, as the last step of enabling it. */
 int dnvme_admin_configure(struct dnvme_controller *ctrl, struct dpuscope_error *err);
-/* The active namespace with the lowest id, if its format is one that the engine can use. */
+/* Finds the active namespace with the lowest id. Fails if the engine cannot use its format. */
 int dnvme_admin_find_namespace(struct dnvme_controller *ctrl, struct dnvme_namespace *ns,
 			       struct dpuscope_error *err);
 

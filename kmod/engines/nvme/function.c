@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Starts and stops the PCI function of an NVMe controller: its BAR, bus mastering and MSI-X. */
 #include <linux/slab.h>
 
 #include "compat/dma.h"
 #include "core/driver.h"
 #include "function.h"
 
-/* Holds every doorbell at the widest stride. A memory buffer may follow, of any size. */
+/* This covers every doorbell at the widest stride, but not a memory buffer that may follow. */
 #define MAX_MAPPED_BYTES	SZ_64M
 
 bool dnvme_function_stop(struct dnvme_function *fn)
@@ -21,10 +22,10 @@ bool dnvme_function_stop(struct dnvme_function *fn)
 	if (fn->nr_vectors)
 		pci_free_irq_vectors(fn->pdev);
 	fn->nr_vectors = 0;
-	/* Turning MSI-X off turns this on. */
+	/* Turning MSI-X off enables INTx, so disable that again. */
 	pci_intx(fn->pdev, 0);
 
-	/* Bus mastering alone will not do: the next driver turns it on before its own reset. */
+	/* Clearing bus mastering is not enough: the next driver sets it before its own reset. */
 	fn->started = ret && !(ret == -ENODEV && isolated);
 	if (fn->started)
 		pr_err("%s; the memory that it was given stays reserved\n", err.text);
@@ -47,7 +48,7 @@ int dnvme_function_start(struct dnvme_function *fn, struct dpuscope_error *err)
 
 	if (fn->ctrl.running && !dnvme_controller_fault(&fn->ctrl))
 		return 0;
-	/* Until it has forgotten its old queues, it must not reach memory. */
+	/* Bus mastering must stay off until the controller has dropped its old queues. */
 	ret = dnvme_controller_disable(&fn->ctrl, err);
 	if (ret)
 		return ret;
@@ -55,8 +56,8 @@ int dnvme_function_start(struct dnvme_function *fn, struct dpuscope_error *err)
 	pci_set_master(fn->pdev);
 
 	/*
-	 * Polled jobs get these too. Vector 0 is the admin queue's, and stays masked;
-	 * emulated controllers have only been tried by drivers that enable it.
+	 * Vectors are allocated for polled jobs too. Vector 0 is the admin queue's and stays
+	 * masked. Emulated controllers are only known to work with drivers that enable MSI-X.
 	 */
 	if (!fn->nr_vectors) {
 		ret = pci_alloc_irq_vectors(fn->pdev, 1, DNVME_MAX_QUEUES + 1, PCI_IRQ_MSIX);

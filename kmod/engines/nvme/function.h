@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The PCI function around a controller. A job uses it; with no job, the PCI callbacks do. */
+/* Starts and stops a controller's PCI function, for the job or else for the PCI callbacks. */
 #ifndef DNVME_FUNCTION_H
 #define DNVME_FUNCTION_H
 
@@ -7,35 +7,29 @@
 
 struct pci_dev;
 
-/**
- * struct dnvme_function - the attachment's priv
- * @pdev: held as its driver
- * @ctrl: its controller
- * @nr_vectors: of MSI-X, while it is started; perhaps none
- * @started: it may be doing DMA
- */
+/* This is the attachment's priv. The engine is the driver of @pdev. */
 struct dnvme_function {
 	struct pci_dev *pdev;
 	struct dnvme_controller ctrl;
-	u32 nr_vectors;
-	bool started;
+	u32 nr_vectors;	/* MSI-X vectors while it is started; may be 0 */
+	bool started;	/* the controller may be doing DMA */
 };
 
-/* Returns it started, or an ERR_PTR. */
+/* Returns a started function, or an ERR_PTR. */
 struct dnvme_function *dnvme_function_create(struct pci_dev *pdev, struct dpuscope_error *err);
-/* It has been stopped, or has failed to stop. */
+/* Call this after dnvme_function_stop(), whether or not that succeeded. */
 void dnvme_function_destroy(struct dnvme_function *fn);
 
 /* Resets and enables the controller, unless it is running and healthy. */
 int dnvme_function_start(struct dnvme_function *fn, struct dpuscope_error *err);
 
 /*
- * Resets the controller, which ends all its commands. No interrupt handler is
- * installed. Returns false if it may still reach the memory that it was given.
+ * Resets the controller, which ends all its commands. The caller must have freed its interrupt
+ * handlers. Returns false if the controller may still reach the memory that it was given.
  */
 bool dnvme_function_stop(struct dnvme_function *fn);
 
-/* The same, but first it may save its cache, in case the power is about to go. */
+/* Like dnvme_function_stop(), but first lets the controller save its cache. */
 void dnvme_function_shutdown(struct dnvme_function *fn);
 
 #endif

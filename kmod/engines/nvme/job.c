@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Setting a job up, and taking it down. */
+/* Sets up and tears down an NVMe job: its blocks, queues, PRP lists and interrupts. */
 #include <linux/interrupt.h>
 #include <linux/ktime.h>
 #include <linux/pci.h>
@@ -8,7 +8,7 @@
 #include "job.h"
 
 #define SCRATCH_BYTES		SZ_2M
-/* What commands in flight get to finish, before the controller is reset in their stead. */
+/* Commands in flight get this long to finish. After that, the controller is reset. */
 #define DRAIN_TIMEOUT_MS	1000
 #define DELETE_TIMEOUT_MS	5000
 
@@ -48,7 +48,7 @@ static int allow_writes(struct dnvme_job *nj, u64 blocks)
 	const struct dpuscope_job_params *p = &nj->core->params;
 	const struct dnvme_namespace *ns = &nj->ns;
 
-	/* Whoever gave this range has another device or block size in mind. */
+	/* A range past the end suggests that the user means another device or block size. */
 	if (!fits(ns, p->first_block, p->write_blocks))
 		return dnvme_job_fail(nj, -EINVAL,
 				      "the allowed range %llu:%llu goes past namespace %u, which has %llu blocks of %u bytes",
@@ -118,7 +118,7 @@ static void describe(struct dnvme_job *nj)
 	u32 block_bytes = 1U << nj->ns.block_shift, direction;
 	u32 max_op = nj->fn->ctrl.max_op_bytes;
 
-	/* Off a page boundary, an operation touches one page more. */
+	/* An operation that starts inside a page touches one more page. */
 	if (job->params.offset_bytes % DNVME_PAGE_BYTES)
 		max_op = min(max_op, (DNVME_MAX_OP_PAGES - 1) * DNVME_PAGE_BYTES);
 	job->split.max_op = round_down(max_op, block_bytes);
@@ -215,7 +215,7 @@ int dnvme_job_setup(struct dpuscope_job *job)
 	if (ret)
 		return ret;
 
-	/* A DPU may attach or replace a namespace at any time, so each job looks anew. */
+	/* A DPU may attach or replace a namespace at any time, so each job looks it up again. */
 	ret = dnvme_function_start(fn, &err) ?:
 	      dnvme_admin_find_namespace(&fn->ctrl, &nj->ns, &err);
 	if (ret)
@@ -287,7 +287,7 @@ static bool drain(struct dnvme_lane *nl, u64 since_ns)
 	return !nl->queue.broken;
 }
 
-/* Returns false if only a reset can take the queues back. */
+/* Returns false if a queue could not be deleted, so that the controller needs a reset. */
 static bool delete_queues(struct dnvme_job *nj)
 {
 	struct dnvme_controller *ctrl = &nj->fn->ctrl;

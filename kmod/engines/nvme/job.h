@@ -7,51 +7,30 @@
 #include "function.h"
 #include "prp.h"
 
-/**
- * struct dnvme_lane - a lane's priv: an I/O queue pair
- * @queue: the rings
- * @job: its job
- * @lane: the core's, from lanes_setup on
- * @first_block: of each of its transfers
- * @opcode: of each of its commands
- * @idle_polls: since its last completion
- * @irq: that has a handler, or 0
- * @created: the controller has the queue, or may have
- */
+/* A lane's priv, which is one I/O queue pair. */
 struct dnvme_lane {
 	struct dnvme_queue queue;
 	struct dnvme_job *job;
-	struct dpuscope_lane *lane;
-	u64 first_block;
+	struct dpuscope_lane *lane;	/* NULL until dnvme_lanes_setup() */
+	u64 first_block;		/* where each transfer starts */
 	u8 opcode;
-	u32 idle_polls;
-	int irq;
-	bool created;
+	u32 idle_polls;			/* polls since the last completion */
+	int irq;			/* the IRQ that has a handler, or 0 */
+	bool created;			/* the controller has the queue, or may have it */
 } ____cacheline_aligned;
 
-/**
- * struct dnvme_job - a job's priv. Constant while a run is timed
- * @core: the job
- * @fn: its function
- * @ns: its namespace
- * @first_block: where each direction's data starts
- * @writable_blocks: from first_block[DPUSCOPE_TO_DPU]; 0 without the user's consent
- * @prp: for the job's buffer
- * @scratch: for untimed passes; NULL unless the job is checking
- * @scratch_prp: for that
- * @lanes: as the core's
- * @nr_lanes: how many
- */
+/* A job's priv. It does not change while a run is timed. */
 struct dnvme_job {
 	struct dpuscope_job *core;
 	struct dnvme_function *fn;
 	struct dnvme_namespace ns;
 	u64 first_block[DPUSCOPE_NR_DIRECTIONS];
+	/* This many blocks may be written from first_block[DPUSCOPE_TO_DPU]; 0 without consent. */
 	u64 writable_blocks;
-	struct dnvme_prp prp;
-	struct dpuscope_buffer *scratch;
+	struct dnvme_prp prp;		/* describes the job's buffer */
+	struct dpuscope_buffer *scratch;	/* for untimed passes; NULL unless checking */
 	struct dnvme_prp scratch_prp;
-	struct dnvme_lane *lanes;
+	struct dnvme_lane *lanes;	/* in the same order as the core's lanes */
 	u32 nr_lanes;
 };
 
@@ -65,13 +44,13 @@ struct dnvme_io {
 	u8 opcode;
 };
 
-/* The only way to an I/O queue, and so the guard of the writable range. Fails the job. */
+/* Every I/O command goes through here. A Write outside the allowed range fails the job. */
 int dnvme_lane_push(struct dnvme_lane *nl, const struct dnvme_io *io);
 
-/* Fails the job over what dnvme_queue_take() or dnvme_controller_poll() gave. */
+/* Fails the job, given the result of dnvme_queue_take() or dnvme_controller_poll(). */
 int dnvme_lane_fail(struct dnvme_lane *nl, int ret, u8 opcode, const struct dnvme_outcome *out);
 
-/* dpuscope_job_fail(), with the function's name in front. */
+/* Calls dpuscope_job_fail() with the PCI address in front of the message. */
 #define dnvme_job_fail(nj, code, fmt, ...) ({						\
 	struct dpuscope_job *failed = (nj)->core;					\
 											\

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The timed path. */
+/* Submits and reaps NVMe I/O commands. This is the code that runs while a run is timed. */
 #include "job.h"
 
-/* Tens of milliseconds: by then, reading a register spoils nothing. */
+/* These empty polls take tens of milliseconds, so a register read then distorts nothing. */
 #define STALLED_POLLS	BIT(20)
 
 static bool is_writable(const struct dnvme_job *nj, u64 block, u32 blocks)
@@ -19,15 +19,15 @@ int dnvme_lane_push(struct dnvme_lane *nl, const struct dnvme_io *io)
 	u32 blocks = io->len >> nj->ns.block_shift;
 	struct dnvme_command *cmd;
 
-	/* The command counts blocks from zero, so none at all would mean 65536. */
+	/* The command holds the number of blocks minus 1, so 0 blocks would become 65536. */
 	if (unlikely(!blocks || (io->opcode != DNVME_READ && !is_writable(nj, io->block, blocks))))
 		return dnvme_job_fail(nj, -EPERM,
 				      "%u blocks from block %llu are not within the allowed range",
 				      blocks, io->block);
 
-	/* The fields that are left alone are zero from the start. */
+	/* The ring starts zeroed, and nothing writes the fields that are not set here. */
 	cmd = dnvme_queue_push(&nl->queue, io->tag);
-	nl->queue.slots[io->tag].block = io->block;
+	nl->queue.tags[io->tag].block = io->block;
 	cmd->opcode = io->opcode;
 	cmd->nsid = cpu_to_le32(nj->ns.id);
 	cmd->dw10 = cpu_to_le32(lower_32_bits(io->block));
@@ -55,7 +55,7 @@ int dnvme_lane_fail(struct dnvme_lane *nl, int ret, u8 opcode, const struct dnvm
 				      dnvme_controller_fault(&nj->fn->ctrl) ?: "had a fault");
 	default:
 		return dnvme_job_fail(nj, -EIO, "a %s from block %llu failed: %s (status %#x)",
-				      name, nl->queue.slots[out->tag].block,
+				      name, nl->queue.tags[out->tag].block,
 				      dnvme_status_name(out->status), out->status);
 	}
 }
@@ -116,7 +116,7 @@ int dnvme_reap(struct dpuscope_lane *lane, u32 *tags)
 	return n ?: error;
 }
 
-/* The interrupt is never masked, so there is only the race with it to close. */
+/* The interrupt is never masked, so this only checks for a completion that has already come. */
 bool dnvme_arm(struct dpuscope_lane *lane)
 {
 	struct dnvme_lane *nl = lane->priv;

@@ -24,7 +24,7 @@ static int dnvme_probe(struct pci_dev *pdev, struct dpuscope_attachment *attachm
 {
 	struct dnvme_function *fn;
 
-	/* They can outlast the last driver, and resetting this controller takes theirs offline. */
+	/* Virtual functions can outlast the last driver, and a reset would take them offline. */
 	if (pci_num_vf(pdev))
 		return dpuscope_error_set(err, -EBUSY,
 					  "%s has %d virtual functions enabled, which its reset would stop; disable them under its own driver, or bind one of them",

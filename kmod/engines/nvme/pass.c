@@ -9,7 +9,7 @@
 
 #include "job.h"
 
-/* If a Read moves nothing, the pass must not see the last one's data in its place. */
+/* The scratch buffer gets this before a Read, so that a Read that moves nothing is noticed. */
 #define STALE_BYTE	0x6b
 
 static int pass_io(struct dnvme_job *nj, u8 opcode, u64 block, u32 len)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Builds PRP lists, and points a command at them. prp.h explains the two chains. */
 #include <linux/dmapool.h>
 #include <linux/mm.h>
 #include <linux/sched.h>
@@ -6,7 +7,7 @@
 
 #include "prp.h"
 
-/* Where a chain has the buffer's @page, counted in entries. */
+/* Returns the index of the buffer's @page among all the entries of @chain. */
 static unsigned long position_of(unsigned int chain, unsigned long page)
 {
 	return page + chain * (DNVME_PRP_PER_LIST / 2);
@@ -78,19 +79,19 @@ void dnvme_prp_free(struct dnvme_prp *prp)
 	kvfree(prp->lists);
 }
 
-static unsigned int slot_of(unsigned int chain, unsigned long page)
+static unsigned int entry_of(unsigned int chain, unsigned long page)
 {
 	return position_of(chain, page) % DNVME_PRP_PER_LIST;
 }
 
 static dma_addr_t list_addr(const struct dnvme_prp *prp, unsigned long first, unsigned long last)
 {
-	unsigned int chain = slot_of(1, first) < slot_of(0, first);
+	unsigned int chain = entry_of(1, first) < entry_of(0, first);
 
-	if (!slot_of(chain, last))
+	if (!entry_of(chain, last))
 		chain = !chain;
 	return list_at(prp, chain, position_of(chain, first))->addr +
-	       slot_of(chain, first) * sizeof(__le64);
+	       entry_of(chain, first) * sizeof(__le64);
 }
 
 void dnvme_prp_point(const struct dnvme_prp *prp, u64 offset, u32 len, struct dnvme_command *cmd)

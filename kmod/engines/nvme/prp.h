@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * PRP lists for any operation on a buffer, built once.
+ * Builds a buffer's PRP lists once, so that they serve every operation on it.
  *
- * A chain lists all of the buffer's pages, 511 to a list page and then a link,
- * and an operation points into it. That fails for one whose final entry comes
- * just after a link: with one entry to go, the controller takes the link for
- * data. So there is a second chain, with its links half a list page away. It
- * also lets every operation of up to 1 MiB do without links.
+ * A chain lists all of the buffer's pages. Each list page has 511 entries and a link to the next,
+ * and an operation points at its first entry. That fails if its final entry comes just after a
+ * link, because the controller then takes the link for the address of data. Such an operation
+ * uses a second chain, whose links are shifted by half a list page. With two chains to choose
+ * from, an operation of up to 1 MiB never has to follow a link.
  */
 #ifndef DNVME_PRP_H
 #define DNVME_PRP_H
@@ -22,29 +22,23 @@ struct dnvme_prp_list {
 	dma_addr_t addr;
 };
 
-/**
- * struct dnvme_prp - a buffer's lists
- * @buffer: what they describe
- * @pool: of list pages; NULL if no operation needs a list
- * @lists: one chain, and then the other
- * @nr_lists: in each chain
- */
+/* The PRP lists of @buffer. */
 struct dnvme_prp {
 	const struct dpuscope_buffer *buffer;
-	struct dma_pool *pool;
-	struct dnvme_prp_list *lists;
-	unsigned long nr_lists;
+	struct dma_pool *pool;		/* holds the list pages; NULL if none is needed */
+	struct dnvme_prp_list *lists;	/* the first chain, followed by the second */
+	unsigned long nr_lists;		/* list pages in each chain */
 };
 
 /*
- * For operations of up to @max_op_bytes within @buffer's first @bytes. @prp is
- * zeroed. Sleeps. Returns 0 or -ENOMEM, and needs dnvme_prp_free() either way.
+ * Builds lists for operations of up to @max_op_bytes in @buffer's first @bytes. @prp must be
+ * zeroed. Sleeps, and returns 0 or -ENOMEM. Call dnvme_prp_free() in either case.
  */
 int dnvme_prp_build(struct dnvme_prp *prp, struct device *dev,
 		    const struct dpuscope_buffer *buffer, u64 bytes, u64 max_op_bytes);
 void dnvme_prp_free(struct dnvme_prp *prp);
 
-/* Points @cmd at @len bytes from @offset, a multiple of 4. Any context. */
+/* Points @cmd at @len bytes from @offset, which is a multiple of 4. Safe in any context. */
 void dnvme_prp_point(const struct dnvme_prp *prp, u64 offset, u32 len, struct dnvme_command *cmd);
 
 #endif

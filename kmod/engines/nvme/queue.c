@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Allocates and frees an NVMe queue pair, and names the status codes of its completions. */
 #include <linux/dma-mapping.h>
 #include <linux/mm.h>
 #include <linux/slab.h>
@@ -19,10 +20,10 @@ int dnvme_queue_alloc(struct dnvme_queue *q, struct device *dev)
 {
 	gfp_t gfp = GFP_KERNEL | __GFP_NOWARN;
 
-	q->slots = kvmalloc_node(q->depth * sizeof(*q->slots), gfp, dev_to_node(dev));
+	q->tags = kvmalloc_node(q->depth * sizeof(*q->tags), gfp, dev_to_node(dev));
 	q->sq = dma_alloc_coherent(dev, sq_bytes(q), &q->sq_addr, gfp);
 	q->cq = dma_alloc_coherent(dev, cq_bytes(q), &q->cq_addr, gfp);
-	if (!q->slots || !q->sq || !q->cq) {
+	if (!q->tags || !q->sq || !q->cq) {
 		dnvme_queue_free(q, dev);
 		return -ENOMEM;
 	}
@@ -36,16 +37,16 @@ void dnvme_queue_free(struct dnvme_queue *q, struct device *dev)
 		dma_free_coherent(dev, cq_bytes(q), q->cq, q->cq_addr);
 	if (q->sq)
 		dma_free_coherent(dev, sq_bytes(q), q->sq, q->sq_addr);
-	kvfree(q->slots);
+	kvfree(q->tags);
 	q->cq = NULL;
 	q->sq = NULL;
-	q->slots = NULL;
+	q->tags = NULL;
 }
 
 void dnvme_queue_reset(struct dnvme_queue *q)
 {
 	memset(q->cq, 0, cq_bytes(q));
-	memset(q->slots, 0, q->depth * sizeof(*q->slots));
+	memset(q->tags, 0, q->depth * sizeof(*q->tags));
 	q->in_flight = 0;
 	q->sq_tail = 0;
 	q->cq_head = 0;

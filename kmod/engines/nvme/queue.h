@@ -10,47 +10,29 @@
 
 struct device;
 
-/* @block is for error messages. */
-struct dnvme_slot {
+/* The state of one tag, which is a command's id. @block is kept for error messages. */
+struct dnvme_tag {
 	u64 block;
 	bool busy;
 };
 
-/**
- * struct dnvme_queue - a pair of rings
- * @sq: the commands
- * @cq: the completions, which are not to be trusted
- * @slots: by tag, which is the command's id
- * @sq_doorbell: the tail's
- * @cq_doorbell: the head's
- * @entries: in each ring; more than @depth, so that neither can overflow
- * @depth: the most commands in flight
- * @in_flight: pushed, and not yet taken
- * @sq_tail: where the next command goes
- * @cq_head: where the next completion comes
- * @unacknowledged: completions that the controller does not know to be taken
- * @id: 0 for the admin queue
- * @phase: of a new completion
- * @broken: a completion made no sense, so only a reset says that the queue is idle
- * @sq_addr: the controller's view of @sq
- * @cq_addr: and of @cq
- */
+/* A submission ring and its completion ring. */
 struct dnvme_queue {
 	struct dnvme_command *sq;
-	struct dnvme_completion *cq;
-	struct dnvme_slot *slots;
+	struct dnvme_completion *cq;	/* written by the device, and so not trusted */
+	struct dnvme_tag *tags;		/* indexed by tag */
 	void __iomem *sq_doorbell;
 	void __iomem *cq_doorbell;
-	u32 entries;
-	u32 depth;
-	u32 in_flight;
+	u32 entries;			/* in each ring; above @depth, so none overflows */
+	u32 depth;			/* the most commands in flight */
+	u32 in_flight;			/* commands pushed and not yet taken */
 	u32 sq_tail;
 	u32 cq_head;
-	u32 unacknowledged;
-	u16 id;
-	u16 phase;
-	bool broken;
-	dma_addr_t sq_addr;
+	u32 unacknowledged;		/* completions taken since the last head doorbell */
+	u16 id;				/* 0 for the admin queue */
+	u16 phase;			/* the phase bit that marks a new completion */
+	bool broken;			/* a completion was invalid, so a reset is needed */
+	dma_addr_t sq_addr;		/* the bus address of @sq */
 	dma_addr_t cq_addr;
 };
 
@@ -61,23 +43,23 @@ struct dnvme_outcome {
 	u16 status;
 };
 
-/* For a zeroed @q, whose id, depth, entries and doorbells are set. Sleeps. */
+/* Allocates the rings. @q must be zero apart from its id, depth, entries and doorbells. Sleeps. */
 int dnvme_queue_alloc(struct dnvme_queue *q, struct device *dev);
-/* The controller must have let go of it. Does nothing if it was never allocated. */
+/* The controller must no longer use @q. Does nothing if @q was never allocated. */
 void dnvme_queue_free(struct dnvme_queue *q, struct device *dev);
-/* Makes it as new, while the controller is disabled. */
+/* Empties @q. The controller must be disabled. */
 void dnvme_queue_reset(struct dnvme_queue *q);
 
 const char *dnvme_status_name(u16 status);
 
-/* The next command, with its id set and the rest as it was left. @tag is not in flight. */
+/* Returns the next ring entry, with a new id and its other old fields. @tag must be free. */
 static inline struct dnvme_command *dnvme_queue_push(struct dnvme_queue *q, u32 tag)
 {
 	struct dnvme_command *cmd = &q->sq[q->sq_tail];
 
 	if (++q->sq_tail == q->entries)
 		q->sq_tail = 0;
-	q->slots[tag].busy = true;
+	q->tags[tag].busy = true;
 	q->in_flight++;
 	cmd->id = cpu_to_le16(tag);
 	return cmd;
@@ -92,8 +74,8 @@ static inline void dnvme_queue_acknowledge(struct dnvme_queue *q)
 }
 
 /*
- * Hands over what was pushed. A doorbell is a transaction on the link that is
- * being measured, so the head's is rung only when the controller needs the room.
+ * Submits the pushed commands. A doorbell is a transaction on the link that is being measured, so
+ * the head doorbell is rung only when the controller needs room for more completions.
  */
 static inline void dnvme_queue_commit(struct dnvme_queue *q)
 {
@@ -114,17 +96,17 @@ static inline int dnvme_queue_take(struct dnvme_queue *q, struct dnvme_outcome *
 
 	if (!dnvme_queue_pending(q))
 		return 0;
-	/* The phase bit vouches for the rest of the entry, and for the data. */
+	/* Read the rest of the entry, and the data, only after the phase bit. */
 	dma_rmb();
 	out->tag = le16_to_cpu(READ_ONCE(entry->id));
-	if (unlikely(out->tag >= q->depth || !q->slots[out->tag].busy)) {
+	if (unlikely(out->tag >= q->depth || !q->tags[out->tag].busy)) {
 		q->broken = true;
 		return -EPROTO;
 	}
 	out->result = le32_to_cpu(entry->result);
 	out->status = FIELD_GET(DNVME_STATUS_CODE, le16_to_cpu(entry->status));
 
-	q->slots[out->tag].busy = false;
+	q->tags[out->tag].busy = false;
 	q->in_flight--;
 	q->unacknowledged++;
 	if (++q->cq_head == q->entries) {

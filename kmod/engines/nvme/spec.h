@@ -10,7 +10,7 @@
 
 #define DNVME_PCI_CLASS		0x010802
 
-/* The controller's page, whatever the host's is. */
+/* The controller's page size is always 4 KiB, whatever the host's is. */
 #define DNVME_PAGE_SHIFT	12
 #define DNVME_PAGE_BYTES	4096U
 
@@ -97,7 +97,7 @@ struct dnvme_command {
 static_assert(sizeof(struct dnvme_command) == 64);
 
 #define DNVME_STATUS_PHASE	0x0001
-/* The status code's type, and then the code. */
+/* This mask covers the status code type and the status code. */
 #define DNVME_STATUS_CODE	0x0ffe
 
 struct dnvme_completion {
@@ -128,7 +128,7 @@ struct dnvme_lba_format {
 	u8 performance;
 };
 
-/* The format's index has its low four bits here, and two more above. */
+/* FLBAS holds the format's index in two fields: the low four bits and the high two. */
 #define DNVME_FLBAS_LOW		0x0f
 #define DNVME_FLBAS_HIGH	0x60
 #define DNVME_DPS_TYPE		0x07

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Tests the controller and lane code against slow, limited and faulty fake controllers. */
 #include <linux/ktime.h>
 #include <linux/pci.h>
 #include <linux/sched/signal.h>
@@ -175,7 +176,7 @@ static void test_dead_controller(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, dnvme_controller_enable(&fake->ctrl, &fake->err), -EIO);
 	fake_freeze(fake, DNVME_CSTS_RDY);
 	KUNIT_EXPECT_EQ(test, dnvme_controller_disable(&fake->ctrl, &fake->err), -ETIMEDOUT);
-	/* All ones has the ready bit set too. */
+	/* A removed device reads as all ones, which includes the ready bit. */
 	fake_freeze(fake, U32_MAX);
 	KUNIT_EXPECT_EQ(test, dnvme_controller_enable(&fake->ctrl, &fake->err), -ENODEV);
 	KUNIT_EXPECT_EQ(test, dnvme_controller_disable(&fake->ctrl, &fake->err), -ENODEV);
@@ -226,7 +227,7 @@ static void test_bogus_admin_id(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, dnvme_controller_enable(&fake->ctrl, &fake->err), 0);
 }
 
-/* As much of a job as one lane needs: it may write blocks 100 to 107. */
+/* The parts of a job that one lane needs. It may write blocks 100 to 107. */
 struct rig {
 	struct pci_dev pdev;
 	struct dpuscope_device dev;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The fake NVMe controller: a thread that serves registers and queues in plain memory. */
 #include <linux/delay.h>
 #include <linux/dma-direct.h>
 #include <linux/kthread.h>

@@ -18,44 +18,26 @@ struct fake_queue {
 	bool wrapped;
 };
 
-/**
- * struct fake - a test sets the behaviour, and then calls fake_plug()
- * @cap: the CAP register
- * @regs_bytes: the size of BAR 0
- * @ready_ms: how long CSTS.RDY takes to follow CC.EN
- * @frozen: it does nothing at all
- * @id_error: added to the id of each completion
- * @mdts: for Identify
- * @ns: likewise
- * @granted: its answer to Number of Queues
- * @cq_full: it had a completion, and no room for it
- * @nr_io: the I/O commands that it has completed
- * @ctrl: the code under test
- * @err: for that
- * @regs: BAR 0
- * @task: plays the controller
- * @queues: by id
- * @added: the driver's I/O queues, from id 1
- */
+/* A test sets the members up to @granted, and then calls fake_plug(). */
 struct fake {
 	u64 cap;
-	u32 regs_bytes;
-	unsigned int ready_ms;
-	bool frozen;
-	u16 id_error;
-	u8 mdts;
+	u32 regs_bytes;			/* the size of BAR 0 */
+	unsigned int ready_ms;		/* how long CSTS.RDY takes to follow CC.EN */
+	bool frozen;			/* the controller does nothing at all */
+	u16 id_error;			/* added to the id of each completion */
+	u8 mdts;			/* reported by Identify, as is @ns */
 	struct dnvme_identify_namespace ns;
-	u32 granted;
+	u32 granted;			/* the answer to Number of Queues */
 
-	bool cq_full;
-	u32 nr_io;
+	bool cq_full;			/* a completion found its queue full */
+	u32 nr_io;			/* I/O commands completed */
 
-	struct dnvme_controller ctrl;
+	struct dnvme_controller ctrl;	/* the code under test */
 	struct dpuscope_error err;
 	void *regs;
-	struct task_struct *task;
+	struct task_struct *task;	/* plays the controller */
 	struct fake_queue queues[FAKE_MAX_QUEUES + 1];
-	struct dnvme_queue *added[FAKE_MAX_QUEUES];
+	struct dnvme_queue *added[FAKE_MAX_QUEUES];	/* the driver's I/O queues, from id 1 */
 };
 
 /* A suite's init and exit. test->priv is a healthy fake. */
@@ -64,11 +46,11 @@ void fake_exit(struct kunit *test);
 
 /* Returns what dnvme_controller_init() does. */
 int fake_plug(struct kunit *test);
-/* Plugs it in and enables it, or ends the test. */
+/* Calls fake_plug() and enables the controller. A failure ends the test. */
 void fake_start(struct kunit *test);
 /* Allocates and creates an I/O queue. @q must outlive the test. */
 void fake_add_queue(struct kunit *test, struct dnvme_queue *q, u16 id, u32 depth);
-/* Stops it in its tracks, with @status in CSTS. */
+/* Stops the fake at once, and leaves @status in CSTS. */
 void fake_freeze(struct fake *fake, u32 status);
 
 static inline void expect_text(struct kunit *test, const char *text, const char *part)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Follows PRPs as the specification tells a controller to, and sees where they lead. */
+/* Follows PRPs as the specification tells a controller to, and checks each address. */
 #include <linux/dma-direct.h>
 
 #include "../prp.h"
@@ -41,7 +41,7 @@ static u64 fetch(struct device *dev, u64 addr)
 	return le64_to_cpup(phys_to_virt(dma_to_phys(dev, addr)));
 }
 
-/* Returns the links that it followed, or -1 if the data would go astray. */
+/* Returns the number of links followed, or -1 if an address is wrong. */
 static int follow(struct device *dev, const struct dnvme_prp *prp, u64 offset, u32 len)
 {
 	u64 at = round_down(offset, DNVME_PAGE_BYTES) + DNVME_PAGE_BYTES, end = offset + len, entry;
@@ -68,7 +68,7 @@ static int follow(struct device *dev, const struct dnvme_prp *prp, u64 offset, u
 	return links;
 }
 
-/* Tries @len from every page. Returns the most links, or -1. */
+/* Tries @len bytes from every page. Returns the most links that one needed, or -1. */
 static int sweep(struct kunit *test, const struct dnvme_prp *prp, u32 skew, u32 len)
 {
 	struct fake *fake = test->priv;
