@@ -44,4 +44,6 @@ $(OUT)/mock/connectx.so $(OUT)/mock/leak.so: $(OUT)/mock/%.so: mock/%.c Makefile
 	@mkdir -p $(@D)
 	$(MOCK_CC) -fPIC -shared -ldl
 
+include card/card.mk
+
 -include $(wildcard $(OUT)/.deps/*.d)
