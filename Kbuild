@@ -4,11 +4,12 @@ ccflags-y += -I$(src) -I$(src)/kmod -I$(obj) -D'pr_fmt(fmt)=KBUILD_MODNAME ": " 
 
 obj-m += dpuscope.o
 dpuscope-y := kmod/main.o
+dpuscope-y += $(addprefix common/, calls.o field.o number.o params.o released.o)
 dpuscope-y += $(addprefix kmod/core/, bind.o buffer.o buffer_dma.o check.o contents.o)
 dpuscope-y += $(addprefix kmod/core/, device.o error.o job.o latency.o loop.o owner.o)
 dpuscope-y += $(addprefix kmod/core/, params.o parse.o receive.o registry.o run.o text.o worker.o)
-dpuscope-y += kmod/core/driver.o
-dpuscope-y += $(addprefix kmod/abi/, chardev.o class.o netlink.o sysfs.o)
+dpuscope-y += $(addprefix kmod/core/, driver.o source.o)
+dpuscope-y += $(addprefix kmod/abi/, chardev.o chardev_job.o class.o netlink.o sysfs.o)
 dpuscope-y += $(addprefix kmod/abi/, debugfs.o debugfs_buffer.o debugfs_file.o debugfs_transfer.o)
 dpuscope-y += $(addprefix kmod/abi/, debugfs_watch.o netlink_dump.o netlink_observe.o)
 dpuscope-y += $(addprefix kmod/abi/, netlink_sampler.o sysfs_sampler.o)

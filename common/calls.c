@@ -10,8 +10,10 @@
 #define SETUP_FLOW(member) \
 	FLOW("flow_" #member, dpuscope_setup, dpuscope_flow_setup, member)
 #define RUN(member)		DPUSCOPE_FIELD(dpuscope_run_figures, member)
-#define RUN_FLOW(member)	FLOW(#member, dpuscope_run_figures, dpuscope_flow_figures, member)
-#define LATENCY_FLOW(member)	FLOW(#member, dpuscope_latency_figures, dpuscope_percentiles, member)
+#define RUN_FLOW(member) \
+	FLOW(#member, dpuscope_run_figures, dpuscope_flow_figures, member)
+#define LATENCY_FLOW(member) \
+	FLOW(#member, dpuscope_latency_figures, dpuscope_percentiles, member)
 
 static const struct dpuscope_field setup_results[] = {
 	{ SETUP_FLOW(buffer_offset) },

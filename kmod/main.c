@@ -82,6 +82,7 @@ static int __init start_parts(void)
 {
 	int ret;
 
+	dpuscope_counters_init();
 	dpuscope_probes_init();
 	ret = dpuscope_pmu_init();
 	if (ret)

@@ -6,13 +6,14 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "chardev_job.h"
 #include "class.h"
 #include "core/owner.h"
 
-/* An open file, and the owner that the core knows it as. The cdev keeps @dev. */
+/* An open file. Its address is its name as an owner. The cdev holds a reference to @dev. */
 struct client {
 	struct dpuscope_device *dev;
-	spinlock_t error_lock;		/* last_error */
+	spinlock_t error_lock;		/* protects last_error */
 	struct dpuscope_error last_error;
 };
 
@@ -27,16 +28,18 @@ union argument {
 	struct dpuscope_run run;
 	struct dpuscope_job_latency latency;
 	struct dpuscope_received received;
+	struct dpuscope_job_attrs attrs;
 };
 
 static const unsigned int commands[] = {
 	DPUSCOPE_IOC_ERROR, DPUSCOPE_IOC_BUFFER_ALLOC, DPUSCOPE_IOC_BUFFER_FREE,
 	DPUSCOPE_IOC_DESCRIPTOR, DPUSCOPE_IOC_INFO, DPUSCOPE_IOC_SYNC, DPUSCOPE_IOC_PEER_WAIT,
 	DPUSCOPE_IOC_JOB_START, DPUSCOPE_IOC_JOB_RUN, DPUSCOPE_IOC_JOB_LATENCY,
-	DPUSCOPE_IOC_JOB_END, DPUSCOPE_IOC_RECEIVED,
+	DPUSCOPE_IOC_JOB_END, DPUSCOPE_IOC_RECEIVED, DPUSCOPE_IOC_JOB_START_ATTRS,
+	DPUSCOPE_IOC_JOB_RUN_ATTRS, DPUSCOPE_IOC_JOB_LATENCY_ATTRS,
 };
 
-/* This kernel's form of @cmd, whose structure may have another size; or 0. */
+/* Returns this module's form of @cmd, whose structure may have another size, or else 0. */
 static unsigned int known_command(unsigned int cmd)
 {
 	size_t i;
@@ -65,11 +68,6 @@ static int get_error(struct client *client, struct dpuscope_error_text *out)
 	return 0;
 }
 
-static int bad_address(struct dpuscope_error *err)
-{
-	return dpuscope_error_set(err, -EFAULT, "the argument has a bad address");
-}
-
 static int get_blob(struct client *client, unsigned int cmd, struct dpuscope_blob *blob,
 		    struct dpuscope_error *err)
 {
@@ -82,7 +80,7 @@ static int get_blob(struct client *client, unsigned int cmd, struct dpuscope_blo
 		ret = dpuscope_contents_info(client->dev, client, &text, err);
 	if (!ret &&
 	    copy_to_user(u64_to_user_ptr(blob->data), text.data, min_t(u64, blob->len, text.len)))
-		ret = bad_address(err);
+		ret = dpuscope_chardev_bad_address(err);
 	blob->len = text.len;
 	dpuscope_text_free(&text);
 	return ret;
@@ -109,11 +107,18 @@ static int dispatch(struct client *client, unsigned int cmd, union argument *arg
 	case DPUSCOPE_IOC_PEER_WAIT:
 		return dpuscope_owner_peer(dev, client, &arg->peer, err);
 	case DPUSCOPE_IOC_JOB_START:
-		return dpuscope_owner_start(dev, client, &arg->start, err);
+		return dpuscope_chardev_start(dev, client, &arg->start, err);
 	case DPUSCOPE_IOC_JOB_RUN:
-		return dpuscope_owner_run(dev, client, &arg->run, err);
+		return dpuscope_chardev_run(dev, client, &arg->run, err);
 	case DPUSCOPE_IOC_JOB_LATENCY:
-		return dpuscope_owner_latency(dev, client, &arg->latency, err);
+		return dpuscope_chardev_latency(dev, client, &arg->latency, err);
+	case DPUSCOPE_IOC_JOB_START_ATTRS:
+		return dpuscope_chardev_attrs(dev, client, &dpuscope_call_setup, &arg->attrs, err);
+	case DPUSCOPE_IOC_JOB_RUN_ATTRS:
+		return dpuscope_chardev_attrs(dev, client, &dpuscope_call_run, &arg->attrs, err);
+	case DPUSCOPE_IOC_JOB_LATENCY_ATTRS:
+		return dpuscope_chardev_attrs(dev, client, &dpuscope_call_latency, &arg->attrs,
+					      err);
 	case DPUSCOPE_IOC_JOB_END:
 		return dpuscope_owner_end(dev, client, err);
 	case DPUSCOPE_IOC_RECEIVED:
@@ -130,7 +135,7 @@ static int fetch(union argument *arg, unsigned int known, const void __user *fro
 
 	if (ret == -E2BIG)
 		return dpuscope_error_set(err, ret, "the request needs a newer dpuscope module");
-	return ret ? bad_address(err) : 0;
+	return ret ? dpuscope_chardev_bad_address(err) : 0;
 }
 
 static bool deliver(void __user *to, size_t size, const union argument *arg, unsigned int known)
@@ -144,6 +149,7 @@ static long chardev_ioctl(struct file *file, unsigned int cmd, unsigned long add
 {
 	void __user *user = (void __user *)address;
 	unsigned int known = known_command(cmd);
+	bool is_run = known == DPUSCOPE_IOC_JOB_RUN || known == DPUSCOPE_IOC_JOB_RUN_ATTRS;
 	struct client *client = file->private_data;
 	struct dpuscope_error err;
 	union argument arg;
@@ -156,9 +162,9 @@ static long chardev_ioctl(struct file *file, unsigned int cmd, unsigned long add
 		return remember(client, ret, &err);
 
 	ret = dispatch(client, known, &arg, &err);
-	if ((_IOC_DIR(known) & _IOC_READ) && (!ret || known == DPUSCOPE_IOC_JOB_RUN) &&
+	if ((_IOC_DIR(known) & _IOC_READ) && (!ret || is_run) &&
 	    !deliver(user, _IOC_SIZE(cmd), &arg, known) && !ret)
-		ret = bad_address(&err);
+		ret = dpuscope_chardev_bad_address(&err);
 	return remember(client, ret, &err);
 }
 

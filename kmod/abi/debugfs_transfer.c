@@ -10,14 +10,14 @@
 static int transfer_store(struct dpuscope_debugfs *dir, int index, char *line,
 			  struct dpuscope_error *err)
 {
-	struct dpuscope_job_params params;
-	struct dpuscope_run run;
+	struct dpuscope_params params;
+	struct dpuscope_run_figures run;
 
 	return dpuscope_parse_transfer(line, &params, &run, err) ?:
 	       dpuscope_owner_transfer(dir->dev, dir, &params, &run, err);
 }
 
-static u64 bytes_per_s(const struct dpuscope_flow_result *result)
+static u64 bytes_per_s(const struct dpuscope_flow_figures *result)
 {
 	/* The division traps if its answer does not fit, which no true rate comes near. */
 	if (result->bytes / result->time_ns >= U64_MAX / NSEC_PER_SEC)
@@ -28,9 +28,9 @@ static u64 bytes_per_s(const struct dpuscope_flow_result *result)
 static void show_figures(const struct dpuscope_outcome *outcome, u32 direction,
 			 struct dpuscope_text *out)
 {
-	const struct dpuscope_flow_result *result = &outcome->run.flow[direction];
-	const struct dpuscope_flow_info *info = &outcome->start.flow[direction];
-	const struct dpuscope_latency *latency = &outcome->latency[direction];
+	const struct dpuscope_flow_figures *result = &outcome->run.flow[direction];
+	const struct dpuscope_flow_setup *info = &outcome->start.flow[direction];
+	const struct dpuscope_percentiles *latency = &outcome->latency[direction];
 
 	dpuscope_text_printf(out, "time_ns=%llu\nbytes_per_s=%llu\n", result->time_ns,
 			     bytes_per_s(result));
@@ -50,8 +50,8 @@ static void show_figures(const struct dpuscope_outcome *outcome, u32 direction,
 static void show_flow(const struct dpuscope_outcome *outcome, u32 direction,
 		      struct dpuscope_text *out)
 {
-	const struct dpuscope_flow_result *result = &outcome->run.flow[direction];
-	const struct dpuscope_job_params *params = &outcome->start.params;
+	const struct dpuscope_flow_figures *result = &outcome->run.flow[direction];
+	const struct dpuscope_params *params = &outcome->start.params;
 
 	dpuscope_text_printf(out, "direction=%s\ninitiator=%s\nop=%s\n",
 			     dpuscope_direction_names[direction],

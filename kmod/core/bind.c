@@ -36,10 +36,13 @@ static void release_engine(struct dpuscope_device *dev, const struct dpuscope_en
 
 static bool engine_is_whole(const struct dpuscope_engine *e)
 {
-	if (!e->name || !e->claim || (e->needs_agent && !e->peer_wait))
+	if (!e->name || !e->claim || ((e->flags & DPUSCOPE_ENGINE_AGENT) && !e->peer_wait))
 		return false;
-	return !e->ops_mask || (e->job_setup && e->lanes_setup && e->job_teardown && e->digest &&
-				e->submit && e->commit && e->reap && e->arm);
+	if ((e->flags & DPUSCOPE_ENGINE_LANES) &&
+	    !(e->lanes_setup && e->submit && e->commit && e->reap && e->arm))
+		return false;
+	return (e->flags & DPUSCOPE_ENGINE_SELF_DRIVEN) ||
+	       (e->ops_mask && e->job_setup && e->job_teardown && e->digest);
 }
 
 int dpuscope_engine_register(struct dpuscope_engine *engine)
@@ -175,7 +178,7 @@ static int bind_locked(struct pci_dev *pdev, const char *name,
 		return dpuscope_error_set(err, -ENOENT,
 					  "there is no engine \"%s\", or its module dpuscope-%s is not loaded",
 					  name, name);
-	if (params->dma_bits && (!engine || engine->ops_mask))
+	if (params->dma_bits && !(engine && (engine->flags & DPUSCOPE_ENGINE_SELF_DRIVEN)))
 		return dpuscope_error_set(err, -EINVAL, "engine %s takes no dma_bits", name);
 
 	dev = dpuscope_device_find(pdev);

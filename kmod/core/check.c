@@ -5,7 +5,6 @@
 #include <linux/xxhash.h>
 
 #include "internal.h"
-#include "parse.h"
 
 /* Work between two chances to reschedule or give up. */
 #define CHUNK_BYTES	SZ_1M
@@ -34,7 +33,7 @@ static int host_digest(struct dpuscope_job *job, u32 direction, u64 offset, u64 
 	xxh64_reset(&state, 0);
 	for_each_chunk(at, n, len) {
 		xxh64_update(&state, data + at, n);
-		ret = dpuscope_job_breathe(job);
+		ret = dpuscope_job_yield(job);
 		if (ret)
 			return ret;
 	}
@@ -68,7 +67,7 @@ static int generate(struct dpuscope_job *job)
 			memcpy(data + at, &word, sizeof(word));
 		else
 			memcpy(data + at, &word, size - at);
-		if (!(at % CHUNK_BYTES) && dpuscope_job_breathe(job))
+		if (!(at % CHUNK_BYTES) && dpuscope_job_yield(job))
 			break;
 	}
 	return dpuscope_job_error(job);
@@ -82,7 +81,7 @@ static int replicate(struct dpuscope_job *job)
 	for (slot = 1; slot < job->layout.slots; slot++) {
 		for_each_chunk(at, n, job->params.size_bytes) {
 			memcpy(slot_data(job, DPUSCOPE_TO_DPU, slot) + at, first + at, n);
-			if (dpuscope_job_breathe(job))
+			if (dpuscope_job_yield(job))
 				return dpuscope_job_error(job);
 		}
 	}
@@ -96,7 +95,7 @@ int dpuscope_check_setup(struct dpuscope_job *job)
 	int ret;
 
 	if (dpuscope_job_has(job, DPUSCOPE_TO_DPU)) {
-		ret = job->params.flags & DPUSCOPE_JOB_FILL ? generate(job) : 0;
+		ret = job->params.fill ? generate(job) : 0;
 		ret = ret ?: replicate(job);
 		if (ret)
 			return ret;
@@ -148,7 +147,7 @@ int dpuscope_check_poison(struct dpuscope_job *job)
 		return 0;
 	for_each_chunk(at, n, job->layout.extent + DPUSCOPE_GUARD_BYTES) {
 		memset(region + at, job->poison, n);
-		if (dpuscope_job_breathe(job))
+		if (dpuscope_job_yield(job))
 			break;
 	}
 	return dpuscope_job_error(job);
@@ -200,7 +199,7 @@ static int expect_poison(struct dpuscope_job *job, const u8 *from, const u8 *to)
 			return dpuscope_job_fail(job, -EILSEQ,
 						 "to-host: the guard byte at offset %llu of the buffer was overwritten: more was moved than was asked for",
 						 (u64)(bad - job->buffer->data));
-		if (dpuscope_job_breathe(job))
+		if (dpuscope_job_yield(job))
 			break;
 	}
 	return dpuscope_job_error(job);
@@ -217,7 +216,7 @@ static int expect_copy(struct dpuscope_job *job, const u8 *data)
 				at++;
 			return wrong_byte(job, DPUSCOPE_TO_HOST, at, data[at], first[at]);
 		}
-		if (dpuscope_job_breathe(job))
+		if (dpuscope_job_yield(job))
 			break;
 	}
 	return dpuscope_job_error(job);

@@ -29,7 +29,7 @@ static int hold(struct dpuscope_device *dev, const void *owner, bool needs_rest,
 /* Between jobs the CPU has the buffer, unless the device does its own DMA. */
 static bool device_has_it(const struct dpuscope_device *dev)
 {
-	return !dev->engine->ops_mask;
+	return dev->engine->flags & DPUSCOPE_ENGINE_SELF_DRIVEN;
 }
 
 int dpuscope_contents_sync(struct dpuscope_device *dev, const void *owner, u32 target,

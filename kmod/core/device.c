@@ -7,7 +7,6 @@
 
 #include "bind.h"
 #include "internal.h"
-#include "observe/hooks.h"
 
 struct dpuscope_device *dpuscope_device_alloc(struct pci_dev *pdev, u32 index)
 {
@@ -38,7 +37,8 @@ static void device_free(struct kref *ref)
 {
 	struct dpuscope_device *dev = container_of(ref, struct dpuscope_device, ref);
 
-	dpuscope_watch_free(dev->watch);
+	if (dev->watcher)
+		dev->watcher->free(dev);
 	pci_dev_put(dev->pdev);
 	free_percpu(dev->moved);
 	kfree(dev);
@@ -154,8 +154,8 @@ void dpuscope_device_status(struct dpuscope_device *dev, struct dpuscope_status 
 	status->state = state_name(dev);
 	status->buffer_bytes = dev->buffer ? dev->buffer->size : 0;
 	status->dma_bits = dev->bind_params.dma_bits;
-	status->needs_agent = engine && engine->needs_agent;
-	status->self_driven = engine && !engine->ops_mask;
+	status->needs_agent = engine && (engine->flags & DPUSCOPE_ENGINE_AGENT);
+	status->self_driven = engine && (engine->flags & DPUSCOPE_ENGINE_SELF_DRIVEN);
 	spin_unlock_irqrestore(&dev->state_lock, flags);
 }
 EXPORT_SYMBOL_GPL(dpuscope_device_status);

@@ -22,8 +22,8 @@
 #include <linux/wait.h>
 #include <linux/workqueue.h>
 
+#include "common/calls.h"
 #include "error.h"
-#include "uapi/dpuscope_ioctl.h"
 
 #define DPUSCOPE_MAX_DEVICES	1024
 
@@ -101,9 +101,9 @@ struct dpuscope_outcome {
 	struct dpuscope_error why;
 	char path[DPUSCOPE_NAME_LEN];
 	bool emulated;
-	struct dpuscope_job_start start;
-	struct dpuscope_run run;
-	struct dpuscope_latency latency[DPUSCOPE_NR_DIRECTIONS];
+	struct dpuscope_setup start;
+	struct dpuscope_run_figures run;
+	struct dpuscope_percentiles latency[DPUSCOPE_NR_DIRECTIONS];
 	u64 successes;
 	u64 serial;
 };
@@ -160,6 +160,7 @@ struct dpuscope_device {
 	struct dpuscope_node *node;
 	struct dpuscope_debugfs *debugfs;
 	struct dpuscope_watch *watch;
+	const struct dpuscope_watcher *watcher;
 	bool trace_ops;			/* single operations are trace events */
 };
 

@@ -17,11 +17,26 @@ struct dpuscope_digest {
 };
 
 /**
+ * enum dpuscope_engine_flag - what the core may assume of an engine
+ * @DPUSCOPE_ENGINE_AGENT: it works with an agent. The DPU may initiate, and does by default
+ * @DPUSCOPE_ENGINE_LANES: the host has queues, and may initiate. Without this a job
+ *	has no lanes and no workers, and run_finish waits for the whole run
+ * @DPUSCOPE_ENGINE_LISTENS: a buffer takes the address and the port on which it is offered
+ * @DPUSCOPE_ENGINE_SELF_DRIVEN: the device starts its own DMA. There are no jobs, the
+ *	buffer stays synced for the device, and the user may give the width of its addresses
+ */
+enum dpuscope_engine_flag {
+	DPUSCOPE_ENGINE_AGENT		= BIT(0),
+	DPUSCOPE_ENGINE_LANES		= BIT(1),
+	DPUSCOPE_ENGINE_LISTENS		= BIT(2),
+	DPUSCOPE_ENGINE_SELF_DRIVEN	= BIT(3),
+};
+
+/**
  * struct dpuscope_engine - an engine, in a module named dpuscope-NAME
  * @name: as users give it
- * @ops_mask: BIT(DPUSCOPE_OP_*) for each that it has. With none, the device does
- *	its own DMA, and the callbacks for jobs and lanes are left out
- * @needs_agent: the DPU may initiate, and does so by default
+ * @flags: enum dpuscope_engine_flag
+ * @ops_mask: BIT(DPUSCOPE_OP_*) for each operation that its jobs can use
  *
  * @claim: a user binds @pdev. It ends in dpuscope_device_attach(), perhaps by
  *	way of a probe. Called under the bind lock alone
@@ -36,13 +51,13 @@ struct dpuscope_digest {
  * @descriptor: optional: append what descriptor.bin holds
  * @info: optional: append members to buffer.json, each as ",\n  \"name\": value".
  *	These two may be called during a run, between publish and unpublish
- * @peer_wait: with @needs_agent: wait for one, as struct dpuscope_peer says, but
+ * @peer_wait: with an agent: wait for one, as struct dpuscope_peer says, but
  *	not past a signal or dpuscope_device_halted(). Called with no job
  *
  * @job_pick: optional: choose the agent, waiting for one if need be. For a
  *	sender, lower params.size_bytes to what it has; -ENOENT if none is waiting
  * @job_setup: check the parameters, and fill in what struct dpuscope_job lists
- * @lanes_setup: make a queue for each lane
+ * @lanes_setup: make a queue for each lane; optional for an engine with no lanes
  * @job_teardown: stop the device and undo the three above, however far they
  *	came; with no error and a run made, let the agent store its output. Once
  *	the job has failed, it must not wait long. Return false as for unpublish
@@ -73,8 +88,8 @@ struct dpuscope_digest {
  */
 struct dpuscope_engine {
 	const char *name;
+	u32 flags;
 	u32 ops_mask;
-	bool needs_agent;
 
 	int (*claim)(struct pci_dev *pdev, const struct dpuscope_bind_params *params,
 		     struct dpuscope_error *err);

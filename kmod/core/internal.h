@@ -5,11 +5,10 @@
 
 #include <linux/sizes.h>
 
+#include "common/loop.h"
 #include "engine.h"
 #include "tested.h"
-
-/* Past this, one more completion costs nothing that can be measured. */
-#define DPUSCOPE_SIGNAL_BYTES	SZ_64K
+#include "watcher.h"
 
 #define DPUSCOPE_WHY_UNLOADING	"the engine's module is being unloaded"
 
@@ -43,28 +42,31 @@ void dpuscope_owner_evict(struct dpuscope_device *dev, const char *why);
 /* receive.c */
 void dpuscope_receive_work(struct work_struct *work);
 
-/* params.c: checks job->params, fills in their defaults, and lays the job out. */
+/* params.c: checks job->params, and lays the job out. */
 int dpuscope_job_plan(struct dpuscope_job *job);
 
 /* job.c, run.c and latency.c. All need work_lock. */
-int dpuscope_job_start(struct dpuscope_device *dev, struct dpuscope_job_start *start,
+int dpuscope_job_start(struct dpuscope_device *dev, struct dpuscope_setup *start,
 		       bool for_sender, struct dpuscope_error *err);
 /* Returns the failure of the job, unless an earlier call has. */
 int dpuscope_job_end(struct dpuscope_device *dev, struct dpuscope_error *err);
-int dpuscope_run_check(const struct dpuscope_run *run, u64 size_bytes, struct dpuscope_error *err);
-int dpuscope_job_run(struct dpuscope_job *job, struct dpuscope_run *run,
+int dpuscope_run_check(const struct dpuscope_run_figures *run, u64 size_bytes,
+		       struct dpuscope_error *err);
+int dpuscope_job_run(struct dpuscope_job *job, struct dpuscope_run_figures *run,
 		     struct dpuscope_error *err);
-int dpuscope_job_latency(struct dpuscope_job *job, struct dpuscope_job_latency *latency,
+int dpuscope_job_latency(struct dpuscope_job *job, struct dpuscope_latency_figures *latency,
 			 struct dpuscope_error *err);
 /*
  * A whole job of one run, which leaves the device's outcome. For a sender it does not
  * if none is waiting (-ENOENT), or if memory ran out before one was taken (-EAGAIN).
  */
-int dpuscope_job_once(struct dpuscope_device *dev, const struct dpuscope_job_params *params,
-		      const struct dpuscope_run *run, bool for_sender, struct dpuscope_error *err);
+int dpuscope_job_once(struct dpuscope_device *dev, const struct dpuscope_params *params,
+		      const struct dpuscope_run_figures *run, bool for_sender,
+		      struct dpuscope_error *err);
 /* Unless @ret is 0, fails the job, and returns its first error with the words in @err. */
 int dpuscope_job_explain(struct dpuscope_job *job, int ret, struct dpuscope_error *err);
-void dpuscope_latency_summarise(const struct dpuscope_histogram *h, struct dpuscope_latency *out);
+void dpuscope_latency_summarise(const struct dpuscope_histogram *h,
+				struct dpuscope_percentiles *out);
 
 /* check.c. The buffer belongs to the CPU during all of these. */
 int dpuscope_check_setup(struct dpuscope_job *job);
@@ -73,28 +75,26 @@ int dpuscope_check_poison(struct dpuscope_job *job);
 int dpuscope_check_verify(struct dpuscope_job *job);
 
 /* loop.c */
-enum dpuscope_loop_state {
-	DPUSCOPE_LOOP_IDLE,
-	DPUSCOPE_LOOP_MOVED,
-	DPUSCOPE_LOOP_DONE,
-};
-
 int dpuscope_loop_create(struct dpuscope_lane *lane);
 void dpuscope_loop_destroy(struct dpuscope_lane *lane);
 /* Rewinds the lane for job->run, and posts a receiver's first requests. */
 int dpuscope_loop_begin(struct dpuscope_lane *lane);
-/* Posts and reaps what it can without waiting. A failure fails the job. */
-enum dpuscope_loop_state dpuscope_loop_step(struct dpuscope_lane *lane);
+/*
+ * Posts and reaps what it can without waiting. A failure fails the job. With
+ * DPUSCOPE_STEP_WAITING, it lowers *@due_ns to the time at which the lane needs its
+ * next step even if no completion arrives.
+ */
+enum dpuscope_step_state dpuscope_loop_step(struct dpuscope_lane *lane, u64 *due_ns);
 /* Adds up the lanes of a direction that the host initiates, once they have stopped. */
 void dpuscope_loop_collect(struct dpuscope_job *job, u32 direction);
 
 /* worker.c */
-int dpuscope_crew_create(struct dpuscope_job *job);
-/* The threads end, but dpuscope_lane_wake() stays safe until the crew is freed. */
-void dpuscope_crew_stop(struct dpuscope_job *job);
-void dpuscope_crew_free(struct dpuscope_job *job);
-u32 dpuscope_crew_size(const struct dpuscope_job *job);
+int dpuscope_workers_create(struct dpuscope_job *job);
+/* The threads end, but dpuscope_lane_wake() stays safe until dpuscope_workers_free(). */
+void dpuscope_workers_stop(struct dpuscope_job *job);
+void dpuscope_workers_free(struct dpuscope_job *job);
+u32 dpuscope_workers_count(const struct dpuscope_job *job);
 /* Steps every lane until it is done or the job fails. No lane is in use on return. */
-int dpuscope_crew_run(struct dpuscope_job *job);
+int dpuscope_workers_run(struct dpuscope_job *job);
 
 #endif

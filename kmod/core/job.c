@@ -5,7 +5,6 @@
 #include <linux/slab.h>
 
 #include "internal.h"
-#include "observe/hooks.h"
 
 int dpuscope_job_fail(struct dpuscope_job *job, int code, const char *fmt, ...)
 {
@@ -57,18 +56,20 @@ int dpuscope_job_wait(struct dpuscope_job *job, bool (*done)(void *arg), void *a
 }
 EXPORT_SYMBOL_GPL(dpuscope_job_wait);
 
-int dpuscope_job_breathe(struct dpuscope_job *job)
+int dpuscope_job_yield(struct dpuscope_job *job)
 {
 	cond_resched();
 	return signal_pending(current) ? fail_for_signal(job) : dpuscope_job_error(job);
 }
-EXPORT_SYMBOL_GPL(dpuscope_job_breathe);
+EXPORT_SYMBOL_GPL(dpuscope_job_yield);
 
 static int create_lanes(struct dpuscope_job *job)
 {
 	struct dpuscope_lane *lane;
 	u32 direction, queue;
 
+	if (!(job->dev->engine->flags & DPUSCOPE_ENGINE_LANES))
+		return 0;
 	job->lanes = kvcalloc(DPUSCOPE_NR_DIRECTIONS * job->params.queues, sizeof(*job->lanes),
 			      GFP_KERNEL);
 	if (!job->lanes)
@@ -112,11 +113,13 @@ static int set_up(struct dpuscope_job *job)
 		if (ret)
 			return ret;
 	}
-	return engine->job_setup(job) ?: create_lanes(job) ?: dpuscope_crew_create(job) ?:
-	       engine->lanes_setup(job) ?: dpuscope_check_setup(job);
+	ret = engine->job_setup(job) ?: create_lanes(job) ?: dpuscope_workers_create(job);
+	if (!ret && engine->lanes_setup)
+		ret = engine->lanes_setup(job);
+	return ret ?: dpuscope_check_setup(job);
 }
 
-static void describe(const struct dpuscope_job *job, struct dpuscope_job_start *start)
+static void describe(const struct dpuscope_job *job, struct dpuscope_setup *start)
 {
 	u32 direction;
 
@@ -133,7 +136,7 @@ static void describe(const struct dpuscope_job *job, struct dpuscope_job_start *
 	if (job->split.dpu_span)
 		start->max_op_bytes = min(start->max_op_bytes, job->split.dpu_span);
 	start->register_ns = job->register_ns;
-	start->workers = dpuscope_crew_size(job);
+	start->workers = dpuscope_workers_count(job);
 	start->path_flags = job->path_flags;
 }
 
@@ -142,7 +145,7 @@ static void set_job(struct dpuscope_device *dev, struct dpuscope_job *job)
 	lockdep_assert_held(&dev->work_lock);
 	spin_lock_irq(&dev->state_lock);
 	dev->job = job;
-	/* Either came too early to find the job. */
+	/* A halt, or the end of receiving, that came before this point had no job to fail. */
 	if (job && dev->halted)
 		dpuscope_job_fail(job, -ENODEV, "%s", dev->halted);
 	if (job && job->for_sender && !dev->receiving)
@@ -156,7 +159,7 @@ static int no_job(bool for_sender, struct dpuscope_error *err)
 				  "not enough memory for a job");
 }
 
-int dpuscope_job_start(struct dpuscope_device *dev, struct dpuscope_job_start *start,
+int dpuscope_job_start(struct dpuscope_device *dev, struct dpuscope_setup *start,
 		       bool for_sender, struct dpuscope_error *err)
 {
 	struct dpuscope_error ignored;
@@ -177,7 +180,8 @@ int dpuscope_job_start(struct dpuscope_device *dev, struct dpuscope_job_start *s
 	job->for_sender = for_sender;
 	job->grain = DPUSCOPE_PLAN_ALIGN;
 	set_job(dev, job);
-	dpuscope_watch_job_start(job);
+	if (dev->watcher)
+		dev->watcher->job_started(job);
 
 	ret = dpuscope_job_explain(job, dpuscope_job_error(job) ?: set_up(job), err);
 	if (ret == -ENOMEM && !job->picked)
@@ -197,7 +201,7 @@ int dpuscope_job_end(struct dpuscope_device *dev, struct dpuscope_error *err)
 	int ret = 0;
 
 	lockdep_assert_held(&dev->work_lock);
-	dpuscope_crew_stop(job);
+	dpuscope_workers_stop(job);
 	if (job->engaged && !dev->engine->job_teardown(job)) {
 		dev->stuck = true;
 		dpuscope_job_fail(job, -EIO, "the device did not stop");
@@ -205,10 +209,11 @@ int dpuscope_job_end(struct dpuscope_device *dev, struct dpuscope_error *err)
 	if (!job->error_told)
 		ret = dpuscope_job_explain(job, dpuscope_job_error(job), err);
 	dpuscope_check_teardown(job);
-	dpuscope_watch_job_end(job);
+	if (dev->watcher)
+		dev->watcher->job_ended(job);
 	set_job(dev, NULL);
 
-	dpuscope_crew_free(job);
+	dpuscope_workers_free(job);
 	dpuscope_for_each_lane(lane, job)
 		dpuscope_loop_destroy(lane);
 	kvfree(job->lanes);
@@ -234,8 +239,9 @@ static int run_once(struct dpuscope_device *dev, struct dpuscope_outcome *out)
 	return dpuscope_job_end(dev, &out->why);
 }
 
-int dpuscope_job_once(struct dpuscope_device *dev, const struct dpuscope_job_params *params,
-		      const struct dpuscope_run *run, bool for_sender, struct dpuscope_error *err)
+int dpuscope_job_once(struct dpuscope_device *dev, const struct dpuscope_params *params,
+		      const struct dpuscope_run_figures *run, bool for_sender,
+		      struct dpuscope_error *err)
 {
 	struct dpuscope_outcome *out = kzalloc(sizeof(*out), GFP_KERNEL);
 	int ret;

@@ -71,7 +71,7 @@ struct dpuscope_lane {
  * @run_latency: the current run's. The engine fills it where the DPU initiates
  */
 struct dpuscope_flow {
-	struct dpuscope_flow_info info;
+	struct dpuscope_flow_setup info;
 	bool early_completion;
 	struct dpuscope_histogram run_latency;
 
@@ -111,7 +111,7 @@ struct dpuscope_job {
 	struct dpuscope_device *dev;
 	struct dpuscope_buffer *buffer;
 	void *priv;
-	struct dpuscope_job_params params;
+	struct dpuscope_params params;
 	struct dpuscope_layout layout;
 	bool for_sender;
 
@@ -125,7 +125,7 @@ struct dpuscope_job {
 	struct dpuscope_lane *lanes;
 	u32 nr_lanes;
 
-	struct dpuscope_run run;
+	struct dpuscope_run_figures run;
 	bool timing;
 	bool checking;
 	u8 poison;
@@ -136,7 +136,7 @@ struct dpuscope_job {
 	struct dpuscope_flow flow[DPUSCOPE_NR_DIRECTIONS];
 
 	/* private: */
-	struct dpuscope_crew *crew;
+	struct dpuscope_workers *workers;
 	spinlock_t report_lock;		/* error, why and reported, with interrupts off */
 	bool engaged;			/* the engine has seen it */
 	bool picked;			/* the engine has given it an agent */
@@ -144,7 +144,7 @@ struct dpuscope_job {
 	bool guard_saved;
 	u64 nr_runs;
 	bool untimed_runs;
-	struct dpuscope_flow_result reported[DPUSCOPE_NR_DIRECTIONS];
+	struct dpuscope_flow_figures reported[DPUSCOPE_NR_DIRECTIONS];
 	u8 saved_guard[DPUSCOPE_GUARD_BYTES];
 };
 
@@ -206,7 +206,7 @@ bool dpuscope_job_progress(struct dpuscope_job *job, u32 direction, u64 bytes, u
 			   u64 errors);
 
 /* For long work in the job's own thread: lets others run, and returns as above. */
-int dpuscope_job_breathe(struct dpuscope_job *job);
+int dpuscope_job_yield(struct dpuscope_job *job);
 
 /* Ends the sleep that follows the engine's arm. Any context, until job_teardown returns. */
 void dpuscope_lane_wake(struct dpuscope_lane *lane);

@@ -24,7 +24,8 @@ static u64 percentile(const struct dpuscope_histogram *h, u32 per_mille)
 	return min(max(dpuscope_histogram_middle(i), h->min), h->max);
 }
 
-void dpuscope_latency_summarise(const struct dpuscope_histogram *h, struct dpuscope_latency *out)
+void dpuscope_latency_summarise(const struct dpuscope_histogram *h,
+				struct dpuscope_percentiles *out)
 {
 	memset(out, 0, sizeof(*out));
 	if (!h->samples)
@@ -50,7 +51,7 @@ static bool has_latency(const struct dpuscope_job *job)
 
 static int separate_pass(struct dpuscope_job *job, u64 count, struct dpuscope_error *err)
 {
-	struct dpuscope_run run = { .count = count, .flags = DPUSCOPE_RUN_LATENCY };
+	struct dpuscope_run_figures run = { .count = count, .latency = 1 };
 	u32 direction;
 	int ret;
 
@@ -62,7 +63,7 @@ static int separate_pass(struct dpuscope_job *job, u64 count, struct dpuscope_er
 	return ret;
 }
 
-int dpuscope_job_latency(struct dpuscope_job *job, struct dpuscope_job_latency *latency,
+int dpuscope_job_latency(struct dpuscope_job *job, struct dpuscope_latency_figures *latency,
 			 struct dpuscope_error *err)
 {
 	u64 count = job->untimed_runs && has_latency(job) ? latency->count : 0;

@@ -1,17 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The timed path: submit, commit, reap. All of the kernel's timing is done here. */
-#include <linux/jiffies.h>
 #include <linux/ktime.h>
 #include <linux/mm.h>
 #include <linux/slab.h>
 
 #include "internal.h"
-#include "observe/trace.h"
-#include "parse.h"
-
-/* The device starts on a deep queue after this many, while the rest are built. */
-#define MAX_BATCH		64
-#define MAX_UNSIGNALLED		32
 
 /* A request in flight, by its tag. */
 struct flight {
@@ -24,11 +17,6 @@ struct transfer {
 	u64 start_ns;
 	u32 pending;
 	u32 number;
-};
-
-struct span {
-	u64 start_ns;
-	u64 end_ns;
 };
 
 /* Unused numbers. */
@@ -47,13 +35,11 @@ struct stack {
  * @spare: those of @transfers not in use
  * @open: the transfer whose requests are being posted
  * @nr_opened: transfers begun in this run
- * @signal_every: requests
- * @unsignalled: requests since the last signal
- * @unsignalled_bytes: in them
+ * @signaller: chooses the requests that ask for a completion
  * @timing: this lane records latency
  * @striped: into @stripes, since other lanes have parts of the same transfers
  * @done: nothing is left to do in this run
- * @deadline: for the next sign of life, in jiffies
+ * @stall_ns: when the lane counts as stalled, or 0 if its last step made progress
  * @whole: from the first post to the last arrival
  * @bytes: that have completed
  * @ops: that have completed
@@ -69,17 +55,15 @@ struct dpuscope_loop {
 	struct stack spare;
 	u32 open;
 	u32 nr_opened;
-	u32 signal_every;
-	u32 unsignalled;
-	u64 unsignalled_bytes;
+	struct dpuscope_signaller signaller;
 	bool timing;
 	bool striped;
 	bool done;
-	unsigned long deadline;
-	struct span whole;
+	u64 stall_ns;
+	struct dpuscope_interval whole;
 	u64 bytes;
 	u64 ops;
-	struct span stripes[DPUSCOPE_MAX_QUEUES];
+	struct dpuscope_interval stripes[DPUSCOPE_MAX_QUEUES];
 	struct dpuscope_histogram latency;
 };
 
@@ -115,8 +99,7 @@ int dpuscope_loop_create(struct dpuscope_lane *lane)
 	/* A run that succeeds gives all of these back, and none follows one that fails. */
 	fill_stack(&loop->tags, depth);
 	fill_stack(&loop->spare, depth + 1);
-	loop->signal_every = lane->job->always_signals ? 1 :
-			     clamp_t(u32, depth / 2, 1, MAX_UNSIGNALLED);
+	loop->signaller = dpuscope_signaller_for(lane->job->always_signals ? 1 : depth);
 	return 0;
 }
 
@@ -134,22 +117,24 @@ void dpuscope_loop_destroy(struct dpuscope_lane *lane)
 	kvfree(loop);
 }
 
-static bool needs_signal(const struct dpuscope_loop *loop, const struct dpuscope_request *req)
-{
-	return loop->unsignalled + 1 >= loop->signal_every || req->final ||
-	       (loop->timing && req->step.last) ||
-	       loop->unsignalled_bytes + req->step.len >= DPUSCOPE_SIGNAL_BYTES;
-}
-
-static void join_transfer(struct dpuscope_loop *loop, const struct dpuscope_request *req,
-			  u64 now_ns)
+static void join_transfer(struct dpuscope_loop *loop, const struct dpuscope_request *req)
 {
 	if (req->step.first) {
 		loop->open = loop->spare.items[--loop->spare.nr];
-		loop->transfers[loop->open] = (struct transfer){ now_ns, 1, loop->nr_opened++ };
+		loop->transfers[loop->open] = (struct transfer){ 0, 1, loop->nr_opened++ };
 	}
 	loop->transfers[loop->open].pending += !req->step.last;
 	loop->flights[req->tag].transfer = loop->open;
+}
+
+/* The batch took its transfers from the top of @loop->spare, which was @nr_spare high. */
+static void stamp_starts(struct dpuscope_loop *loop, u32 nr_spare)
+{
+	u64 now_ns = ktime_get_ns();
+
+	loop->whole.start_ns = loop->whole.start_ns ?: now_ns;
+	while (nr_spare-- > loop->spare.nr)
+		loop->transfers[loop->spare.items[nr_spare]].start_ns = now_ns;
 }
 
 static void leave_transfer(struct dpuscope_loop *loop, u32 index, u64 now_ns)
@@ -159,7 +144,8 @@ static void leave_transfer(struct dpuscope_loop *loop, u32 index, u64 now_ns)
 	if (--transfer->pending)
 		return;
 	if (unlikely(loop->striped))
-		loop->stripes[transfer->number] = (struct span){ transfer->start_ns, now_ns };
+		loop->stripes[transfer->number] =
+			(struct dpuscope_interval){ transfer->start_ns, now_ns };
 	else
 		dpuscope_histogram_add(&loop->latency, now_ns - transfer->start_ns);
 	loop->spare.items[loop->spare.nr++] = index;
@@ -170,18 +156,16 @@ static int post(struct dpuscope_lane *lane)
 {
 	struct dpuscope_cursor *cursor = &lane->cursor;
 	struct dpuscope_loop *loop = lane->loop;
+	u32 nr_spare = loop->spare.nr;
 	struct dpuscope_request req;
 	int posted = 0, ret = 0;
-	u64 now_ns = 0;
 
-	if (loop->timing || unlikely(!loop->whole.start_ns))
-		now_ns = ktime_get_ns();
-
-	while (cursor->left && loop->tags.nr && posted < MAX_BATCH) {
+	while (cursor->left && loop->tags.nr && posted < DPUSCOPE_BATCH) {
 		dpuscope_cursor_peek(cursor, &req.step);
 		req.tag = loop->tags.items[loop->tags.nr - 1];
 		req.final = req.step.last && cursor->left == 1;
-		req.signal = needs_signal(loop, &req);
+		req.signal = dpuscope_signal_due(&loop->signaller, req.step.len,
+						 req.final || (loop->timing && req.step.last));
 		ret = loop->engine->submit(lane, &req);
 		if (ret)
 			break;
@@ -189,18 +173,17 @@ static int post(struct dpuscope_lane *lane)
 		dpuscope_cursor_take(cursor, &req.step);
 		loop->tags.nr--;
 		loop->flights[req.tag].len = req.step.len;
-		loop->unsignalled = req.signal ? 0 : loop->unsignalled + 1;
-		loop->unsignalled_bytes = req.signal ? 0 : loop->unsignalled_bytes + req.step.len;
+		dpuscope_signal_count(&loop->signaller, req.step.len, req.signal);
 		if (loop->timing)
-			join_transfer(loop, &req, now_ns);
+			join_transfer(loop, &req);
 		posted++;
 	}
 	if (unlikely(ret) && ret != -EAGAIN)
 		return ret;
 	if (!posted)
 		return 0;
-	if (unlikely(!loop->whole.start_ns))
-		loop->whole.start_ns = now_ns;
+	if (loop->timing || unlikely(!loop->whole.start_ns))
+		stamp_starts(loop, nr_spare);
 	return loop->engine->commit(lane) ?: posted;
 }
 
@@ -214,8 +197,9 @@ static noinline void trace_reaped(const struct dpuscope_lane *lane, int nr)
 	const struct dpuscope_loop *loop = lane->loop;
 	int i;
 
-	for (i = 0; i < nr && READ_ONCE(lane->job->dev->trace_ops); i++)
-		trace_dpuscope_op(lane, loop->reaped[i], loop->flights[loop->reaped[i]].len);
+	for (i = 0; i < nr; i++)
+		lane->job->dev->watcher->op_completed(lane, loop->reaped[i],
+						      loop->flights[loop->reaped[i]].len);
 }
 
 /* Returns how many requests came back, or -errno. */
@@ -247,7 +231,7 @@ static int reap(struct dpuscope_lane *lane)
 	loop->ops += nr;
 	if (lane->role == DPUSCOPE_ROLE_INITIATOR)
 		dpuscope_job_account(lane->job, lane->direction, bytes, nr, 0);
-	if (trace_dpuscope_op_enabled())
+	if (unlikely(READ_ONCE(lane->job->dev->trace_ops)))
 		trace_reaped(lane, nr);
 	return nr;
 }
@@ -279,8 +263,8 @@ int dpuscope_loop_begin(struct dpuscope_lane *lane)
 	loop->timing = job->timing && lane->role == DPUSCOPE_ROLE_INITIATOR;
 	loop->striped = dpuscope_plan_striped(job->run.count, job->params.queues);
 	loop->done = false;
-	loop->deadline = 0;
-	loop->whole = (struct span){};
+	loop->stall_ns = 0;
+	loop->whole = (struct dpuscope_interval){};
 	loop->nr_opened = 0;
 	loop->bytes = 0;
 	loop->ops = 0;
@@ -295,14 +279,20 @@ int dpuscope_loop_begin(struct dpuscope_lane *lane)
 	return ret;
 }
 
-/* Where the DPU initiates, the engine watches over the agent instead. */
-static int check_stall(struct dpuscope_lane *lane)
+/* Where the DPU initiates, the engine watches for a silent agent instead. */
+static int check_stall(struct dpuscope_lane *lane, u64 *due_ns)
 {
 	struct dpuscope_loop *loop = lane->loop;
+	u64 now_ns;
 
-	if (!loop->deadline)
-		loop->deadline = (jiffies + DPUSCOPE_STALL_TIMEOUT_MS / MSEC_PER_SEC * HZ) | 1;
-	if (likely(time_before(jiffies, loop->deadline)) || lane->role != DPUSCOPE_ROLE_INITIATOR)
+	if (lane->role != DPUSCOPE_ROLE_INITIATOR)
+		return 0;
+	/* A polling worker comes here on every empty poll, and the coarse clock costs least. */
+	now_ns = ktime_get_coarse_ns();
+	if (!loop->stall_ns)
+		loop->stall_ns = now_ns + DPUSCOPE_STALL_TIMEOUT_MS * NSEC_PER_MSEC;
+	*due_ns = min(*due_ns, loop->stall_ns);
+	if (likely(now_ns < loop->stall_ns))
 		return 0;
 	lane->errors += lane->depth - loop->tags.nr;
 	return dpuscope_job_fail(lane->job, -ETIMEDOUT, "%s: queue %u completed nothing for %lu s",
@@ -310,38 +300,31 @@ static int check_stall(struct dpuscope_lane *lane)
 				 DPUSCOPE_STALL_TIMEOUT_MS / MSEC_PER_SEC);
 }
 
-enum dpuscope_loop_state dpuscope_loop_step(struct dpuscope_lane *lane)
+enum dpuscope_step_state dpuscope_loop_step(struct dpuscope_lane *lane, u64 *due_ns)
 {
 	struct dpuscope_loop *loop = lane->loop;
 	int posted = 0, ret;
 
 	if (unlikely(loop->done))
-		return DPUSCOPE_LOOP_DONE;
+		return DPUSCOPE_STEP_DONE;
 
 	if (lane->cursor.left && loop->tags.nr)
 		posted = post(lane);
 	ret = posted < 0 ? posted : reap(lane);
 	if (ret >= 0 && (posted || ret)) {
-		loop->deadline = 0;
-		return DPUSCOPE_LOOP_MOVED;
+		loop->stall_ns = 0;
+		return DPUSCOPE_STEP_MOVED;
 	}
 	if (!ret && drained(lane))
 		ret = flush(lane);
 	if (!ret && !loop->done)
-		ret = check_stall(lane);
+		ret = check_stall(lane, due_ns);
 
 	if (unlikely(ret)) {
 		dpuscope_job_fail(lane->job, ret, "queue %u: %pe", lane->queue, ERR_PTR(ret));
 		loop->done = true;
 	}
-	return loop->done ? DPUSCOPE_LOOP_DONE : DPUSCOPE_LOOP_IDLE;
-}
-
-static void widen(struct span *all, const struct span *one)
-{
-	if (!all->start_ns || one->start_ns < all->start_ns)
-		all->start_ns = one->start_ns;
-	all->end_ns = max(all->end_ns, one->end_ns);
+	return loop->done ? DPUSCOPE_STEP_DONE : DPUSCOPE_STEP_WAITING;
 }
 
 static void join_stripes(struct dpuscope_job *job, u32 direction)
@@ -350,11 +333,11 @@ static void join_stripes(struct dpuscope_job *job, u32 direction)
 	u32 i;
 
 	for (i = 0; i < job->run.count; i++) {
-		struct span all = {};
+		struct dpuscope_interval all = {};
 
 		dpuscope_for_each_lane(lane, job)
 			if (lane->direction == direction && lane->loop->ops)
-				widen(&all, &lane->loop->stripes[i]);
+				dpuscope_interval_merge(&all, &lane->loop->stripes[i]);
 		dpuscope_histogram_add(&job->flow[direction].run_latency,
 				       all.end_ns - all.start_ns);
 	}
@@ -362,16 +345,16 @@ static void join_stripes(struct dpuscope_job *job, u32 direction)
 
 void dpuscope_loop_collect(struct dpuscope_job *job, u32 direction)
 {
-	struct dpuscope_flow_result *result = &job->run.flow[direction];
+	struct dpuscope_flow_figures *result = &job->run.flow[direction];
 	struct dpuscope_lane *lane;
-	struct span all = {};
+	struct dpuscope_interval all = {};
 
 	dpuscope_for_each_lane(lane, job) {
 		if (lane->direction != direction || !lane->loop->ops)
 			continue;
 		result->bytes += lane->loop->bytes;
 		result->ops += lane->loop->ops;
-		widen(&all, &lane->loop->whole);
+		dpuscope_interval_merge(&all, &lane->loop->whole);
 		dpuscope_histogram_move(&job->flow[direction].run_latency, &lane->loop->latency);
 	}
 	if (dpuscope_job_error(job))

@@ -4,7 +4,6 @@
 #include <linux/pci.h>
 
 #include "internal.h"
-#include "observe/hooks.h"
 #include "owner.h"
 
 static int check_access(struct dpuscope_device *dev, const void *owner, struct dpuscope_error *err)
@@ -174,7 +173,7 @@ static int check_alloc(struct dpuscope_device *dev, const struct dpuscope_buffer
 		return dpuscope_error_set(err, -EINVAL, "unknown buffer flags %#x", p->flags);
 	if (!memchr(p->addr, 0, sizeof(p->addr)) || p->port > U16_MAX)
 		return dpuscope_error_set(err, -EINVAL, "the address or the port is out of range");
-	if ((p->addr[0] || p->port) && !dev->engine->needs_agent)
+	if ((p->addr[0] || p->port) && !(dev->engine->flags & DPUSCOPE_ENGINE_LISTENS))
 		return dpuscope_error_set(err, -EINVAL, "engine %s takes no address or port",
 					  dev->engine->name);
 	if ((p->flags & DPUSCOPE_BUFFER_NODE) &&
@@ -202,7 +201,8 @@ static int alloc_locked(struct dpuscope_device *dev, const void *owner,
 				     err);
 	if (IS_ERR(buf))
 		return PTR_ERR(buf);
-	dpuscope_watch_owner(dev);
+	if (dev->watcher)
+		dev->watcher->buffer_made(dev);
 	set_buffer(dev, owner, buf, p->flags & DPUSCOPE_BUFFER_RECEIVE);
 	ret = dev->engine->publish ? dev->engine->publish(dev, p, err) : 0;
 	if (ret) {
@@ -274,31 +274,29 @@ int dpuscope_owner_peer(struct dpuscope_device *dev, const void *owner,
 	if (ret)
 		return ret;
 	*peer = (struct dpuscope_peer){ .timeout_ms = peer->timeout_ms };
-	return leave(dev, dev->engine->needs_agent ? dev->engine->peer_wait(dev, peer, err) : 0);
+	if (dev->engine->flags & DPUSCOPE_ENGINE_AGENT)
+		ret = dev->engine->peer_wait(dev, peer, err);
+	return leave(dev, ret);
 }
 
 int dpuscope_owner_start(struct dpuscope_device *dev, const void *owner,
-			 struct dpuscope_job_start *start, struct dpuscope_error *err)
+			 struct dpuscope_setup *start, struct dpuscope_error *err)
 {
 	return enter_job(dev, owner, false, err) ?:
 	       leave(dev, dpuscope_job_start(dev, start, false, err));
 }
 EXPORT_SYMBOL_IF_TESTED(dpuscope_owner_start);
 
-int dpuscope_owner_run(struct dpuscope_device *dev, const void *owner, struct dpuscope_run *run,
-		       struct dpuscope_error *err)
+int dpuscope_owner_run(struct dpuscope_device *dev, const void *owner,
+		       struct dpuscope_run_figures *run, struct dpuscope_error *err)
 {
-	*run = (struct dpuscope_run){
-		.count = run->count,
-		.flags = run->flags,
-		.reserved = run->reserved,
-	};
+	*run = (struct dpuscope_run_figures){ run->count, run->warmup, run->latency };
 	return enter_job(dev, owner, true, err) ?: leave(dev, dpuscope_job_run(dev->job, run, err));
 }
 EXPORT_SYMBOL_IF_TESTED(dpuscope_owner_run);
 
 int dpuscope_owner_latency(struct dpuscope_device *dev, const void *owner,
-			   struct dpuscope_job_latency *latency, struct dpuscope_error *err)
+			   struct dpuscope_latency_figures *latency, struct dpuscope_error *err)
 {
 	return enter_job(dev, owner, true, err) ?:
 	       leave(dev, dpuscope_job_latency(dev->job, latency, err));
@@ -312,10 +310,10 @@ int dpuscope_owner_end(struct dpuscope_device *dev, const void *owner, struct dp
 EXPORT_SYMBOL_IF_TESTED(dpuscope_owner_end);
 
 int dpuscope_owner_transfer(struct dpuscope_device *dev, const void *owner,
-			    const struct dpuscope_job_params *params,
-			    const struct dpuscope_run *run, struct dpuscope_error *err)
+			    const struct dpuscope_params *params,
+			    const struct dpuscope_run_figures *run, struct dpuscope_error *err)
 {
-	struct dpuscope_job_params whole = *params;
+	struct dpuscope_params whole = *params;
 	int ret = enter_job(dev, owner, false, err);
 
 	if (ret)

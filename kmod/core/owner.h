@@ -26,16 +26,16 @@ void dpuscope_owner_leave(struct dpuscope_device *dev, const void *owner);
 int dpuscope_owner_peer(struct dpuscope_device *dev, const void *owner,
 			struct dpuscope_peer *peer, struct dpuscope_error *err);
 int dpuscope_owner_start(struct dpuscope_device *dev, const void *owner,
-			 struct dpuscope_job_start *start, struct dpuscope_error *err);
-int dpuscope_owner_run(struct dpuscope_device *dev, const void *owner, struct dpuscope_run *run,
-		       struct dpuscope_error *err);
+			 struct dpuscope_setup *start, struct dpuscope_error *err);
+int dpuscope_owner_run(struct dpuscope_device *dev, const void *owner,
+		       struct dpuscope_run_figures *run, struct dpuscope_error *err);
 int dpuscope_owner_latency(struct dpuscope_device *dev, const void *owner,
-			   struct dpuscope_job_latency *latency, struct dpuscope_error *err);
+			   struct dpuscope_latency_figures *latency, struct dpuscope_error *err);
 int dpuscope_owner_end(struct dpuscope_device *dev, const void *owner, struct dpuscope_error *err);
 /* A job of one run, whose results go to the device's outcome. Size 0 is the whole buffer. */
 int dpuscope_owner_transfer(struct dpuscope_device *dev, const void *owner,
-			    const struct dpuscope_job_params *params,
-			    const struct dpuscope_run *run, struct dpuscope_error *err);
+			    const struct dpuscope_params *params,
+			    const struct dpuscope_run_figures *run, struct dpuscope_error *err);
 int dpuscope_owner_received(struct dpuscope_device *dev, const void *owner,
 			    struct dpuscope_received *received, struct dpuscope_error *err);
 

@@ -3,61 +3,56 @@
 #include "internal.h"
 #include "parse.h"
 
-#define KNOWN_FLAGS	(DPUSCOPE_JOB_NO_CHECK | DPUSCOPE_JOB_FILL | DPUSCOPE_JOB_ALLOW_WRITE | \
-			 DPUSCOPE_JOB_ANY_NODE)
-
-static int check_range(struct dpuscope_job *job, const char *what, u64 value, u64 low, u64 high)
-{
-	if (value >= low && value <= high)
-		return 0;
-	return dpuscope_job_fail(job, -EINVAL, "%s %llu is out of range: it may be %llu to %llu",
-				 what, value, low, high);
-}
-
 static int check_ranges(struct dpuscope_job *job)
 {
-	const struct dpuscope_job_params *p = &job->params;
+	const struct dpuscope_params *p = &job->params;
+	const struct dpuscope_field *field;
+	struct dpuscope_error err;
 
-	if (p->flags & ~KNOWN_FLAGS)
-		return dpuscope_job_fail(job, -EINVAL, "unknown job flags %#x", p->flags);
-	return check_range(job, "size", p->size_bytes, 1, DPUSCOPE_MAX_SIZE) ?:
-	       check_range(job, "window", p->window_bytes ?: p->size_bytes, p->size_bytes,
-			   DPUSCOPE_MAX_SIZE) ?:
-	       check_range(job, "offset", p->offset_bytes, 0, DPUSCOPE_MAX_OFFSET) ?:
-	       check_range(job, "depth", p->depth, 1, DPUSCOPE_MAX_DEPTH) ?:
-	       check_range(job, "queues", p->queues, 1, DPUSCOPE_MAX_QUEUES) ?:
-	       check_range(job, "direction", p->direction, 0, DPUSCOPE_BOTH) ?:
-	       check_range(job, "initiator", p->initiator, 0, DPUSCOPE_INITIATOR_HOST) ?:
-	       check_range(job, "op", p->op, 0, DPUSCOPE_OP_WRITE_IMM) ?:
-	       check_range(job, "pattern", p->pattern, 0, DPUSCOPE_PATTERN_RANDOM) ?:
-	       check_range(job, "completion", p->completion, 0, DPUSCOPE_COMPLETION_IRQ);
+	dpuscope_for_each_field(field, dpuscope_param_table)
+		if (dpuscope_check_param(field, dpuscope_field_get(field, p), &err))
+			return dpuscope_job_fail(job, -EINVAL, "%s", err.text);
+	if (p->window_bytes && p->window_bytes < p->size_bytes)
+		return dpuscope_job_fail(job, -EINVAL,
+					 "window %llu is out of range: it may be %llu to %llu",
+					 p->window_bytes, p->size_bytes, DPUSCOPE_MAX_SIZE);
+	return 0;
+}
+
+/* Returns the side that initiates unless the user says otherwise. */
+static u32 usual_initiator(const struct dpuscope_engine *engine)
+{
+	return engine->flags & DPUSCOPE_ENGINE_AGENT ? DPUSCOPE_INITIATOR_DPU :
+						       DPUSCOPE_INITIATOR_HOST;
 }
 
 static int check_engine(struct dpuscope_job *job)
 {
 	const struct dpuscope_engine *engine = job->dev->engine;
+	u32 initiator = job->params.initiator;
 
-	if (!engine->ops_mask)
+	if (engine->flags & DPUSCOPE_ENGINE_SELF_DRIVEN)
 		return dpuscope_job_fail(job, -EOPNOTSUPP,
 					 "with engine %s the device does its own DMA, so the host has nothing to start or time",
 					 engine->name);
 	if (!(engine->ops_mask & BIT(job->params.op)))
 		return dpuscope_job_fail(job, -EOPNOTSUPP, "engine %s has no op %s", engine->name,
 					 dpuscope_op_names[job->params.op]);
-	if (job->params.initiator == DPUSCOPE_INITIATOR_DPU && !engine->needs_agent)
-		return dpuscope_job_fail(job, -EOPNOTSUPP, "with engine %s only the host initiates",
-					 engine->name);
+	if ((initiator == DPUSCOPE_INITIATOR_DPU && !(engine->flags & DPUSCOPE_ENGINE_AGENT)) ||
+	    (initiator == DPUSCOPE_INITIATOR_HOST && !(engine->flags & DPUSCOPE_ENGINE_LANES)))
+		return dpuscope_job_fail(job, -EOPNOTSUPP, "with engine %s only the %s initiates",
+					 engine->name,
+					 initiator == DPUSCOPE_INITIATOR_DPU ? "host" : "DPU");
 	return 0;
 }
 
 static int plan_flow(struct dpuscope_job *job, u32 direction)
 {
-	const struct dpuscope_job_params *p = &job->params;
-	struct dpuscope_flow_info *info = &job->flow[direction].info;
+	const struct dpuscope_params *p = &job->params;
+	struct dpuscope_flow_setup *info = &job->flow[direction].info;
 	u32 source = direction == DPUSCOPE_TO_HOST ? DPUSCOPE_INITIATOR_DPU :
 						     DPUSCOPE_INITIATOR_HOST;
-	u32 usual = job->dev->engine->needs_agent ? DPUSCOPE_INITIATOR_DPU :
-						    DPUSCOPE_INITIATOR_HOST;
+	u32 usual = usual_initiator(job->dev->engine);
 
 	if (p->direction != direction && p->direction != DPUSCOPE_BOTH)
 		return 0;
@@ -74,11 +69,9 @@ static int plan_flow(struct dpuscope_job *job, u32 direction)
 
 int dpuscope_job_plan(struct dpuscope_job *job)
 {
-	struct dpuscope_job_params *p = &job->params;
+	const struct dpuscope_params *p = &job->params;
 	int ret;
 
-	p->depth = p->depth ?: DPUSCOPE_DEFAULT_DEPTH;
-	p->queues = p->queues ?: 1;
 	ret = check_ranges(job) ?: check_engine(job);
 	if (ret)
 		return ret;
@@ -89,6 +82,6 @@ int dpuscope_job_plan(struct dpuscope_job *job)
 		return dpuscope_job_fail(job, -ENOSPC,
 					 "the job needs a buffer of %llu bytes, and this one has %llu",
 					 job->layout.bytes, job->buffer->size);
-	job->checking = !(p->flags & DPUSCOPE_JOB_NO_CHECK);
+	job->checking = p->check;
 	return plan_flow(job, DPUSCOPE_TO_HOST) ?: plan_flow(job, DPUSCOPE_TO_DPU);
 }

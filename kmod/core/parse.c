@@ -5,43 +5,18 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 
+#include "common/number.h"
 #include "parse.h"
 #include "tested.h"
-
-const char *const dpuscope_direction_names[] = { "to-host", "to-dpu", "both", NULL };
-EXPORT_SYMBOL_GPL(dpuscope_direction_names);
-const char *const dpuscope_initiator_names[] = { "default", "dpu", "host", NULL };
-const char *const dpuscope_op_names[] = { "rma", "send", "write-imm", NULL };
-EXPORT_SYMBOL_GPL(dpuscope_op_names);
-const char *const dpuscope_pattern_names[] = { "seq", "random", NULL };
-const char *const dpuscope_completion_names[] = { "poll", "irq", NULL };
-
-/* Moves *@text past the digits. */
-static int take_decimal(const char **text, u64 *value)
-{
-	u32 digit;
-
-	if (!isdigit(**text))
-		return -EINVAL;
-	for (*value = 0; isdigit(**text); ++*text) {
-		digit = **text - '0';
-		if (*value > (U64_MAX - digit) / 10)
-			return -ERANGE;
-		*value = *value * 10 + digit;
-	}
-	return 0;
-}
 
 int dpuscope_parse_u64(const char *what, const char *text, u64 low, u64 high, u64 *value,
 		       struct dpuscope_error *err)
 {
-	const char *rest = text;
-	u64 number = 0;
-	int ret;
+	u64 number;
+	int ret = dpuscope_read_number(text, &number);
 
-	ret = take_decimal(&rest, &number);
-	if (ret == -EINVAL || (!ret && *rest))
-		return dpuscope_error_set(err, -EINVAL, "%s \"%.64s\" is not a whole number", what,
+	if (ret == -EINVAL)
+		return dpuscope_error_set(err, ret, "%s \"%.64s\" is not a whole number", what,
 					  text);
 	if (ret || number < low || number > high)
 		return dpuscope_error_set(err, -ERANGE,
@@ -51,40 +26,21 @@ int dpuscope_parse_u64(const char *what, const char *text, u64 low, u64 high, u6
 	return 0;
 }
 
-/* The power of two that @suffix stands for, or -EINVAL. */
-static int unit_shift(const char *suffix)
-{
-	static const char units[] = "kmgt";
-	const char *unit;
-
-	if (!*suffix || !strcmp(suffix, "B"))
-		return 0;
-	unit = strchr(units, tolower(*suffix));
-	if (!unit || (suffix[1] && strcasecmp(suffix + 1, "ib")))
-		return -EINVAL;
-	return 10 * (unit - units + 1);
-}
-
 int dpuscope_parse_size(const char *what, const char *text, u64 *bytes, struct dpuscope_error *err)
 {
-	const char *rest = text;
-	u64 number = 0;
-	int shift;
+	int ret = dpuscope_read_size(text, bytes);
 
-	shift = take_decimal(&rest, &number) ?: unit_shift(rest);
-	if (shift == -EINVAL)
-		return dpuscope_error_set(err, -EINVAL,
+	if (ret == -EINVAL)
+		return dpuscope_error_set(err, ret,
 					  "%s \"%.64s\" is not a size: give digits, then K, M, G or T for powers of 1024",
 					  what, text);
-	if (shift < 0 || number > U64_MAX >> shift)
-		return dpuscope_error_set(err, -ERANGE, "%s %.64s does not fit in 64 bits", what,
-					  text);
-	*bytes = number << shift;
+	if (ret)
+		return dpuscope_error_set(err, ret, "%s %.64s does not fit in 64 bits", what, text);
 	return 0;
 }
 EXPORT_SYMBOL_IF_TESTED(dpuscope_parse_size);
 
-/* Up to @max_digits of them and then @end, all of which *@text moves past. */
+/* Reads up to @max_digits hexadecimal digits and then @end, and moves *@text past them. */
 static bool take_hex(const char **text, int max_digits, char end, u32 *value)
 {
 	const char *c = *text;
@@ -192,130 +148,120 @@ int dpuscope_parse_buffer(char *line, struct dpuscope_buffer_params *params,
 	return ret;
 }
 
-/* One KEY=VALUE. */
-struct setting {
-	const char *key;
-	char *text;
-	struct dpuscope_error *err;
-};
-
-static int set_choice(const struct setting *s, const char *const *names, u32 *value)
+int dpuscope_check_param(const struct dpuscope_field *field, u64 value, struct dpuscope_error *err)
 {
-	char known[64] = "";
-	size_t len = 0;
-	u32 i;
+	if (dpuscope_field_allows(field, value))
+		return 0;
+	return dpuscope_error_set(err, -EINVAL, "%s %llu is out of range: it may be %llu to %llu",
+				  field->key, value, field->min, dpuscope_field_max(field));
+}
 
-	for (i = 0; names[i]; i++) {
-		if (!strcmp(names[i], s->text)) {
-			*value = i;
+static int parse_choice(const struct dpuscope_field *field, const char *text, u64 *value,
+			struct dpuscope_error *err)
+{
+	char known[128] = "";
+	size_t len = 0;
+
+	for (*value = 0; field->words[*value]; ++*value) {
+		if (!strcmp(field->words[*value], text))
 			return 0;
-		}
-		len += snprintf(known + len, sizeof(known) - len, "%s%s", i ? ", " : "", names[i]);
+		len += scnprintf(known + len, sizeof(known) - len, "%s%s", len ? ", " : "",
+				 field->words[*value]);
 	}
-	return dpuscope_error_set(s->err, -EINVAL, "%s \"%.64s\" is not one of %s", s->key, s->text,
+	return dpuscope_error_set(err, -EINVAL, "%s \"%.64s\" is not one of %s", field->key, text,
 				  known);
 }
 
-static int set_u32(const struct setting *s, u32 low, u32 high, u32 *value)
+static int parse_bytes(const struct dpuscope_field *field, const char *text, u64 *bytes,
+		       struct dpuscope_error *err)
 {
-	u64 wide = 0;
-	int ret = dpuscope_parse_u64(s->key, s->text, low, high, &wide, s->err);
+	int ret = dpuscope_parse_size(field->key, text, bytes, err);
 
-	*value = wide;
-	return ret;
+	if (!ret && !*bytes && field->min)
+		return dpuscope_error_set(err, -ERANGE, "%s must be at least 1 byte", field->key);
+	return ret ?: dpuscope_check_param(field, *bytes, err);
 }
 
-/* @flag is set if the value is @when, and cleared if it is the other of 0 and 1. */
-static int set_flag(const struct setting *s, u32 *flags, u32 flag, u32 when)
+static int set_param(const struct dpuscope_field *field, void *object, const char *text,
+		     struct dpuscope_error *err)
 {
-	u32 value;
-	int ret = set_u32(s, 0, 1, &value);
-
-	*flags = value == when ? *flags | flag : *flags & ~flag;
-	return ret;
-}
-
-static int set_size(const struct setting *s, u64 *bytes)
-{
-	int ret = dpuscope_parse_size(s->key, s->text, bytes, s->err);
-
-	if (!ret && !*bytes)
-		return dpuscope_error_set(s->err, -ERANGE, "%s must be at least 1 byte", s->key);
-	return ret;
-}
-
-static int set_consent(const struct setting *s, struct dpuscope_job_params *p)
-{
-	char *count = strchr(s->text, ':');
-
-	if (!count)
-		return dpuscope_error_set(s->err, -EINVAL, "%s needs the blocks, as FIRST:COUNT",
-					  s->key);
-	*count++ = '\0';
-	p->flags |= DPUSCOPE_JOB_ALLOW_WRITE;
-	return dpuscope_parse_u64("first block", s->text, 0, U64_MAX, &p->first_block, s->err) ?:
-	       dpuscope_parse_u64("block count", count, 1, U64_MAX, &p->write_blocks, s->err);
-}
-
-static int apply(const struct setting *s, struct dpuscope_job_params *p, struct dpuscope_run *run)
-{
-	if (!strcmp(s->key, "size"))
-		return set_size(s, &p->size_bytes);
-	if (!strcmp(s->key, "window"))
-		return set_size(s, &p->window_bytes);
-	if (!strcmp(s->key, "offset"))
-		return dpuscope_parse_size(s->key, s->text, &p->offset_bytes, s->err);
-	if (!strcmp(s->key, "count"))
-		return dpuscope_parse_u64(s->key, s->text, 1, U64_MAX, &run->count, s->err);
-	if (!strcmp(s->key, "depth"))
-		return set_u32(s, 1, DPUSCOPE_MAX_DEPTH, &p->depth);
-	if (!strcmp(s->key, "queues"))
-		return set_u32(s, 1, DPUSCOPE_MAX_QUEUES, &p->queues);
-	if (!strcmp(s->key, "initiator"))
-		return set_choice(s, dpuscope_initiator_names, &p->initiator);
-	if (!strcmp(s->key, "op"))
-		return set_choice(s, dpuscope_op_names, &p->op);
-	if (!strcmp(s->key, "pattern"))
-		return set_choice(s, dpuscope_pattern_names, &p->pattern);
-	if (!strcmp(s->key, "completion"))
-		return set_choice(s, dpuscope_completion_names, &p->completion);
-	if (!strcmp(s->key, "latency"))
-		return set_flag(s, &run->flags, DPUSCOPE_RUN_LATENCY, 1);
-	if (!strcmp(s->key, "check"))
-		return set_flag(s, &p->flags, DPUSCOPE_JOB_NO_CHECK, 0);
-	if (!strcmp(s->key, "fill"))
-		return set_flag(s, &p->flags, DPUSCOPE_JOB_FILL, 1);
-	if (!strcmp(s->key, "first_block"))
-		return dpuscope_parse_u64(s->key, s->text, 0, U64_MAX, &p->first_block, s->err);
-	if (!strcmp(s->key, "allow_write"))
-		return set_consent(s, p);
-	return dpuscope_error_set(s->err, -EINVAL, "there is no key \"%.64s\"", s->key);
-}
-
-int dpuscope_parse_transfer(char *line, struct dpuscope_job_params *params,
-			    struct dpuscope_run *run, struct dpuscope_error *err)
-{
-	struct setting s = { "direction", dpuscope_parse_word(&line) ?: line, err };
-	u32 starts = 0;
-	char *word;
+	u64 value = 0;
 	int ret;
 
-	memset(params, 0, sizeof(*params));
-	*run = (struct dpuscope_run){ .count = 1, .flags = DPUSCOPE_RUN_LATENCY };
+	if (field->type == DPUSCOPE_FIELD_CHOICE)
+		ret = parse_choice(field, text, &value, err);
+	else if (field->type == DPUSCOPE_FIELD_SIZE)
+		ret = parse_bytes(field, text, &value, err);
+	else
+		ret = dpuscope_parse_u64(field->key, text, field->min, dpuscope_field_max(field),
+					 &value, err);
+	dpuscope_field_set(field, object, value);
+	return ret;
+}
 
-	ret = set_choice(&s, dpuscope_direction_names, &params->direction);
-	while (!ret && (word = dpuscope_parse_word(&line))) {
-		s.key = word;
-		s.text = strchr(word, '=');
-		if (!s.text)
-			return dpuscope_error_set(err, -EINVAL, "\"%.64s\" is not KEY=VALUE", word);
-		*s.text++ = '\0';
+static const struct dpuscope_field *find_key(const struct dpuscope_field *table, const char *key)
+{
+	const struct dpuscope_field *field;
+
+	dpuscope_for_each_field(field, table)
+		if (!(field->flags & DPUSCOPE_FIELD_NO_KEY) && !strcmp(field->key, key))
+			return field;
+	return NULL;
+}
+
+/* allow_write=FIRST:COUNT sets two parameters, so that consent always names its blocks. */
+static int set_consent(char *text, struct dpuscope_params *p, struct dpuscope_error *err)
+{
+	const char *first = strsep(&text, ":");
+
+	if (!text)
+		return dpuscope_error_set(err, -EINVAL,
+					  "allow_write needs the blocks, as FIRST:COUNT");
+	return dpuscope_parse_u64("first block", first, 0, U64_MAX, &p->first_block, err) ?:
+	       dpuscope_parse_u64("block count", text, 1, U64_MAX, &p->write_blocks, err);
+}
+
+static int set_key(const char *key, char *text, struct dpuscope_params *params,
+		   struct dpuscope_run_figures *run, struct dpuscope_error *err)
+{
+	const struct dpuscope_field *of_job = find_key(dpuscope_call_setup.params, key);
+	const struct dpuscope_field *of_run = find_key(dpuscope_call_run.params, key);
+
+	if (of_job)
+		return set_param(of_job, params, text, err);
+	if (of_run)
+		return set_param(of_run, run, text, err);
+	if (!strcmp(key, "allow_write"))
+		return set_consent(text, params, err);
+	return dpuscope_error_set(err, -EINVAL, "there is no key \"%.64s\"", key);
+}
+
+int dpuscope_parse_transfer(char *line, struct dpuscope_params *params,
+			    struct dpuscope_run_figures *run, struct dpuscope_error *err)
+{
+	char *text = dpuscope_parse_word(&line);
+	const char *key;
+	u32 starts = 0;
+	int ret;
+
+	*params = dpuscope_default_params();
+	memset(run, 0, sizeof(*run));
+	dpuscope_fields_reset(dpuscope_call_run.params, run);
+	/* There is no later call that could ask for the latency, so the run measures it. */
+	run->latency = 1;
+
+	ret = set_param(dpuscope_field_find(dpuscope_param_table, "direction"), params, text ?: "",
+			err);
+	while (!ret && (text = dpuscope_parse_word(&line))) {
+		key = strsep(&text, "=");
+		if (!text)
+			return dpuscope_error_set(err, -EINVAL, "\"%.64s\" is not KEY=VALUE", key);
 		/* A second start would move the blocks that the user agreed to lose. */
-		starts += !strcmp(word, "first_block") || !strcmp(word, "allow_write");
+		starts += !strcmp(key, "first_block") || !strcmp(key, "allow_write");
 		if (starts > 1)
 			return dpuscope_error_set(err, -EINVAL,
 						  "give only one first_block or allow_write");
-		ret = apply(&s, params, run);
+		ret = set_key(key, text, params, run, err);
 	}
 	return ret;
 }

@@ -7,18 +7,11 @@
 #ifndef DPUSCOPE_PARSE_H
 #define DPUSCOPE_PARSE_H
 
+#include "common/calls.h"
 #include "error.h"
-#include "uapi/dpuscope_ioctl.h"
 
 /* The longest line that a debugfs file takes. */
 #define DPUSCOPE_MAX_LINE	511
-
-/* By their enums in uapi/dpuscope.h, and ended by NULL. */
-extern const char *const dpuscope_direction_names[];
-extern const char *const dpuscope_initiator_names[];
-extern const char *const dpuscope_op_names[];
-extern const char *const dpuscope_pattern_names[];
-extern const char *const dpuscope_completion_names[];
 
 struct dpuscope_bdf {
 	u32 domain;
@@ -54,8 +47,11 @@ int dpuscope_parse_bind(char *line, struct dpuscope_bind_line *bind, struct dpus
 int dpuscope_parse_buffer(char *line, struct dpuscope_buffer_params *params,
 			  struct dpuscope_error *err);
 
+/* Returns -EINVAL, and names the range, if parameter @field cannot have @value. */
+int dpuscope_check_param(const struct dpuscope_field *field, u64 value, struct dpuscope_error *err);
+
 /* DIRECTION [KEY=VALUE]... A size that is not given is left 0. */
-int dpuscope_parse_transfer(char *line, struct dpuscope_job_params *params,
-			    struct dpuscope_run *run, struct dpuscope_error *err);
+int dpuscope_parse_transfer(char *line, struct dpuscope_params *params,
+			    struct dpuscope_run_figures *run, struct dpuscope_error *err);
 
 #endif

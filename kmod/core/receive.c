@@ -33,13 +33,14 @@ EXPORT_SYMBOL_GPL(dpuscope_device_offer);
 /* Returns whether another sender may be waiting. */
 static bool receive_one(struct dpuscope_device *dev)
 {
-	static const struct dpuscope_run run = { .count = 1 };
-	struct dpuscope_job_params params = { .direction = DPUSCOPE_TO_HOST };
+	static const struct dpuscope_run_figures run = { .count = 1 };
+	struct dpuscope_params params = dpuscope_default_params();
 	struct dpuscope_error err;
 	int ret = -ENOENT;
 
 	mutex_lock(&dev->work_lock);
 	if (dpuscope_device_receiving(dev) && !dev->job && !dev->stuck) {
+		params.direction = DPUSCOPE_TO_HOST;
 		params.size_bytes = dev->buffer->size;
 		ret = dpuscope_job_once(dev, &params, &run, true, &err);
 	}

@@ -3,10 +3,6 @@
 #include <linux/ktime.h>
 
 #include "internal.h"
-#include "observe/hooks.h"
-#include "parse.h"
-
-#define KNOWN_FLAGS	(DPUSCOPE_RUN_WARMUP | DPUSCOPE_RUN_LATENCY)
 
 static u64 run_bytes(const struct dpuscope_job *job)
 {
@@ -20,7 +16,7 @@ static bool host_initiates(const struct dpuscope_job *job, u32 direction)
 
 bool dpuscope_job_progress(struct dpuscope_job *job, u32 direction, u64 bytes, u64 ops, u64 errors)
 {
-	struct dpuscope_flow_result *seen = &job->reported[direction];
+	struct dpuscope_flow_figures *seen = &job->reported[direction];
 	unsigned long flags;
 	bool sane;
 
@@ -76,7 +72,7 @@ static int prepare(struct dpuscope_job *job)
 
 static void collect(struct dpuscope_job *job, u32 direction)
 {
-	struct dpuscope_flow_result *result = &job->run.flow[direction];
+	struct dpuscope_flow_figures *result = &job->run.flow[direction];
 	struct dpuscope_lane *lane;
 	u64 errors = 0;
 
@@ -105,7 +101,7 @@ static int move(struct dpuscope_job *job)
 
 	dpuscope_device_set_busy(job->dev, true);
 	ret = engine->run_start ? engine->run_start(job) : 0;
-	ret = ret ?: dpuscope_crew_run(job);
+	ret = ret ?: dpuscope_workers_run(job);
 	if (!ret && engine->run_finish)
 		ret = engine->run_finish(job);
 	dpuscope_device_set_busy(job->dev, false);
@@ -118,7 +114,7 @@ static int move(struct dpuscope_job *job)
 /* Whatever an engine or a peer gets wrong, it must not come out as a rate. */
 static int check_figures(struct dpuscope_job *job)
 {
-	const struct dpuscope_flow_result *result;
+	const struct dpuscope_flow_figures *result;
 	u32 direction;
 
 	dpuscope_for_each_flow(direction, job) {
@@ -139,11 +135,11 @@ static int check_figures(struct dpuscope_job *job)
 /* The slower direction's, or 0 if the run did not time its transfers. */
 static u64 run_p99_ns(const struct dpuscope_job *job)
 {
-	struct dpuscope_latency latency;
+	struct dpuscope_percentiles latency;
 	u32 direction;
 	u64 p99_ns = 0;
 
-	if (!job->timing || (job->run.flags & DPUSCOPE_RUN_WARMUP) || dpuscope_job_error(job))
+	if (!job->timing || job->run.warmup || dpuscope_job_error(job))
 		return 0;
 	dpuscope_for_each_flow(direction, job) {
 		if (job->flow[direction].early_completion)
@@ -159,7 +155,7 @@ static void keep_latency(struct dpuscope_job *job)
 	struct dpuscope_flow *flow;
 	u32 direction;
 
-	if (job->run.flags & DPUSCOPE_RUN_WARMUP)
+	if (job->run.warmup)
 		return;
 	job->untimed_runs |= !job->timing;
 	dpuscope_for_each_flow(direction, job) {
@@ -169,28 +165,27 @@ static void keep_latency(struct dpuscope_job *job)
 	}
 }
 
-static void reset(struct dpuscope_job *job, const struct dpuscope_run *run)
+static void reset(struct dpuscope_job *job, const struct dpuscope_run_figures *run)
 {
 	u32 direction;
 
 	spin_lock_irq(&job->report_lock);
-	job->run = (struct dpuscope_run){ .count = run->count, .flags = run->flags };
+	job->run = *run;
 	memset(job->reported, 0, sizeof(job->reported));
 	spin_unlock_irq(&job->report_lock);
 
-	job->timing = (run->flags & DPUSCOPE_RUN_LATENCY) || timing_is_free(job);
+	job->timing = run->latency || timing_is_free(job);
 	dpuscope_for_each_flow(direction, job)
 		if (job->flow[direction].run_latency.samples)
 			memset(&job->flow[direction].run_latency, 0,
 			       sizeof(struct dpuscope_histogram));
 }
 
-int dpuscope_run_check(const struct dpuscope_run *run, u64 size_bytes, struct dpuscope_error *err)
+int dpuscope_run_check(const struct dpuscope_run_figures *run, u64 size_bytes,
+		       struct dpuscope_error *err)
 {
 	u64 max_count = S64_MAX / size_bytes;
 
-	if ((run->flags & ~KNOWN_FLAGS) || run->reserved)
-		return dpuscope_error_set(err, -EINVAL, "unknown run flags %#x", run->flags);
 	if (!run->count || run->count > max_count)
 		return dpuscope_error_set(err, -EINVAL,
 					  "count %llu is out of range: at this size it may be 1 to %llu",
@@ -198,7 +193,8 @@ int dpuscope_run_check(const struct dpuscope_run *run, u64 size_bytes, struct dp
 	return 0;
 }
 
-int dpuscope_job_run(struct dpuscope_job *job, struct dpuscope_run *run, struct dpuscope_error *err)
+int dpuscope_job_run(struct dpuscope_job *job, struct dpuscope_run_figures *run,
+		     struct dpuscope_error *err)
 {
 	int ret;
 
@@ -211,7 +207,8 @@ int dpuscope_job_run(struct dpuscope_job *job, struct dpuscope_run *run, struct 
 
 	reset(job, run);
 	ret = prepare(job) ?: move(job) ?: check_figures(job);
-	dpuscope_watch_run(job, run_p99_ns(job));
+	if (job->dev->watcher)
+		job->dev->watcher->run_ended(job, run_p99_ns(job));
 	if (!ret) {
 		sync_buffer(job, dpuscope_buffer_sync_for_cpu);
 		ret = dpuscope_check_verify(job);

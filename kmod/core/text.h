@@ -4,6 +4,8 @@
 #define DPUSCOPE_TEXT_H
 
 #include <linux/compiler.h>
+#include <linux/ctype.h>
+#include <linux/string.h>
 #include <linux/types.h>
 
 /* Starts as all zero. If memory runs out, @failed is set and appending stops. */
@@ -21,5 +23,11 @@ void dpuscope_text_printf(struct dpuscope_text *text, const char *fmt, ...);
 /* Appends @string in quotes, as JSON. */
 void dpuscope_text_quote(struct dpuscope_text *text, const char *string);
 void dpuscope_text_free(struct dpuscope_text *text);
+
+/* Returns whether a counter's label may contain @c. */
+static inline bool dpuscope_label_may_have(char c)
+{
+	return isascii(c) && (isalnum(c) || strchr("_-.:/", c));
+}
 
 #endif

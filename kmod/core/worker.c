@@ -9,19 +9,22 @@
 
 #include "internal.h"
 
+/* A worker polls its lanes this often even if the device loses an interrupt. */
+#define MAX_SLEEP_NS	((u64)NSEC_PER_SEC)
+
 /**
- * struct dpuscope_worker - a thread and its lanes
- * @job: its job
- * @task: referenced
- * @cpus: where it runs
- * @wait: for @go, for @woken and for the end
- * @go: set to start a run; the worker clears it
- * @woken: a lane has something to reap
+ * struct dpuscope_worker - a thread and the lanes that it steps
+ * @job: the job that it works for
+ * @task: the thread, to which this holds a reference
+ * @cpus: the CPUs on which it may run
+ * @wait: where it sleeps until @go or @woken is set, or it is stopped
+ * @go: set to start a run, and cleared by the worker
+ * @woken: one of its lanes has something to reap
  * @sleeps: it waits for interrupts, and does not poll
- * @posts: its lanes are not mere targets
- * @cpu_ns: used in the last run
- * @nr_lanes: how many it has
- * @lanes: which
+ * @posts: its lanes post requests, which those of a target do not
+ * @cpu_ns: the CPU time that it used in the last run
+ * @nr_lanes: the length of @lanes
+ * @lanes: its lanes, with those that have finished the run at the end
  */
 struct dpuscope_worker {
 	struct dpuscope_job *job;
@@ -38,21 +41,21 @@ struct dpuscope_worker {
 };
 
 /**
- * struct dpuscope_crew - a job's workers
- * @running: those that have yet to finish the run
- * @arriving: those that post, and have yet to reach the start line
- * @nr_posting: the first so many post; one more may serve all the targets
- * @nr: how many in all
- * @cpus: those that the job may use
- * @workers: which
+ * struct dpuscope_workers - a job's workers
+ * @running: how many have not finished the current run
+ * @arriving: how many of those that post are not yet ready to start it
+ * @nr_posting: how many post. They come first, and one more may serve all the targets
+ * @nr: the length of @each
+ * @cpus: the CPUs that the job may use
+ * @each: the workers
  */
-struct dpuscope_crew {
+struct dpuscope_workers {
 	atomic_t running;
 	atomic_t arriving;
 	u32 nr_posting;
 	u32 nr;
 	struct cpumask cpus;
-	struct dpuscope_worker workers[];
+	struct dpuscope_worker each[];
 };
 
 void dpuscope_lane_wake(struct dpuscope_lane *lane)
@@ -68,57 +71,64 @@ const struct cpumask *dpuscope_lane_cpus(const struct dpuscope_lane *lane)
 }
 EXPORT_SYMBOL_GPL(dpuscope_lane_cpus);
 
-/* The lanes from @nr on are done. */
-static void doze(struct dpuscope_worker *worker, u32 nr)
+/* Sleeps until one of the first @nr lanes has a completion, but not past @due_ns. */
+static void sleep_until_due(struct dpuscope_worker *worker, u32 nr, u64 due_ns)
 {
 	struct dpuscope_job *job = worker->job;
 	bool pending = false;
+	u64 now_ns;
 	u32 i;
 
 	/* The flag is clear before any lane is armed, so no wake is missed. */
 	smp_store_mb(worker->woken, false);
 	for (i = 0; i < nr; i++)
 		pending |= job->dev->engine->arm(worker->lanes[i]);
-	if (!pending)
-		wait_event_idle_timeout(worker->wait,
-					READ_ONCE(worker->woken) || dpuscope_job_error(job), HZ);
+	now_ns = ktime_get_ns();
+	if (pending || due_ns <= now_ns)
+		return;
+	/* A kernel thread gets no signals. This form of wait adds nothing to the load average. */
+	wait_event_interruptible_hrtimeout(worker->wait,
+					   READ_ONCE(worker->woken) || dpuscope_job_error(job),
+					   ns_to_ktime(min(due_ns - now_ns, MAX_SLEEP_NS)));
 }
 
 static void step_lanes(struct dpuscope_worker *worker)
 {
 	struct dpuscope_job *job = worker->job;
 	u32 nr = worker->nr_lanes, i;
+	u64 due_ns;
 	bool moved;
 
 	while (nr && !dpuscope_job_error(job)) {
 		moved = false;
+		due_ns = DPUSCOPE_NEVER;
 		for (i = 0; i < nr; i++) {
-			switch (dpuscope_loop_step(worker->lanes[i])) {
-			case DPUSCOPE_LOOP_DONE:
+			switch (dpuscope_loop_step(worker->lanes[i], &due_ns)) {
+			case DPUSCOPE_STEP_DONE:
 				nr--;
 				swap(worker->lanes[i], worker->lanes[nr]);
 				fallthrough;
-			case DPUSCOPE_LOOP_MOVED:
+			case DPUSCOPE_STEP_MOVED:
 				moved = true;
 				break;
-			case DPUSCOPE_LOOP_IDLE:
+			case DPUSCOPE_STEP_WAITING:
 				break;
 			}
 		}
 		if (!moved && worker->sleeps)
-			doze(worker, nr);
+			sleep_until_due(worker, nr, due_ns);
 		if (!moved || need_resched())
 			cond_resched();
 	}
 }
 
 /* Threads wake at different times, and that must not count as transfer time. */
-static void line_up(struct dpuscope_worker *worker)
+static void wait_for_the_others(struct dpuscope_worker *worker)
 {
-	struct dpuscope_crew *crew = worker->job->crew;
+	struct dpuscope_workers *all = worker->job->workers;
 
-	atomic_dec(&crew->arriving);
-	while (atomic_read(&crew->arriving) && !dpuscope_job_error(worker->job)) {
+	atomic_dec(&all->arriving);
+	while (atomic_read(&all->arriving) && !dpuscope_job_error(worker->job)) {
 		cpu_relax();
 		cond_resched();
 	}
@@ -137,10 +147,10 @@ static int work(void *arg)
 	struct dpuscope_job *job = worker->job;
 	u64 start_ns;
 
-	/* Not bound: it moves on if its CPU goes offline, and stays put if that has happened. */
+	/* Unlike a bound thread, this one keeps running elsewhere if its CPUs go offline. */
 	set_cpus_allowed_ptr(current, worker->cpus);
 	for (;;) {
-		/* Pairs with the release in dpuscope_crew_run(). */
+		/* Pairs with the release in dpuscope_workers_run(). */
 		wait_event_idle(worker->wait, smp_load_acquire(&worker->go) ||
 				kthread_should_stop());
 		if (kthread_should_stop())
@@ -149,58 +159,58 @@ static int work(void *arg)
 
 		start_ns = current->se.sum_exec_runtime;
 		if (worker->posts)
-			line_up(worker);
+			wait_for_the_others(worker);
 		step_lanes(worker);
 		worker->cpu_ns = cpu_time_ns() - start_ns;
-		if (atomic_dec_and_test(&job->crew->running))
+		if (atomic_dec_and_test(&job->workers->running))
 			wake_up_all(&job->dev->wait);
 	}
 }
 
-static bool crew_rests(void *arg)
+static bool all_finished(void *arg)
 {
-	struct dpuscope_crew *crew = arg;
+	struct dpuscope_workers *all = arg;
 
-	return !atomic_read_acquire(&crew->running);
+	return !atomic_read_acquire(&all->running);
 }
 
-int dpuscope_crew_run(struct dpuscope_job *job)
+int dpuscope_workers_run(struct dpuscope_job *job)
 {
-	struct dpuscope_crew *crew = job->crew;
+	struct dpuscope_workers *all = job->workers;
 	u32 i;
 
-	atomic_set(&crew->running, crew->nr);
-	atomic_set(&crew->arriving, crew->nr_posting);
-	for (i = crew->nr; i--;) {
-		/* The worker must see its lanes rewound. */
-		smp_store_release(&crew->workers[i].go, true);
-		wake_up(&crew->workers[i].wait);
+	atomic_set(&all->running, all->nr);
+	atomic_set(&all->arriving, all->nr_posting);
+	for (i = all->nr; i--;) {
+		/* The worker must see its lanes as dpuscope_loop_begin() left them. */
+		smp_store_release(&all->each[i].go, true);
+		wake_up(&all->each[i].wait);
 	}
 
-	if (dpuscope_job_wait(job, crew_rests, crew, 0)) {
+	if (dpuscope_job_wait(job, all_finished, all, 0)) {
 		/* Each worker looks for a failure after every step, so this is short. */
-		for (i = 0; i < crew->nr; i++)
-			wake_up(&crew->workers[i].wait);
-		wait_event(job->dev->wait, crew_rests(crew));
+		for (i = 0; i < all->nr; i++)
+			wake_up(&all->each[i].wait);
+		wait_event(job->dev->wait, all_finished(all));
 	}
-	for (i = 0; i < crew->nr; i++)
-		job->run.host_cpu_ns += crew->workers[i].cpu_ns;
+	for (i = 0; i < all->nr; i++)
+		job->run.host_cpu_ns += all->each[i].cpu_ns;
 	return dpuscope_job_error(job);
 }
 
-/* The caller's CPUs, so that taskset and cpusets hold, and of those the device's. */
+/* Takes the caller's CPUs, so that taskset and cpusets apply, and prefers the device's node. */
 static void choose_cpus(const struct dpuscope_job *job, struct cpumask *cpus)
 {
 	int node = dev_to_node(&job->dev->pdev->dev);
 
 	if (!cpumask_and(cpus, current->cpus_ptr, cpu_active_mask))
 		cpumask_copy(cpus, cpu_possible_mask);
-	if (node != NUMA_NO_NODE && !(job->params.flags & DPUSCOPE_JOB_ANY_NODE) &&
+	if (node != NUMA_NO_NODE && !job->params.any_node &&
 	    cpumask_intersects(cpus, cpumask_of_node(node)))
 		cpumask_and(cpus, cpus, cpumask_of_node(node));
 }
 
-/* Turns are counted across all jobs, so that two devices' workers do not pile up. */
+/* Turns are counted across all jobs, so that two devices' workers get different CPUs. */
 static unsigned int next_cpu(const struct cpumask *cpus, unsigned int turn)
 {
 	unsigned int cpu = cpumask_first(cpus);
@@ -213,17 +223,17 @@ static unsigned int next_cpu(const struct cpumask *cpus, unsigned int turn)
 static int start_workers(struct dpuscope_job *job)
 {
 	static atomic_t turns;
-	struct dpuscope_crew *crew = job->crew;
-	unsigned int turn = atomic_fetch_add(crew->nr_posting, &turns);
+	struct dpuscope_workers *all = job->workers;
+	unsigned int turn = atomic_fetch_add(all->nr_posting, &turns);
 	struct dpuscope_worker *worker;
 	struct task_struct *task;
 	u32 i;
 
-	for (i = 0; i < crew->nr; i++) {
-		worker = &crew->workers[i];
+	for (i = 0; i < all->nr; i++) {
+		worker = &all->each[i];
 		/* The scheduler finds a lone thread an idle CPU better than we could. */
-		worker->cpus = worker->posts && crew->nr_posting > 1 ?
-			       cpumask_of(next_cpu(&crew->cpus, turn + i)) : &crew->cpus;
+		worker->cpus = worker->posts && all->nr_posting > 1 ?
+			       cpumask_of(next_cpu(&all->cpus, turn + i)) : &all->cpus;
 		task = kthread_create_on_node(work, worker, job->buffer->node, "dpuscope%u/%u",
 					      job->dev->index, i);
 		if (IS_ERR(task))
@@ -237,54 +247,54 @@ static int start_workers(struct dpuscope_job *job)
 
 static void share_lanes(struct dpuscope_job *job)
 {
-	struct dpuscope_crew *crew = job->crew;
+	struct dpuscope_workers *all = job->workers;
 	struct dpuscope_worker *worker;
 	struct dpuscope_lane *lane;
 	u32 posting = 0;
 
 	dpuscope_for_each_lane(lane, job) {
 		if (lane->role == DPUSCOPE_ROLE_TARGET)
-			worker = &crew->workers[crew->nr_posting];
+			worker = &all->each[all->nr_posting];
 		else
-			worker = &crew->workers[posting++ % crew->nr_posting];
+			worker = &all->each[posting++ % all->nr_posting];
 		if (!worker->nr_lanes) {
 			init_waitqueue_head(&worker->wait);
 			worker->job = job;
 			worker->posts = lane->role != DPUSCOPE_ROLE_TARGET;
 			worker->sleeps = !worker->posts ||
 					 job->params.completion == DPUSCOPE_COMPLETION_IRQ;
-			crew->nr++;
+			all->nr++;
 		}
 		worker->lanes[worker->nr_lanes++] = lane;
 		lane->worker = worker;
 	}
 }
 
-int dpuscope_crew_create(struct dpuscope_job *job)
+int dpuscope_workers_create(struct dpuscope_job *job)
 {
-	struct dpuscope_crew *crew;
+	struct dpuscope_workers *all;
 	struct dpuscope_lane *lane;
 
-	crew = kvzalloc(struct_size(crew, workers, job->nr_lanes), GFP_KERNEL);
-	if (!crew)
+	all = kvzalloc(struct_size(all, each, job->nr_lanes), GFP_KERNEL);
+	if (!all)
 		return dpuscope_job_fail(job, -ENOMEM, "not enough memory for the job's threads");
-	job->crew = crew;
+	job->workers = all;
 
-	choose_cpus(job, &crew->cpus);
+	choose_cpus(job, &all->cpus);
 	dpuscope_for_each_lane(lane, job)
-		crew->nr_posting += lane->role != DPUSCOPE_ROLE_TARGET;
-	crew->nr_posting = min(crew->nr_posting, cpumask_weight(&crew->cpus));
+		all->nr_posting += lane->role != DPUSCOPE_ROLE_TARGET;
+	all->nr_posting = min(all->nr_posting, cpumask_weight(&all->cpus));
 	share_lanes(job);
 	return start_workers(job);
 }
 
-void dpuscope_crew_stop(struct dpuscope_job *job)
+void dpuscope_workers_stop(struct dpuscope_job *job)
 {
 	struct task_struct *task;
 	u32 i;
 
-	for (i = 0; i < dpuscope_crew_size(job); i++) {
-		task = job->crew->workers[i].task;
+	for (i = 0; i < dpuscope_workers_count(job); i++) {
+		task = job->workers->each[i].task;
 		if (task) {
 			kthread_stop(task);
 			put_task_struct(task);
@@ -292,12 +302,12 @@ void dpuscope_crew_stop(struct dpuscope_job *job)
 	}
 }
 
-void dpuscope_crew_free(struct dpuscope_job *job)
+void dpuscope_workers_free(struct dpuscope_job *job)
 {
-	kvfree(job->crew);
+	kvfree(job->workers);
 }
 
-u32 dpuscope_crew_size(const struct dpuscope_job *job)
+u32 dpuscope_workers_count(const struct dpuscope_job *job)
 {
-	return job->crew ? job->crew->nr : 0;
+	return job->workers ? job->workers->nr : 0;
 }

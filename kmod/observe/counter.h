@@ -4,7 +4,7 @@
 #define DPUSCOPE_COUNTER_H
 
 #include "slot.h"
-#include "source.h"
+#include "core/source.h"
 
 #define DPUSCOPE_NR_MEANINGS	4
 #define DPUSCOPE_NR_TOTALS	6
@@ -55,11 +55,9 @@ extern const struct dpuscope_source dpuscope_netdev_source;
 extern const struct dpuscope_source dpuscope_observer_source;
 extern const struct dpuscope_source dpuscope_perf_source;
 
-/* NULL without memory. Closing NULL does nothing. */
-struct dpuscope_reader *dpuscope_reader_open(struct dpuscope_device *dev,
-					     enum dpuscope_source_kind kind);
-void dpuscope_reader_close(struct dpuscope_reader *reader);
-int dpuscope_reader_start(struct dpuscope_reader *reader, struct dpuscope_error *err);
+/* Registers the sources that are part of dpuscope.ko. */
+void dpuscope_counters_init(void);
+
 /* Returns reader->valid. */
 bool dpuscope_reader_read(struct dpuscope_reader *reader);
 

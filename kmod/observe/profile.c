@@ -5,7 +5,6 @@
  */
 #include <linux/sched.h>
 
-#include "core/parse.h"
 #include "watch.h"
 
 #define NR_APIS	(DPUSCOPE_NR_ENGINE_APIS + DPUSCOPE_NR_MAP_DIRECTIONS)
@@ -65,7 +64,7 @@ static bool replay(const struct dpuscope_job *job, u32 direction, struct dpuscop
 void dpuscope_profile_add_run(struct dpuscope_profile *profile, const struct dpuscope_job *job,
 			      u32 direction)
 {
-	const struct dpuscope_flow_result *result = &job->run.flow[direction];
+	const struct dpuscope_flow_figures *result = &job->run.flow[direction];
 	struct dpuscope_cell *cells = profile->cells[api_of(job, direction)];
 	struct dpuscope_tally buckets[DPUSCOPE_NR_BUCKETS] = {};
 	u64 size = job->params.size_bytes;

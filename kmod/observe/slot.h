@@ -3,9 +3,6 @@
 #ifndef DPUSCOPE_SLOT_H
 #define DPUSCOPE_SLOT_H
 
-#include <linux/ctype.h>
-#include <linux/string.h>
-
 #include "core/error.h"
 #include "core/text.h"
 #include "uapi/dpuscope_netlink.h"
@@ -27,11 +24,6 @@ struct dpuscope_slot {
 	u64 perf_config[3];
 	char perf_cpus[DPUSCOPE_CPU_LIST_LEN];
 };
-
-static inline bool dpuscope_label_may_have(char c)
-{
-	return isascii(c) && (isalnum(c) || strchr("_-.:/", c));
-}
 
 /* These refuse a text that is too long. */
 int dpuscope_slot_set_name(struct dpuscope_slot *slot, const char *name,

@@ -8,8 +8,8 @@
 
 #include <linux/tracepoint.h>
 
+#include "common/released.h"
 #include "core/job.h"
-#include "core/parse.h"
 #include "observe/sample.h"
 
 #define DPUSCOPE_TRACE_DEV_LEN	20
@@ -65,7 +65,7 @@ TRACE_EVENT(dpuscope_sample,
 /* One direction of a run, logged once it has ended and before it is checked. */
 TRACE_EVENT(dpuscope_run,
 	    TP_PROTO(const struct dpuscope_job *job, u32 direction,
-		     const struct dpuscope_flow_result *result),
+		     const struct dpuscope_flow_figures *result),
 	    TP_ARGS(job, direction, result),
 	    TP_STRUCT__entry(__field(u64, run)
 			     __field(u64, size_bytes)
@@ -87,7 +87,7 @@ TRACE_EVENT(dpuscope_run,
 			   __entry->ops = result->ops;
 			   __entry->errors = result->errors;
 			   __entry->time_ns = result->time_ns;
-			   __entry->flags = job->run.flags;
+			   __entry->flags = dpuscope_run_flags(&job->run);
 			   __entry->error = dpuscope_job_error(job);
 			   strscpy_pad(__entry->dev, dpuscope_device_name(job->dev),
 				       DPUSCOPE_TRACE_DEV_LEN);

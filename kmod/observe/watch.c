@@ -2,9 +2,56 @@
 #include <linux/mm.h>
 #include <linux/slab.h>
 
-#include "hooks.h"
+#include "core/watcher.h"
 #include "trace.h"
 #include "watch.h"
+
+static void buffer_made(struct dpuscope_device *dev)
+{
+	dpuscope_processes_set_owner(&dev->watch->processes);
+}
+
+static void job_started(struct dpuscope_job *job)
+{
+	dpuscope_processes_job_start(&job->dev->watch->processes, job->for_sender);
+}
+
+static void run_ended(struct dpuscope_job *job, u64 p99_ns)
+{
+	u32 direction;
+
+	dpuscope_for_each_flow(direction, job)
+		trace_dpuscope_run(job, direction, &job->run.flow[direction]);
+	dpuscope_for_each_flow(direction, job)
+		dpuscope_profile_add_run(&job->dev->watch->profile, job, direction);
+	if (p99_ns)
+		dpuscope_processes_set_p99(&job->dev->watch->processes, p99_ns);
+}
+
+static void job_ended(struct dpuscope_job *job)
+{
+	dpuscope_processes_job_end(&job->dev->watch->processes);
+}
+
+static void op_completed(const struct dpuscope_lane *lane, u32 tag, u64 bytes)
+{
+	trace_dpuscope_op(lane, tag, bytes);
+}
+
+static void watch_free(struct dpuscope_device *dev)
+{
+	free_percpu(dev->watch->observer.counts);
+	kfree(dev->watch);
+}
+
+static const struct dpuscope_watcher watcher = {
+	.buffer_made = buffer_made,
+	.job_started = job_started,
+	.run_ended = run_ended,
+	.job_ended = job_ended,
+	.op_completed = op_completed,
+	.free = watch_free,
+};
 
 static int watch_add(struct dpuscope_device *dev)
 {
@@ -13,6 +60,7 @@ static int watch_add(struct dpuscope_device *dev)
 	if (!watch)
 		return -ENOMEM;
 	dev->watch = watch;
+	dev->watcher = &watcher;
 	mutex_init(&watch->settings_lock);
 	mutex_init(&watch->readings_lock);
 	mutex_init(&watch->profile.cells_lock);
@@ -32,42 +80,3 @@ const struct dpuscope_interface dpuscope_watch_interface = {
 	.add = watch_add,
 	.remove = watch_remove,
 };
-
-void dpuscope_watch_free(struct dpuscope_watch *watch)
-{
-	if (watch)
-		free_percpu(watch->observer.counts);
-	kfree(watch);
-}
-
-void dpuscope_watch_owner(struct dpuscope_device *dev)
-{
-	if (dev->watch)
-		dpuscope_processes_set_owner(&dev->watch->processes);
-}
-
-void dpuscope_watch_job_start(struct dpuscope_job *job)
-{
-	if (job->dev->watch)
-		dpuscope_processes_job_start(&job->dev->watch->processes, job->for_sender);
-}
-
-void dpuscope_watch_job_end(struct dpuscope_job *job)
-{
-	if (job->dev->watch)
-		dpuscope_processes_job_end(&job->dev->watch->processes);
-}
-
-void dpuscope_watch_run(struct dpuscope_job *job, u64 p99_ns)
-{
-	u32 direction;
-
-	if (!job->dev->watch)
-		return;
-	dpuscope_for_each_flow(direction, job)
-		trace_dpuscope_run(job, direction, &job->run.flow[direction]);
-	dpuscope_for_each_flow(direction, job)
-		dpuscope_profile_add_run(&job->dev->watch->profile, job, direction);
-	if (p99_ns)
-		dpuscope_processes_set_p99(&job->dev->watch->processes, p99_ns);
-}

@@ -31,9 +31,9 @@ static void check_buffer(char *line)
 static void check_transfer(char *line)
 {
 	bool consents = strstr(line, "allow_write=");
-	struct dpuscope_job_params params;
+	struct dpuscope_params params;
 	struct dpuscope_error err;
-	struct dpuscope_run run;
+	struct dpuscope_run_figures run;
 
 	if (dpuscope_parse_transfer(line, &params, &run, &err)) {
 		fuzz_check_text(err.text, sizeof(err.text));
@@ -42,7 +42,6 @@ static void check_transfer(char *line)
 	assert(params.direction <= DPUSCOPE_BOTH && params.op <= DPUSCOPE_OP_WRITE_IMM);
 	assert(params.depth <= DPUSCOPE_MAX_DEPTH && params.queues <= DPUSCOPE_MAX_QUEUES);
 	assert(run.count);
-	assert(consents == !!(params.flags & DPUSCOPE_JOB_ALLOW_WRITE));
 	assert(consents == !!params.write_blocks);
 }
 

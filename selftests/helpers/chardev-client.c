@@ -58,6 +58,28 @@ static int alloc_resized(size_t size, char tail)
 	return ioctl(fd, cmd, &arg);
 }
 
+/* Passes the parameters in @list, as in "size_bytes:64,depth:4", and prints the answer. */
+static int call_with_attrs(unsigned long request, const char *list, __u32 room)
+{
+	struct dpuscope_job_attr attrs[64] = {}, *attr = attrs;
+	struct dpuscope_job_attrs arg = { .data = (unsigned long)attrs, .room = room };
+	int len;
+
+	for (; sscanf(list, " %31[^:]:%llu%n", attr->name, &attr->number, &len) == 2; attr++)
+		list += len + (list[len] == ',');
+	arg.nr = attr - attrs;
+	if (ioctl(fd, request, &arg))
+		return -1;
+	printf("nr=%u\n", arg.nr);
+	for (attr = attrs; attr->name[0]; attr++) {
+		if (!strcmp(attr->name, "flow_check"))
+			printf("%s[%u]=%s\n", attr->name, attr->index, attr->text);
+		else
+			printf("%s[%u]=%llu\n", attr->name, attr->index, attr->number);
+	}
+	return 0;
+}
+
 static int step(const char *name)
 {
 	struct dpuscope_buffer_freed freed;
@@ -80,6 +102,14 @@ static int step(const char *name)
 		return ioctl(fd, DPUSCOPE_IOC_BUFFER_FREE, &freed);
 	if (!strcmp(name, "run"))
 		return ioctl(fd, DPUSCOPE_IOC_JOB_RUN, &run);
+	if (!strncmp(name, "start-attrs=", 12))
+		return call_with_attrs(DPUSCOPE_IOC_JOB_START_ATTRS, name + 12, 63);
+	if (!strncmp(name, "run-attrs=", 10))
+		return call_with_attrs(DPUSCOPE_IOC_JOB_RUN_ATTRS, name + 10, 63);
+	if (!strncmp(name, "run-short=", 10))
+		return call_with_attrs(DPUSCOPE_IOC_JOB_RUN_ATTRS, name + 10, 2);
+	if (!strncmp(name, "latency-attrs=", 14))
+		return call_with_attrs(DPUSCOPE_IOC_JOB_LATENCY_ATTRS, name + 14, 63);
 	if (!strcmp(name, "unknown"))
 		return ioctl(fd, _IO(DPUSCOPE_IOC_MAGIC, 200));
 	if (!strcmp(name, "map"))

@@ -89,6 +89,7 @@
 #define kfree		free
 #define kvfree		free
 #define kvmalloc	kzalloc
+#define scnprintf	snprintf
 #define vscnprintf	vsnprintf
 
 /* The core's structures have these as members. No code that runs here uses them. */

@@ -149,6 +149,33 @@ test_only_irq_completion_interrupts() {
 	wait_for 30 awk '/dpuscope_nvme/ && $2 + $3 { n++ } END { exit n != 2 }' /proc/interrupts
 }
 
+test_a_job_takes_and_gives_named_values() {
+	local node line
+
+	use_engine nvme
+	node=/dev/$(basename "$(class_of "$dev")")
+	expect_ok chardev-client "$node" alloc=65536 start-attrs=size_bytes:4096,queues:2 \
+		run-attrs=count:5 latency-attrs=
+	for line in 'start-attrs ok ' 'depth[0]=16' 'queues[0]=2' 'check[0]=1' 'flow_initiator[0]=2' \
+		'flow_initiator[1]=0' 'flow_check[0]=earlier-pass' 'bytes[0]=20480' 'bytes[1]=0' \
+		'ops[0]=5' 'verified_bytes[0]=4096' 'samples[0]=5'; do
+		grep -qxF "$line" <<<"$stdout" || fail "the answers lack '$line'"
+	done
+
+	# The two forms of a call mix, and an answer never runs past its room.
+	expect_ok chardev-client "$node" alloc=65536 start-attrs=size_bytes:4096 run run-short=count:2
+	expect_match "$stdout" $'run ok \nnr=[1-9][0-9]\ncount.0.=2\nwarmup.0.=0\nrun-short ok'
+
+	expect_ok chardev-client "$node" alloc=65536 start-attrs=size_bytes:4096,colour:1 \
+		start-attrs=size_bytes:4096,depth:4294967297 start-attrs=depth:1 \
+		run-short=count:1,warmup:0,latency:0 run-attrs=count:1,count:1,count:1,count:1,count:1
+	expect_match "$stdout" 'EOPNOTSUPP this module has no parameter "colour"'
+	expect_match "$stdout" 'EINVAL depth 4294967297 is out of range'
+	expect_match "$stdout" 'EINVAL size 0 is out of range'
+	expect_match "$stdout" 'EINVAL 3 parameters do not fit'
+	expect_match "$stdout" 'E2BIG the call has only'
+}
+
 plug_controllers() {
 	local name block mdts fault=file.inject-error
 

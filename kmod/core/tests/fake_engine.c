@@ -138,6 +138,7 @@ static bool fake_arm(struct dpuscope_lane *lane)
 
 const struct dpuscope_engine fake_engine = {
 	.name = "fake",
+	.flags = DPUSCOPE_ENGINE_LANES,
 	.ops_mask = BIT(DPUSCOPE_OP_RMA),
 	.job_setup = fake_job_setup,
 	.lanes_setup = fake_lanes_setup,

@@ -13,8 +13,8 @@ struct rig {
 	struct pci_dev pdev;
 	struct fake_device fake;
 	struct dpuscope_device *dev;
-	struct dpuscope_job_start start;
-	struct dpuscope_run run;
+	struct dpuscope_setup start;
+	struct dpuscope_run_figures run;
 	struct dpuscope_error err;
 	struct delayed_work unbind;
 };
@@ -55,17 +55,20 @@ static void rig_exit(struct kunit *test)
 }
 
 /* Ends any earlier job, and makes one run of a new one. */
-static int run(struct rig *rig, struct dpuscope_job_params params, u64 count)
+static int run(struct rig *rig, struct dpuscope_params params, u64 count)
 {
 	dpuscope_owner_end(rig->dev, rig, &rig->err);
-	params.flags |= DPUSCOPE_JOB_FILL;
+	params.depth = params.depth ?: DPUSCOPE_DEFAULT_DEPTH;
+	params.queues = params.queues ?: 1;
+	params.check = 1;
+	params.fill = 1;
 	rig->start.params = params;
-	rig->run = (struct dpuscope_run){ .count = count };
+	rig->run = (struct dpuscope_run_figures){ .count = count };
 	return dpuscope_owner_start(rig->dev, rig, &rig->start, &rig->err) ?:
 	       dpuscope_owner_run(rig->dev, rig, &rig->run, &rig->err);
 }
 
-#define JOB(...)	((struct dpuscope_job_params){ __VA_ARGS__ })
+#define JOB(...)	((struct dpuscope_params){ __VA_ARGS__ })
 
 static void expect_failure(struct kunit *test, int ret, int code, const char *words)
 {
@@ -75,9 +78,9 @@ static void expect_failure(struct kunit *test, int ret, int code, const char *wo
 	KUNIT_EXPECT_NOT_NULL_MSG(test, strstr(rig->err.text, words), "%s", rig->err.text);
 }
 
-static void expect_sound(struct kunit *test, struct dpuscope_job_params params, u64 count)
+static void expect_sound(struct kunit *test, struct dpuscope_params params, u64 count)
 {
-	struct dpuscope_job_latency latency = { .count = count };
+	struct dpuscope_latency_figures latency = { .count = count };
 	struct rig *rig = test->priv;
 	const u8 *data = rig->dev->buffer->data;
 	u32 i;
@@ -114,12 +117,12 @@ static void every_shape_moves_everything(struct kunit *test)
 
 static void latency_has_its_own_pass_when_signals_are_few(struct kunit *test)
 {
-	struct dpuscope_job_latency latency = {};
+	struct dpuscope_latency_figures latency = {};
 	struct rig *rig = test->priv;
 	struct dpuscope_totals totals;
 
 	KUNIT_ASSERT_EQ(test, run(rig, JOB(.size_bytes = 64), 803), 0);
-	KUNIT_EXPECT_EQ(test, atomic_read(&rig->fake.signals), 101);
+	KUNIT_EXPECT_EQ(test, atomic_read(&rig->fake.signals), DIV_ROUND_UP(803, 4));
 	KUNIT_ASSERT_EQ(test, dpuscope_owner_latency(rig->dev, rig, &latency, &rig->err), 0);
 	KUNIT_EXPECT_EQ(test, latency.flow[DPUSCOPE_TO_HOST].samples, 0);
 

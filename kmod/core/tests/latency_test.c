@@ -34,7 +34,7 @@ static void error_is_under_one_percent(struct kunit *test)
 static void percentiles_of_a_ramp(struct kunit *test)
 {
 	struct dpuscope_histogram *odd = new_histogram(test), *all = new_histogram(test);
-	struct dpuscope_latency l;
+	struct dpuscope_percentiles l;
 	u64 i;
 
 	for (i = 1; i <= 10000; i++)
@@ -54,7 +54,7 @@ static void percentiles_of_a_ramp(struct kunit *test)
 static void few_samples_are_exact(struct kunit *test)
 {
 	struct dpuscope_histogram *h = new_histogram(test);
-	struct dpuscope_latency l;
+	struct dpuscope_percentiles l;
 
 	dpuscope_latency_summarise(h, &l);
 	KUNIT_EXPECT_EQ(test, l.samples, 0);
@@ -68,7 +68,7 @@ static void few_samples_are_exact(struct kunit *test)
 static void counts_pass_32_bits(struct kunit *test)
 {
 	struct dpuscope_histogram *h = new_histogram(test);
-	struct dpuscope_latency l;
+	struct dpuscope_percentiles l;
 
 	h->counts[10] = 98ULL << 55;
 	h->counts[20] = 2ULL << 55;

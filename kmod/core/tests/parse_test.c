@@ -72,19 +72,19 @@ static void transfer_line(struct kunit *test)
 {
 	char line[] =
 		"to-dpu size=1M count=5000000000 depth=8 op=send latency=0 check=0 allow_write=7:9";
-	struct dpuscope_job_params p;
+	struct dpuscope_params p;
 	struct dpuscope_error err;
-	struct dpuscope_run run;
+	struct dpuscope_run_figures run;
 
 	KUNIT_ASSERT_EQ(test, dpuscope_parse_transfer(line, &p, &run, &err), 0);
 	KUNIT_EXPECT_EQ(test, p.direction, DPUSCOPE_TO_DPU);
 	KUNIT_EXPECT_EQ(test, p.size_bytes, SZ_1M);
 	KUNIT_EXPECT_EQ(test, p.depth, 8);
 	KUNIT_EXPECT_EQ(test, p.op, DPUSCOPE_OP_SEND);
-	KUNIT_EXPECT_EQ(test, p.flags, DPUSCOPE_JOB_NO_CHECK | DPUSCOPE_JOB_ALLOW_WRITE);
+	KUNIT_EXPECT_TRUE(test, !p.check && !p.fill && !p.any_node && p.queues == 1);
 	KUNIT_EXPECT_TRUE(test, p.first_block == 7 && p.write_blocks == 9);
 	KUNIT_EXPECT_EQ(test, run.count, 5000000000ULL);
-	KUNIT_EXPECT_EQ(test, run.flags, 0);
+	KUNIT_EXPECT_TRUE(test, !run.latency && !run.warmup);
 }
 
 static void bad_transfer_lines(struct kunit *test)
@@ -97,12 +97,14 @@ static void bad_transfer_lines(struct kunit *test)
 		{ "to-host count=0", "count 0" },
 		{ "to-host depth=65537", "1 to 65536" },
 		{ "to-host colour=red", "\"colour\"" },
+		{ "to-dpu write_blocks=1", "no key \"write_blocks\"" },
+		{ "to-host offset=2G", "0 to 1073741824" },
 		{ "to-dpu allow_write=1", "FIRST:COUNT" },
 		{ "to-dpu allow_write=8:8 first_block=0", "only one" },
 	};
-	struct dpuscope_job_params p;
+	struct dpuscope_params p;
 	struct dpuscope_error err;
-	struct dpuscope_run run;
+	struct dpuscope_run_figures run;
 	char line[64];
 	size_t i;
 

@@ -107,6 +107,7 @@ static void export_info(struct dpuscope_device *dev, struct dpuscope_text *out)
 static struct dpuscope_driver export_driver = {
 	.engine = {
 		.name		= "export",
+		.flags		= DPUSCOPE_ENGINE_SELF_DRIVEN,
 		.claim		= export_claim,
 		.publish	= export_publish,
 		.unpublish	= export_unpublish,

@@ -25,14 +25,13 @@ static u32 count_flows(const struct dpuscope_job *job)
 static int check_params(struct dnvme_job *nj)
 {
 	const struct dpuscope_job *job = nj->core;
-	const struct dpuscope_job_params *p = &job->params;
+	const struct dpuscope_params *p = &job->params;
 
 	if (p->offset_bytes % 4)
 		return dnvme_job_fail(nj, -EINVAL,
 				      "NVMe needs host addresses that are multiples of 4, so the offset cannot be %llu",
 				      p->offset_bytes);
-	if (dpuscope_job_has(job, DPUSCOPE_TO_DPU) &&
-	    (!(p->flags & DPUSCOPE_JOB_ALLOW_WRITE) || !p->write_blocks))
+	if (dpuscope_job_has(job, DPUSCOPE_TO_DPU) && !p->write_blocks)
 		return dnvme_job_fail(nj, -EPERM,
 				      "to-dpu is an NVMe Write, and destroys data; name the blocks that may be lost with --allow-write FIRST:COUNT");
 	return 0;
@@ -45,7 +44,7 @@ static bool fits(const struct dnvme_namespace *ns, u64 first, u64 blocks)
 
 static int allow_writes(struct dnvme_job *nj, u64 blocks)
 {
-	const struct dpuscope_job_params *p = &nj->core->params;
+	const struct dpuscope_params *p = &nj->core->params;
 	const struct dnvme_namespace *ns = &nj->ns;
 
 	/* A range past the end suggests that the user means another device or block size. */
@@ -66,7 +65,7 @@ static int allow_writes(struct dnvme_job *nj, u64 blocks)
 /* With both directions, the Reads come from just after the blocks that are written. */
 static int place_blocks(struct dnvme_job *nj)
 {
-	const struct dpuscope_job_params *p = &nj->core->params;
+	const struct dpuscope_params *p = &nj->core->params;
 	const struct dnvme_namespace *ns = &nj->ns;
 	u64 blocks = p->size_bytes >> ns->block_shift;
 	u32 flows = count_flows(nj->core);
@@ -94,7 +93,7 @@ static u32 count_io_vectors(const struct dnvme_function *fn)
 
 static int grant_queues(struct dnvme_job *nj)
 {
-	struct dpuscope_job_params *p = &nj->core->params;
+	struct dpuscope_params *p = &nj->core->params;
 	u32 flows = count_flows(nj->core), most = nj->fn->ctrl.max_queues;
 
 	if (most < flows)

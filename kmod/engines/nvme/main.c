@@ -57,6 +57,7 @@ static int dnvme_claim(struct pci_dev *pdev, const struct dpuscope_bind_params *
 static struct dpuscope_driver dnvme_driver = {
 	.engine = {
 		.name		= "nvme",
+		.flags		= DPUSCOPE_ENGINE_LANES,
 		.ops_mask	= BIT(DPUSCOPE_OP_RMA),
 		.claim		= dnvme_claim,
 		.job_setup	= dnvme_job_setup,

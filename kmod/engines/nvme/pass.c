@@ -23,14 +23,14 @@ static int pass_io(struct dnvme_job *nj, u8 opcode, u64 block, u32 len)
 	struct dnvme_lane *nl = &nj->lanes[0];
 	u64 since_ns = ktime_get_ns();
 	struct dnvme_outcome out;
-	int ret = dpuscope_job_breathe(nj->core) ?: dnvme_lane_push(nl, &io);
+	int ret = dpuscope_job_yield(nj->core) ?: dnvme_lane_push(nl, &io);
 
 	if (ret)
 		return ret;
 	dnvme_queue_commit(&nl->queue);
 	while (!(ret = dnvme_controller_poll(&nj->fn->ctrl, &nl->queue, since_ns,
 					     DPUSCOPE_STALL_TIMEOUT_MS, &out)))
-		if (dpuscope_job_breathe(nj->core))
+		if (dpuscope_job_yield(nj->core))
 			return dpuscope_job_error(nj->core);
 	if (ret < 0 || out.status)
 		return dnvme_lane_fail(nl, ret, opcode, &out);

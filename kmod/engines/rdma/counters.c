@@ -11,7 +11,7 @@
 #include "adapter.h"
 #include "compat/rdma_stats.h"
 #include "counters.h"
-#include "observe/source.h"
+#include "core/source.h"
 
 /* One firmware command, and on mlx5 three. */
 #define PORT_PERIOD_US		1000

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The timed path. dpuscope_wire.h says what the tokens mean. */
-#include "core/parse.h"
 #include "queue.h"
 
 #define ID_KIND(id)	((id) >> 56)

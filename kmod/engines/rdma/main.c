@@ -9,7 +9,7 @@
 struct dpuscope_engine dpuscope_rdma_engine = {
 	.name		= "rdma",
 	.ops_mask	= BIT(DPUSCOPE_OP_RMA) | BIT(DPUSCOPE_OP_SEND) | BIT(DPUSCOPE_OP_WRITE_IMM),
-	.needs_agent	= true,
+	.flags		= DPUSCOPE_ENGINE_AGENT | DPUSCOPE_ENGINE_LANES | DPUSCOPE_ENGINE_LISTENS,
 
 	.claim		= dpuscope_rdma_adapter_claim,
 	.detach		= dpuscope_rdma_adapter_detach,

@@ -70,7 +70,7 @@ int dpuscope_rdma_region_create(struct dpuscope_rdma_region *region, struct dpus
 		sg_init_table(list, room);
 		do
 			ret = add_mr(region, job->buffer, pd, span, list) ?:
-			      dpuscope_job_breathe(job);
+			      dpuscope_job_yield(job);
 		while (!ret && region->nr_mrs < extent.nr);
 	}
 	kvfree(list);

@@ -32,7 +32,7 @@ int dpuscope_rdma_session_pick(struct dpuscope_job *job)
 /* The agent may take long over its input and its memory; its pulse shows that it is alive. */
 static int announce(struct dpuscope_rdma_session *session)
 {
-	const struct dpuscope_job_params *params = &session->job->params;
+	const struct dpuscope_params *params = &session->job->params;
 	struct dpuscope_rdma_peer *peer = session->peer;
 	struct dpuscope_wire_job request = {
 		.job_id = cpu_to_le64(session->id),

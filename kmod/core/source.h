@@ -3,7 +3,7 @@
 #ifndef DPUSCOPE_SOURCE_H
 #define DPUSCOPE_SOURCE_H
 
-#include "core/device.h"
+#include "device.h"
 #include "uapi/dpuscope_netlink.h"
 
 #define DPUSCOPE_READER_MAX_COUNTERS	128
@@ -79,6 +79,14 @@ struct dpuscope_source {
 
 /* A NULL @source unregisters, and waits for the calls that are under way. */
 void dpuscope_source_register(enum dpuscope_source_kind kind, const struct dpuscope_source *source);
+
+/* Returns NULL if there is no memory. A kind with no source gives a reader with no counters. */
+struct dpuscope_reader *dpuscope_reader_open(struct dpuscope_device *dev,
+					     enum dpuscope_source_kind kind);
+int dpuscope_reader_start(struct dpuscope_reader *reader, struct dpuscope_error *err);
+int dpuscope_source_read(struct dpuscope_reader *reader);
+/* Closing NULL does nothing. */
+void dpuscope_reader_close(struct dpuscope_reader *reader);
 
 /* For open. Counters past the limit are left out. */
 void dpuscope_reader_add(struct dpuscope_reader *reader, const char *name, enum dpuscope_unit unit,
