@@ -23,3 +23,7 @@ uses.tools/results	:= tools/host tools/output tools/base
 uses.tools/cli		:= tools/results tools/rdma tools/client tools/host tools/hook
 uses.tools/cli		+= tools/dma tools/trace tools/output tools/process tools/base
 uses.tools/agent	:= tools/dma tools/base
+
+# The only places that may include the headers of rdma-core or of the kernel's RDMA core.
+confined.infiniband	:= tools/agent/movers tools/dma tools/hook
+confined.rdma		:= tools/agent/movers tools/rdma kmod/engines/rdma kmod/compat
