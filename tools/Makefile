@@ -60,8 +60,13 @@ pkg = $(shell $(PKG_CONFIG) $(1) $(PACKAGES))
 # Evaluated on first use, which "make agent" never reaches.
 CLI_CPPFLAGS = $(eval CLI_CPPFLAGS := $(call need,csv.h,$(PACKAGES)) \
 	$(patsubst -I%,-isystem %,$(call pkg,--cflags)))$(CLI_CPPFLAGS)
-CLI_LIBS = $(call pkg,--libs) -lcsv -lm
-AGENT_LIBS := -lrdmacm -libverbs
+CLI_LIBS = $(call pkg,--libs) -lcsv -lm -ldl
+AGENT_LIBS := -lrdmacm -libverbs -ldl
+
+# Without the mlx5dv.h of rdma-core 37 or later, the engine dma only says that it is missing.
+MLX5DV_CPPFLAGS = $(shell echo 'int probe = MLX5DV_QP_EX_WITH_MEMCPY;' | \
+	$(CC) $(CPPFLAGS) $(CFLAGS) -include infiniband/mlx5dv.h -fsyntax-only -xc - 2>/dev/null && \
+	echo -DHAVE_MLX5DV_MEMCPY)
 
 ifeq ($(V),1)
 say = @:
@@ -115,6 +120,7 @@ $(patsubst %,$(OBJ)/%/%.o,$(filter-out $(AGENT_FOLDERS),$(FOLDERS))): PKG_CPPFLA
 
 # Two additions to memory are fewer instructions than one of vectors.
 $(HOOK_OBJS): ALL_CFLAGS += -fPIC -fno-tree-vectorize
+$(OBJ)/dma/library.o: ALL_CPPFLAGS += $(MLX5DV_CPPFLAGS)
 $(OBJ)/cli/profile/child.o: ALL_CPPFLAGS += -DMULTIARCH='"$(shell $(CC) -print-multiarch)"'
 
 $(OBJ)/%.o: %.c Makefile

@@ -37,6 +37,7 @@ enum dma_side {
  * @engine_on_qp: firmware's dma_mmo_qp
  * @can_export: another function may be allowed to use its keys, which the host needs
  * @can_alias: it may use another function's keys, which the DPU needs
+ * @library_can_copy: libmlx5 has mlx5dv_wr_memcpy(), which the DPU needs
  * @max_copy_bytes: the longest copy, or 0 without the engine
  * @max_depth: the most entries in a queue
  * @ethernet: its port is not InfiniBand
@@ -56,6 +57,7 @@ struct dma_caps {
 	bool engine_on_qp;
 	bool can_export;
 	bool can_alias;
+	bool library_can_copy;
 	uint64_t max_copy_bytes;
 	uint32_t max_depth;
 	bool ethernet;
@@ -67,6 +69,7 @@ struct dma_card {
 	struct ibv_context *verbs;
 	struct ibv_pd *pd;
 	uint32_t pd_number;
+	char node[64];		/* the kernel's name for the function or subfunction */
 	struct dma_caps caps;
 };
 
@@ -93,6 +96,9 @@ struct dma_model {
 };
 
 struct dma_model dma_caps_model(const struct dma_caps *caps);
+
+/* Pure. 1 to 4 for the PCI device id of a BlueField, and 0 for any other. */
+unsigned int dma_part_generation(uint32_t part_id);
 
 /* Could this host use the engine on @bdf? It prints nothing and records no error. */
 bool dma_card_fits(const char *bdf);

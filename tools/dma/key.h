@@ -11,6 +11,7 @@
 /* All zero is withdrawn. @ticket goes in the descriptor. */
 struct dma_export {
 	struct dma_ticket ticket;
+	struct dma_card *card;
 	void *umem;
 	void *mkey;
 };

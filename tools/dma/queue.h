@@ -35,6 +35,7 @@ struct dma_queue {
 		     uint32_t from_lkey, uint64_t from_addr, size_t len);
 	void *scratch;
 	struct dma_local scratch_key;
+	uint64_t pinned_bytes;
 };
 
 /*
@@ -79,10 +80,11 @@ int dma_queue_failure(const struct ibv_wc *wc);
 /* Waits for one completion, by polling and then in short sleeps. -ETIMEDOUT is a stall. */
 int dma_queue_wait(struct dma_queue *queue, unsigned int timeout_ms);
 
-/*
- * Makes a small fenced copy from @alias, and waits for it. The host can then see all that
- * this queue wrote. No completion may be outstanding, and one entry must be free.
- */
+/* Makes one fenced copy and waits for it. No other completion may be outstanding. */
+int dma_queue_copy_now(struct dma_queue *queue, struct dma_place to, struct dma_place from,
+		       size_t len, unsigned int timeout_ms);
+
+/* Does that with a few bytes from @alias. The host can then see all that this queue wrote. */
 int dma_queue_read_back(struct dma_queue *queue, const struct dma_alias *alias,
 			unsigned int timeout_ms);
 
