@@ -29,7 +29,7 @@ _dpuscope_names() {
 
 # _dpuscope_value NAME [TEXT]: offer values for what the help calls NAME, and describes as TEXT.
 _dpuscope_value() {
-	local choice='[a-z][a-z-]*' text
+	local choice='[a-z][a-z0-9-]*' text
 
 	case $1 in
 	DEV)
@@ -41,7 +41,7 @@ _dpuscope_value() {
 	DIR) _filedir -d ;;
 	PID) _pids ;;
 	*)
-		text=$(sed -nE "s/ \([^)]*\)//g; s/^(($choice, )*$choice) or ($choice)(,.*)?$/\1 \3/p" \
+		text=$(sed -nE "s/ \([^)]*\)//g; s/.*: //; s/^(($choice, )*$choice) or ($choice)(,.*)?$/\1 \3/p" \
 			<<<"${2-}")
 		# shellcheck disable=SC2086
 		_dpuscope_offer ${text//,/}
@@ -51,7 +51,7 @@ _dpuscope_value() {
 
 # Print "SHORT:LONG:VALUE:TEXT" for each option in the help on stdin.
 _dpuscope_options() {
-	sed -nE 's/^ +((-[[:alpha:]]), )?(--[a-z-]+)( ([A-Z][^ ]*))? *(.*)/\2:\3:\5:\6/p'
+	sed -nE 's/^ +((-[[:alpha:]]), )?(--[a-z0-9-]+)( ([A-Z][^ ]*))? *(.*)/\2:\3:\5:\6/p'
 }
 
 # Print the help of a command. The agent has one for all, with a paragraph for each.

@@ -18,7 +18,7 @@ static void check_cpus(const struct placement_cpus *cpus)
 
 static void check_options(const struct bench_options *options)
 {
-	const struct dpuscope_job_params *params = &options->params;
+	const struct dpuscope_params *params = &options->params;
 
 	assert(options->nr_sizes <= BENCH_MAX_SIZES && options->runs);
 	for (size_t i = 0; i < options->nr_sizes; i++)
@@ -27,7 +27,10 @@ static void check_options(const struct bench_options *options)
 	assert(params->queues && params->queues <= DPUSCOPE_MAX_QUEUES);
 	assert(params->window_bytes <= DPUSCOPE_MAX_SIZE);
 	assert(params->offset_bytes <= DPUSCOPE_MAX_OFFSET);
-	assert(!(params->flags & DPUSCOPE_JOB_ALLOW_WRITE) == !params->write_blocks);
+	assert(params->write_blocks <= INT64_MAX);
+	for (const struct dpuscope_field *field = dpuscope_param_table; field->name; field++)
+		assert(field->flags & DPUSCOPE_FIELD_NO_OPTION ||
+		       dpuscope_field_allows(field, dpuscope_field_get(field, params)));
 	assert(options->sampler.nr_slots <= DPUSCOPE_NR_SLOTS);
 	check_cpus(&options->cpus);
 }

@@ -118,18 +118,20 @@ int args_unexpected(const struct args *args)
 	return error_usage("%s does not expect '%s'", args->words[0], args->value);
 }
 
+struct args_list args_list(const char *const *names, size_t nr)
+{
+	struct args_list all = {};
+
+	for (size_t i = 0, len = 0; i < nr && len < sizeof(all.text); i++)
+		len += snprintf(all.text + len, sizeof(all.text) - len, "%s%s",
+				!i ? "" : i + 1 < nr ? ", " : " or ", names[i]);
+	return all;
+}
+
 int args_choice(const struct args *args, const char *const *names, size_t nr)
 {
-	char all[256] = "";
-	size_t len = 0;
-
-	for (size_t i = 0; i < nr && len < sizeof(all); i++) {
-		if (!names[i])
-			continue;
+	for (size_t i = 0; i < nr; i++)
 		if (!strcmp(args->value, names[i]))
 			return i;
-		len += snprintf(all + len, sizeof(all) - len, "%s%s",
-				!len ? "" : i + 1 < nr ? ", " : " or ", names[i]);
-	}
-	return error_usage("%s: '%s' is not %s", args->name, args->value, all);
+	return error_usage("%s: '%s' is not %s", args->name, args->value, args_list(names, nr).text);
 }

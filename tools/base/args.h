@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-#define ARGS_MAX_OPTIONS	64
+#define ARGS_MAX_OPTIONS	128
 
 enum {
 	/* A word that is not an option. */
@@ -72,7 +72,14 @@ int args_next(struct args *args);
 /* Returns -EUSAGE for the word in args->value. */
 int args_unexpected(const struct args *args);
 
-/* Returns the index of args->value in @names, where NULL is a gap, or -EUSAGE. */
+struct args_list {
+	char text[256];
+};
+
+/* Joins @names as in "a, b or c". */
+struct args_list args_list(const char *const *names, size_t nr);
+
+/* Returns the index of args->value in @names, or -EUSAGE. */
 int args_choice(const struct args *args, const char *const *names, size_t nr);
 
 /* Prints a line for each row of @options, and one for --help. */

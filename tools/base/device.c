@@ -190,15 +190,19 @@ bool device_find_rdma(const char *bdf, char *name, size_t size)
 	return find_in_class("infiniband", device_of_rdma, bdf, name, size);
 }
 
-const char *device_fitting_engine(const char *bdf)
+bool device_has_rdma(const char *bdf)
 {
 	char rdma[NAME_MAX + 1];
+
+	return device_find_rdma(bdf, rdma, sizeof(rdma));
+}
+
+bool device_is_nvme(const char *bdf)
+{
 	long long class = 0;
 
 	sysfs_read_number(&class, SYSFS_PCI "%s/class", bdf);
-	if (class == PCI_CLASS_NVME)
-		return "nvme";
-	return device_find_rdma(bdf, rdma, sizeof(rdma)) ? "rdma" : NULL;
+	return class == PCI_CLASS_NVME;
 }
 
 bool device_is_emulated(const char *bdf)

@@ -31,8 +31,8 @@ bool device_of_rdma(const char *rdma, struct bdf *bdf);
 bool device_find_netdev(const char *bdf, char *name, size_t size);
 bool device_find_rdma(const char *bdf, char *name, size_t size);
 
-/* "nvme", "rdma" or NULL. Nothing shows that "export" fits, so it is never chosen. */
-const char *device_fitting_engine(const char *bdf);
+bool device_has_rdma(const char *bdf);
+bool device_is_nvme(const char *bdf);
 
 /* The function is QEMU's, by the module's own rule. */
 bool device_is_emulated(const char *bdf);

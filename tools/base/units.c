@@ -1,39 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <ctype.h>
 #include <inttypes.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 
 #include "base/error.h"
 #include "base/units.h"
-
-#define DIGITS	"0123456789"
+#include "common/number.h"
 
 static const char size_letters[] = "KMGT";
-
-/* False on overflow. */
-static bool read_digits(const char *text, size_t len, uint64_t *value)
-{
-	*value = 0;
-	for (size_t i = 0; i < len; i++) {
-		unsigned int digit = text[i] - '0';
-
-		if (*value > (UINT64_MAX - digit) / 10)
-			return false;
-		*value = *value * 10 + digit;
-	}
-	return true;
-}
 
 int units_parse_u64(const char *what, const char *text, uint64_t min, uint64_t max,
 		    uint64_t *value)
 {
-	size_t len = strspn(text, DIGITS);
-	uint64_t number;
+	__u64 number;
 
-	if (!len || text[len] || !read_digits(text, len, &number) || number < min || number > max)
+	if (dpuscope_read_number(text, &number) || number < min || number > max)
 		return error_usage("%s: '%s' is not a whole number from %" PRIu64 " to %" PRIu64,
 				   what, text, min, max);
 	*value = number;
@@ -51,36 +32,22 @@ int units_parse_u32(const char *what, const char *text, uint32_t min, uint32_t m
 	return err;
 }
 
-/* Negative if @suffix is no unit. */
-static int size_shift(const char *suffix)
-{
-	const char *letter;
-
-	if (!*suffix || !strcmp(suffix, "B"))
-		return 0;
-	letter = strchr(size_letters, toupper((unsigned char)*suffix));
-	if (!letter || (suffix[1] && strcasecmp(suffix + 1, "iB")))
-		return -1;
-	return 10 * (letter - size_letters + 1);
-}
-
 int units_parse_size(const char *what, const char *text, uint64_t *bytes)
 {
-	size_t len = strspn(text, DIGITS);
-	int shift = size_shift(text + len);
-	uint64_t number;
+	__u64 number;
+	int err = dpuscope_read_size(text, &number);
 
-	if (!len || shift < 0)
+	if (err == -EINVAL)
 		return error_set(EUSAGE,
 				 "%s: '%s' is not a size; write digits and K, M, G or T (powers of 1024), as in 4096, 64K or 256MiB",
 				 what, text);
-	if (!read_digits(text, len, &number) || number > UINT64_MAX >> shift)
+	if (err)
 		return error_usage("%s: '%s' is too large for 64 bits", what, text);
-	*bytes = number << shift;
+	*bytes = number;
 	return 0;
 }
 
-/* 0 if @suffix is no unit. */
+/* Returns 0 if @suffix is not a unit. */
 static uint64_t duration_unit_ns(const char *suffix)
 {
 	static const struct {
@@ -100,17 +67,18 @@ static uint64_t duration_unit_ns(const char *suffix)
 
 int units_parse_duration(const char *what, const char *text, uint64_t *ns)
 {
-	size_t whole_len = strspn(text, DIGITS);
-	const char *fraction = text + whole_len + (text[whole_len] == '.');
-	size_t fraction_len = strspn(fraction, DIGITS);
+	const char *point = text;
+	__u64 whole, part_ns = 0;
+	int err = dpuscope_read_digits(&point, &whole);
+	const char *fraction = point + (*point == '.');
+	size_t fraction_len = strspn(fraction, "0123456789");
 	uint64_t unit_ns = duration_unit_ns(fraction + fraction_len);
-	uint64_t whole, part_ns = 0;
 
-	if (!(whole_len + fraction_len) || !unit_ns)
+	if ((err == -EINVAL && !fraction_len) || !unit_ns)
 		return error_set(EUSAGE,
 				 "%s: '%s' is not a time; write one as in 500us, 10ms, 1.5s or 2m",
 				 what, text);
-	if (!read_digits(text, whole_len, &whole) || whole >= INT64_MAX / unit_ns)
+	if (err == -ERANGE || whole >= INT64_MAX / unit_ns)
 		return error_usage("%s: '%s' is too long", what, text);
 	while (fraction_len--)
 		part_ns = (part_ns + (fraction[fraction_len] - '0') * unit_ns) / 10;

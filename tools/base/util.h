@@ -9,7 +9,8 @@
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
 
 #define __printf(fmt, first)	__attribute__((__format__(__printf__, fmt, first)))
-/* libtraceevent has one too. */
+#define __constructor		__attribute__((__constructor__))
+/* libtraceevent defines this too. */
 #ifndef __maybe_unused
 #define __maybe_unused		__attribute__((__unused__))
 #endif

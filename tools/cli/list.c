@@ -29,7 +29,7 @@ static size_t emit_candidates(struct emit *e, const struct device_info *bound, s
 	sysfs_list(&list, SYSFS_PCI);
 	for (int i = 0; i < list.nr; i++) {
 		const char *bdf = list.entries[i]->d_name;
-		const char *engine = device_fitting_engine(bdf);
+		const char *engine = engine_fitting(bdf);
 		struct device_info info = {};
 
 		if (!engine || is_among(bdf, bound, nr_bound) || !device_parse_bdf(bdf, &info.bdf))

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "cli/target.h"
+#include "common/params.h"
 #include "host/pcie_link.h"
 
 #define DEFAULT_MPS_BYTES	256
@@ -130,9 +131,9 @@ static int print_model(const struct model *model)
 	emit_size(&e, "size_bytes", "size", model->size_bytes);
 	emit_bits(&e, "raw_bits_per_s", "raw", ceiling_raw_bits_per_s(link));
 	emit_bits(&e, "tlp_bits_per_s", "TLP layer", ceiling_tlp_bits_per_s(link));
-	emit_bits(&e, "to_host_bits_per_s", "to-host",
+	emit_bits(&e, "to_host_bits_per_s", dpuscope_direction_names[DPUSCOPE_TO_HOST],
 		  ceiling_payload_bits_per_s(link, model->size_bytes, DPUSCOPE_TO_HOST));
-	emit_bits(&e, "to_dpu_bits_per_s", "to-dpu",
+	emit_bits(&e, "to_dpu_bits_per_s", dpuscope_direction_names[DPUSCOPE_TO_DPU],
 		  ceiling_payload_bits_per_s(link, model->size_bytes, DPUSCOPE_TO_DPU));
 	return emit_end(&e);
 }

@@ -113,7 +113,7 @@ static bool looks_emulated(const char *bdf)
 static int mark_origin(const struct recorder *recorder)
 {
 	const struct device_info *info = recorder->info;
-	bool watched = !strcmp(info->engine, "none");
+	bool watched = engine_find(info->engine)->only_watches;
 	struct tracefs_instance *instance;
 	char text[128];
 	int err = 0;

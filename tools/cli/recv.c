@@ -76,18 +76,24 @@ static int parse(struct receiver *r, struct args *args)
 	return target_resolve(&r->target);
 }
 
+static bool can_receive(const struct engine *engine)
+{
+	return engine->has_agent || engine->self_driven;
+}
+
 static int check_engine(const struct receiver *r)
 {
-	char engine[DPUSCOPE_NAME_LEN];
-	int err = binding_choose_engine(&r->target.request, engine, sizeof(engine));
+	const char *names[ENGINE_MAX];
+	const struct engine *engine;
+	int err = binding_choose_engine(&r->target.request, &engine);
 
-	if (err || !strcmp(engine, "rdma"))
+	if (err)
 		return err;
-	if (strcmp(engine, "export"))
+	if (!can_receive(engine))
 		return error_set(EOPNOTSUPP,
-				 "nothing can send to recv with the engine %s; use rdma or export, or 'dpuscope bench --output'",
-				 engine);
-	if (r->expect && r->expect_bytes < r->buffer.size_bytes)
+				 "nothing can send to recv with the engine %s; use %s, or 'dpuscope bench --output'",
+				 engine->name, args_list(names, engine_names(names, can_receive)).text);
+	if (engine->self_driven && r->expect && r->expect_bytes < r->buffer.size_bytes)
 		return error_set(ENODATA,
 				 "%s has %" PRIu64
 				 " bytes, which is shorter than the size, %" PRIu64,

@@ -7,6 +7,16 @@
 #include "base/units.h"
 #include "cli/target.h"
 
+char target_engine_help[sizeof(struct args_list) + 32];
+
+static __constructor void list_engines(void)
+{
+	const char *names[ENGINE_MAX];
+
+	snprintf(target_engine_help, sizeof(target_engine_help), "%s (the one that fits)",
+		 args_list(names, engine_names(names, NULL)).text);
+}
+
 int target_take_listening(struct dpuscope_buffer_params *buffer, int key, const struct args *args)
 {
 	struct in6_addr binary;
@@ -38,8 +48,8 @@ int target_parse_size(const char *what, const char *text, uint64_t *bytes)
 
 static int take_engine(struct binding_request *request, const struct args *args)
 {
-	static const char *const engines[] = { "rdma", "nvme", "export", "none" };
-	int index = args_choice(args, engines, ARRAY_SIZE(engines));
+	const char *names[ENGINE_MAX];
+	int index = args_choice(args, names, engine_names(names, NULL));
 
 	request->engine = args->value;
 	return index < 0 ? index : 0;

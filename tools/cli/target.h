@@ -18,10 +18,12 @@ enum {
 	ARG_AFTER_TARGET,
 };
 
+extern char target_engine_help[];
+
 #define TARGET_OPTION_DEVICE \
 	{ "device", 'p', "DEV", "a PCI address, netdev, RDMA device or index" }
 #define TARGET_OPTION_ENGINE \
-	{ "engine", ARG_ENGINE, "E", "rdma, nvme, export or none (the one that fits)" }
+	{ "engine", ARG_ENGINE, "E", target_engine_help }
 #define TARGET_OPTION_DMA_BITS \
 	{ "dma-bits", ARG_DMA_BITS, "N", "the width of the device's bus addresses" }
 #define TARGET_OPTION_FORCE \

@@ -14,23 +14,6 @@
 
 #define CORE_MODULE	"dpuscope"
 
-struct module_name {
-	char text[sizeof(CORE_MODULE "_") + DPUSCOPE_NAME_LEN];
-};
-
-static struct module_name module_of(const char *engine)
-{
-	struct module_name name;
-
-	snprintf(name.text, sizeof(name.text), CORE_MODULE "_%.*s", DPUSCOPE_NAME_LEN - 1, engine);
-	return name;
-}
-
-static bool is_none(const char *engine)
-{
-	return !strcmp(engine, "none");
-}
-
 static int take_over(const struct binding_request *request, const char *engine,
 		     const char *driver, struct device_info *info)
 {
@@ -59,14 +42,14 @@ static int attach(const struct binding_request *request, const char *engine,
 	char driver[DPUSCOPE_NAME_LEN];
 	int err;
 
-	if (owed[0] && !takeover_is_exclusive(engine) &&
+	if (owed[0] && !engine_find(engine)->is_driver &&
 	    !takeover_find_driver(bdf, driver, sizeof(driver)))
 		return error_set(EBUSY,
 				 "%s was taken from the %s driver; 'dpuscope unbind' gives it back first",
 				 bdf, owed);
 	/* Asking first keeps a function that the engine would refuse with its driver. */
 	err = netlink_bind(bdf, engine, request->dma_bits, owed, info);
-	if (err != -EBUSY || !request->force || !takeover_is_exclusive(engine) ||
+	if (err != -EBUSY || !request->force || !engine_find(engine)->is_driver ||
 	    (before && before->buffer_bytes) || !takeover_find_driver(bdf, driver, sizeof(driver)))
 		return err;
 	return take_over(request, engine, driver, info);
@@ -82,11 +65,11 @@ static int detach(const struct device_info *info, const struct device_info *befo
 	if (!before)
 		return netlink_unbind(bdf) ?: takeover_give_back(bdf, info->previous_driver);
 	/* The engine that comes back may need the driver to be there. */
-	if (info->previous_driver[0] && !takeover_is_exclusive(before->engine)) {
-		err = netlink_bind(bdf, "none", 0, NULL, &after);
+	if (info->previous_driver[0] && !engine_find(before->engine)->is_driver) {
+		err = netlink_bind(bdf, ENGINE_NONE, 0, NULL, &after);
 		if (!err || err == -EEXIST)
 			err = takeover_give_back(bdf, info->previous_driver);
-		if (err || is_none(before->engine))
+		if (err || engine_find(before->engine)->only_watches)
 			return err;
 	}
 	return netlink_bind(bdf, before->engine, 0, before->previous_driver, &after);
@@ -105,9 +88,9 @@ static const char *choose(const struct binding *binding, const struct binding_re
 {
 	if (request->engine)
 		return request->engine;
-	if (binding->was_bound && !is_none(binding->before.engine))
+	if (binding->was_bound && !engine_find(binding->before.engine)->only_watches)
 		return binding->before.engine;
-	return request->watch ? "none" : device_fitting_engine(request->bdf.text);
+	return request->watch ? ENGINE_NONE : engine_fitting(request->bdf.text);
 }
 
 static int nothing_fits(const struct binding_request *request)
@@ -117,7 +100,7 @@ static int nothing_fits(const struct binding_request *request)
 			 request->bdf.text);
 }
 
-int binding_choose_engine(const struct binding_request *request, char *engine, size_t size)
+int binding_choose_engine(const struct binding_request *request, const struct engine **engine)
 {
 	struct binding binding = {};
 	const char *chosen;
@@ -129,27 +112,32 @@ int binding_choose_engine(const struct binding_request *request, char *engine, s
 	chosen = choose(&binding, request);
 	if (!chosen)
 		return nothing_fits(request);
-	snprintf(engine, size, "%s", chosen);
+	*engine = engine_find(chosen);
+	if (!(*engine)->name)
+		return error_set(EOPNOTSUPP,
+				 "%s is bound with the engine %s, which only a newer dpuscope knows",
+				 request->bdf.text, chosen);
 	return 0;
 }
 
 static int load_modules(struct binding *binding, const char *engine)
 {
+	const struct engine *row = engine_find(engine);
 	int loaded = module_load(CORE_MODULE);
 
 	if (loaded < 0)
 		return loaded;
 	binding->loaded_core = loaded;
-	loaded = is_none(engine) ? 0 : module_load(module_of(engine).text);
+	loaded = row->module ? module_load(row->module) : 0;
 	if (loaded > 0)
-		snprintf(binding->loaded_engine, sizeof(binding->loaded_engine), "%s", engine);
+		binding->loaded_engine = row;
 	return loaded < 0 ? loaded : 0;
 }
 
 /* Unloading would abort the jobs of devices that others have bound meanwhile. */
 static int unload_modules(const struct binding *binding)
 {
-	bool engine_idle = binding->loaded_engine[0];
+	bool engine_idle = binding->loaded_engine;
 	struct device_info *infos;
 	size_t nr;
 	int err;
@@ -159,12 +147,11 @@ static int unload_modules(const struct binding *binding)
 	err = netlink_list(&infos, &nr);
 	if (err)
 		return err;
-	for (size_t i = 0; i < nr; i++)
-		if (!strcmp(infos[i].engine, binding->loaded_engine))
-			engine_idle = false;
+	for (size_t i = 0; i < nr && engine_idle; i++)
+		engine_idle = engine_find(infos[i].engine) != binding->loaded_engine;
 	free(infos);
 	if (engine_idle)
-		err = module_unload(module_of(binding->loaded_engine).text);
+		err = module_unload(binding->loaded_engine->module);
 	if (!err && binding->loaded_core && !nr)
 		err = module_unload(CORE_MODULE);
 	return err;
@@ -272,7 +259,7 @@ int binding_bind(const struct binding_request *request, struct device_info *info
 	int err;
 
 	err = look(&binding, request->bdf.text) ?:
-	      change(&binding, request, choose(&binding, request) ?: "none");
+	      change(&binding, request, choose(&binding, request) ?: ENGINE_NONE);
 	if (!err && !binding.changed && !binding.loaded_core)
 		err = error_set(EEXIST, "%s is already bound, as dpuscope%u with the engine %s",
 				request->bdf.text, binding.info.index, binding.info.engine);

@@ -28,12 +28,12 @@ struct binding {
 	bool was_bound;
 	bool changed;
 	bool loaded_core;
-	char loaded_engine[DPUSCOPE_NAME_LEN];
+	const struct engine *loaded_engine;
 	int lock_fd;
 };
 
 /* The engine that binding_hold() would use. Changes nothing, and needs no privilege. */
-int binding_choose_engine(const struct binding_request *request, char *engine, size_t size);
+int binding_choose_engine(const struct binding_request *request, const struct engine **engine);
 
 /* Loads and binds as far as is needed. On failure nothing has changed. */
 int binding_hold(struct binding *binding, const struct binding_request *request);

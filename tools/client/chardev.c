@@ -10,6 +10,10 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "client/chardev.h"
+#include "common/released.h"
+
+/* This is several times what a call returns, so that a newer module's answer fits too. */
+#define MAX_ATTRS	256
 
 int chardev_open(struct chardev *dev, const struct device_info *info)
 {
@@ -57,6 +61,79 @@ int chardev_call(struct chardev *dev, unsigned long request, void *arg)
 	if (!strstr(error_text(), dev->bdf.text))
 		error_prefix(0, "%s", dev->bdf.text);
 	return -errnum;
+}
+
+/* Leaving out defaults lets an older module refuse only what was really asked of it. */
+static int call_with_attrs(struct chardev *dev, const struct dpuscope_call *call, void *object)
+{
+	struct dpuscope_job_attr attrs[MAX_ATTRS];
+	struct dpuscope_job_attrs arg = { .data = (uintptr_t)attrs, .room = MAX_ATTRS };
+	uint32_t nr = dpuscope_fields_to_attrs(call->params, object, attrs, 0, MAX_ATTRS);
+	int err;
+
+	for (uint32_t i = 0; i < nr && i < MAX_ATTRS; i++)
+		if (attrs[i].number != dpuscope_field_find(call->params, attrs[i].name)->fallback)
+			attrs[arg.nr++] = attrs[i];
+	err = chardev_call(dev, call->request, &arg);
+	for (uint32_t i = 0; i < arg.nr && i < MAX_ATTRS; i++) {
+		dpuscope_fields_take_attr(call->params, object, &attrs[i]);
+		dpuscope_fields_take_attr(call->results, object, &attrs[i]);
+	}
+	return err;
+}
+
+/* @carried is @object after a conversion to the older structure and back. */
+static int check_carried(const struct dpuscope_call *call, const void *object, const void *carried)
+{
+	for (const struct dpuscope_field *field = call->params; field->name; field++)
+		if (dpuscope_field_get(field, object) != dpuscope_field_get(field, carried))
+			return error_set(EOPNOTSUPP,
+					 "the loaded module is too old for the parameter %s; unload it, so that the new one is loaded",
+					 field->key);
+	return 0;
+}
+
+static int call_released(struct chardev *dev, const struct dpuscope_call *call, void *object)
+{
+	int err;
+
+	if (call->request == DPUSCOPE_IOC_JOB_START_ATTRS) {
+		struct dpuscope_job_start start = {};
+		struct dpuscope_setup carried;
+
+		dpuscope_setup_to_released(&start, object);
+		dpuscope_setup_from_released(&carried, &start);
+		err = check_carried(call, object, &carried) ?:
+		      chardev_call(dev, DPUSCOPE_IOC_JOB_START, &start);
+		dpuscope_setup_from_released(object, &start);
+	} else if (call->request == DPUSCOPE_IOC_JOB_RUN_ATTRS) {
+		struct dpuscope_run_figures carried;
+		struct dpuscope_run run;
+
+		dpuscope_run_to_released(&run, object);
+		dpuscope_run_from_released(&carried, &run);
+		err = check_carried(call, object, &carried) ?:
+		      chardev_call(dev, DPUSCOPE_IOC_JOB_RUN, &run);
+		dpuscope_run_from_released(object, &run);
+	} else {
+		struct dpuscope_job_latency latency = {};
+		struct dpuscope_latency_figures carried;
+
+		dpuscope_latency_to_released(&latency, object);
+		dpuscope_latency_from_released(&carried, &latency);
+		err = check_carried(call, object, &carried) ?:
+		      chardev_call(dev, DPUSCOPE_IOC_JOB_LATENCY, &latency);
+		dpuscope_latency_from_released(object, &latency);
+	}
+	return err;
+}
+
+int chardev_job_call(struct chardev *dev, const struct dpuscope_call *call, void *object)
+{
+	int err = dev->lacks_attrs ? -ENOTTY : call_with_attrs(dev, call, object);
+
+	dev->lacks_attrs = err == -ENOTTY;
+	return dev->lacks_attrs ? call_released(dev, call, object) : err;
 }
 
 int chardev_alloc(struct chardev *dev, const struct dpuscope_buffer_params *params)

@@ -4,7 +4,7 @@
 #define DPUSCOPE_CLIENT_CHARDEV_H
 
 #include "client/netlink.h"
-#include "uapi/dpuscope_ioctl.h"
+#include "common/calls.h"
 
 /**
  * struct chardev - an open device
@@ -12,7 +12,8 @@
  * @bdf: for error texts
  * @buffer: what the kernel said of the buffer; it outlasts chardev_close()
  * @data: the buffer's mapping, or NULL
- * @unmap_ns: once it has been freed, or else 0
+ * @unmap_ns: how long freeing the buffer took, or 0 if it has not been freed
+ * @lacks_attrs: the module has none of the ioctls that end in _ATTRS
  */
 struct chardev {
 	int fd;
@@ -20,6 +21,7 @@ struct chardev {
 	struct dpuscope_buffer_params buffer;
 	unsigned char *data;
 	uint64_t unmap_ns;
+	bool lacks_attrs;
 };
 
 int chardev_open(struct chardev *dev, const struct device_info *info);
@@ -32,6 +34,13 @@ int chardev_alloc(struct chardev *dev, const struct dpuscope_buffer_params *para
 
 /* Any DPUSCOPE_IOC_*. Returns 0 or an error. */
 int chardev_call(struct chardev *dev, unsigned long request, void *arg);
+
+/*
+ * Makes one of a job's three calls. @object is the structure of common/calls.h that @call
+ * describes. It gets the results even if the call fails. With a module that has only the
+ * older ioctls this uses those, and refuses a parameter that they cannot carry.
+ */
+int chardev_job_call(struct chardev *dev, const struct dpuscope_call *call, void *object);
 
 /* DPUSCOPE_IOC_DESCRIPTOR or _INFO. The caller frees *@data. */
 int chardev_fetch(struct chardev *dev, unsigned long request, void **data, size_t *len);

@@ -12,6 +12,7 @@
 #include <stdint.h>
 
 #include "base/device.h"
+#include "base/engine.h"
 #include "uapi/dpuscope.h"
 
 /* A bound device; see enum dpuscope_attr. What the kernel leaves out is empty or 0. */

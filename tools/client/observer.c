@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <string.h>
-
 #include "client/observer.h"
 #include "uapi/dpuscope_netlink.h"
 
@@ -10,7 +8,7 @@ int observer_hold(const struct device_info *info, bool asked, struct nl_sock **h
 	int err = 0;
 
 	*held = NULL;
-	if (asked || !strcmp(info->engine, "none"))
+	if (asked || engine_find(info->engine)->only_watches)
 		err = netlink_hold(&request, held);
 	return asked ? err : 0;
 }

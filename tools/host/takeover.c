@@ -8,11 +8,6 @@
 
 #define OUR_DRIVERS	"dpuscope-"
 
-bool takeover_is_exclusive(const char *engine)
-{
-	return !strcmp(engine, "nvme") || !strcmp(engine, "export");
-}
-
 bool takeover_find_driver(const char *bdf, char *driver, size_t size)
 {
 	return sysfs_link_name(driver, size, SYSFS_PCI "%s/driver", bdf) &&

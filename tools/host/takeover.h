@@ -6,9 +6,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Does @engine hold a function as its driver? */
-bool takeover_is_exclusive(const char *engine);
-
 /* The function's driver, if it has one that is not ours. Records no error. */
 bool takeover_find_driver(const char *bdf, char *driver, size_t size);
 

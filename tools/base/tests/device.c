@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/device.h"
+#include "base/engine.h"
 #include "base/tests/scratch.h"
 
 #define PORT0	"0000:5e:00.0"
@@ -103,10 +104,10 @@ TEST(the_engine_that_fits)
 	char name[32];
 
 	build_tree();
-	assert_string_equal(device_fitting_engine(PORT0), "rdma");
-	assert_string_equal(device_fitting_engine(VIRTIO), "rdma");
-	assert_string_equal(device_fitting_engine(DISK), "nvme");
-	assert_null(device_fitting_engine(PORT1));
+	assert_string_equal(engine_fitting(PORT0), "rdma");
+	assert_string_equal(engine_fitting(VIRTIO), "rdma");
+	assert_string_equal(engine_fitting(DISK), "nvme");
+	assert_null(engine_fitting(PORT1));
 	assert_true(device_find_rdma(PORT0, name, sizeof(name)));
 	assert_string_equal(name, "mlx5_2");
 	assert_true(device_find_netdev(VIRTIO, name, sizeof(name)));

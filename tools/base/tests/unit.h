@@ -34,6 +34,14 @@ static inline void assert_ok(int result)
 		fail_msg("%d: %s", result, error_text());
 }
 
+/* Defines main(), which runs the given tests. */
+#define UNIT_MAIN(...) \
+	int main(void) \
+	{ \
+		static const struct CMUnitTest tests[] = { __VA_ARGS__ }; \
+		return unit_run(tests, ARRAY_SIZE(tests)); \
+	}
+
 static inline int unit_run(const struct CMUnitTest *tests, size_t nr)
 {
 	cmocka_set_message_output(CM_OUTPUT_TAP);

@@ -111,7 +111,7 @@ static int wait_for_peer(struct bench *bench)
 
 	do {
 		peer = (struct dpuscope_peer){ .timeout_ms = CONNECT_SLICE_MS };
-		err = bench_agent_blame(bench, 0) ?:
+		err = bench_agent_find_cause(bench, 0) ?:
 		      chardev_call(&bench->dev, DPUSCOPE_IOC_PEER_WAIT, &peer);
 	} while ((err == -ETIMEDOUT || err == -EINTR) && !interrupt_pending() &&
 		 (!bench->options.remote || monotonic_ns() < deadline_ns));
@@ -131,7 +131,7 @@ int bench_agent_connect(struct bench *bench)
 	return err ?: wait_for_peer(bench);
 }
 
-int bench_agent_blame(struct bench *bench, int err)
+int bench_agent_find_cause(struct bench *bench, int err)
 {
 	if (err && err != -EINTR)
 		return err;

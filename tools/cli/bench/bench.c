@@ -17,51 +17,58 @@ static bool is_to_host(const struct bench_options *options)
 	return options->params.direction == DPUSCOPE_TO_HOST;
 }
 
-static int check_without_agent(const struct bench_options *options, const char *engine)
+static int check_agent_options(const struct bench_options *options, const struct engine *engine)
 {
-	if (options->remote || options->nr_agent_args || options->buffer.addr[0] ||
-	    options->buffer.port)
+	bool has_address = options->buffer.addr[0] || options->buffer.port;
+
+	if (!engine->has_agent && (options->remote || options->nr_agent_args || has_address))
 		return error_set(EUSAGE,
 				 "the engine %s has no agent, so it takes no --remote, --agent-arg, --addr or --port",
-				 engine);
-	if (options->output && !is_to_host(options))
-		return error_usage("the engine %s has no agent to store --output", engine);
-	if (!is_to_host(options) && !(options->params.flags & DPUSCOPE_JOB_ALLOW_WRITE))
+				 engine->name);
+	if (!engine->has_agent && options->output && !is_to_host(options))
+		return error_usage("the engine %s has no agent to store --output", engine->name);
+	if (!engine->listens && has_address)
+		return error_usage("the engine %s uses no network, so it takes no --addr or --port",
+				   engine->name);
+	return 0;
+}
+
+static int check_blocks(const struct bench_options *options, const struct engine *engine)
+{
+	if (engine->is_disk && !is_to_host(options) && !options->params.write_blocks)
 		return error_set(EUSAGE,
 				 "to-dpu writes to the namespace and destroys its data; consent with --allow-write FIRST:COUNT");
-	if (options->input && is_to_host(options) &&
-	    (options->expect || (options->params.flags & DPUSCOPE_JOB_NO_CHECK)))
-		return error_set(EUSAGE,
-				 "with the engine %s, --input is what to-host must bring, so it goes with neither --expect nor --no-verify",
-				 engine);
-	return 0;
-}
-
-static int check_with_agent(const struct bench_options *options, const char *engine)
-{
-	if (options->params.first_block || options->params.write_blocks)
+	if (!engine->is_disk && (options->params.first_block || options->params.write_blocks))
 		return error_set(EUSAGE,
 				 "the engine %s has no blocks, so it takes no --first-block or --allow-write",
-				 engine);
-	if (options->input && is_to_host(options) && !options->remote && !options->nr_sizes &&
-	    !options->expect)
-		return error_set(EUSAGE,
-				 "only the DPU knows the length of --input; give --size or --remote");
+				 engine->name);
 	return 0;
 }
 
-/* By name, so that no function is taken from its driver only to be refused. */
-static int check_engine(const struct bench_options *options, const char *engine, bool *has_agent)
+static int check_input(const struct bench_options *options, const struct engine *engine)
 {
-	*has_agent = !strcmp(engine, "rdma");
-	if (!strcmp(engine, "export"))
+	if (!options->input || !is_to_host(options))
+		return 0;
+	if (!engine->has_agent && (options->expect || !options->params.check))
+		return error_set(EUSAGE,
+				 "with the engine %s, --input is what to-host must bring, so it goes with neither --expect nor --no-verify",
+				 engine->name);
+	if (engine->has_agent && !options->remote && !options->nr_sizes && !options->expect)
+		return error_usage("only the DPU knows the length of --input; give --size or --remote");
+	return 0;
+}
+
+/* This runs before binding, so that no function is taken from its driver for a refused job. */
+static int check_engine(const struct bench_options *options, const struct engine *engine)
+{
+	if (engine->self_driven)
 		return error_set(EOPNOTSUPP,
-				 "bench cannot time the engine export: the device does its own DMA, and the host sees neither its start nor its end; use 'dpuscope recv'");
-	if (!strcmp(engine, "none"))
-		return error_usage("the engine none only watches, and moves no bytes");
-	if (*has_agent)
-		return check_with_agent(options, engine);
-	return check_without_agent(options, engine);
+				 "bench cannot time the engine %s: the device does its own DMA, and the host sees neither its start nor its end; use 'dpuscope recv'",
+				 engine->name);
+	if (!engine->runs_jobs)
+		return error_usage("the engine %s only watches, and moves no bytes", engine->name);
+	return check_agent_options(options, engine) ?: check_blocks(options, engine) ?:
+	       check_input(options, engine);
 }
 
 /* Gives the size, if there is none yet, or must cover it. */
@@ -93,10 +100,10 @@ static int open_file(struct bench *bench, struct bench_file *file, const char *n
 	return fit_length(&bench->options, name, "", file->bytes);
 }
 
-static int open_files(struct bench *bench, bool has_agent)
+static int open_files(struct bench *bench)
 {
 	const struct bench_options *options = &bench->options;
-	const char *reference = options->expect ?: has_agent ? NULL : options->input;
+	const char *reference = options->expect ?: bench->engine->has_agent ? NULL : options->input;
 	int err;
 
 	if (is_to_host(options))
@@ -130,7 +137,7 @@ static int start_agent(struct bench *bench)
 static int make_buffer(struct bench *bench)
 {
 	const struct bench_options *options = &bench->options;
-	const struct dpuscope_job_params *params = &options->params;
+	const struct dpuscope_params *params = &options->params;
 	struct dpuscope_buffer_params buffer = options->buffer;
 	int err;
 
@@ -202,13 +209,13 @@ static int sweep(struct bench *bench)
 
 static int store_output(const struct bench *bench)
 {
-	const struct dpuscope_job_start *start = &bench->jobs[0].start;
+	const struct dpuscope_setup *setup = &bench->jobs[0].setup;
 
 	if (!bench->options.output || !is_to_host(&bench->options))
 		return 0;
 	return file_write(bench->options.output,
-			  bench->dev.data + start->flow[DPUSCOPE_TO_HOST].buffer_offset,
-			  start->params.size_bytes, 0);
+			  bench->dev.data + setup->flow[DPUSCOPE_TO_HOST].buffer_offset,
+			  setup->params.size_bytes, 0);
 }
 
 static int use_device(struct bench *bench)
@@ -256,17 +263,15 @@ static int measure(struct bench *bench, char **argv)
 {
 	struct bench_options *options = &bench->options;
 	const struct binding_request *request = &options->target.request;
-	char engine[DPUSCOPE_NAME_LEN];
 	struct binding binding;
-	bool has_agent;
 	int err;
 
 	err = target_resolve(&options->target) ?: bench_explain_place(options);
 	if (err)
 		return err;
 	bench->info.bdf = request->bdf;
-	err = binding_choose_engine(request, engine, sizeof(engine)) ?:
-	      check_engine(options, engine, &has_agent) ?: open_files(bench, has_agent) ?:
+	err = binding_choose_engine(request, &bench->engine) ?:
+	      check_engine(options, bench->engine) ?: open_files(bench) ?:
 	      binding_hold(&binding, request);
 	if (err)
 		return err;

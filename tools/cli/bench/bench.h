@@ -12,6 +12,7 @@
 #ifndef DPUSCOPE_CLI_BENCH_BENCH_H
 #define DPUSCOPE_CLI_BENCH_BENCH_H
 
+#include "cli/params.h"
 #include "cli/recorder.h"
 #include "cli/remote.h"
 #include "cli/target.h"
@@ -59,7 +60,7 @@ struct bench_size {
  */
 struct bench_options {
 	struct target target;
-	struct dpuscope_job_params params;
+	struct dpuscope_params params;
 	struct dpuscope_buffer_params buffer;
 	struct placement_cpus cpus;
 	struct bench_size sizes[BENCH_MAX_SIZES];
@@ -94,16 +95,16 @@ struct bench_options {
  */
 struct bench_flow {
 	struct tag_row *runs;
-	struct dpuscope_flow_result sum;
+	struct dpuscope_flow_figures sum;
 	uint64_t warmup_bytes;
 	uint64_t latency_bytes;
 	uint64_t unfinished_bytes;
-	struct dpuscope_latency latency;
+	struct dpuscope_percentiles latency;
 };
 
 /**
  * struct bench_job - one size
- * @start: as the kernel set it up. A direction that it lacks has no initiator
+ * @setup: as the kernel set it up. A direction that it lacks has no initiator
  * @count: transfers a run; 0 if calibration did not finish
  * @nr_runs: that finished
  * @flow: by direction
@@ -114,7 +115,7 @@ struct bench_flow {
  * @failed: something other than Ctrl-C ended it
  */
 struct bench_job {
-	struct dpuscope_job_start start;
+	struct dpuscope_setup setup;
 	uint64_t count;
 	uint32_t nr_runs;
 	struct bench_flow flow[DPUSCOPE_NR_DIRECTIONS];
@@ -135,6 +136,7 @@ struct bench_file {
 /**
  * struct bench - the whole command
  * @options: its command line
+ * @engine: the engine that it uses
  * @info: the device as it was bound; only the address if it never was
  * @environment: where it ran
  * @dev: the open device
@@ -152,6 +154,7 @@ struct bench_file {
  */
 struct bench {
 	struct bench_options options;
+	const struct engine *engine;
 	struct device_info info;
 	struct environment environment;
 	struct chardev dev;
@@ -170,17 +173,10 @@ struct bench {
 
 static inline bool bench_job_has(const struct bench_job *job, unsigned int direction)
 {
-	return job->start.flow[direction].initiator;
+	return job->setup.flow[direction].initiator;
 }
 
-/* By the values of their enums. */
-extern const char *const bench_direction_names[3];
-extern const char *const bench_initiator_names[3];
-extern const char *const bench_op_names[3];
-extern const char *const bench_pattern_names[2];
-extern const char *const bench_completion_names[2];
-
-extern const struct command_option bench_option_table[];
+extern struct command_option bench_option_table[];
 
 /* Returns 0 or -EUSAGE. It looks at nothing but the words. */
 int bench_options_parse(struct bench_options *options, struct args *args);
@@ -192,7 +188,7 @@ int bench_agent_start(struct bench *bench, int64_t *input_bytes);
 int bench_agent_connect(struct bench *bench);
 
 /* After @err from the kernel: if the agent's end caused it, says that instead. */
-int bench_agent_blame(struct bench *bench, int err);
+int bench_agent_find_cause(struct bench *bench, int err);
 
 /* The buffer is gone. Keeps the recorded error. */
 void bench_agent_stop(struct bench *bench, bool failed);

@@ -18,8 +18,7 @@ int bench_explain_place(struct bench_options *options)
 		if (!err && placement_is_empty(&options->cpus))
 			placement_of_node(options->buffer.numa_node, &options->cpus);
 	}
-	if (!placement_is_empty(&options->cpus))
-		options->params.flags |= DPUSCOPE_JOB_ANY_NODE;
+	options->params.any_node = !placement_is_empty(&options->cpus);
 	return err;
 }
 
@@ -64,7 +63,7 @@ void bench_explain_end(struct bench *bench, bool failed)
 	facts->errors.corrected = rise(facts->errors.corrected, now.corrected);
 	facts->errors.uncorrected = rise(facts->errors.uncorrected, now.uncorrected);
 	for (struct bench_job *job = bench->jobs; job < bench->jobs + bench->nr_jobs; job++) {
-		uint64_t size_bytes = job->start.params.size_bytes;
+		uint64_t size_bytes = job->setup.params.size_bytes;
 
 		facts->sync_ns += job->sync_ns;
 		facts->time_ns += fmax(job->flow[DPUSCOPE_TO_HOST].sum.time_ns,
@@ -94,7 +93,7 @@ static double ceiling_of(const struct bench *bench, const struct bench_job *job,
 {
 	if (why_no_ceiling(&bench->facts))
 		return NAN;
-	return ceiling_payload_bits_per_s(&bench->facts.link.limit, job->start.params.size_bytes,
+	return ceiling_payload_bits_per_s(&bench->facts.link.limit, job->setup.params.size_bytes,
 					  direction) / 8;
 }
 
@@ -141,7 +140,7 @@ static double per_byte(const struct bench_job *job, uint64_t cpu_ns)
 void bench_explain_emit_result(struct emit *e, const struct bench *bench,
 			       const struct bench_job *job, unsigned int direction)
 {
-	const struct dpuscope_flow_result *sum = &job->flow[direction].sum;
+	const struct dpuscope_flow_figures *sum = &job->flow[direction].sum;
 	double ceiling = ceiling_of(bench, job, direction);
 	double share = 1e9 * sum->bytes / sum->time_ns / ceiling;
 
@@ -159,9 +158,9 @@ static void gather(struct sweep *sweep, const struct bench *bench, unsigned int 
 {
 	sweep->nr = 0;
 	for (const struct bench_job *job = bench->jobs; job < bench->jobs + bench->nr_jobs; job++) {
-		const struct dpuscope_job_params *params = &job->start.params;
+		const struct dpuscope_params *params = &job->setup.params;
 		const struct bench_flow *flow = &job->flow[direction];
-		bool timed = flow->latency.samples && params->size_bytes <= job->start.max_op_bytes;
+		bool timed = flow->latency.samples && params->size_bytes <= job->setup.max_op_bytes;
 
 		if (!bench_job_has(job, direction) || !job->nr_runs || job->failed)
 			continue;
@@ -205,7 +204,7 @@ static void emit_fit(struct emit *e, const struct sweep *sweep, const char *dire
 static void show_cpu(struct emit *e, const struct bench *bench)
 {
 	const struct bench_job *job = &bench->jobs[bench->nr_jobs - 1];
-	struct units_text size = units_size(job->start.params.size_bytes);
+	struct units_text size = units_size(job->setup.params.size_bytes);
 	char dpu[48] = "";
 
 	if (!job->nr_runs)
@@ -231,7 +230,7 @@ void bench_explain_emit_findings(struct emit *e, const struct bench *bench)
 	}
 	emit_array(e, "fits");
 	for (unsigned int direction = 0; direction < DPUSCOPE_NR_DIRECTIONS; direction++) {
-		const char *name = bench_direction_names[direction];
+		const char *name = dpuscope_direction_names[direction];
 
 		gather(&sweep, bench, direction);
 		if (sweep.nr)

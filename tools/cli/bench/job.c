@@ -12,14 +12,16 @@
 #define CALIBRATION_ENOUGH_NS	(100 * NSEC_PER_MSEC)
 #define CALIBRATION_MAX_GROWTH	64
 
-static int call(struct bench *bench, unsigned long request, void *arg)
+/* Without a @kind of call, this ends the job. */
+static int call(struct bench *bench, const struct dpuscope_call *kind, void *arg)
 {
-	int err = bench_agent_blame(bench, 0);
+	int err = bench_agent_find_cause(bench, 0);
 
 	if (err)
 		return err;
-	err = chardev_call(&bench->dev, request, arg);
-	return err ? bench_agent_blame(bench, err) : 0;
+	err = kind ? chardev_job_call(&bench->dev, kind, arg) :
+		     chardev_call(&bench->dev, DPUSCOPE_IOC_JOB_END, NULL);
+	return err ? bench_agent_find_cause(bench, err) : 0;
 }
 
 const char *bench_job_check(const struct bench *bench, const struct bench_job *job,
@@ -27,31 +29,31 @@ const char *bench_job_check(const struct bench *bench, const struct bench_job *j
 {
 	if (bench->reference.name)
 		return REFERENCE_CHECK;
-	return job->start.flow[direction].check[0] ? job->start.flow[direction].check : NULL;
+	return job->setup.flow[direction].check[0] ? job->setup.flow[direction].check : NULL;
 }
 
 static int compare_with_reference(const struct bench *bench, const struct bench_job *job)
 {
-	uint64_t offset = job->start.flow[DPUSCOPE_TO_HOST].buffer_offset;
+	uint64_t offset = job->setup.flow[DPUSCOPE_TO_HOST].buffer_offset;
 
 	if (!bench->reference.name)
 		return 0;
 	return reference_compare(bench->reference.fd, bench->reference.name,
-				 bench->dev.data + offset, job->start.params.size_bytes);
+				 bench->dev.data + offset, job->setup.params.size_bytes);
 }
 
 static void show(const struct bench *bench, const struct bench_job *job, const char *stage)
 {
-	progress_set("%s (%zu/%zu), %s", units_size(job->start.params.size_bytes).text,
+	progress_set("%s (%zu/%zu), %s", units_size(job->setup.params.size_bytes).text,
 		     bench->nr_jobs + bench->nr_skipped, bench->options.nr_sizes, stage);
 }
 
-static int run_once(struct bench *bench, struct bench_job *job, struct dpuscope_run *run)
+static int run_once(struct bench *bench, struct bench_job *job, struct dpuscope_run_figures *run)
 {
-	int err = call(bench, DPUSCOPE_IOC_JOB_RUN, run) ?: compare_with_reference(bench, job);
+	int err = call(bench, &dpuscope_call_run, run) ?: compare_with_reference(bench, job);
 
 	for (unsigned int direction = 0; direction < DPUSCOPE_NR_DIRECTIONS; direction++) {
-		struct dpuscope_flow_result *result = &run->flow[direction];
+		struct dpuscope_flow_figures *result = &run->flow[direction];
 		struct bench_flow *flow = &job->flow[direction];
 
 		if (!bench_job_has(job, direction))
@@ -59,7 +61,7 @@ static int run_once(struct bench *bench, struct bench_job *job, struct dpuscope_
 		if (!err && !result->time_ns)
 			err = error_set(ERANGE, "a run was too short for the clock; raise --count");
 		if (bench->reference.name)
-			result->verified_bytes = job->start.params.size_bytes;
+			result->verified_bytes = job->setup.params.size_bytes;
 		if (err)
 			flow->unfinished_bytes += result->bytes;
 		/* What Ctrl-C cancels has not failed. */
@@ -72,7 +74,7 @@ static int run_once(struct bench *bench, struct bench_job *job, struct dpuscope_
 /* *@time_ns is that of the slower direction. */
 static int warm_up(struct bench *bench, struct bench_job *job, uint64_t count, uint64_t *time_ns)
 {
-	struct dpuscope_run run = { .count = count, .flags = DPUSCOPE_RUN_WARMUP };
+	struct dpuscope_run_figures run = { .count = count, .warmup = true };
 	int err;
 
 	show(bench, job, "warming up");
@@ -119,7 +121,7 @@ static int calibrate(struct bench *bench, struct bench_job *job)
 
 static int timed_run(struct bench *bench, struct bench_job *job)
 {
-	struct dpuscope_run run = { .count = job->count };
+	struct dpuscope_run_figures run = { .count = job->count };
 	char stage[32];
 	int err;
 
@@ -129,7 +131,7 @@ static int timed_run(struct bench *bench, struct bench_job *job)
 	if (err)
 		return err;
 	for (unsigned int direction = 0; direction < DPUSCOPE_NR_DIRECTIONS; direction++) {
-		const struct dpuscope_flow_result *result = &run.flow[direction];
+		const struct dpuscope_flow_figures *result = &run.flow[direction];
 		struct bench_flow *flow = &job->flow[direction];
 
 		if (!bench_job_has(job, direction))
@@ -147,25 +149,25 @@ static int timed_run(struct bench *bench, struct bench_job *job)
 	return 0;
 }
 
-static void keep_latency(struct bench_job *job, const struct dpuscope_job_latency *latency)
+static void keep_latency(struct bench_job *job, const struct dpuscope_latency_figures *latency)
 {
 	for (unsigned int direction = 0; direction < DPUSCOPE_NR_DIRECTIONS; direction++) {
 		if (!bench_job_has(job, direction))
 			continue;
 		job->flow[direction].latency = latency->flow[direction];
-		job->flow[direction].latency_bytes = latency->count * job->start.params.size_bytes;
+		job->flow[direction].latency_bytes = latency->count * job->setup.params.size_bytes;
 	}
 }
 
 static int measure_latency(struct bench *bench, struct bench_job *job)
 {
-	struct dpuscope_job_latency latency = {
+	struct dpuscope_latency_figures latency = {
 		.count = bench->options.no_latency ? 0 : job->count,
 	};
 	int err;
 
 	show(bench, job, "latency");
-	err = call(bench, DPUSCOPE_IOC_JOB_LATENCY, &latency);
+	err = call(bench, &dpuscope_call_latency, &latency);
 	if (err)
 		return err;
 	keep_latency(job, &latency);
@@ -190,13 +192,13 @@ static int measure(struct bench *bench, struct bench_job *job)
 }
 
 /* The runs that finished keep whatever latency they have. Closing the device ends the job. */
-static void salvage(struct bench *bench, struct bench_job *job)
+static void keep_partial_latency(struct bench *bench, struct bench_job *job)
 {
-	struct dpuscope_job_latency latency = {};
+	struct dpuscope_latency_figures latency = {};
 	struct error_saved saved;
 
 	error_save(&saved);
-	if (job->nr_runs && !chardev_call(&bench->dev, DPUSCOPE_IOC_JOB_LATENCY, &latency))
+	if (job->nr_runs && !chardev_job_call(&bench->dev, &dpuscope_call_latency, &latency))
 		keep_latency(job, &latency);
 	error_restore(&saved);
 }
@@ -204,8 +206,8 @@ static void salvage(struct bench *bench, struct bench_job *job)
 /* Said when it changes, and not for every size of a sweep. */
 static void note_shortfall(const struct bench *bench, const struct bench_job *job)
 {
-	const struct dpuscope_job_params *asked = &bench->options.params, *got = &job->start.params;
-	const struct dpuscope_job_params *last = job == bench->jobs ? asked : &job[-1].start.params;
+	const struct dpuscope_params *asked = &bench->options.params, *got = &job->setup.params;
+	const struct dpuscope_params *last = job == bench->jobs ? asked : &job[-1].setup.params;
 
 	if (got->depth < asked->depth && got->depth != last->depth)
 		progress_note("%s: the device grants a depth of %u, not %u",
@@ -234,19 +236,19 @@ int bench_job_run(struct bench *bench, uint64_t size_bytes)
 	struct bench_job *job = &bench->jobs[bench->nr_jobs];
 	int err;
 
-	*job = (struct bench_job){ .start.params = bench->options.params };
-	job->start.params.size_bytes = size_bytes;
+	*job = (struct bench_job){ .setup.params = bench->options.params };
+	job->setup.params.size_bytes = size_bytes;
 	progress_set("%s, setting up", units_size(size_bytes).text);
-	err = call(bench, DPUSCOPE_IOC_JOB_START, &job->start);
+	err = call(bench, &dpuscope_call_setup, &job->setup);
 	if (err)
 		return err;
 	bench->nr_jobs++;
 	note_shortfall(bench, job);
 	err = make_room(bench, job) ?: measure(bench, job);
 	if (err)
-		salvage(bench, job);
+		keep_partial_latency(bench, job);
 	else
-		err = call(bench, DPUSCOPE_IOC_JOB_END, NULL);
+		err = call(bench, NULL, NULL);
 	job->failed = err && err != -EINTR;
 	/* Only the set-up may call a size impossible. */
 	return err == -EDOM ? -EIO : err;

@@ -12,26 +12,11 @@
 #define DEFAULT_DURATION_NS	(100 * NSEC_PER_MSEC)
 #define MAX_RUNS		100000
 
-const char *const bench_direction_names[] = { "to-host", "to-dpu", "both" };
-const char *const bench_initiator_names[] = { NULL, "dpu", "host" };
-const char *const bench_op_names[] = { "rma", "send", "write-imm" };
-const char *const bench_pattern_names[] = { "seq", "random" };
-const char *const bench_completion_names[] = { "poll", "irq" };
-
 enum {
 	ARG_RUNS = ARG_AFTER_TARGET,
 	ARG_COUNT,
 	ARG_DURATION,
 	ARG_WARMUP,
-	ARG_DEPTH,
-	ARG_QUEUES,
-	ARG_DIRECTION,
-	ARG_INITIATOR,
-	ARG_OP,
-	ARG_COMPLETION,
-	ARG_WINDOW,
-	ARG_PATTERN,
-	ARG_OFFSET,
 	ARG_NO_VERIFY,
 	ARG_NO_LATENCY,
 	ARG_CPU,
@@ -50,7 +35,8 @@ enum {
 	ARG_AGENT_ARG,
 };
 
-const struct command_option bench_option_table[] = {
+/* The options of dpuscope_param_table take the place of the row with ARG_FIRST_PARAM. */
+static const struct command_option own_options[] = {
 	{ .help = "The device" },
 	TARGET_OPTION_DEVICE,
 	TARGET_OPTION_ENGINE,
@@ -70,15 +56,7 @@ const struct command_option bench_option_table[] = {
 	{ "count", ARG_COUNT, "N", "transfers a run (1 with a file or a tag)" },
 	{ "duration", ARG_DURATION, "TIME", "or as many as take this long (0.1s)" },
 	{ "warmup", ARG_WARMUP, "N", "runs to discard first (0)" },
-	{ "depth", ARG_DEPTH, "N", "operations in flight on each queue (16)" },
-	{ "queues", ARG_QUEUES, "N", "queues for each direction (1)" },
-	{ "direction", ARG_DIRECTION, "D", "to-host, to-dpu or both (to-host)" },
-	{ "initiator", ARG_INITIATOR, "SIDE", "dpu or host (dpu; host for nvme)" },
-	{ "op", ARG_OP, "OP", "rma, send or write-imm (rma)" },
-	{ "completion", ARG_COMPLETION, "MODE", "poll or irq (poll)" },
-	{ "window", ARG_WINDOW, "SIZE", "spread transfers over this much host memory" },
-	{ "pattern", ARG_PATTERN, "ORDER", "seq or random, through the window (seq)" },
-	{ "offset", ARG_OFFSET, "BYTES", "from an aligned host address (0)" },
+	{ .key = ARG_FIRST_PARAM },
 	{ "no-verify", ARG_NO_VERIFY, NULL, "neither poison nor check the data" },
 	{ "no-latency", ARG_NO_LATENCY, NULL, "make no separate pass to measure latency" },
 	{ "cpu", ARG_CPU, "LIST", "the host's workers run there, as in 0-3,8 (the node's)" },
@@ -99,14 +77,28 @@ const struct command_option bench_option_table[] = {
 	{ "counter", 'e', "COUNTER", "for --record: a counter or a perf event; up to 8" },
 	{ "period", ARG_PERIOD, "TIME", "for --record: from 100us to 60s (the device's)" },
 	COMMAND_OPTION_JSON,
-	{}
 };
+
+struct command_option bench_option_table[ARGS_MAX_OPTIONS];
+
+static __constructor void build_option_table(void)
+{
+	struct command_option *next = bench_option_table;
+	struct command_option *end = next + ARGS_MAX_OPTIONS - ARRAY_SIZE(own_options);
+
+	for (size_t i = 0; i < ARRAY_SIZE(own_options); i++)
+		if (own_options[i].key == ARG_FIRST_PARAM)
+			next = params_add_options(next, end, dpuscope_param_table);
+		else
+			*next++ = own_options[i];
+}
 
 /* What only the parser needs to know. */
 struct parser {
 	struct bench_options *options;
 	const struct args *args;
 	int previous_key;
+	bool consent;
 	const char *first_block;
 	const char *blocks;
 };
@@ -148,28 +140,6 @@ static int parse_sizes(struct bench_options *options, const char *text)
 	return err;
 }
 
-static int take_choice(const struct args *args, const char *const *names, size_t nr, __u32 *value)
-{
-	int index = args_choice(args, names, nr);
-
-	if (index < 0)
-		return index;
-	*value = index;
-	return 0;
-}
-
-static int take_extent(const struct args *args, uint64_t max_bytes, __u64 *value)
-{
-	uint64_t bytes = 0;
-	int err = units_parse_size(args->name, args->value, &bytes);
-
-	if (!err && bytes > max_bytes)
-		return error_usage("%s: '%s' is more than %s", args->name, args->value,
-				   units_size(max_bytes).text);
-	*value = bytes;
-	return err;
-}
-
 static int take_name(const struct args *args, const char **name)
 {
 	*name = args->value;
@@ -186,43 +156,7 @@ static int take_node(const struct args *args, struct dpuscope_buffer_params *buf
 	return err;
 }
 
-/* This and the next two return 1 for a key that is not theirs. */
-static int take_shape(struct dpuscope_job_params *params, int key, const struct args *args)
-{
-	switch (key) {
-	case ARG_DEPTH:
-		return units_parse_u32(args->name, args->value, 1, DPUSCOPE_MAX_DEPTH,
-				       &params->depth);
-	case ARG_QUEUES:
-		return units_parse_u32(args->name, args->value, 1, DPUSCOPE_MAX_QUEUES,
-				       &params->queues);
-	case ARG_DIRECTION:
-		return take_choice(args, bench_direction_names, ARRAY_SIZE(bench_direction_names),
-				   &params->direction);
-	case ARG_INITIATOR:
-		return take_choice(args, bench_initiator_names, ARRAY_SIZE(bench_initiator_names),
-				   &params->initiator);
-	case ARG_OP:
-		return take_choice(args, bench_op_names, ARRAY_SIZE(bench_op_names), &params->op);
-	case ARG_COMPLETION:
-		return take_choice(args, bench_completion_names, ARRAY_SIZE(bench_completion_names),
-				   &params->completion);
-	case ARG_PATTERN:
-		return take_choice(args, bench_pattern_names, ARRAY_SIZE(bench_pattern_names),
-				   &params->pattern);
-	case ARG_WINDOW:
-		return take_extent(args, DPUSCOPE_MAX_SIZE, &params->window_bytes);
-	case ARG_OFFSET:
-		return take_extent(args, DPUSCOPE_MAX_OFFSET, &params->offset_bytes);
-	case ARG_NO_VERIFY:
-		params->flags |= DPUSCOPE_JOB_NO_CHECK;
-		return 0;
-	default:
-		return 1;
-	}
-}
-
-static int take_amount(struct bench_options *options, int key, const struct args *args)
+static int take_option(struct bench_options *options, int key, const struct args *args)
 {
 	switch (key) {
 	case 's':
@@ -238,14 +172,9 @@ static int take_amount(struct bench_options *options, int key, const struct args
 	case ARG_NO_LATENCY:
 		options->no_latency = true;
 		return 0;
-	default:
-		return 1;
-	}
-}
-
-static int take_place(struct bench_options *options, int key, const struct args *args)
-{
-	switch (key) {
+	case ARG_NO_VERIFY:
+		options->params.check = false;
+		return 0;
 	case ARG_CPU:
 		return placement_parse(args->name, args->value, &options->cpus);
 	case ARG_NUMA:
@@ -284,18 +213,15 @@ static int take_place(struct bench_options *options, int key, const struct args 
 		options->format = EMIT_JSON;
 		return 0;
 	default:
-		return 1;
+		return target_take(&options->target, key, args);
 	}
 }
 
 static int take(struct parser *parser, int key)
 {
-	struct bench_options *options = parser->options;
 	const struct args *args = parser->args;
-	int err;
 
-	if (key == ARG_ALLOW_WRITE)
-		options->params.flags |= DPUSCOPE_JOB_ALLOW_WRITE;
+	parser->consent |= key == ARG_ALLOW_WRITE;
 	if (key == ARG_ALLOW_WRITE || key == ARG_BLOCKS ||
 	    (key == ARG_WORD && parser->previous_key == ARG_ALLOW_WRITE && !parser->blocks)) {
 		parser->blocks = args->value ?: parser->blocks;
@@ -303,12 +229,9 @@ static int take(struct parser *parser, int key)
 	}
 	if (key == ARG_FIRST_BLOCK)
 		return take_name(args, &parser->first_block);
-	err = take_shape(&options->params, key, args);
-	if (err > 0)
-		err = take_amount(options, key, args);
-	if (err > 0)
-		err = take_place(options, key, args);
-	return err > 0 ? target_take(&options->target, key, args) : err;
+	if (key >= ARG_FIRST_PARAM)
+		return params_take(dpuscope_param_table, &parser->options->params, key, args);
+	return take_option(parser->options, key, args);
 }
 
 static int parse_blocks(const char *text, uint64_t *first, uint64_t *count)
@@ -323,10 +246,10 @@ static int parse_blocks(const char *text, uint64_t *first, uint64_t *count)
 	       units_parse_u64("--allow-write's count", text + len + 1, 1, INT64_MAX, count);
 }
 
-static int settle_blocks(const struct parser *parser)
+static int finish_blocks(const struct parser *parser)
 {
-	struct dpuscope_job_params *params = &parser->options->params;
-	bool consent = params->flags & DPUSCOPE_JOB_ALLOW_WRITE;
+	struct dpuscope_params *params = &parser->options->params;
+	bool consent = parser->consent;
 	uint64_t first = 0, allowed = 0, count = 0;
 	int err = 0;
 
@@ -360,14 +283,14 @@ static int check_files(const struct bench_options *options)
 		return error_usage("%s needs one size, not several; give it with --size", file);
 	if (options->expect && direction != DPUSCOPE_TO_HOST)
 		return error_usage("--expect checks what arrives on the host, so it needs to-host");
-	if (options->expect && (options->params.flags & DPUSCOPE_JOB_NO_CHECK))
+	if (options->expect && !options->params.check)
 		return error_usage("--expect and --no-verify contradict each other");
 	if (!options->record && (options->sampler.period_us || options->sampler.nr_slots))
 		return error_usage("-e and --period are for --record");
 	return 0;
 }
 
-static int settle_amounts(struct bench_options *options)
+static int finish_amounts(struct bench_options *options)
 {
 	bool once = options->input || options->output || options->expect || options->tag;
 
@@ -400,7 +323,7 @@ int bench_options_parse(struct bench_options *options, struct args *args)
 	int key, err = 0;
 
 	*options = (struct bench_options){
-		.params = { .depth = DPUSCOPE_DEFAULT_DEPTH, .queues = 1 },
+		.params = dpuscope_default_params(),
 		.runs = DEFAULT_RUNS,
 		.agent_path = "dpuscope-agent",
 	};
@@ -408,8 +331,7 @@ int bench_options_parse(struct bench_options *options, struct args *args)
 		err = take(&parser, key);
 		parser.previous_key = key;
 	}
-	if (options->params.direction != DPUSCOPE_TO_HOST && !options->input)
-		options->params.flags |= DPUSCOPE_JOB_FILL;
-	return err ?: key ?: settle_blocks(&parser) ?: settle_amounts(options) ?:
+	options->params.fill = options->params.direction != DPUSCOPE_TO_HOST && !options->input;
+	return err ?: key ?: finish_blocks(&parser) ?: finish_amounts(options) ?:
 	       check_count(options) ?: check_files(options);
 }

@@ -7,13 +7,6 @@
 #include "cli/bench/bench.h"
 #include "results/stats.h"
 
-static const char *initiator_name(const struct bench_job *job, unsigned int direction)
-{
-	uint32_t initiator = job->start.flow[direction].initiator;
-
-	return initiator <= DPUSCOPE_INITIATOR_HOST ? bench_initiator_names[initiator] : "unknown";
-}
-
 static double rate(uint64_t amount, uint64_t time_ns)
 {
 	return time_ns ? 1e9 * amount / time_ns : NAN;
@@ -30,24 +23,18 @@ static void emit_time_if(struct emit *e, const char *key, const char *label, boo
 
 static void emit_parameters(struct emit *e, const struct bench_job *job, unsigned int direction)
 {
-	const struct dpuscope_job_params *params = &job->start.params;
+	struct dpuscope_params params = job->setup.params;
 
-	emit_size(e, "size_bytes", "SIZE", params->size_bytes);
-	emit_string(e, "direction", params->direction == DPUSCOPE_BOTH ? "DIRECTION" : NULL,
-		    bench_direction_names[direction]);
-	emit_string(e, "initiator", NULL, initiator_name(job, direction));
-	emit_string(e, "op", NULL, bench_op_names[params->op]);
+	emit_size(e, NULL, "SIZE", params.size_bytes);
+	if (params.direction == DPUSCOPE_BOTH)
+		emit_string(e, NULL, "DIRECTION", dpuscope_direction_names[direction]);
+	params.direction = direction;
+	params.initiator = job->setup.flow[direction].initiator;
+	params_emit(e, dpuscope_param_table, &params);
 	emit_u64_if(e, "count", "COUNT", job->count, job->count);
-	emit_u64(e, "depth", NULL, params->depth);
-	emit_u64(e, "queues", NULL, params->queues);
-	emit_string(e, "completion", NULL, bench_completion_names[params->completion]);
-	emit_u64(e, "window_bytes", NULL, params->window_bytes);
-	emit_string(e, "pattern", NULL, bench_pattern_names[params->pattern]);
-	emit_u64(e, "offset_bytes", NULL, params->offset_bytes);
-	emit_u64(e, "first_block", NULL, params->first_block);
 }
 
-static void emit_sums(struct emit *e, const struct dpuscope_flow_result *sum)
+static void emit_sums(struct emit *e, const struct dpuscope_flow_figures *sum)
 {
 	emit_bytes(e, "bytes", "BYTES", sum->bytes);
 	emit_u64(e, "ops", NULL, sum->ops);
@@ -86,7 +73,7 @@ static void emit_median(struct emit *e, const struct tag_row *runs, size_t nr)
 		   100 * (m.high / m.median - 1));
 }
 
-static void emit_latency(struct emit *e, const struct dpuscope_latency *latency)
+static void emit_latency(struct emit *e, const struct dpuscope_percentiles *latency)
 {
 	bool known = latency->samples;
 
@@ -104,18 +91,18 @@ static void emit_costs(struct emit *e, const struct bench *bench, const struct b
 		       unsigned int direction)
 {
 	const struct bench_flow *flow = &job->flow[direction];
-	uint32_t path_flags = job->start.path_flags;
+	uint32_t path_flags = job->setup.path_flags;
 
 	emit_u64(e, "warmup_bytes", NULL, flow->warmup_bytes);
 	emit_u64(e, "latency_pass_bytes", NULL, flow->latency_bytes);
 	emit_u64(e, "unfinished_bytes", NULL, flow->unfinished_bytes);
-	emit_u64(e, "register_ns", NULL, job->start.register_ns);
+	emit_u64(e, "register_ns", NULL, job->setup.register_ns);
 	emit_u64(e, "sync_ns", NULL, job->sync_ns);
 	emit_u64(e, "host_cpu_ns", NULL, job->host_cpu_ns);
 	emit_time_if(e, "dpu_cpu_ns", NULL, bench->info.needs_agent, job->dpu_cpu_ns);
-	emit_u64(e, "workers", NULL, job->start.workers);
-	emit_u64(e, "max_op_bytes", NULL, job->start.max_op_bytes);
-	emit_u64(e, "inline_bytes", NULL, job->start.flow[direction].inline_bytes);
+	emit_u64(e, "workers", NULL, job->setup.workers);
+	emit_u64(e, "max_op_bytes", NULL, job->setup.max_op_bytes);
+	emit_u64(e, "inline_bytes", NULL, job->setup.flow[direction].inline_bytes);
 	emit_array(e, "path_flags");
 	if (path_flags & DPUSCOPE_PATH_DPU_RELAXED_ORDERING)
 		emit_string(e, NULL, NULL, "dpu-relaxed-ordering");
@@ -195,7 +182,7 @@ static void emit_setup(struct emit *e, const struct bench *bench)
 	uint64_t register_ns = 0;
 
 	for (size_t i = 0; i < bench->nr_jobs; i++)
-		register_ns += bench->jobs[i].start.register_ns;
+		register_ns += bench->jobs[i].setup.register_ns;
 	emit_object(e, "setup");
 	emit_time_if(e, "alloc_ns", NULL, dev->buffer.size_bytes, dev->buffer.alloc_ns);
 	emit_time_if(e, "map_ns", NULL, dev->buffer.size_bytes, dev->buffer.map_ns);
@@ -213,20 +200,21 @@ static void emit_setup(struct emit *e, const struct bench *bench)
 static void show_job(struct emit *e, const struct bench *bench)
 {
 	const struct bench_job *job = &bench->jobs[bench->nr_jobs - 1];
-	const struct dpuscope_job_params *params = &job->start.params;
+	const struct dpuscope_params *params = &job->setup.params;
 	const struct dpuscope_buffer_params *buffer = &bench->dev.buffer;
 
 	for (unsigned int direction = 0; direction < DPUSCOPE_NR_DIRECTIONS; direction++)
 		if (bench_job_has(job, direction))
-			emit_shown(e, bench_direction_names[direction], "%s by the %s; check: %s",
-				   bench_op_names[params->op], initiator_name(job, direction),
+			emit_shown(e, dpuscope_direction_names[direction], "%s by the %s; check: %s",
+				   params_word("op", params->op),
+				   params_word("initiator", job->setup.flow[direction].initiator),
 				   bench_job_check(bench, job, direction) ?: "none");
 	emit_shown(e, "job", "runs %u, depth %u, queues %u, completion %s", bench->options.runs,
-		   params->depth, params->queues, bench_completion_names[params->completion]);
+		   params->depth, params->queues, params_word("completion", params->completion));
 	if (params->window_bytes || params->offset_bytes)
 		emit_shown(e, "memory", "window %s, pattern %s, offset %s",
 			   units_size(params->window_bytes).text,
-			   bench_pattern_names[params->pattern],
+			   params_word("pattern", params->pattern),
 			   units_size(params->offset_bytes).text);
 	emit_shown(e, "buffer", "%s%s%s", units_bytes(buffer->size_bytes).text,
 		   buffer->mapping & DPUSCOPE_MAPPING_IOMMU ? ", behind an IOMMU" : "",
@@ -264,7 +252,7 @@ static void emit_all(struct emit *e, const struct bench *bench, int err)
 	emit_results(e, bench);
 	if (bench->nr_jobs && last->nr_runs < bench->options.runs)
 		emit_line(e, "Only %u of the %u runs of %s finished.", last->nr_runs,
-			  bench->options.runs, units_size(last->start.params.size_bytes).text);
+			  bench->options.runs, units_size(last->setup.params.size_bytes).text);
 	bench_explain_emit_findings(e, bench);
 }
 

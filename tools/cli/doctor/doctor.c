@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/device.h"
+#include "base/engine.h"
 #include "base/error.h"
 #include "base/sysfs.h"
 #include "cli/command.h"
@@ -56,7 +57,7 @@ void doctor_say(struct doctor *doctor, enum doctor_status status, const char *co
 
 static bool is_candidate(const char *bdf)
 {
-	return device_fitting_engine(bdf) && !sysfs_exists(SYSFS_PCI "%s/physfn", bdf);
+	return engine_fitting(bdf) && !sysfs_exists(SYSFS_PCI "%s/physfn", bdf);
 }
 
 static void check_candidates(struct doctor *doctor)

@@ -97,7 +97,7 @@ static void put_engine_metric(FILE *out, const struct stat_totals *totals, size_
 		const uint64_t *value = (const void *)((const char *)d +
 						       engine_metrics[metric].offset);
 
-		if (!strcmp(d->engine, "none"))
+		if (engine_find(d->engine)->only_watches)
 			continue;
 		if (!engine_metrics[metric].by_direction) {
 			put_sample(&family, LABELS("device", d->bdf.text), *value);

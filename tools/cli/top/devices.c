@@ -169,7 +169,7 @@ static const char *read_totals(const struct top *top, const struct top_device *d
 		return "port";
 	if (add_netdev(totals, device))
 		return "netdev";
-	if (!device->bound || !strcmp(device->info.engine, "none"))
+	if (!device->bound || engine_find(device->info.engine)->only_watches)
 		return NULL;
 	totals->of[TOP_BYTES_TO_HOST] = device->info.bytes[DPUSCOPE_TO_HOST];
 	totals->of[TOP_BYTES_TO_DPU] = device->info.bytes[DPUSCOPE_TO_DPU];

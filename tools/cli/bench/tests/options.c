@@ -22,6 +22,7 @@ static int parse(const char *line)
 
 TEST(the_defaults)
 {
+	assert_ok(parse("--window 0"));
 	assert_ok(parse(""));
 	assert_int_equal(options.nr_sizes, 18);
 	assert_int_equal(options.sizes[0].bytes, 64);
@@ -32,7 +33,8 @@ TEST(the_defaults)
 	assert_int_equal(options.params.depth, 16);
 	assert_int_equal(options.params.queues, 1);
 	assert_int_equal(options.params.direction, DPUSCOPE_TO_HOST);
-	assert_int_equal(options.params.flags, 0);
+	assert_true(options.params.check);
+	assert_false(options.params.fill || options.params.write_blocks || options.params.any_node);
 	assert_null(options.remote);
 }
 
@@ -69,7 +71,6 @@ TEST(consent_to_write_has_several_spellings)
 
 	for (size_t i = 0; i < ARRAY_SIZE(lines); i++) {
 		assert_ok(parse(lines[i]));
-		assert_int_equal(options.params.flags, DPUSCOPE_JOB_ALLOW_WRITE);
 		assert_int_equal(options.params.first_block, 8);
 		assert_int_equal(options.params.write_blocks, 16);
 	}
@@ -78,9 +79,9 @@ TEST(consent_to_write_has_several_spellings)
 TEST(only_generated_data_is_filled_in)
 {
 	assert_ok(parse("--direction to-dpu"));
-	assert_int_equal(options.params.flags, DPUSCOPE_JOB_FILL);
+	assert_true(options.params.fill);
 	assert_ok(parse("--direction to-dpu --input f"));
-	assert_int_equal(options.params.flags, 0);
+	assert_false(options.params.fill);
 }
 
 TEST(mistakes_are_named)
@@ -96,7 +97,8 @@ TEST(mistakes_are_named)
 		{ "--queues 65", "1 to 64" }, { "--port 65536", "--port" },
 		{ "--addr dpu", "not an IPv4" }, { "--addr 192.0.2.1%x", "not an IPv4" },
 		{ "--direction read", "to-host, to-dpu or both" },
-		{ "--initiator x", "not dpu or host" }, { "--engine x", "not rdma" },
+		{ "--window 17T", "more than 16T" }, { "--offset 2G", "more than 1G" },
+		{ "--initiator default", "not dpu or host" }, { "--engine x", "not rdma" },
 		{ "--count 1 --duration 1", "not both" }, { "--tag a/b", "slash" },
 		{ "--input f -s 1,2", "one size" }, { "--output f", "one size" },
 		{ "--input f --direction both", "one direction" },

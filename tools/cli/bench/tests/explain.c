@@ -63,8 +63,8 @@ static void measure(void)
 	bench.environment.device_numa_node = -1;
 	assert_ok(bench_explain_begin(&bench));
 	bench.jobs[0] = (struct bench_job){
-		.start.params = { .size_bytes = 65536, .depth = 16, .queues = 1 },
-		.start.flow[0].initiator = DPUSCOPE_INITIATOR_DPU,
+		.setup.params = { .size_bytes = 65536, .depth = 16, .queues = 1 },
+		.setup.flow[0].initiator = DPUSCOPE_INITIATOR_DPU,
 		.nr_runs = 1,
 		.flow[0] = { &run, { .bytes = run.bytes, .ops = 100, .time_ns = run.time_ns } },
 		.dpu_cpu_ns = run.time_ns,
