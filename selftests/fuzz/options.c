@@ -23,15 +23,11 @@ static void check_options(const struct bench_options *options)
 	assert(options->nr_sizes <= BENCH_MAX_SIZES && options->runs);
 	for (size_t i = 0; i < options->nr_sizes; i++)
 		assert(options->sizes[i].bytes && options->sizes[i].bytes <= DPUSCOPE_MAX_SIZE);
-	assert(params->depth && params->depth <= DPUSCOPE_MAX_DEPTH);
-	assert(params->queues && params->queues <= DPUSCOPE_MAX_QUEUES);
-	assert(params->window_bytes <= DPUSCOPE_MAX_SIZE);
-	assert(params->offset_bytes <= DPUSCOPE_MAX_OFFSET);
 	assert(params->write_blocks <= INT64_MAX);
 	for (const struct dpuscope_field *field = dpuscope_param_table; field->name; field++)
 		assert(field->flags & DPUSCOPE_FIELD_NO_OPTION ||
 		       dpuscope_field_allows(field, dpuscope_field_get(field, params)));
-	assert(options->sampler.nr_slots <= DPUSCOPE_NR_SLOTS);
+	assert(options->sampler.nr_counters <= DPUSCOPE_NR_SLOTS);
 	check_cpus(&options->cpus);
 }
 

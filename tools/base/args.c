@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Reads options with getopt_long(), and prints their help. */
 #include <string.h>
 
 #include "base/args.h"
@@ -133,5 +134,6 @@ int args_choice(const struct args *args, const char *const *names, size_t nr)
 	for (size_t i = 0; i < nr; i++)
 		if (!strcmp(args->value, names[i]))
 			return i;
-	return error_usage("%s: '%s' is not %s", args->name, args->value, args_list(names, nr).text);
+	return error_usage("%s: '%s' is not %s", args->name, args->value,
+			   args_list(names, nr).text);
 }

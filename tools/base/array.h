@@ -17,7 +17,7 @@ static inline void *array_append(void *array, size_t *nr, size_t size)
 	char *items;
 
 	memcpy(&items, array, sizeof(items));
-	/* There is room for the next power of two. */
+	/* The array's capacity is the next power of two, so it grows only at a power of two. */
 	if (!(*nr & (*nr - 1))) {
 		items = reallocarray(items, *nr ? 2 * *nr : 1, size);
 		if (!items) {

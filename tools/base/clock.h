@@ -21,7 +21,7 @@ static inline uint64_t clock_after_ms(unsigned int ms)
 	return monotonic_ns() + ms * NSEC_PER_MSEC;
 }
 
-/* A timeout for poll() that does not end before @deadline_ns. */
+/* Returns a timeout for poll() that does not end before @deadline_ns. */
 static inline int clock_ms_until(uint64_t deadline_ns)
 {
 	uint64_t now_ns = monotonic_ns();

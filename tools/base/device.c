@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Finds PCI functions, netdevs and RDMA devices in sysfs. */
 #include <net/if.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,7 +12,7 @@
 #define PCI_CLASS_NVME	0x010802
 #define VENDOR_QEMU	0x1b36
 #define SUBVENDOR_QEMU	0x1af4
-/* A VLAN on a bond on a port is as deep as stacks usefully go. */
+/* This many levels of netdevs are enough for a VLAN on a bond on a port. */
 #define MAX_STACKING	4
 
 /* Takes 1 to @max_digits hexadecimal digits and the @end that follows them. */
@@ -28,21 +29,21 @@ static bool take_field(const char **text, size_t max_digits, char end, unsigned 
 
 bool device_parse_bdf(const char *text, struct bdf *bdf)
 {
-	unsigned long domain = 0, bus, slot, function;
+	unsigned long domain = 0, bus, device, function;
 
 	if (strchr(text, ':') != strrchr(text, ':') && !take_field(&text, 8, ':', &domain))
 		return false;
-	if (!take_field(&text, 2, ':', &bus) || !take_field(&text, 2, '.', &slot) ||
-	    !take_field(&text, 1, '\0', &function) || slot > 0x1f || function > 7)
+	if (!take_field(&text, 2, ':', &bus) || !take_field(&text, 2, '.', &device) ||
+	    !take_field(&text, 1, '\0', &function) || device > 0x1f || function > 7)
 		return false;
 	snprintf(bdf->text, sizeof(bdf->text), "%04x:%02x:%02x.%x", (uint32_t)domain,
-		 (uint8_t)bus, (uint8_t)slot, (uint8_t)function);
+		 (uint8_t)bus, (uint8_t)device, (uint8_t)function);
 	return true;
 }
 
 /*
- * virtio and subfunctions put one device between the class's and the function.
- * Looking further up would take a USB adapter for its host controller.
+ * virtio and subfunctions put one more device between a class device and its function.
+ * Looking further up would mistake a USB adapter for its host controller.
  */
 bool device_of_class(const char *class, const char *name, struct bdf *bdf)
 {
@@ -56,33 +57,27 @@ bool device_of_class(const char *class, const char *name, struct bdf *bdf)
 	return device_parse_bdf(basename(path), bdf);
 }
 
-/* A VLAN or a bond counts if all that is below it is one function. */
+/* A VLAN or a bond belongs to a function if all the netdevs below it do. */
 static bool function_of_stack(const char *netdev, int levels, struct bdf *bdf)
 {
 	static const char prefix[] = "lower_";
-	struct sysfs_list list;
 	bool found = false;
 
 	if (device_of_class("net", netdev, bdf))
 		return true;
 	if (!levels)
 		return false;
-	sysfs_list(&list, "class/net/%s", netdev);
-	for (int i = 0; i < list.nr; i++) {
-		const char *name = list.entries[i]->d_name;
+	sysfs_for_each(entry, "class/net/%s", netdev) {
 		struct bdf lower;
 
-		if (strncmp(name, prefix, strlen(prefix)))
+		if (strncmp(entry.name, prefix, strlen(prefix)))
 			continue;
-		if (!function_of_stack(name + strlen(prefix), levels - 1, &lower) ||
-		    (found && strcmp(lower.text, bdf->text))) {
-			found = false;
-			break;
-		}
+		if (!function_of_stack(entry.name + strlen(prefix), levels - 1, &lower) ||
+		    (found && strcmp(lower.text, bdf->text)))
+			return false;
 		*bdf = lower;
 		found = true;
 	}
-	sysfs_list_free(&list);
 	return found;
 }
 
@@ -118,7 +113,7 @@ static int resolve_address(const char *name, struct bdf *bdf)
 	return 0;
 }
 
-/* The digits of "N" or "dpuscopeN", or NULL. */
+/* Returns the digits of "N" or "dpuscopeN", or NULL. */
 static const char *index_in(const char *name)
 {
 	if (!strncmp(name, "dpuscope", strlen("dpuscope")))
@@ -163,15 +158,12 @@ int device_resolve(const char *name, struct bdf *bdf)
 static bool find_in_class(const char *class, bool (*owner)(const char *, struct bdf *),
 			  const char *bdf, char *name, size_t size)
 {
-	struct sysfs_list list;
 	struct bdf found;
 
 	name[0] = '\0';
-	sysfs_list(&list, "class/%s", class);
-	for (int i = 0; i < list.nr && !name[0]; i++)
-		if (owner(list.entries[i]->d_name, &found) && !strcmp(found.text, bdf))
-			snprintf(name, size, "%s", list.entries[i]->d_name);
-	sysfs_list_free(&list);
+	sysfs_for_each(entry, "class/%s", class)
+		if (!name[0] && owner(entry.name, &found) && !strcmp(found.text, bdf))
+			snprintf(name, size, "%s", entry.name);
 	return name[0];
 }
 

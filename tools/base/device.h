@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* As the kernel spells it: "0000:5e:00.0". A domain may have up to 8 digits. */
+/* A PCI address as the kernel writes it: "0000:5e:00.0". A domain has up to 8 digits. */
 struct bdf {
 	char text[20];
 };
@@ -15,29 +15,29 @@ struct bdf {
 bool device_parse_bdf(const char *text, struct bdf *bdf);
 
 /*
- * DEV on a command line: a BDF, a netdev, an RDMA device, or N or dpuscopeN.
- * Returns 0, -EUSAGE if it is malformed, or -ENODEV.
+ * Finds the function for a BDF, a netdev, an RDMA device, or an index (N or dpuscopeN).
+ * Returns 0, -EUSAGE if @name is malformed, or -ENODEV.
  */
 int device_resolve(const char *name, struct bdf *bdf);
 
-/* The function that class/@class/@name is itself on. Records no error. */
+/* Finds the function that is the parent of class/@class/@name. Records no error. */
 bool device_of_class(const char *class, const char *name, struct bdf *bdf);
 
-/* The function behind a netdev or an RDMA device. These record no error. */
+/* These find the function behind a netdev or an RDMA device. They record no error. */
 bool device_of_netdev(const char *netdev, struct bdf *bdf);
 bool device_of_rdma(const char *rdma, struct bdf *bdf);
 
-/* The function's first netdev or RDMA device. Without one, @name is empty. */
+/* These find the function's first netdev or RDMA device. Without one, @name is empty. */
 bool device_find_netdev(const char *bdf, char *name, size_t size);
 bool device_find_rdma(const char *bdf, char *name, size_t size);
 
 bool device_has_rdma(const char *bdf);
 bool device_is_nvme(const char *bdf);
 
-/* The function is QEMU's, by the module's own rule. */
+/* Says whether QEMU emulates the function. The module applies the same rule. */
 bool device_is_emulated(const char *bdf);
 
-/* It is rxe or siw, whatever its name. */
+/* Says whether the RDMA device is rxe or siw, whatever its name. */
 bool device_rdma_is_software(const char *rdma);
 
 #endif

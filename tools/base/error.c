@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Keeps each thread's error text. */
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -7,7 +8,7 @@
 
 static __thread struct error_saved recorded;
 
-/* Built aside, since the recorded text may be an argument or the suffix. */
+/* The text is built in a copy, since the recorded one may be an argument or the suffix. */
 static __printf(2, 0) void record(const char *suffix, const char *fmt, va_list args)
 {
 	struct error_saved new;

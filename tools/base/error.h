@@ -13,7 +13,7 @@
 
 #include "base/util.h"
 
-/* Beyond every errno: the command line is wrong, and the exit status is 2. */
+/* This is larger than any errno. It means a wrong command line, and an exit status of 2. */
 #define EUSAGE		4096
 
 #define ERROR_TEXT_LEN	2048
@@ -27,7 +27,7 @@ int error_errno(int errnum, const char *fmt, ...) __printf(2, 3);
 /* Puts "CONTEXT: " before the recorded text, and returns @err as it is. */
 int error_prefix(int err, const char *fmt, ...) __printf(2, 3);
 
-/* Empty if nothing is recorded. It may be an argument of the calls above. */
+/* Returns the recorded text, which may be empty. It may be an argument of the calls above. */
 const char *error_text(void);
 
 /* Prints "PROGRAM: TEXT" on stderr, if anything is recorded, and forgets it. */
@@ -36,7 +36,7 @@ void error_print(void);
 /* Prints "PROGRAM: TEXT" on stderr at once, and records nothing. */
 void error_note(const char *fmt, ...) __printf(1, 2);
 
-/* Around clean-up, whose own failures must not replace the one that caused it. */
+/* Use these around clean-up, so that its failures do not replace the one that caused it. */
 struct error_saved {
 	char text[ERROR_TEXT_LEN];
 };

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Reads the user's files, and replaces them atomically. */
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/magic.h>
@@ -18,7 +19,7 @@
 #define MAX_TEMP_TRIES	100
 #define BLOCK_BYTES	65536
 
-/* Follows a call made after user_files_begin(). True if root should repeat it. */
+/* Call this after user_files_begin() and a system call. It says whether root should retry. */
 static bool refused_to_user(bool as_user, int result)
 {
 	if (!as_user)
@@ -27,39 +28,14 @@ static bool refused_to_user(bool as_user, int result)
 	return result < 0 && (errno == EACCES || errno == EPERM);
 }
 
-static int stat_path(const char *path, struct stat *st)
-{
-	bool as_user = user_files_begin();
-	int result = stat(path, st);
+/* Makes a system call as the invoking user, and again as root if that user is refused. */
+#define as_user_or_root(call) ({ \
+	bool as_user = user_files_begin(); \
+	int result = call; \
+	refused_to_user(as_user, result) ? (call) : result; \
+})
 
-	return refused_to_user(as_user, result) ? stat(path, st) : result;
-}
-
-static int read_link(const char *path, char *to)
-{
-	bool as_user = user_files_begin();
-	int len = readlink(path, to, PATH_MAX - 1);
-
-	return refused_to_user(as_user, len) ? readlink(path, to, PATH_MAX - 1) : len;
-}
-
-static int rename_path(const char *from, const char *to)
-{
-	bool as_user = user_files_begin();
-	int result = rename(from, to);
-
-	return refused_to_user(as_user, result) ? rename(from, to) : result;
-}
-
-static int unlink_path(const char *path)
-{
-	bool as_user = user_files_begin();
-	int result = unlink(path);
-
-	return refused_to_user(as_user, result) ? unlink(path) : result;
-}
-
-/* What root has to create goes to @heir's owner, or else to the invoking user. */
+/* A file that only root can create is given to @heir's owner, or else to the invoking user. */
 static int open_path(const char *path, int flags, mode_t mode, const struct stat *heir)
 {
 	bool as_user = user_files_begin();
@@ -78,7 +54,7 @@ static int open_path(const char *path, int flags, mode_t mode, const struct stat
 	return fd;
 }
 
-/* With its final slash; 0 for a bare name. */
+/* Returns the length of the directory part with its final slash, or 0 for a bare name. */
 static int directory_len(const char *path)
 {
 	const char *slash = strrchr(path, '/');
@@ -86,7 +62,7 @@ static int directory_len(const char *path)
 	return slash ? slash - path + 1 : 0;
 }
 
-/* A link there, such as /dev/stdout's, stands for an open file and not for a name. */
+/* A link in /proc, such as /dev/stdout's, stands for an open file and not for a name. */
 static bool lies_in_proc(const char *path)
 {
 	char directory[PATH_MAX + 1];
@@ -102,7 +78,7 @@ static int follow_links(struct file_out *out, bool *in_place)
 	char link[PATH_MAX];
 
 	for (int i = 0; i < MAX_LINKS; i++) {
-		int len = read_link(out->target, link);
+		int len = as_user_or_root(readlink(out->target, link, PATH_MAX - 1));
 		int keep;
 
 		if (len < 0)
@@ -120,7 +96,7 @@ static int follow_links(struct file_out *out, bool *in_place)
 	return error_errno(ELOOP, "cannot write %s", out->name);
 }
 
-/* @old->st_mode is 0 unless there is a file whose mode and owner should last. */
+/* @old->st_mode is 0 unless a file exists whose mode and owner the new one should get. */
 static int find_target(struct file_out *out, const char *name, unsigned int flags,
 		       struct stat *old, bool *in_place)
 {
@@ -137,7 +113,7 @@ static int find_target(struct file_out *out, const char *name, unsigned int flag
 	if (flags & FILE_PRIVATE)
 		return 0;
 	/* The kernel walks the links first, so that fs.protected_symlinks holds. */
-	if (stat_path(name, old)) {
+	if (as_user_or_root(stat(name, old))) {
 		if (errno != ENOENT)
 			return error_errno(errno, "cannot write %s", name);
 		return follow_links(out, in_place);
@@ -206,7 +182,7 @@ int file_out_commit(struct file_out *out)
 	if (close(out->fd) && !err)
 		err = errno;
 	out->fd = -1;
-	if (!err && out->temp[0] && rename_path(out->temp, out->target))
+	if (!err && out->temp[0] && as_user_or_root(rename(out->temp, out->target)))
 		err = errno;
 	if (err) {
 		file_out_abort(out);
@@ -221,7 +197,7 @@ void file_out_abort(struct file_out *out)
 	if (out->fd >= 0)
 		close(out->fd);
 	if (out->temp[0])
-		unlink_path(out->temp);
+		as_user_or_root(unlink(out->temp));
 	out->fd = -1;
 	out->temp[0] = '\0';
 }
@@ -229,13 +205,9 @@ void file_out_abort(struct file_out *out)
 int file_write(const char *name, const void *data, size_t len, unsigned int flags)
 {
 	struct file_out out;
-	int err;
+	int err = file_out_open(&out, name, flags) ?: file_out_write(&out, data, len) ?:
+		  file_out_commit(&out);
 
-	err = file_out_open(&out, name, flags);
-	if (!err)
-		err = file_out_write(&out, data, len);
-	if (!err)
-		return file_out_commit(&out);
 	file_out_abort(&out);
 	return err;
 }
@@ -256,19 +228,14 @@ int file_check_writable(const char *name)
 
 int file_remove(const char *name)
 {
-	if (unlink_path(name) && errno != ENOENT)
+	if (as_user_or_root(unlink(name)) && errno != ENOENT)
 		return error_errno(errno, "cannot remove %s", name);
 	return 0;
 }
 
 int file_make_directory(const char *name)
 {
-	bool as_user = user_files_begin();
-	int result = mkdir(name, 0777);
-
-	if (refused_to_user(as_user, result))
-		result = mkdir(name, 0777);
-	if (result && errno != EEXIST)
+	if (as_user_or_root(mkdir(name, 0777)) && errno != EEXIST)
 		return error_errno(errno, "cannot make the directory %s", name);
 	return 0;
 }

@@ -18,7 +18,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-/* A secret: mode 0600, always the user's own, and it replaces whatever has its name. */
+/* The file has mode 0600, belongs to the user, and replaces whatever has its name. */
 #define FILE_PRIVATE	0x1
 
 /**
@@ -37,35 +37,35 @@ struct file_out {
 
 int file_out_open(struct file_out *out, const char *name, unsigned int flags);
 int file_out_write(struct file_out *out, const void *data, size_t len);
-/* One of these ends it. A failed commit has aborted; a further abort is harmless. */
+/* One of these ends the output. A failed commit aborts it, and a second abort is harmless. */
 int file_out_commit(struct file_out *out);
 void file_out_abort(struct file_out *out);
 
-/* Open, write and commit. */
+/* Opens, writes and commits an output. */
 int file_write(const char *name, const void *data, size_t len, unsigned int flags);
 
-/* Could file_write() start? Leaves nothing behind, and does not open a FIFO. */
+/* Checks that file_write() could start. It leaves nothing behind, and does not open a FIFO. */
 int file_check_writable(const char *name);
 
 /* A missing file is no error. */
 int file_remove(const char *name);
 
-/* One that exists is no error. */
+/* A directory that already exists is not an error. */
 int file_make_directory(const char *name);
 
-/* open(2) under the rules above, close-on-exec. Returns a descriptor or an error. */
+/* Calls open(2) under the rules above, with O_CLOEXEC. Returns a descriptor or an error. */
 int file_open(const char *name, int flags, mode_t mode);
 
 /* Opens a regular file or a block device, and gives its length. Returns as file_open(). */
 int file_open_input(const char *name, uint64_t *bytes);
 
 /*
- * The rest of @fd, which may be a pipe, and a NUL after it. More than @limit bytes
- * is -EFBIG. The caller frees *@data, also after an error.
+ * Reads the rest of @fd, which may be a pipe, and appends a NUL. It returns -EFBIG for more
+ * than @limit bytes. The caller frees *@data, also after an error.
  */
 int file_read_all(int fd, const char *name, size_t limit, char **data, size_t *len);
 
-/* All @len bytes, through short counts and signals. A file that ends early is -ENODATA. */
+/* These move all @len bytes despite short counts and signals. A short file gives -ENODATA. */
 int file_read_at(int fd, const char *name, void *data, size_t len, uint64_t offset);
 int file_write_all(int fd, const char *name, const void *data, size_t len);
 

@@ -1,55 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Reads and writes the files of sysfs. */
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+#include <sys/param.h>
 
 #include "base/error.h"
 #include "base/file.h"
 #include "base/sysfs.h"
 
 /* A path that does not fit becomes the empty one, which names nothing. */
-static __printf(2, 0) void build_path(struct sysfs_path *path, const char *fmt, va_list args)
-{
-	const char *root = secure_getenv("DPUSCOPE_SYSFS");
-	size_t size = sizeof(path->text), len;
-
-	len = snprintf(path->text, size, "%s/", root && *root ? root : "/sys");
-	if (len < size)
-		len += vsnprintf(path->text + len, size - len, fmt, args);
-	if (len >= size)
-		path->text[0] = '\0';
-}
-
-/* For a function whose last named parameter is fmt. */
-#define path_from_arguments(path)		\
-	do {					\
-		va_list args;			\
-						\
-		va_start(args, fmt);		\
-		build_path(path, fmt, args);	\
-		va_end(args);			\
-	} while (0)
-
 struct sysfs_path sysfs_path(const char *fmt, ...)
 {
+	const char *root = secure_getenv("DPUSCOPE_SYSFS");
 	struct sysfs_path path;
+	size_t size = sizeof(path.text), len;
+	va_list args;
 
-	path_from_arguments(&path);
+	va_start(args, fmt);
+	len = snprintf(path.text, size, "%s/", root && *root ? root : "/sys");
+	if (len < size)
+		len += vsnprintf(path.text + len, size - len, fmt, args);
+	va_end(args);
+	if (len >= size)
+		path.text[0] = '\0';
 	return path;
 }
 
-bool sysfs_exists(const char *fmt, ...)
-{
-	struct sysfs_path path;
-
-	path_from_arguments(&path);
-	return !access(path.text, F_OK);
-}
-
-static bool read_line(const char *path, char *text, size_t size)
+bool path_read(const char *path, char *text, size_t size)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 	ssize_t len = -1;
@@ -63,22 +43,12 @@ static bool read_line(const char *path, char *text, size_t size)
 	return len >= 0;
 }
 
-bool sysfs_read(char *text, size_t size, const char *fmt, ...)
+bool path_read_number(const char *path, long long *value)
 {
-	struct sysfs_path path;
-
-	path_from_arguments(&path);
-	return read_line(path.text, text, size);
-}
-
-bool sysfs_read_number(long long *value, const char *fmt, ...)
-{
-	struct sysfs_path path;
 	char text[32], *end;
 	long long number;
 
-	path_from_arguments(&path);
-	if (!read_line(path.text, text, sizeof(text)))
+	if (!path_read(path, text, sizeof(text)))
 		return false;
 	number = strtoll(text, &end, strncmp(text, "0x", 2) ? 10 : 16);
 	if (end == text || *end)
@@ -87,29 +57,23 @@ bool sysfs_read_number(long long *value, const char *fmt, ...)
 	return true;
 }
 
-bool sysfs_link_name(char *name, size_t size, const char *fmt, ...)
+bool path_link_name(const char *path, char *name, size_t size)
 {
-	struct sysfs_path path;
 	char target[PATH_MAX];
-	ssize_t len;
+	ssize_t len = readlink(path, target, sizeof(target) - 1);
 
-	path_from_arguments(&path);
-	len = readlink(path.text, target, sizeof(target) - 1);
 	target[len < 0 ? 0 : len] = '\0';
 	snprintf(name, size, "%s", basename(target));
 	return len >= 0;
 }
 
-int sysfs_write(const char *text, const char *fmt, ...)
+int path_write(const char *path, const char *text)
 {
-	struct sysfs_path path;
-	int fd, err;
+	int err, fd = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
 
-	path_from_arguments(&path);
-	fd = open(path.text, O_WRONLY | O_TRUNC | O_CLOEXEC);
 	if (fd < 0)
-		return error_errno(errno, "cannot write %s", path.text);
-	err = file_write_all(fd, path.text, text, strlen(text));
+		return error_errno(errno, "cannot write %s", path);
+	err = file_write_all(fd, path, text, strlen(text));
 	close(fd);
 	return err;
 }
@@ -119,14 +83,21 @@ static int is_visible(const struct dirent *entry)
 	return entry->d_name[0] != '.';
 }
 
-void sysfs_list(struct sysfs_list *list, const char *fmt, ...)
+struct sysfs_list path_list(const char *path)
 {
-	struct sysfs_path path;
+	struct sysfs_list list = {};
 
-	path_from_arguments(&path);
-	list->nr = scandir(path.text, &list->entries, is_visible, versionsort);
-	if (list->nr < 0)
-		*list = (struct sysfs_list){};
+	list.nr = MAX(scandir(path, &list.entries, is_visible, versionsort), 0);
+	return list;
+}
+
+bool sysfs_list_next(struct sysfs_list *list)
+{
+	if (list->next >= list->nr)
+		return false;
+	list->name = list->entries[list->next]->d_name;
+	list->is_directory = list->entries[list->next++]->d_type == DT_DIR;
+	return true;
 }
 
 void sysfs_list_free(struct sysfs_list *list)

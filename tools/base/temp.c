@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Creates and removes temporary files. */
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -35,7 +36,7 @@ int temp_file(void)
 	return fd;
 }
 
-int temp_pour(int from, const char *from_name, int to, const char *to_name)
+int temp_copy_to(int from, const char *from_name, int to, const char *to_name)
 {
 	char data[64 * 1024];
 	ssize_t got;
@@ -58,7 +59,7 @@ int temp_copy(int fd, const char *name)
 	if (copy < 0)
 		return copy;
 	snprintf(what, sizeof(what), "a copy of %s in %s", name, temp_root());
-	err = temp_pour(fd, name, copy, what);
+	err = temp_copy_to(fd, name, copy, what);
 	if (err)
 		close(copy);
 	return err ?: copy;

@@ -5,23 +5,23 @@
 
 #include <limits.h>
 
-/* A file with no name. Returns its descriptor, or an error. */
+/* Creates a file that has no name. Returns its descriptor, or an error. */
 int temp_file(void);
 
-/* Such a file with the rest of @fd, which @name is for error texts. */
+/* Creates such a file and copies the rest of @fd into it. @name is for error texts. */
 int temp_copy(int fd, const char *name);
 
 /* Copies the rest of @from. Returns 0 or an error. */
-int temp_pour(int from, const char *from_name, int to, const char *to_name);
+int temp_copy_to(int from, const char *from_name, int to, const char *to_name);
 
-/* A directory for this user only. @path is empty while there is none. */
+/* A directory that only this user can enter. @path is empty until it is created. */
 struct temp_dir {
 	char path[PATH_MAX - NAME_MAX];
 };
 
 int temp_dir_create(struct temp_dir *dir);
 
-/* With the files in it. Records no error. */
+/* Removes the directory and the files in it. Records no error. */
 void temp_dir_remove(struct temp_dir *dir);
 
 #endif

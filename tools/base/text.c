@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Repairs UTF-8, and quotes words for a shell. */
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -11,7 +12,7 @@
 #define REPLACEMENT	"\xef\xbf\xbd"
 #define SHELL_PLAIN	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+:,./@"
 
-/* The length of the character at @bytes, or 0 if it is cut short, overlong or no character. */
+/* Returns the length of the UTF-8 character at @bytes, or 0 if it is not a valid one. */
 static size_t decode(const unsigned char *bytes, uint32_t *code)
 {
 	static const uint32_t least[] = { 0, 0, 0x80, 0x800, 0x10000 };

@@ -1,23 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Making other people's bytes safe to pass on. Each result is the caller's to free, or NULL. */
+/* Makes untrusted text safe to pass on. The caller frees each result, which may be NULL. */
 #ifndef DPUSCOPE_BASE_TEXT_H
 #define DPUSCOPE_BASE_TEXT_H
 
 #include <stddef.h>
 
-/* Valid UTF-8: each byte that is not becomes U+FFFD. */
+/* Returns valid UTF-8, in which each invalid byte has become U+FFFD. */
 char *text_to_utf8(const char *text);
 
-/* The same, with '?' for each control character, so that a terminal only shows it. */
+/* Does the same, and replaces control characters with '?' so that no terminal obeys them. */
 char *text_to_printable(const char *text);
 
-/* The words up to a NULL as a line for a POSIX shell, quoted where they need it. */
+/* Joins the words up to a NULL into a line for a POSIX shell, and quotes those that need it. */
 char *text_shell_words(const char *const *words);
 
-/* What follows any byte order marks of UTF-8. This is no copy. */
+/* Returns a pointer into @text, past any UTF-8 byte order marks. */
 const char *text_skip_bom(const char *text);
 
-/* The characters in valid UTF-8. */
+/* Counts the characters in valid UTF-8. */
 size_t text_length(const char *utf8);
 
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Parses and prints numbers, sizes and times. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>

@@ -20,18 +20,18 @@ int units_parse_u32(const char *what, const char *text, uint32_t min, uint32_t m
  */
 int units_parse_size(const char *what, const char *text, uint64_t *bytes);
 
-/* ns, us, ms, s, m or h; a bare number is seconds, and may have a fraction. 0 is refused. */
+/* The unit is ns, us, ms, s, m or h, and s by default. Fractions are taken, and 0 is not. */
 int units_parse_duration(const char *what, const char *text, uint64_t *ns);
 
-/* Returned by value, for printf("%s", units_size(n).text). */
+/* This is returned by value, as in printf("%s", units_size(n).text). */
 struct units_text {
 	char text[32];
 };
 
-/* Exact, and what units_parse_size() reads: "4097", "4K", "256M". */
+/* Returns the exact size in a form that units_parse_size() reads: "4097", "4K", "256M". */
 struct units_text units_size(uint64_t bytes);
 
-/* Rounded to four figures: "1.500 GiB", "812.3 MiB/s", "12.35 us". */
+/* These round to four figures: "1.500 GiB", "812.3 MiB/s", "12.35 us". */
 struct units_text units_bytes(double bytes);
 struct units_text units_rate(double bytes_per_s);
 struct units_text units_time(double ns);

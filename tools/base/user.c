@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Switches to the user who ran sudo. */
 #include <grp.h>
 #include <pwd.h>
 #include <stdlib.h>
@@ -7,18 +8,17 @@
 
 #include "base/error.h"
 #include "base/user.h"
+#include "common/number.h"
 
 static bool id_from_environment(const char *name, unsigned int *id)
 {
 	const char *text = getenv(name);
-	unsigned long long value;
-	char *end;
+	__u64 value;
 
-	if (!text || *text < '0' || *text > '9')
+	if (!text || dpuscope_read_number(text, &value) || value >= UINT32_MAX)
 		return false;
-	value = strtoull(text, &end, 10);
 	*id = value;
-	return !*end && value < UINT32_MAX;
+	return true;
 }
 
 bool user_invoking(uid_t *uid, gid_t *gid)

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The person who typed "sudo dpuscope". */
+/* Acts as the invoking user, who is the person that typed "sudo dpuscope". */
 #ifndef DPUSCOPE_BASE_USER_H
 #define DPUSCOPE_BASE_USER_H
 
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* True, with their ids, if we are root on behalf of another user. */
+/* If we are root on behalf of another user, this stores that user's ids and returns true. */
 bool user_invoking(uid_t *uid, gid_t *gid);
 
 /*

@@ -1,58 +1,50 @@
 // SPDX-License-Identifier: GPL-2.0
+/* "dpuscope bind" and "dpuscope unbind". */
 #include "cli/target.h"
 #include "process/interrupt.h"
 
-static int parse(struct args *args, struct target *target, enum emit_format *format)
+static int change_binding(struct args *args, bool bind)
 {
+	enum emit_format format = EMIT_TEXT;
+	struct target target = {};
+	struct device_info info;
 	int key, err = 0;
+	struct emit e;
 
-	*format = EMIT_TEXT;
+	/* Ctrl-C must not leave a function between two drivers. */
+	interrupt_catch();
 	while (!err && (key = args_next(args)) > 0) {
 		if (key == ARG_JSON)
-			*format = EMIT_JSON;
+			format = EMIT_JSON;
 		else
-			err = target_take(target, key, args);
+			err = target_take(&target, key, args);
 	}
-	return err ?: key ?: target_resolve(target);
+	err = err ?: key ?: target_resolve(&target) ?:
+	      bind ? binding_bind(&target.request, &info) :
+		     binding_unbind(target.request.bdf.text, &info);
+	if (err)
+		return err;
+	emit_begin(&e, stdout, format);
+	if (!bind) {
+		emit_string(&e, "device", NULL, info.bdf.text);
+		emit_bool(&e, "bound", NULL, false);
+	} else if (format == EMIT_JSON) {
+		target_emit(&e, &info);
+	} else {
+		emit_line(&e, "%s is dpuscope%u, with the engine %s%s", info.bdf.text, info.index,
+			  info.engine, info.emulated ? " (emulated)" : "");
+	}
+	return emit_end(&e);
 }
 
 static int bind_run(struct args *args)
 {
-	struct target target = {};
-	enum emit_format format;
-	struct device_info info;
-	struct emit e;
-	int err;
-
-	/* Ctrl-C must not leave a function between two drivers. */
-	interrupt_catch();
-	err = parse(args, &target, &format) ?: binding_bind(&target.request, &info);
-	if (err)
-		return err;
-	emit_begin(&e, stdout, format);
-	if (format == EMIT_JSON)
-		target_emit(&e, &info);
-	emit_line(&e, "%s is dpuscope%u, with the engine %s%s", info.bdf.text, info.index,
-		  info.engine, info.emulated ? " (emulated)" : "");
-	return emit_end(&e);
+	return change_binding(args, true);
 }
 
 static int unbind_run(struct args *args)
 {
-	struct target target = {};
-	enum emit_format format;
-	struct device_info info;
-	struct emit e;
-	int err;
-
-	interrupt_catch();
-	err = parse(args, &target, &format) ?: binding_unbind(target.request.bdf.text, &info);
-	if (err)
-		return err;
-	emit_begin(&e, stdout, format);
-	emit_string(&e, "device", NULL, info.bdf.text);
-	emit_bool(&e, "bound", NULL, false);
-	return emit_end(&e);
+	return change_binding(args, false);
 }
 
 static const struct command_option bind_options[] = {

@@ -11,11 +11,11 @@
 /**
  * struct command - a subcommand
  * @name: as it is typed
- * @summary: for the list of commands
+ * @summary: its line in the list of commands
  * @usage: what follows the name
  * @options: ends with an empty row. --help is implied
  * @details: optional: lines that end the help
- * @takes_command: what follows "--" is left in args->rest, and is not words
+ * @takes_command: what follows "--" is left in args->rest, for the command to run
  * @run: returns 0, an error (see base/error.h), or a child's exit status to pass on
  */
 struct command {

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* "dpuscope list" shows the bound devices, and those that could be bound. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,13 +24,10 @@ static void emit_row(struct emit *e, const struct device_info *info)
 
 static size_t emit_candidates(struct emit *e, const struct device_info *bound, size_t nr_bound)
 {
-	struct sysfs_list list;
 	size_t nr = 0;
 
-	sysfs_list(&list, SYSFS_PCI);
-	for (int i = 0; i < list.nr; i++) {
-		const char *bdf = list.entries[i]->d_name;
-		const char *engine = engine_fitting(bdf);
+	sysfs_for_each(entry, SYSFS_PCI) {
+		const char *bdf = entry.name, *engine = engine_fitting(bdf);
 		struct device_info info = {};
 
 		if (!engine || is_among(bdf, bound, nr_bound) || !device_parse_bdf(bdf, &info.bdf))
@@ -38,7 +36,6 @@ static size_t emit_candidates(struct emit *e, const struct device_info *bound, s
 		emit_row(e, &info);
 		nr++;
 	}
-	sysfs_list_free(&list);
 	return nr;
 }
 

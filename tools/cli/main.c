@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Finds the subcommand and runs it, or prints the help. */
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
@@ -72,7 +73,7 @@ static int help(const char *topic)
 	return 0;
 }
 
-/* A first pass, so that help needs no valid values, and no command has to handle it. */
+/* A first pass finds --help, so that it needs no valid values and no command handles it. */
 static int run(const struct command *command, int argc, char **argv)
 {
 	struct args args;
@@ -110,7 +111,7 @@ static int dispatch(int argc, char **argv)
 	return command ? run(command, argc, argv) : unknown_command(argv[1]);
 }
 
-/* Or the next file to be opened would take a closed stream's place, and get its text. */
+/* If a standard stream were closed, the next file opened would take its place and its text. */
 static int occupy_standard_streams(void)
 {
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* "dpuscope model" prints what a PCIe link can carry. */
 #include <math.h>
 
 #include "base/error.h"
@@ -70,10 +71,10 @@ static int take(struct model *model, int key, const struct args *args)
 	}
 }
 
-/* What the command line leaves open is the device's, and is never guessed. */
+/* Takes from the device what the command line leaves out. Nothing is guessed. */
 static int fill_from_device(struct ceiling_link *link, const char *device)
 {
-	struct link_path path;
+	struct pcie_link_path path;
 	struct bdf bdf;
 	int err;
 
@@ -82,7 +83,7 @@ static int fill_from_device(struct ceiling_link *link, const char *device)
 		return err;
 	if (device_is_emulated(bdf.text))
 		return error_set(ENODATA, "%s is emulated, so its link limits nothing", bdf.text);
-	link_read(&path, bdf.text);
+	pcie_link_read(&path, bdf.text);
 	link->gen = link->gen ?: path.limit.gen;
 	link->lanes = link->lanes ?: path.limit.lanes;
 	link->mps_bytes = link->mps_bytes ?: path.limit.mps_bytes;
@@ -102,7 +103,7 @@ static int fill_defaults(struct ceiling_link *link)
 	if (!link->gen || !link->lanes)
 		return error_usage("give --gen and --lanes, or a device with -p");
 	link->mps_bytes = link->mps_bytes ?: DEFAULT_MPS_BYTES;
-	/* Or the default would cut every completion short. */
+	/* An MRRS below the MPS would keep every completion shorter than the MPS. */
 	link->mrrs_bytes = link->mrrs_bytes ?: fmax(DEFAULT_MRRS_BYTES, link->mps_bytes);
 	return 0;
 }
@@ -123,7 +124,7 @@ static int print_model(const struct model *model)
 				 "there is no model for Gen%u, whose flits cost something else; Gen1 to Gen%d have one",
 				 link->gen, CEILING_MAX_GEN);
 	emit_begin(&e, stdout, model->format);
-	emit_shown(&e, "link", "%s", link_describe(link).text);
+	emit_shown(&e, "link", "%s", pcie_link_describe(link).text);
 	emit_u64(&e, "gen", NULL, link->gen);
 	emit_u64(&e, "lanes", NULL, link->lanes);
 	emit_u64(&e, "mps_bytes", NULL, link->mps_bytes);

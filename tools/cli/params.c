@@ -65,9 +65,8 @@ struct command_option *params_add_options(struct command_option *option,
 		for (char *at = names[i]; (at = strchr(at, '_'));)
 			*at = '-';
 		describe(field, helps[i], sizeof(helps[i]));
-		*option++ = (struct command_option){
-			names[i], ARG_FIRST_PARAM + i, is_switch ? NULL : field->argument ?: "N", helps[i]
-		};
+		*option++ = (struct command_option){ names[i], ARG_FIRST_PARAM + i,
+			is_switch ? NULL : field->argument ?: "N", helps[i] };
 	}
 	return option;
 }
@@ -92,7 +91,8 @@ int params_take(const struct dpuscope_field *table, void *object, int key, const
 	if (!dpuscope_field_allows(field, value))
 		return error_usage("%s: '%s' is %s than %s", args->name, args->value,
 				   value < field->min ? "less" : "more",
-				   number_text(field, value < field->min ? field->min : field->max).text);
+				   number_text(field, value < field->min ? field->min :
+					       field->max).text);
 	dpuscope_field_set(field, object, value);
 	return 0;
 }

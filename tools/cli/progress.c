@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Draws the progress line from a thread of its own. */
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,7 +15,7 @@
 
 #define PERIOD_NS	(250 * NSEC_PER_MSEC)
 
-/* There is one terminal. The lock covers all of this, and writing to stderr. */
+/* The lock covers this structure, and writing to stderr. */
 static struct {
 	pthread_mutex_t lock;
 	pthread_cond_t wake;
@@ -26,7 +27,7 @@ static struct {
 	int drawn_columns;
 } line = { .lock = PTHREAD_MUTEX_INITIALIZER, .wake = PTHREAD_COND_INITIALIZER };
 
-/* With spaces, which even the dumbest terminal understands. */
+/* This overwrites the line with spaces, which works on any terminal. */
 static void erase(void)
 {
 	if (line.drawn_columns)
@@ -157,17 +158,4 @@ void progress_hide(void)
 void progress_show(void)
 {
 	pthread_mutex_unlock(&line.lock);
-}
-
-void progress_note(const char *fmt, ...)
-{
-	char text[ERROR_TEXT_LEN];
-	va_list args;
-
-	va_start(args, fmt);
-	vsnprintf(text, sizeof(text), fmt, args);
-	va_end(args);
-	progress_hide();
-	error_note("%s", text);
-	progress_show();
 }

@@ -7,19 +7,19 @@
 #define DPUSCOPE_CLI_PROGRESS_H
 
 #include "base/device.h"
-#include "base/util.h"
+#include "base/error.h"
 
 void progress_start(const struct bdf *bdf);
 void progress_stop(void);
 
-/* What is under way. The device's bytes and rate follow it. */
+/* Sets the text that says what is under way. The device's bytes and rate follow it. */
 void progress_set(const char *fmt, ...) __printf(1, 2);
 
 /* Write to stderr between these, from any thread, whether the line is shown or not. */
 void progress_hide(void);
 void progress_show(void);
 
-/* error_note(), between the two above. */
-void progress_note(const char *fmt, ...) __printf(1, 2);
+/* Calls error_note() between the two functions above. */
+#define progress_note(...)	(progress_hide(), error_note(__VA_ARGS__), progress_show())
 
 #endif

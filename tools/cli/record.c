@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* "dpuscope record" samples a device while a command runs, or for a time. */
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/file.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Runs trace-cmd and the sampler together, for record and for bench --record. */
 #include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
@@ -22,7 +23,7 @@ struct capture_path {
 	char text[PATH_MAX];
 };
 
-/* trace-cmd makes further files beside it, as root, so it is not the user's directory. */
+/* trace-cmd makes more files beside the trace, as root, so it gets a directory of its own. */
 static struct capture_path capture_path(const struct recorder *recorder)
 {
 	struct capture_path path;
@@ -76,7 +77,7 @@ static int start_capture(struct recorder *recorder)
 		return error_errno(errno, "cannot start trace-cmd");
 	recorder->socket_fd = fds[0];
 	err = file_write_all(fds[0], "to trace-cmd", "", 1) ?:
-	      helper_start(&recorder->trace_cmd, words, "trace-cmd", fds[1], fds[1]);
+	      subprocess_start(&recorder->trace_cmd, words, "trace-cmd", fds[1], fds[1]);
 	close(fds[1]);
 	return err;
 }
@@ -96,7 +97,7 @@ static int await_capture(struct recorder *recorder)
 			return error_set(ETIMEDOUT, "trace-cmd does not start to record");
 		}
 		if (read(fd.fd, &byte, 1) != 1)
-			return helper_wait(&recorder->trace_cmd) ?:
+			return subprocess_wait(&recorder->trace_cmd) ?:
 			       error_set(EIO, "trace-cmd ended before it recorded");
 	} while (byte);
 	return 0;
@@ -118,7 +119,7 @@ static int mark_origin(const struct recorder *recorder)
 	char text[128];
 	int err = 0;
 
-	/* Only an engine knows that a device is real. */
+	/* Without an engine, we can tell that a device is emulated but not that it is real. */
 	if (watched && !looks_emulated(info->bdf.text))
 		return 0;
 	instance = tracefs_instance_alloc(NULL, recorder->instance);
@@ -147,12 +148,12 @@ static int stop_capture(struct recorder *recorder)
 
 	if (recorder->socket_fd < 0)
 		return 0;
-	/* Not close(), which would break the pipe under trace-cmd's last messages. */
+	/* close() would break the socket before trace-cmd has written its last messages. */
 	shutdown(recorder->socket_fd, SHUT_WR);
 	if (recorder->trace_cmd.pid)
-		err = helper_wait(&recorder->trace_cmd);
+		err = subprocess_wait(&recorder->trace_cmd);
 	close(recorder->socket_fd);
-	/* A trace-cmd that fails leaves its instance. */
+	/* If trace-cmd fails, it leaves its trace instance behind. */
 	instance = tracefs_instance_alloc(NULL, recorder->instance);
 	if (instance && tracefs_instance_destroy(instance))
 		error_note("the trace instance %s is in use, and stays", recorder->instance);
@@ -160,7 +161,7 @@ static int stop_capture(struct recorder *recorder)
 	return err;
 }
 
-/* Only the capture's failure is returned: a device that has gone still leaves a trace. */
+/* This returns only the capture's failure, since a removed device still leaves a trace. */
 static int put_back(struct recorder *recorder)
 {
 	bool gone = false;
@@ -170,7 +171,7 @@ static int put_back(struct recorder *recorder)
 		error_note("the recording ended early: %s", error_text());
 		gone = true;
 	}
-	/* A sampler that starts again must not be captured. */
+	/* The sampler may restart with its old settings, and those samples must not be captured. */
 	if (recorder->trace_cmd.pid)
 		pause_capture(recorder);
 	if (sampler_give_back(&recorder->sampler) && !gone)
@@ -219,7 +220,7 @@ static int deliver(const char *path, const char *output)
 
 	if (fd < 0)
 		return error_errno(errno, "cannot read %s", path);
-	err = file_out_open(&out, output, 0) ?: temp_pour(fd, path, out.fd, output) ?:
+	err = file_out_open(&out, output, 0) ?: temp_copy_to(fd, path, out.fd, output) ?:
 	      file_out_commit(&out);
 	file_out_abort(&out);
 	close(fd);
@@ -237,7 +238,7 @@ static int describe(const char *path, const char *output)
 		uint64_t samples = timeline_samples(&timeline);
 
 		timeline_warn(&timeline, timeline_note, NULL);
-		/* Only we know that the capture outlasted the sampler. */
+		/* The capture outlasted the sampler, so the trace should have its last sample. */
 		if (!timeline.devices[0]->cursor.previous.last)
 			error_note("warning: %s lacks its last samples", output);
 		error_note("recorded %" PRIu64 " sample%s in %s", samples, samples > 1 ? "s" : "",

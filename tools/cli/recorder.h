@@ -18,7 +18,7 @@ struct recorder {
 	int lock_fd;
 	int socket_fd;
 	struct temp_dir dir;
-	struct helper trace_cmd;
+	struct subprocess trace_cmd;
 	struct sampler sampler;
 };
 

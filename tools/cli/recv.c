@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* "dpuscope recv" offers a buffer, waits for the data and stores it. */
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/magic.h>
@@ -92,7 +93,8 @@ static int check_engine(const struct receiver *r)
 	if (!can_receive(engine))
 		return error_set(EOPNOTSUPP,
 				 "nothing can send to recv with the engine %s; use %s, or 'dpuscope bench --output'",
-				 engine->name, args_list(names, engine_names(names, can_receive)).text);
+				 engine->name,
+				 args_list(names, engine_names(names, can_receive)).text);
 	if (engine->self_driven && r->expect && r->expect_bytes < r->buffer.size_bytes)
 		return error_set(ENODATA,
 				 "%s has %" PRIu64
@@ -130,7 +132,7 @@ static int read_newline(int fd)
 	return 1;
 }
 
-/* A FIFO with a name can get another writer. While we are one ourselves, it never ends. */
+/* A named FIFO can get another writer. Opening it for writing too prevents an end of file. */
 static int reopen_fifo(void)
 {
 	struct statfs fs;
@@ -142,7 +144,7 @@ static int reopen_fifo(void)
 	return open("/proc/self/fd/0", O_RDWR | O_CLOEXEC);
 }
 
-/* A device that has gone counts, so that the next call can say so. */
+/* This is also true if the device has gone, so that the next call reports that. */
 static bool sender_has_come(const struct receiver *r)
 {
 	struct device_info now;
@@ -257,7 +259,7 @@ static int use_device(struct receiver *r)
 	return err;
 }
 
-/* No label is the sender's, since the logs of both may be scraped together. */
+/* The labels differ from the sender's, since scripts may search both logs together. */
 static int report(const struct receiver *r)
 {
 	const char *check = r->expect ? REFERENCE_CHECK : r->info.self_driven ? NULL : "xxh64";

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Runs a program on the DPU, and passes on what it prints. */
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -63,7 +64,7 @@ static int spawn(struct remote *remote, const char *script, const char *line)
 	pid_t pid = -1;
 	int errnum;
 
-	/* If our parent ignored it, the child's status would be thrown away. */
+	/* If our parent ignored SIGCHLD, the child's status would be thrown away. */
 	signal(SIGCHLD, SIG_DFL);
 	if (!pipe2(pipes[0], O_CLOEXEC) && !pipe2(pipes[1], O_CLOEXEC) &&
 	    !pipe2(pipes[2], O_CLOEXEC))
@@ -103,7 +104,7 @@ int remote_start(struct remote *remote, const char *command, const char *const *
 	return err;
 }
 
-/* True if stream->line is now a line, or as much of one as fits. Never waits. */
+/* Says whether stream->line now holds a line, or as much of one as fits. It never waits. */
 static bool take_line(struct remote_stream *stream)
 {
 	size_t len;
@@ -129,7 +130,7 @@ static bool take_line(struct remote_stream *stream)
 	return true;
 }
 
-/* One line at a time, so that a flood cannot hold up a deadline. */
+/* Passes on one line of stderr at most, so that a flood cannot delay a deadline. */
 static bool relay_line(struct remote *remote)
 {
 	char *text;
@@ -138,7 +139,7 @@ static bool relay_line(struct remote *remote)
 		return false;
 	text = text_to_printable(remote->err.line);
 	if (text && *text) {
-		snprintf(remote->last_words, sizeof(remote->last_words), "%s", text);
+		snprintf(remote->last_error_line, sizeof(remote->last_error_line), "%s", text);
 		progress_hide();
 		fprintf(stderr, "%s\n", text);
 		progress_show();
@@ -202,7 +203,7 @@ static void only_wake(int number __maybe_unused)
 
 int remote_watch(struct remote *remote)
 {
-	/* Files and stdio carry on; the module's waits end with EINTR regardless. */
+	/* SA_RESTART keeps file I/O going. The module's waits end with EINTR regardless. */
 	struct sigaction action = { .sa_handler = only_wake, .sa_flags = SA_RESTART };
 	int err;
 
@@ -253,7 +254,7 @@ void remote_stop(struct remote *remote, int grace_ms)
 		remote->watching = false;
 	}
 	close_fd(&remote->in_fd);
-	/* SIGTERM first, which lets ssh restore the terminal if it is asking for a password. */
+	/* SIGTERM comes first, so that ssh can restore the terminal after a password prompt. */
 	if (!reap(remote, grace_ms)) {
 		kill(remote->pid, SIGTERM);
 		if (!reap(remote, TERM_GRACE_MS)) {
@@ -279,5 +280,5 @@ int remote_failed(struct remote *remote)
 	if (WIFEXITED(remote->status) && WEXITSTATUS(remote->status) == STATUS_NOT_FOUND)
 		remedy = "; check --remote, and install the agent there or give --agent-path";
 	return error_set(EPIPE, "the agent, run by '%s', %s%s%s%s", remote->command, how,
-			 remote->last_words[0] ? ": " : "", remote->last_words, remedy);
+			 remote->last_error_line[0] ? ": " : "", remote->last_error_line, remedy);
 }

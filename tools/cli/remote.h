@@ -17,7 +17,7 @@
 #include "base/util.h"
 
 #define REMOTE_LINE_LEN	1024
-/* Long enough for someone to type a password. */
+/* This is long enough for someone to type a password. */
 #define REMOTE_LOGIN_NS	(120 * NSEC_PER_SEC)
 
 struct remote_stream {
@@ -26,7 +26,7 @@ struct remote_stream {
 	char line[REMOTE_LINE_LEN];
 };
 
-/* All zero is not started. */
+/* A structure that is all zero stands for a program that has not been started. */
 struct remote {
 	const char *command;
 	const char *program;
@@ -36,7 +36,7 @@ struct remote {
 	int in_fd;
 	struct remote_stream out;
 	struct remote_stream err;
-	char last_words[REMOTE_LINE_LEN];
+	char last_error_line[REMOTE_LINE_LEN];
 
 	bool watching;
 	bool gone;
@@ -49,12 +49,12 @@ struct remote {
 int remote_start(struct remote *remote, const char *command, const char *const *words);
 
 /*
- * The next line of its stdout, valid until the next call. Returns 0; -EPIPE
- * if it has closed that; or -ETIMEDOUT at @deadline_ns on monotonic_ns().
+ * Reads a line of the program's stdout, which is valid until the next call. Returns 0,
+ * -EPIPE if stdout is closed, or -ETIMEDOUT when monotonic_ns() reaches @deadline_ns.
  */
 int remote_read_line(struct remote *remote, const char **line, unsigned long long deadline_ns);
 
-/* To its stdin, which stays open. Returns -EPIPE if it has closed that. */
+/* Writes to the program's stdin, which stays open. Returns -EPIPE if it has closed that. */
 int remote_write(struct remote *remote, const void *data, size_t len);
 
 /*
@@ -67,7 +67,7 @@ bool remote_is_gone(const struct remote *remote);
 /* Closes its stdin, and kills it if it has not ended in @grace_ms. Records no error. */
 void remote_stop(struct remote *remote, int grace_ms);
 
-/* Stops a program that ended early, and returns -EPIPE with its status and last words. */
+/* Stops a program that ended early. Returns -EPIPE, with its status and last error line. */
 int remote_failed(struct remote *remote);
 
 #endif

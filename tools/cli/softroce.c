@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* "dpuscope softroce" adds, checks and removes rxe and siw devices. */
 #include <fcntl.h>
 #include <ifaddrs.h>
 #include <stdlib.h>
@@ -14,7 +15,7 @@
 #include "process/interrupt.h"
 #include "rdma/link.h"
 
-/* Has a file for each device that "up" made. Like them, it is gone after a reboot. */
+/* This directory has a file for each device that "up" made. Both are gone after a reboot. */
 #define RECORD_DIR	"/run/dpuscope-softroce"
 
 enum { ARG_TYPE = ARG_OWN };

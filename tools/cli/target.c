@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Parses the options that name a device, and prints a device. */
 #include <arpa/inet.h>
 #include <string.h>
 

@@ -14,7 +14,7 @@ enum {
 	ARG_FORCE,
 	ARG_ADDR,
 	ARG_PORT,
-	/* The first key that is left for the command. */
+	/* This is the first key that is free for the command's own options. */
 	ARG_AFTER_TARGET,
 };
 
@@ -33,7 +33,7 @@ extern char target_engine_help[];
 #define TARGET_OPTION_PORT \
 	{ "port", ARG_PORT, "N", "and on which port (any)" }
 
-/* All zero to begin with. */
+/* The caller zeroes this before the first option. */
 struct target {
 	const char *name;
 	struct binding_request request;
@@ -42,7 +42,7 @@ struct target {
 /* Takes --addr and --port. */
 int target_take_listening(struct dpuscope_buffer_params *buffer, int key, const struct args *args);
 
-/* A size of at least one byte that a buffer could have. */
+/* Parses a size that is at least one byte, and that a buffer could have. */
 int target_parse_size(const char *what, const char *text, uint64_t *bytes);
 
 /* Takes the other options above, and a word as the device. Anything else is a usage error. */
@@ -51,10 +51,10 @@ int target_take(struct target *target, int key, const struct args *args);
 /* Fills in request.bdf. */
 int target_resolve(struct target *target);
 
-/* What every result starts with: the device and its path. Text only if @shown. */
+/* Emits the device and its path, with which every result starts. Text needs @shown. */
 void target_emit_path(struct emit *e, const struct device_info *info, bool shown);
 
-/* A row of "list". A function that is not bound has only info->bdf and info->engine. */
+/* Emits a row of "list". An unbound function has only info->bdf and info->engine. */
 void target_emit(struct emit *e, const struct device_info *info);
 
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Binds a device to an engine, and undoes that. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -34,7 +35,7 @@ static int take_over(const struct binding_request *request, const char *engine,
 	return err;
 }
 
-/* The one place where a device gets an engine. @before is NULL if it is not bound. */
+/* Gives the device an engine. @before is NULL if the device is not bound. */
 static int attach(const struct binding_request *request, const char *engine,
 		  const struct device_info *before, struct device_info *info)
 {
@@ -47,7 +48,7 @@ static int attach(const struct binding_request *request, const char *engine,
 		return error_set(EBUSY,
 				 "%s was taken from the %s driver; 'dpuscope unbind' gives it back first",
 				 bdf, owed);
-	/* Asking first keeps a function that the engine would refuse with its driver. */
+	/* Try to bind first, so that a function that the engine refuses keeps its driver. */
 	err = netlink_bind(bdf, engine, request->dma_bits, owed, info);
 	if (err != -EBUSY || !request->force || !engine_find(engine)->is_driver ||
 	    (before && before->buffer_bytes) || !takeover_find_driver(bdf, driver, sizeof(driver)))
@@ -55,7 +56,7 @@ static int attach(const struct binding_request *request, const char *engine,
 	return take_over(request, engine, driver, info);
 }
 
-/* And where it loses it: it goes back to the engine of @before, or is unbound if that is NULL. */
+/* Returns the device to the engine of @before, or unbinds it if @before is NULL. */
 static int detach(const struct device_info *info, const struct device_info *before)
 {
 	const char *bdf = info->bdf.text;
@@ -83,7 +84,7 @@ static int look(struct binding *binding, const char *bdf)
 	return err == -ENODEV ? 0 : err;
 }
 
-/* NULL if nothing fits. */
+/* Returns the name of the engine to use, or NULL if none fits. */
 static const char *choose(const struct binding *binding, const struct binding_request *request)
 {
 	if (request->engine)
@@ -134,7 +135,7 @@ static int load_modules(struct binding *binding, const char *engine)
 	return loaded < 0 ? loaded : 0;
 }
 
-/* Unloading would abort the jobs of devices that others have bound meanwhile. */
+/* A module stays if others have bound devices meanwhile: unloading would abort their jobs. */
 static int unload_modules(const struct binding *binding)
 {
 	bool engine_idle = binding->loaded_engine;
@@ -177,8 +178,8 @@ static int change(struct binding *binding, const struct binding_request *request
 }
 
 /*
- * A shared lock on the function's sysfs directory tells the command that bound
- * the device that we use it too. It is a courtesy, so it may fail.
+ * A shared lock on the function's sysfs directory tells the command that bound the device
+ * that we use it too. We go on without the lock if we cannot get it.
  */
 static int announce_use(const char *bdf)
 {

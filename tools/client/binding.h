@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Loading the modules and binding a device, for good or for one command. */
+/* Loads the modules and binds a device, permanently or for one command. */
 #ifndef DPUSCOPE_CLIENT_BINDING_H
 #define DPUSCOPE_CLIENT_BINDING_H
 
@@ -8,9 +8,9 @@
 /**
  * struct binding_request - what a command needs of a device
  * @bdf: the function
- * @engine: or NULL for the one that is bound, or else the one that fits
- * @watch: with no @engine: any engine will do, and an unbound device gets none
- * @dma_bits: or 0
+ * @engine: the engine's name, or NULL for the one that is bound, or else the one that fits
+ * @watch: without @engine, any bound engine will do, and an unbound device gets none
+ * @dma_bits: the width of the device's bus addresses, or 0 for the engine's default
  * @force: it may be taken from its driver
  */
 struct binding_request {
@@ -32,7 +32,7 @@ struct binding {
 	int lock_fd;
 };
 
-/* The engine that binding_hold() would use. Changes nothing, and needs no privilege. */
+/* Finds the engine that binding_hold() would use. It changes nothing, and needs no root. */
 int binding_choose_engine(const struct binding_request *request, const struct engine **engine);
 
 /* Loads and binds as far as is needed. On failure nothing has changed. */
@@ -45,7 +45,7 @@ int binding_hold(struct binding *binding, const struct binding_request *request)
  */
 void binding_release(struct binding *binding);
 
-/* For good. With no engine and none that fits, the device is only watched. */
+/* Binds permanently. If no engine is given and none fits, the device is only watched. */
 int binding_bind(const struct binding_request *request, struct device_info *info);
 
 /* Aborts whatever the device is doing. @info says what it was. */

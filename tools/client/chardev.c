@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Makes the ioctls of /dev/dpuscopeN. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -38,7 +39,7 @@ void chardev_close(struct chardev *dev)
 		return;
 	if (dev->data) {
 		munmap(dev->data, dev->buffer.size_bytes);
-		/* It fails if the device has gone, and then so has the buffer. */
+		/* This fails if the device has gone, in which case the buffer is already freed. */
 		if (!ioctl(dev->fd, DPUSCOPE_IOC_BUFFER_FREE, &freed))
 			dev->unmap_ns = freed.unmap_ns;
 	}

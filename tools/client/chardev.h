@@ -8,8 +8,8 @@
 
 /**
  * struct chardev - an open device
- * @fd: or -1
- * @bdf: for error texts
+ * @fd: the open file, or -1
+ * @bdf: the function's address, for error texts
  * @buffer: what the kernel said of the buffer; it outlasts chardev_close()
  * @data: the buffer's mapping, or NULL
  * @unmap_ns: how long freeing the buffer took, or 0 if it has not been freed
@@ -32,7 +32,7 @@ void chardev_close(struct chardev *dev);
 /* Allocates the buffer and maps it. */
 int chardev_alloc(struct chardev *dev, const struct dpuscope_buffer_params *params);
 
-/* Any DPUSCOPE_IOC_*. Returns 0 or an error. */
+/* Makes any DPUSCOPE_IOC_* call. Returns 0 or an error. */
 int chardev_call(struct chardev *dev, unsigned long request, void *arg);
 
 /*
@@ -42,7 +42,7 @@ int chardev_call(struct chardev *dev, unsigned long request, void *arg);
  */
 int chardev_job_call(struct chardev *dev, const struct dpuscope_call *call, void *object);
 
-/* DPUSCOPE_IOC_DESCRIPTOR or _INFO. The caller frees *@data. */
+/* Fetches DPUSCOPE_IOC_DESCRIPTOR or DPUSCOPE_IOC_INFO. The caller frees *@data. */
 int chardev_fetch(struct chardev *dev, unsigned long request, void **data, size_t *len);
 
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Writes and removes the files that an agent started by hand needs. */
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/file.h>
@@ -36,7 +37,7 @@ static int write_info(struct handover *handover, const void *data, size_t len)
 	err = file_out_open(&out, HANDOVER_INFO, FILE_PRIVATE);
 	if (err)
 		return err;
-	/* Locked before it has its name, so that nobody ever takes it for stale. */
+	/* Lock the file before it gets its name, so that nobody ever mistakes it for stale. */
 	handover->lock_fd = fcntl(out.fd, F_DUPFD_CLOEXEC, 0);
 	handover->published = handover->lock_fd >= 0;
 	if (!handover->published)

@@ -11,18 +11,18 @@
 #define HANDOVER_DESCRIPTOR	"descriptor.bin"
 #define HANDOVER_INFO		"buffer.json"
 
-/* All zero to begin with. */
+/* The caller zeroes this before the first call. */
 struct handover {
 	bool published;
 	int lock_fd;
 };
 
-/* Removes what a command that was killed has left. -EBUSY if one that runs owns them. */
+/* Removes the files that a killed command left. Returns -EBUSY if their owner still runs. */
 int handover_clear_stale(void);
 
 int handover_publish(struct handover *handover, struct chardev *dev);
 
-/* Keeps the recorded error. */
+/* Removes the files, unless another command has replaced them. Keeps the recorded error. */
 void handover_withdraw(struct handover *handover);
 
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Sends commands to the module over generic netlink. */
 #include <netlink/genl/ctrl.h>
 #include <netlink/genl/genl.h>
 #include <stdlib.h>

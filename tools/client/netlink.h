@@ -34,10 +34,10 @@ struct device_info {
 	uint64_t busy_ns;
 };
 
-/* -ENODEV if @bdf is not bound, which is so without the module too. */
+/* Returns -ENODEV if @bdf is not bound, and also if the module is not loaded. */
 int netlink_get(const char *bdf, struct device_info *info);
 
-/* Every bound device, and none without the module. The caller frees *@infos. */
+/* Lists the bound devices. Without the module there are none. The caller frees *@infos. */
 int netlink_list(struct device_info **infos, size_t *nr);
 
 /* @dma_bits may be 0, and @previous_driver NULL or empty. */
@@ -45,7 +45,7 @@ int netlink_bind(const char *bdf, const char *engine, uint32_t dma_bits,
 		 const char *previous_driver, struct device_info *info);
 int netlink_unbind(const char *bdf);
 
-/* For further commands. */
+/* The rest of this header is for files that send other commands. */
 struct nl_msg;
 struct nl_sock;
 struct nlattr;
@@ -53,11 +53,11 @@ struct nlattr;
 /**
  * struct netlink_request - one command and its replies
  * @cmd: enum dpuscope_cmd
- * @dump: ask for all
- * @bdf: sent unless NULL
+ * @dump: ask about all devices
+ * @bdf: the function that the command is about, or NULL
  * @fill: optional: adds attributes; returns non-zero if they do not fit
  * @reply: optional: gets each reply's attributes, by enum dpuscope_attr; returns 0 or an error
- * @arg: for both
+ * @arg: the argument of @fill and @reply
  */
 struct netlink_request {
 	uint8_t cmd;
@@ -70,11 +70,11 @@ struct netlink_request {
 
 int netlink_call(const struct netlink_request *request);
 
-/* For a command that lasts while its socket is open. On failure *@held is NULL, which is none. */
+/* Sends a command that lasts while its socket is open. On failure *@held is NULL. */
 int netlink_hold(const struct netlink_request *request, struct nl_sock **held);
 void netlink_release(struct nl_sock *held);
 
-/* An attribute that is missing is empty, or 0. */
+/* These read a missing attribute as empty, or as 0. */
 void netlink_text(char *text, size_t size, const struct nlattr *attr);
 uint32_t netlink_u32(const struct nlattr *attr);
 uint64_t netlink_u64(const struct nlattr *attr);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Turns on the observer of DMA mappings. */
 #include "client/observer.h"
 #include "uapi/dpuscope_netlink.h"
 

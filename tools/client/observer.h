@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The kernel's DMA-mapping observer, for as long as a command wants it. */
+/* Keeps the kernel's observer of DMA mappings on for as long as a command wants it. */
 #ifndef DPUSCOPE_CLIENT_OBSERVER_H
 #define DPUSCOPE_CLIENT_OBSERVER_H
 

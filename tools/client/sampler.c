@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Changes and restores a sampler's settings over netlink. */
 #include <netlink/attr.h>
 #include <netlink/msg.h>
 #include <string.h>
@@ -25,24 +26,24 @@ int sampler_parse_period(struct sampler_settings *settings, const char *what, co
 
 int sampler_add_counter(struct sampler_settings *settings, const char *what, const char *name)
 {
-	struct sampler_slot *slot = &settings->slots[settings->nr_slots];
+	struct sampler_counter *counter = &settings->counters[settings->nr_counters];
 	int found;
 
-	if (settings->nr_slots == DPUSCOPE_NR_SLOTS)
-		return error_usage("%s: '%s' is one too many; a device has %d slots for counters",
+	if (settings->nr_counters == DPUSCOPE_NR_SLOTS)
+		return error_usage("%s: '%s' is one too many; a device samples at most %d counters",
 				   what, name, DPUSCOPE_NR_SLOTS);
 	if (!*name)
 		return error_usage("%s: its value is empty", what);
-	found = pmu_resolve(name, &slot->event);
+	found = pmu_resolve(name, &counter->event);
 	if (found < 0)
 		return found;
-	slot->is_perf = found;
-	slot->name = found ? slot->event.label : name;
-	for (const struct sampler_slot *other = settings->slots; other < slot; other++)
-		if (!strcmp(other->name, slot->name))
+	counter->is_perf = found;
+	counter->name = found ? counter->event.label : name;
+	for (const struct sampler_counter *other = settings->counters; other < counter; other++)
+		if (!strcmp(other->name, counter->name))
 			return error_usage("%s: two counters would be called '%s'", what,
-					   slot->name);
-	settings->nr_slots++;
+					   counter->name);
+	settings->nr_counters++;
 	return 0;
 }
 
@@ -55,12 +56,12 @@ static int put_perf(struct nl_msg *msg, const struct pmu_event *event)
 	       (event->cpus[0] && nla_put_string(msg, DPUSCOPE_SLOT_A_PERF_CPUS, event->cpus));
 }
 
-static int put_slot(struct nl_msg *msg, const struct sampler_slot *slot)
+static int put_counter(struct nl_msg *msg, const struct sampler_counter *counter)
 {
 	struct nlattr *nest = nla_nest_start(msg, DPUSCOPE_A_SLOT | NLA_F_NESTED);
 
-	return !nest || nla_put_string(msg, DPUSCOPE_SLOT_A_NAME, slot->name) ||
-	       (slot->is_perf && put_perf(msg, &slot->event)) || nla_nest_end(msg, nest);
+	return !nest || nla_put_string(msg, DPUSCOPE_SLOT_A_NAME, counter->name) ||
+	       (counter->is_perf && put_perf(msg, &counter->event)) || nla_nest_end(msg, nest);
 }
 
 static int fill_settings(struct nl_msg *msg, void *arg)
@@ -72,16 +73,16 @@ static int fill_settings(struct nl_msg *msg, void *arg)
 	    nla_put_u8(msg, DPUSCOPE_A_ENABLE_FTRACE, 1) ||
 	    (settings->period_us && nla_put_u64(msg, DPUSCOPE_A_PERIOD_US, settings->period_us)))
 		return -1;
-	if (!settings->nr_slots)
+	if (!settings->nr_counters)
 		return 0;
 	nest = nla_nest_start(msg, DPUSCOPE_A_SLOTS | NLA_F_NESTED);
-	for (size_t i = 0; nest && i < settings->nr_slots; i++)
-		if (put_slot(msg, &settings->slots[i]))
+	for (size_t i = 0; nest && i < settings->nr_counters; i++)
+		if (put_counter(msg, &settings->counters[i]))
 			return -1;
 	return !nest || nla_nest_end(msg, nest);
 }
 
-/* Only what may be changed, so that others' changes to the rest last. */
+/* Saves only the settings that we may change, so that others' changes to the rest last. */
 static int save_settings(struct nlattr **attrs, void *arg)
 {
 	static const int types[] = {

@@ -9,37 +9,37 @@
 #include "host/pmu.h"
 
 /* @event is valid if @is_perf. */
-struct sampler_slot {
+struct sampler_counter {
 	const char *name;
 	bool is_perf;
 	struct pmu_event event;
 };
 
-/* With a period of 0, or no slots, the device's own stay. */
+/* With a period of 0, or no counters, the device keeps its own. */
 struct sampler_settings {
 	uint64_t period_us;
-	struct sampler_slot slots[DPUSCOPE_NR_SLOTS];
-	size_t nr_slots;
+	struct sampler_counter counters[DPUSCOPE_NR_SLOTS];
+	size_t nr_counters;
 };
 
-/* From a command line, where @what is the option. @name must outlive @settings. */
+/* These parse the value of the option @what. @name must outlive @settings. */
 int sampler_parse_period(struct sampler_settings *settings, const char *what, const char *text);
 int sampler_add_counter(struct sampler_settings *settings, const char *what, const char *name);
 
-/* All zero is not borrowed. @saved has the attributes that restore it. */
+/* @saved has the attributes that restore the sampler, and is NULL if it is not borrowed. */
 struct sampler {
 	const char *bdf;
 	struct nl_msg *saved;
 	bool was_running;
 };
 
-/* Stops it and applies @settings. If they are refused, nothing has changed. */
+/* Stops the sampler and applies @settings. If they are refused, nothing has changed. */
 int sampler_borrow(struct sampler *sampler, const char *bdf,
 		   const struct sampler_settings *settings);
 
 int sampler_control(const struct sampler *sampler, bool on);
 
-/* It must be stopped. */
+/* Restores the settings. The sampler must be stopped. */
 int sampler_give_back(struct sampler *sampler);
 
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Picks out the IP addresses that an agent could connect to. */
 #include "host/address.h"
 
 bool address_routable(const struct sockaddr *address, char text[INET6_ADDRSTRLEN])

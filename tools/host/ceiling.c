@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Computes the payload rate of a PCIe link from its overheads. */
 #include <math.h>
 
 #include "host/ceiling.h"
 
 #define REQUEST_BYTES		24
 #define COMPLETION_BYTES	20
-/* An acknowledgment and a flow control update. */
+/* These are the bytes of an acknowledgment and a flow control update. */
 #define DLLP_BYTES		16
 #define SKIP_SHARE		(4.0 / 1538)
 
@@ -18,7 +19,7 @@ double ceiling_raw_bits_per_s(const struct ceiling_link *link)
 	return transfers_per_s[link->gen - 1] * link->lanes * (link->gen <= 2 ? 0.8 : 128.0 / 130);
 }
 
-/* In symbols. The factor is in tenths, so that the rounding down is exact. */
+/* Returns the interval in symbols. The factor is in tenths, so that rounding is exact. */
 static uint32_t dllp_interval(const struct ceiling_link *link)
 {
 	uint32_t delay = link->gen == 1 ? 19 : link->gen == 2 ? 70 : 115, tenths;

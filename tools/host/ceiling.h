@@ -7,10 +7,10 @@
 
 #include "uapi/dpuscope.h"
 
-/* Later links carry flits, which cost something else. */
+/* Later generations carry flits, whose overhead is different. */
 #define CEILING_MAX_GEN	5
 
-/* 0 is unknown. */
+/* A member that is unknown is 0. */
 struct ceiling_link {
 	uint32_t gen;
 	uint32_t lanes;

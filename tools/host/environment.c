@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Collects the facts about the machine that go with a result. */
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -7,7 +8,7 @@
 #include "base/text.h"
 #include "host/environment.h"
 
-/* Arm has no model name, only the number of its core. */
+/* On Arm, /proc/cpuinfo has no model name, only the part number of the core. */
 static void read_cpu(char *cpu, size_t size)
 {
 	FILE *file = fopen("/proc/cpuinfo", "re");
@@ -26,13 +27,10 @@ static void read_cpu(char *cpu, size_t size)
 
 static long long count_numa_nodes(void)
 {
-	struct sysfs_list list;
 	long long nr = 0;
 
-	sysfs_list(&list, "devices/system/node");
-	for (int i = 0; i < list.nr; i++)
-		nr += !strncmp(list.entries[i]->d_name, "node", strlen("node"));
-	sysfs_list_free(&list);
+	sysfs_for_each(entry, "devices/system/node")
+		nr += !strncmp(entry.name, "node", strlen("node"));
 	return nr ?: -1;
 }
 

@@ -8,7 +8,7 @@
 #include "output/emit.h"
 #include "uapi/dpuscope_ioctl.h"
 
-/* Unknown is an empty text, a negative number, or an @agent whose protocol is 0. */
+/* What is unknown is an empty text, a negative number, or an @agent whose protocol is 0. */
 struct environment {
 	char *const *argv;
 	char date[32];
@@ -26,7 +26,7 @@ struct environment {
 /* Call it while the device is bound. @argv ends with NULL, and must outlive @env. */
 void environment_read(struct environment *env, const char *bdf, char *const *argv);
 
-/* The members of the "environment" object, in JSON only. */
+/* Emits the members of the "environment" object, in JSON only. */
 void environment_emit(struct emit *e, const struct environment *env);
 
 #endif

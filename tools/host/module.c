@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Loads, describes and unloads kernel modules with libkmod. */
 #include <libkmod.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -88,7 +89,7 @@ static int load_dependencies(struct kmod_ctx *ctx, struct kmod_module *module)
 	return err;
 }
 
-/* Turns the result of an insertion into module_load()'s. */
+/* Converts the result of an insertion to what module_load() returns. */
 static int inserted(int err, const char *name)
 {
 	if (err == -EEXIST)

@@ -15,7 +15,7 @@ bool module_is_loaded(const char *name);
  */
 int module_load(const char *name);
 
-/* The file that module_load() would take. All zero if there is none. */
+/* Describes the file that module_load() would take. It is all zero if there is none. */
 struct module_file {
 	bool found;
 	bool is_signed;
@@ -25,7 +25,7 @@ struct module_file {
 
 void module_describe(const char *name, struct module_file *file);
 
-/* -EBUSY while something uses it. What it needed stays loaded. */
+/* Returns -EBUSY while something uses the module. Its dependencies stay loaded. */
 int module_unload(const char *name);
 
 #endif

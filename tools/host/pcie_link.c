@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Reads the speed, payload sizes and error counts of PCIe links. */
 #include <inttypes.h>
 #include <math.h>
 #include <pci/pci.h>
@@ -17,7 +18,7 @@ static double transfers_per_ns(uint32_t gen)
 	return gen <= 2 ? 2.5 * gen : ldexp(1, gen);
 }
 
-double link_capacity(const struct ceiling_link *link)
+double pcie_link_capacity(const struct ceiling_link *link)
 {
 	return transfers_per_ns(link->gen) * link->lanes * (link->gen <= 2 ? 0.8 : 1);
 }
@@ -42,15 +43,15 @@ static uint32_t payload_bytes(unsigned int code)
 	return code <= LARGEST_PAYLOAD_CODE ? SMALLEST_PAYLOAD_BYTES << code : 0;
 }
 
-/* libpci gives all ones for what it may not read, which is no valid size. */
+/* libpci returns all ones for what it may not read, and that is not a valid size. */
 static struct ceiling_link read_payloads(struct pci_access *pci, const char *bdf)
 {
-	unsigned int domain, bus, slot, function, control = 0xffff;
+	unsigned int domain, bus, device, function, control = 0xffff;
 	struct pci_cap *express;
 	struct pci_dev *dev;
 
-	if (sscanf(bdf, "%x:%x:%x.%x", &domain, &bus, &slot, &function) == 4) {
-		dev = pci_get_dev(pci, domain, bus, slot, function);
+	if (sscanf(bdf, "%x:%x:%x.%x", &domain, &bus, &device, &function) == 4) {
+		dev = pci_get_dev(pci, domain, bus, device, function);
 		express = pci_find_cap(dev, PCI_CAP_ID_EXP, PCI_CAP_NORMAL);
 		if (express)
 			control = pci_read_word(dev, express->addr + PCI_EXP_DEVCTL);
@@ -67,7 +68,7 @@ static uint32_t least_known(uint32_t a, uint32_t b)
 	return !a || (b && b < a) ? b : a;
 }
 
-static void read_hop(struct pci_access *pci, struct link_hop *hop)
+static void read_hop(struct pci_access *pci, struct pcie_link_hop *hop)
 {
 	struct ceiling_link own = read_payloads(pci, hop->lower.text), port;
 
@@ -85,7 +86,7 @@ static void read_hop(struct pci_access *pci, struct link_hop *hop)
 	hop->now.mps_bytes = least_known(own.mps_bytes, port.mps_bytes);
 }
 
-/* Takes the last component off @place, if it is a function. */
+/* Removes the last component of @place and stores it in @bdf, if it is a PCI address. */
 static bool climb(char *place, struct bdf *bdf)
 {
 	char *slash = strrchr(place, '/');
@@ -96,19 +97,19 @@ static bool climb(char *place, struct bdf *bdf)
 	return true;
 }
 
-/* Functions pair off into links: between a switch's two ports there is none. */
-static void find_hops(struct link_path *path, const char *bdf)
+/* Each link joins a pair of functions. There is no link between a switch's own two ports. */
+static void find_hops(struct pcie_link_path *path, const char *bdf)
 {
 	char place[PATH_MAX];
 
 	if (!realpath(sysfs_path(SYSFS_PCI "%s/physfn", bdf).text, place) &&
 	    !realpath(sysfs_path(SYSFS_PCI "%s", bdf).text, place))
 		return;
-	while (path->nr_hops < LINK_MAX_HOPS && climb(place, &path->hops[path->nr_hops].lower))
+	while (path->nr_hops < PCIE_LINK_MAX_HOPS && climb(place, &path->hops[path->nr_hops].lower))
 		climb(place, &path->hops[path->nr_hops++].upper);
 }
 
-static void find_limit(struct link_path *path)
+static void find_limit(struct pcie_link_path *path)
 {
 	uint32_t mps_bytes = 0;
 
@@ -117,9 +118,9 @@ static void find_limit(struct link_path *path)
 
 		now->mrrs_bytes = path->hops[0].now.mrrs_bytes;
 		mps_bytes = least_known(mps_bytes, now->mps_bytes);
-		/* Of equals the upper one, since a card's inner links only mirror its edge. */
-		if (now->gen &&
-		    (!path->limit.gen || link_capacity(now) <= link_capacity(&path->limit))) {
+		/* Of equal links take the upper: a card's inner links only copy its outer one. */
+		if (now->gen && (!path->limit.gen ||
+				 pcie_link_capacity(now) <= pcie_link_capacity(&path->limit))) {
 			path->limit = *now;
 			path->narrowest = i;
 		}
@@ -135,12 +136,12 @@ static void stay_quiet(char *format __maybe_unused, ...)
 {
 }
 
-void link_read(struct link_path *path, const char *bdf)
+void pcie_link_read(struct pcie_link_path *path, const char *bdf)
 {
 	struct sysfs_path bus = sysfs_path("bus/pci");
 	struct pci_access *pci = pci_alloc();
 
-	*path = (struct link_path){};
+	*path = (struct pcie_link_path){};
 	pci->method = PCI_ACCESS_SYS_BUS_PCI;
 	pci->warning = stay_quiet;
 	pci_set_param(pci, "sysfs.path", bus.text);
@@ -167,45 +168,45 @@ static bool add_total(uint64_t *sum, const char *bdf, const char *kind)
 	return true;
 }
 
-static void add_errors(struct link_errors *errors, const char *bdf)
+static void add_errors(struct pcie_link_errors *errors, const char *bdf)
 {
 	errors->known |= add_total(&errors->corrected, bdf, "correctable");
 	add_total(&errors->uncorrected, bdf, "nonfatal");
 	add_total(&errors->uncorrected, bdf, "fatal");
 }
 
-void link_read_errors(struct link_errors *errors, const struct link_path *path)
+void pcie_link_read_errors(struct pcie_link_errors *errors, const struct pcie_link_path *path)
 {
-	*errors = (struct link_errors){};
+	*errors = (struct pcie_link_errors){};
 	for (unsigned int i = 0; i < path->nr_hops; i++) {
 		add_errors(errors, path->hops[i].lower.text);
 		add_errors(errors, path->hops[i].upper.text);
 	}
 }
 
-const struct link_hop *link_trained_down(const struct link_path *path)
+const struct pcie_link_hop *pcie_link_trained_down(const struct pcie_link_path *path)
 {
-	double now = link_capacity(&path->limit), best = INFINITY;
-	const struct link_hop *slowest = &path->hops[path->narrowest];
+	double now = pcie_link_capacity(&path->limit), best = INFINITY;
+	const struct pcie_link_hop *slowest = &path->hops[path->narrowest];
 
 	for (unsigned int i = 0; i < path->nr_hops; i++)
 		if (path->hops[i].best.gen)
-			best = fmin(best, link_capacity(&path->hops[i].best));
-	return now && now < best && now < link_capacity(&slowest->best) ? slowest : NULL;
+			best = fmin(best, pcie_link_capacity(&path->hops[i].best));
+	return now && now < best && now < pcie_link_capacity(&slowest->best) ? slowest : NULL;
 }
 
-struct link_text link_name(const struct ceiling_link *link)
+struct pcie_link_text pcie_link_name(const struct ceiling_link *link)
 {
-	struct link_text name = { "unknown" };
+	struct pcie_link_text name = { "unknown" };
 
 	if (link->gen)
 		snprintf(name.text, sizeof(name.text), "Gen%u x%u", link->gen, link->lanes);
 	return name;
 }
 
-struct link_text link_describe(const struct ceiling_link *link)
+struct pcie_link_text pcie_link_describe(const struct ceiling_link *link)
 {
-	struct link_text name = link_name(link);
+	struct pcie_link_text name = pcie_link_name(link);
 	size_t len = strlen(name.text);
 
 	if (link->mps_bytes && link->mrrs_bytes)
@@ -227,11 +228,12 @@ static void emit_shape(struct emit *e, const struct ceiling_link *link)
 	emit_known(e, "mrrs_bytes", link->mrrs_bytes);
 }
 
-void link_emit(struct emit *e, const struct link_path *path)
+void pcie_link_emit(struct emit *e, const struct pcie_link_path *path)
 {
 	emit_shape(e, &path->limit);
 	emit_array(e, "hops");
-	for (const struct link_hop *hop = path->hops; hop < path->hops + path->nr_hops; hop++) {
+	for (const struct pcie_link_hop *hop = path->hops; hop - path->hops < path->nr_hops;
+	     hop++) {
 		emit_object(e, NULL);
 		emit_string(e, "device", NULL, hop->lower.text);
 		emit_string(e, "port", NULL, hop->upper.text);
@@ -243,7 +245,7 @@ void link_emit(struct emit *e, const struct link_path *path)
 	emit_close(e);
 }
 
-double link_port_bits_per_s(const char *rdma)
+double pcie_link_port_bits_per_s(const char *rdma)
 {
 	char text[64];
 

@@ -7,17 +7,17 @@
 #include "host/ceiling.h"
 #include "output/emit.h"
 
-#define LINK_MAX_HOPS	8
+#define PCIE_LINK_MAX_HOPS	8
 
 /**
- * struct link_hop - one link
+ * struct pcie_link_hop - one link
  * @lower: the end that is nearer the function
  * @upper: the port above it; empty if there is none to see
- * @now: as it has trained. MPS is the smaller of the ends', and MRRS the function's
+ * @now: the link as it has trained, with the smaller MPS of its ends and the function's MRRS
  * @best: the speed and width that both ends can do
- * @offered: those that @lower can do
+ * @offered: the speed and width that @lower can do
  */
-struct link_hop {
+struct pcie_link_hop {
 	struct bdf lower;
 	struct bdf upper;
 	struct ceiling_link now;
@@ -26,48 +26,48 @@ struct link_hop {
 };
 
 /**
- * struct link_path - all of them
- * @hops: from the function upwards. A virtual function has its parent's
- * @nr_hops: how many
+ * struct pcie_link_path - all the links between a function and its root port
+ * @hops: the links from the function upwards. A virtual function has its parent's
+ * @nr_hops: the number of @hops
  * @narrowest: the index of the slowest of those that are known
  * @limit: that link, with the path's smallest MPS
  */
-struct link_path {
-	struct link_hop hops[LINK_MAX_HOPS];
+struct pcie_link_path {
+	struct pcie_link_hop hops[PCIE_LINK_MAX_HOPS];
 	unsigned int nr_hops;
 	unsigned int narrowest;
 	struct ceiling_link limit;
 };
 
-/* Totals since boot, of every port on a path. @known if any of them has AER. */
-struct link_errors {
+/* The error totals since boot of all ports on a path. @known says that one of them has AER. */
+struct pcie_link_errors {
 	bool known;
 	uint64_t corrected;
 	uint64_t uncorrected;
 };
 
-struct link_text {
+struct pcie_link_text {
 	char text[96];
 };
 
 /* Only root can read MPS and MRRS. */
-void link_read(struct link_path *path, const char *bdf);
-void link_read_errors(struct link_errors *errors, const struct link_path *path);
+void pcie_link_read(struct pcie_link_path *path, const char *bdf);
+void pcie_link_read_errors(struct pcie_link_errors *errors, const struct pcie_link_path *path);
 
-/* The slowest link, if it makes the path slower than its hardware is; or NULL. */
-const struct link_hop *link_trained_down(const struct link_path *path);
+/* Returns the slowest link if it makes the path slower than the hardware allows, or NULL. */
+const struct pcie_link_hop *pcie_link_trained_down(const struct pcie_link_path *path);
 
-/* Orders links by what they carry, whatever their generation. 0 if that is unknown. */
-double link_capacity(const struct ceiling_link *link);
+/* Returns a figure that orders links of any generation by speed, or 0 if that is unknown. */
+double pcie_link_capacity(const struct ceiling_link *link);
 
-/* "Gen4 x16", and the same followed by ", MPS 256, MRRS 512". */
-struct link_text link_name(const struct ceiling_link *link);
-struct link_text link_describe(const struct ceiling_link *link);
+/* These return "Gen4 x16", and "Gen4 x16, MPS 256, MRRS 512". */
+struct pcie_link_text pcie_link_name(const struct ceiling_link *link);
+struct pcie_link_text pcie_link_describe(const struct ceiling_link *link);
 
-/* The members of an object, in JSON only: the limit, and "hops". */
-void link_emit(struct emit *e, const struct link_path *path);
+/* Emits the members of an object, in JSON only: those of the limit, and "hops". */
+void pcie_link_emit(struct emit *e, const struct pcie_link_path *path);
 
-/* Of an RDMA device's first port, or NaN. */
-double link_port_bits_per_s(const char *rdma);
+/* Returns the rate of an RDMA device's first port, or NaN. */
+double pcie_link_port_bits_per_s(const char *rdma);
 
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Handles sets of CPUs and their NUMA nodes. */
 #include <numa.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -74,7 +75,7 @@ int placement_set(const struct placement_cpus *cpus)
 	return 0;
 }
 
-/* Asking for all is the one way to learn what is online and in our cpuset too. */
+/* Asking for all CPUs is the only way to learn which are both online and in our cpuset. */
 static void find_usable(struct placement_cpus *usable)
 {
 	struct placement_cpus before;

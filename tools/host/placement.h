@@ -8,17 +8,17 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* The most that Linux can be built for. */
+/* This is the most CPUs that Linux can be built for. */
 #define PLACEMENT_MAX_CPUS	8192
 
 struct placement_cpus {
 	cpu_set_t sets[PLACEMENT_MAX_CPUS / CPU_SETSIZE];
 };
 
-/* "0-3,8". Returns 0, or -EUSAGE with a text that starts with @what. */
+/* Parses a list such as "0-3,8". Returns 0, or -EUSAGE with a text that starts with @what. */
 int placement_parse(const char *what, const char *text, struct placement_cpus *cpus);
 
-/* The reverse, cut short if it does not fit. */
+/* Writes such a list, and cuts it short if it does not fit. */
 void placement_format(const struct placement_cpus *cpus, char *text, size_t size);
 
 bool placement_is_empty(const struct placement_cpus *cpus);
@@ -27,10 +27,10 @@ bool placement_is_empty(const struct placement_cpus *cpus);
 int placement_check_cpus(const struct placement_cpus *cpus);
 int placement_check_node(int node);
 
-/* Those of @node that this thread could move to. There may be none. */
+/* Finds the CPUs of @node that this thread could move to. There may be none. */
 void placement_of_node(int node, struct placement_cpus *cpus);
 
-/* This thread's. */
+/* These get and set the CPUs of the calling thread. */
 void placement_get(struct placement_cpus *cpus);
 int placement_set(const struct placement_cpus *cpus);
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Resolves the name of a perf event through sysfs. */
 #include <ctype.h>
 #include <linux/perf_event.h>
 #include <stdio.h>
@@ -70,7 +71,7 @@ static int config_word(const char *name)
 	return -1;
 }
 
-/* "0-7,21" as a mask, or 0. */
+/* Converts a list such as "0-7,21" to a mask. Returns 0 if it is malformed. */
 static uint64_t parse_bits(char *text)
 {
 	uint64_t mask = 0;
@@ -106,7 +107,7 @@ static int find_field(const char *pmu, const char *name, int *word, uint64_t *ma
 	return 0;
 }
 
-/* Spreads @value's low bits over those of @mask. False if some are left. */
+/* Spreads @value's low bits over the bits of @mask. Returns false if it does not fit. */
 static bool deposit(uint64_t *config, uint64_t mask, uint64_t value)
 {
 	*config &= ~mask;
@@ -204,14 +205,14 @@ static int resolve_terms(char *text, struct pmu_event *event)
 		return error_set(ENOENT, "there is no PMU '%s'; %s lists them", parser.pmu,
 				 sysfs_path(SYSFS_PMU).text);
 	event->type = type;
-	/* A PMU that CPUs share would count once for each of them. */
+	/* A PMU that CPUs share must be read on only one of them, or it would count twice. */
 	if (!sysfs_read(event->cpus, sizeof(event->cpus), SYSFS_PMU "%s/cpumask", parser.pmu))
 		sysfs_read(event->cpus, sizeof(event->cpus), SYSFS_PMU "%s/cpus", parser.pmu);
 	return set_terms(&parser, terms, true) ?: set_terms(&parser, terms, false) ?:
 	       check_required(&parser);
 }
 
-/* A sample's text is KEY=VALUE words, of which "cycles" is one already. */
+/* A sample is printed as KEY=VALUE words, and already has a key called "cycles". */
 static void make_label(const char *text, struct pmu_event *event)
 {
 	snprintf(event->label, sizeof(event->label), "%s",

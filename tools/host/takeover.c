@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Unbinds and rebinds a function's driver through sysfs. */
 #include <string.h>
 
 #include "base/error.h"
@@ -16,14 +17,14 @@ bool takeover_find_driver(const char *bdf, char *driver, size_t size)
 
 int takeover_take(const char *bdf, const char *driver)
 {
-	struct usage usage;
-	int err = usage_reserve(&usage, bdf, driver);
+	struct in_use use;
+	int err = in_use_reserve(&use, bdf, driver);
 
 	if (err)
 		return error_prefix(err, "%s %s, so it stays with the %s driver", bdf,
 				    err == -EBUSY ? "is in use" : "may be in use", driver);
 	err = sysfs_write(bdf, "bus/pci/drivers/%s/unbind", driver);
-	usage_release(&usage);
+	in_use_release(&use);
 	return err;
 }
 

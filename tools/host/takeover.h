@@ -6,10 +6,10 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* The function's driver, if it has one that is not ours. Records no error. */
+/* Finds the function's driver, if it has one that is not ours. Records no error. */
 bool takeover_find_driver(const char *bdf, char *driver, size_t size);
 
-/* Unbinds @driver. -EBUSY, with what is using the function, leaves it alone. */
+/* Unbinds @driver. If the function is in use, this returns -EBUSY and names the user. */
 int takeover_take(const char *bdf, const char *driver);
 
 /* Does nothing if @driver is empty, or if the function is gone or has a driver. */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Builds the JSON with json-c, and prints the text as it comes. */
 #include <inttypes.h>
 #include <json.h>
 #include <math.h>
@@ -40,7 +41,7 @@ static bool store(struct emit *e, const char *key, struct json_object *value)
 	return stored;
 }
 
-/* A NULL @label makes it a line of its own. */
+/* Without a @label, the text is printed as a line of its own. */
 static void print_line(struct emit *e, const char *label, const char *text)
 {
 	char *name = text_to_printable(label ?: ""), *value = text_to_printable(text);
@@ -201,14 +202,6 @@ void emit_u64(struct emit *e, const char *key, const char *label, uint64_t value
 	put(e, key, label, json_object_new_uint64(value), text);
 }
 
-void emit_u64_if(struct emit *e, const char *key, const char *label, bool known, uint64_t value)
-{
-	if (known)
-		emit_u64(e, key, label, value);
-	else
-		emit_null(e, key, label);
-}
-
 void emit_s64(struct emit *e, const char *key, const char *label, int64_t value)
 {
 	char text[24];
@@ -254,44 +247,23 @@ void emit_rate(struct emit *e, const char *key, const char *label, double bytes_
 		emit_null(e, key, label);
 }
 
-static __printf(3, 0) void show_formatted(struct emit *e, const char *label, const char *fmt,
-					  va_list args)
+void emit_text(struct emit *e, bool labelled, const char *label, const char *fmt, ...)
 {
+	va_list args;
 	char *text;
+	int len;
 
 	if (e->format != EMIT_TEXT)
 		return;
-	if (vasprintf(&text, fmt, args) < 0) {
-		e->failed = true;
+	va_start(args, fmt);
+	len = vasprintf(&text, fmt, args);
+	va_end(args);
+	e->failed |= len < 0;
+	if (len < 0)
 		return;
-	}
-	if (label)
+	if (labelled)
 		show(e, label, text, true);
 	else
 		print_line(e, NULL, text);
 	free(text);
-}
-
-void emit_shown(struct emit *e, const char *label, const char *fmt, ...)
-{
-	va_list args;
-
-	va_start(args, fmt);
-	if (label)
-		show_formatted(e, label, fmt, args);
-	va_end(args);
-}
-
-void emit_line(struct emit *e, const char *fmt, ...)
-{
-	va_list args;
-
-	va_start(args, fmt);
-	show_formatted(e, NULL, fmt, args);
-	va_end(args);
-}
-
-void emit_gap(struct emit *e)
-{
-	emit_line(e, "%s", "");
 }

@@ -26,7 +26,7 @@
 enum emit_format {
 	EMIT_TEXT,
 	EMIT_JSON,
-	/* The whole document on one line. */
+	/* The whole document is printed on one line. */
 	EMIT_JSON_LINE,
 };
 
@@ -57,26 +57,32 @@ void emit_array(struct emit *e, const char *key);
 void emit_table(struct emit *e, const char *key);
 void emit_close(struct emit *e);
 
-/* null, or a dash. So is a string that is NULL or empty, and a real that is not finite. */
+/* This emits null or a dash. So does an empty or NULL string, or a real that is not finite. */
 void emit_null(struct emit *e, const char *key, const char *label);
 void emit_string(struct emit *e, const char *key, const char *label, const char *value);
 void emit_bool(struct emit *e, const char *key, const char *label, bool value);
 void emit_u64(struct emit *e, const char *key, const char *label, uint64_t value);
-void emit_u64_if(struct emit *e, const char *key, const char *label, bool known, uint64_t value);
 void emit_s64(struct emit *e, const char *key, const char *label, int64_t value);
 void emit_real(struct emit *e, const char *key, const char *label, double value, int decimals);
 
-/* Integers in JSON, and in text as units_size(), _bytes(), _time() and _rate() give them. */
+/* These are integers in JSON. In text they have units, as base/units.h prints them. */
 void emit_size(struct emit *e, const char *key, const char *label, uint64_t bytes);
 void emit_bytes(struct emit *e, const char *key, const char *label, uint64_t bytes);
 void emit_time(struct emit *e, const char *key, const char *label, uint64_t ns);
 void emit_rate(struct emit *e, const char *key, const char *label, double bytes_per_s);
 
-/* Text only: a labelled value or a cell, which is aligned as a number is. */
-void emit_shown(struct emit *e, const char *label, const char *fmt, ...) __printf(3, 4);
+/* These emit null unless the value is @known. */
+#define emit_u64_if(e, key, label, known, value) \
+	((known) ? emit_u64(e, key, label, value) : emit_null(e, key, label))
+#define emit_time_if(e, key, label, known, ns) \
+	((known) ? emit_time(e, key, label, ns) : emit_null(e, key, label))
 
-/* Text only: a line of prose, printed at once. emit_gap() prints an empty one. */
-void emit_line(struct emit *e, const char *fmt, ...) __printf(2, 3);
-void emit_gap(struct emit *e);
+/* These add nothing to the JSON. emit_shown() prints a value or a cell, aligned as a number. */
+void emit_text(struct emit *e, bool labelled, const char *label, const char *fmt, ...)
+	__printf(4, 5);
+#define emit_shown(e, label, ...)	emit_text(e, true, label, __VA_ARGS__)
+/* A line of prose is printed at once, even inside a table. */
+#define emit_line(e, ...)		emit_text(e, false, NULL, __VA_ARGS__)
+#define emit_gap(e)			emit_line(e, "%s", "")
 
 #endif

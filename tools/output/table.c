@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Collects cells, and prints them in aligned columns. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,7 +12,7 @@ bool table_add_row(struct table *table)
 	return array_append(&table->rows, &table->nr_rows, sizeof(*table->rows));
 }
 
-/* Takes over @heading. */
+/* Finds or adds a column. It keeps or frees @heading. */
 static struct table_column *find_column(struct table *table, char *heading)
 {
 	struct table_column *column = table->columns, *end = column + table->nr_columns;

@@ -18,7 +18,7 @@ struct table_row {
 	char *cells[TABLE_MAX_COLUMNS];
 };
 
-/* All zero is empty. */
+/* A table that is all zero is empty. */
 struct table {
 	struct table_column columns[TABLE_MAX_COLUMNS];
 	size_t nr_columns;

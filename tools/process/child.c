@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Runs the user's command, and forwards signals to it. */
 #include <signal.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -32,7 +33,7 @@ static int await(pid_t pid, const sigset_t *signals, void (*tick)(void *arg), vo
 
 		if (number < 0 && tick)
 			tick(arg);
-		/* A key's signal has reached the whole process group already. */
+		/* A signal from the keyboard has already reached the whole process group. */
 		if (number > 0 && number != SIGCHLD &&
 		    (info.si_code != SI_KERNEL || number == SIGHUP))
 			kill(pid, number);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The user's command, which runs while we watch. */
+/* Runs the user's command while we watch a device. */
 #ifndef DPUSCOPE_PROCESS_CHILD_H
 #define DPUSCOPE_PROCESS_CHILD_H
 

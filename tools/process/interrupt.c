@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Notes signals, and waits without missing one. */
 #include <signal.h>
 
 #include "base/error.h"
@@ -14,14 +15,14 @@ static void note_signal(int number)
 
 void interrupt_catch(void)
 {
-	/* A handler and not SIG_IGN, which children would inherit. */
+	/* We use a handler, because children would inherit SIG_IGN. */
 	struct sigaction action = { .sa_handler = note_signal }, old;
 
 	sigaction(SIGINT, &action, NULL);
 	sigaction(SIGTERM, &action, NULL);
 	sigaction(SIGPIPE, &action, NULL);
 	sigaction(SIGXFSZ, &action, NULL);
-	/* nohup must still work. */
+	/* Under nohup, SIGHUP must stay ignored. */
 	if (!sigaction(SIGHUP, NULL, &old) && old.sa_handler != SIG_IGN)
 		sigaction(SIGHUP, &action, NULL);
 }

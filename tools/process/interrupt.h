@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* For a command that has something to finish or to put back after Ctrl-C. */
+/* Catches Ctrl-C, for a command that has something to finish or to restore. */
 #ifndef DPUSCOPE_PROCESS_INTERRUPT_H
 #define DPUSCOPE_PROCESS_INTERRUPT_H
 
@@ -12,13 +12,13 @@
  */
 void interrupt_catch(void);
 
-/* The last of those three signals to have come, or 0. */
+/* Returns the last of those three signals that came, or 0. */
 int interrupt_pending(void);
 
-/* 0, or -EINTR with a text. */
+/* Returns -EINTR with a text if one of them has come, or else 0. */
 int interrupt_check(void);
 
-/* As poll(2), but no signal is missed. Returns the count, or an error such as -EINTR. */
+/* Works as poll(2) does, but misses no signal. Returns the count, or an error such as -EINTR. */
 int interrupt_poll(struct pollfd *fds, nfds_t nr, int timeout_ms);
 
 /* Starts a thread that takes no signals, so that they reach the caller's waits. */

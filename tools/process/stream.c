@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Wraps an atomic output in a stdio stream. */
 #include <string.h>
 
 #include "base/error.h"
@@ -30,7 +31,7 @@ int stream_write(const char *name, int (*print)(FILE *out, void *arg), void *arg
 	FILE *out;
 	int err;
 
-	/* Or Ctrl-C would leave the temporary file. */
+	/* Otherwise Ctrl-C would leave the temporary file behind. */
 	interrupt_catch();
 	err = file_out_open(&stream.file, name, 0);
 	if (err)

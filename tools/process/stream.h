@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* An output of base/file.h that is written through stdio. */
+/* Writes an output of base/file.h through stdio. */
 #ifndef DPUSCOPE_PROCESS_STREAM_H
 #define DPUSCOPE_PROCESS_STREAM_H
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Starts a program, and reports its failure with its stderr. */
 #include <ctype.h>
 #include <signal.h>
 #include <spawn.h>
@@ -10,9 +11,9 @@
 #include "base/temp.h"
 #include "process/subprocess.h"
 
-#define LAST_WORDS_LEN	300
+#define LOG_TAIL_LEN	300
 
-static int spawn(struct helper *helper, const char *const *words, int in_fd, int out_fd)
+static int spawn(struct subprocess *process, const char *const *words, int in_fd, int out_fd)
 {
 	posix_spawn_file_actions_t actions;
 	posix_spawnattr_t attr;
@@ -25,40 +26,40 @@ static int spawn(struct helper *helper, const char *const *words, int in_fd, int
 	errnum = posix_spawnattr_setflags(&attr, POSIX_SPAWN_SETSID) ?:
 		 posix_spawn_file_actions_adddup2(&actions, in_fd, STDIN_FILENO) ?:
 		 posix_spawn_file_actions_adddup2(&actions, out_fd, STDOUT_FILENO) ?:
-		 posix_spawn_file_actions_adddup2(&actions, helper->log_fd, STDERR_FILENO) ?:
-		 posix_spawnp(&helper->pid, words[0], &actions, &attr, (char *const *)words,
+		 posix_spawn_file_actions_adddup2(&actions, process->log_fd, STDERR_FILENO) ?:
+		 posix_spawnp(&process->pid, words[0], &actions, &attr, (char *const *)words,
 			      environ);
 	posix_spawn_file_actions_destroy(&actions);
 	posix_spawnattr_destroy(&attr);
 	return errnum;
 }
 
-int helper_start(struct helper *helper, const char *const *words, const char *package, int in_fd,
-		 int out_fd)
+int subprocess_start(struct subprocess *process, const char *const *words, const char *package,
+		     int in_fd, int out_fd)
 {
 	int errnum;
 
-	*helper = (struct helper){ .name = words[0], .log_fd = temp_file() };
-	if (helper->log_fd < 0)
-		return helper->log_fd;
-	errnum = spawn(helper, words, in_fd, out_fd);
+	*process = (struct subprocess){ .name = words[0], .log_fd = temp_file() };
+	if (process->log_fd < 0)
+		return process->log_fd;
+	errnum = spawn(process, words, in_fd, out_fd);
 	if (!errnum)
 		return 0;
-	close(helper->log_fd);
-	helper->pid = 0;
+	close(process->log_fd);
+	process->pid = 0;
 	if (errnum == ENOENT)
 		return error_set(ENOENT,
 				 "this needs %s, which is not on the PATH; install the package %s",
-				 helper->name, package);
-	return error_errno(errnum, "cannot start %s", helper->name);
+				 process->name, package);
+	return error_errno(errnum, "cannot start %s", process->name);
 }
 
-/* The end of the log, as one line. */
-static void read_last_words(int fd, char *words)
+/* Reads the end of the log as one line. */
+static void read_log_tail(int fd, char *words)
 {
 	off_t end = lseek(fd, 0, SEEK_END);
-	off_t start = end > LAST_WORDS_LEN ? end - LAST_WORDS_LEN : 0;
-	ssize_t got = pread(fd, words, LAST_WORDS_LEN, start);
+	off_t start = end > LOG_TAIL_LEN ? end - LOG_TAIL_LEN : 0;
+	ssize_t got = pread(fd, words, LOG_TAIL_LEN, start);
 	size_t len = 0;
 
 	for (ssize_t i = 0; i < got; i++)
@@ -69,21 +70,21 @@ static void read_last_words(int fd, char *words)
 	words[len - (len && words[len - 1] == ' ')] = '\0';
 }
 
-int helper_wait(struct helper *helper)
+int subprocess_wait(struct subprocess *process)
 {
-	char words[LAST_WORDS_LEN + 1];
+	char words[LOG_TAIL_LEN + 1];
 	int status = 0;
 
-	while (waitpid(helper->pid, &status, 0) < 0 && errno == EINTR)
+	while (waitpid(process->pid, &status, 0) < 0 && errno == EINTR)
 		;
-	helper->pid = 0;
-	read_last_words(helper->log_fd, words);
-	close(helper->log_fd);
+	process->pid = 0;
+	read_log_tail(process->log_fd, words);
+	close(process->log_fd);
 	if (WIFSIGNALED(status))
-		return error_set(EIO, "%s was ended by a signal: %s", helper->name,
+		return error_set(EIO, "%s was ended by a signal: %s", process->name,
 				 strsignal(WTERMSIG(status)));
 	if (status)
-		return error_set(EIO, "%s failed with status %d: %s", helper->name,
+		return error_set(EIO, "%s failed with status %d: %s", process->name,
 				 WEXITSTATUS(status), words);
 	return 0;
 }

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Lists, adds and deletes RDMA devices. */
 #include <net/if.h>
 #include <netlink/attr.h>
 #include <netlink/msg.h>
@@ -10,7 +11,7 @@
 #include "client/netlink.h"
 #include "rdma/link.h"
 
-/* Of the kernel's enum ib_port_state. */
+/* This is a value of the kernel's enum ib_port_state. */
 #define PORT_ACTIVE	4
 
 struct new_link {

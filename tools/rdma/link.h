@@ -13,9 +13,9 @@
 /**
  * struct rdma_link - an RDMA device's first port
  * @device: its index and name
- * @netdev: or empty
+ * @netdev: the name of its netdev, or empty
  * @type: "rxe" or "siw", or NULL for hardware
- * @active: the port's state
+ * @active: the port is active
  */
 struct rdma_link {
 	struct rdma_device device;

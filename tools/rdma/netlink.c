@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Sends requests to the RDMA core. */
 #include <netlink/attr.h>
 #include <netlink/msg.h>
 #include <netlink/netlink.h>
@@ -52,7 +53,7 @@ static int call_on(struct nl_sock *sock, struct nl_msg *msg, const struct rdma_r
 	nl_socket_modify_err_cb(sock, NL_CB_CUSTOM, on_refusal, &x);
 	if (nl_send_auto(sock, msg) >= 0 && nl_recvmsgs_default(sock) >= 0)
 		return x.err;
-	/* That is the answer for an index that no device has. */
+	/* The kernel answers EINVAL for a device that has gone, which we treat as an empty dump. */
 	if (request->reply && device && x.refusal == -EINVAL)
 		return x.err;
 	return x.refusal ?: -EIO;

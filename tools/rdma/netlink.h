@@ -10,7 +10,7 @@
 struct nl_msg;
 struct nlmsghdr;
 
-/* The kernel does not soon give @index to another device. */
+/* The kernel does not reuse @index soon after a device has gone. */
 struct rdma_device {
 	uint32_t index;
 	char name[64];
@@ -20,10 +20,10 @@ struct rdma_device {
 /**
  * struct rdma_request - one command and its replies
  * @cmd: enum rdma_nldev_command
- * @device: optional: the one that it is about
+ * @device: the device that the command is about, or NULL
  * @fill: optional: adds attributes; returns non-zero if they do not fit
  * @reply: if there is one, this is a dump, and it gets each message; returns 0 or -errno
- * @arg: for both
+ * @arg: the argument of @fill and @reply
  */
 struct rdma_request {
 	int cmd;

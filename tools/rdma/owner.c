@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Lists the queue pairs and counters of each process. */
 #include <netlink/attr.h>
 #include <netlink/msg.h>
 #include <rdma/rdma_netlink.h>
@@ -10,7 +11,7 @@
 #include "rdma/netlink.h"
 #include "rdma/owner.h"
 
-/* Of the kernel's enum ib_qp_type, the ones that carry users' data. */
+/* The values of the kernel's enum ib_qp_type from RC to UD carry users' data. */
 #define QP_TYPE_RC	2
 #define QP_TYPE_UD	4
 

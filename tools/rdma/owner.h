@@ -9,7 +9,7 @@
  * struct rdma_entry - a queue pair, or one hardware counter of a process
  * @device: the RDMA device's name
  * @tid: the thread that made it, or 0 for the kernel
- * @name: of a counter; or of the kernel module that owns a queue pair; or empty
+ * @name: the name of the counter, or of the module that owns the queue pair; or empty
  * @set: which of the device's counter sets has the counter
  * @value: the counter's total
  */
@@ -30,10 +30,10 @@ struct rdma_visitor {
 /* Leaves out the kernel's management queue pairs. The driver is asked about each, which is slow. */
 int rdma_list_queue_pairs(const struct rdma_visitor *visitor);
 
-/* The sets that "rdma statistic qp set link DEV/PORT auto pid on" makes, if the driver can. */
+/* Lists the sets made by "rdma statistic qp set link DEV/PORT auto pid on". */
 int rdma_list_counters(const struct rdma_visitor *visitor);
 
-/* One reply of the above. */
+/* Parses one reply for rdma_list_counters(). */
 struct nlmsghdr;
 
 int rdma_parse_counters(struct nlmsghdr *reply, const char *device,

@@ -44,17 +44,18 @@ static __printf(3, 4) void add(const struct inquiry *inquiry, const char *code,
 
 void findings_add_facts(struct findings *findings, const struct findings_facts *facts)
 {
-	const struct link_hop *slow = facts->emulated ? NULL : link_trained_down(&facts->link);
+	const struct pcie_link_hop *slow = pcie_link_trained_down(&facts->link);
 	const struct inquiry inquiry = { .findings = findings };
 
 	if (facts->bounced)
 		add(&inquiry, "bounce-buffers",
 		    "The CPU copies the data through bounce buffers (swiotlb). That took %s, which is in no rate, beside %s of DMA. Boot without swiotlb=force, or with an IOMMU.",
 		    units_time(facts->sync_ns).text, units_time(facts->time_ns).text);
-	if (slow)
+	if (slow && !facts->emulated)
 		add(&inquiry, "link-trained-down",
 		    "The link of %s trained down to %s, though it could do %s, which lowers the ceiling. Reseat the card, and check the slot's settings in the firmware.",
-		    slow->lower.text, link_name(&slow->now).text, link_name(&slow->best).text);
+		    slow->lower.text, pcie_link_name(&slow->now).text,
+		    pcie_link_name(&slow->best).text);
 	if (facts->errors.corrected || facts->errors.uncorrected)
 		add(&inquiry, "aer-errors",
 		    "AER counted %" PRIu64 " corrected and %" PRIu64
@@ -80,7 +81,7 @@ static bool blame_link(const struct inquiry *inquiry)
 		return false;
 	add(inquiry, "link", "the link is the limit. %s at %s is %.0f%% of the ceiling of %s.",
 	    units_rate(best->rate.median).text, units_size(best->size_bytes).text,
-	    100 * share(best), link_name(&inquiry->facts->link.limit).text);
+	    100 * share(best), pcie_link_name(&inquiry->facts->link.limit).text);
 	return true;
 }
 

@@ -25,8 +25,8 @@
  */
 struct findings_facts {
 	bool emulated;
-	struct link_path link;
-	struct link_errors errors;
+	struct pcie_link_path link;
+	struct pcie_link_errors errors;
 	bool bounced;
 	uint64_t sync_ns;
 	uint64_t time_ns;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A synthetic sysfs, since the lab has no mlx5 whose devices hang off the function. */
+/* Tests the lookup of devices on a synthetic sysfs, since the lab has no mlx5 function. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -114,14 +114,7 @@ TEST(the_engine_that_fits)
 	assert_string_equal(name, "eth0");
 }
 
-int main(void)
-{
-	static const struct CMUnitTest tests[] = {
-		scratch_test(every_kind_of_name_finds_its_function),
-		scratch_test(a_malformed_name_is_a_usage_error),
-		scratch_test(a_name_that_gives_no_one_function_says_so),
-		scratch_test(the_engine_that_fits),
-	};
-
-	return unit_run(tests, ARRAY_SIZE(tests));
-}
+UNIT_MAIN(scratch_test(every_kind_of_name_finds_its_function),
+	  scratch_test(a_malformed_name_is_a_usage_error),
+	  scratch_test(a_name_that_gives_no_one_function_says_so),
+	  scratch_test(the_engine_that_fits))

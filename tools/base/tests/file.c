@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Tests that an output appears whole or not at all. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -118,18 +119,11 @@ TEST(a_whole_file_is_read_up_to_the_limit)
 	close(fd);
 }
 
-int main(void)
-{
-	static const struct CMUnitTest tests[] = {
-		scratch_test(a_file_is_replaced_and_keeps_its_mode),
-		scratch_test(a_failed_write_leaves_the_old_file_and_nothing_else),
-		scratch_test(links_are_followed_even_if_they_dangle),
-		scratch_test(a_secret_replaces_a_link),
-		scratch_test(fifos_and_open_files_are_written_in_place),
-		scratch_test(checking_leaves_nothing),
-		scratch_test(an_input_must_have_a_length),
-		scratch_test(a_whole_file_is_read_up_to_the_limit),
-	};
-
-	return unit_run(tests, ARRAY_SIZE(tests));
-}
+UNIT_MAIN(scratch_test(a_file_is_replaced_and_keeps_its_mode),
+	  scratch_test(a_failed_write_leaves_the_old_file_and_nothing_else),
+	  scratch_test(links_are_followed_even_if_they_dangle),
+	  scratch_test(a_secret_replaces_a_link),
+	  scratch_test(fifos_and_open_files_are_written_in_place),
+	  scratch_test(checking_leaves_nothing),
+	  scratch_test(an_input_must_have_a_length),
+	  scratch_test(a_whole_file_is_read_up_to_the_limit))

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Gives a test a temporary directory, and files in it. */
 #include <dirent.h>
 #include <ftw.h>
 #include <signal.h>

@@ -14,10 +14,10 @@ int scratch_leave(void **state);
 void scratch_put(const char *name, const char *text);
 void scratch_link(const char *name, const char *target);
 
-/* Valid until the next call. */
+/* Returns the file's text, which is valid until the next call. */
 const char *scratch_get(const char *name);
 
-/* The entries of the current directory, hidden ones too. */
+/* Counts the entries of the current directory, including hidden ones. */
 int scratch_count(void);
 
 /* Writes past @bytes fail, as on a full disk, until the test ends. */

@@ -7,6 +7,7 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include <cmocka.h>
@@ -21,7 +22,7 @@ static inline void assert_contains(const char *text, const char *part)
 		fail_msg("'%s' lacks '%s'", text, part);
 }
 
-/* A call returned -@errnum, and recorded a text with @part in it. */
+/* Asserts that a call returned -@errnum, and recorded a text with @part in it. */
 static inline void assert_error(int result, int errnum, const char *part)
 {
 	assert_int_equal(result, -errnum);
@@ -34,18 +35,15 @@ static inline void assert_ok(int result)
 		fail_msg("%d: %s", result, error_text());
 }
 
-/* Defines main(), which runs the given tests. */
-#define UNIT_MAIN(...) \
-	int main(void) \
-	{ \
-		static const struct CMUnitTest tests[] = { __VA_ARGS__ }; \
-		return unit_run(tests, ARRAY_SIZE(tests)); \
-	}
-
 static inline int unit_run(const struct CMUnitTest *tests, size_t nr)
 {
 	cmocka_set_message_output(CM_OUTPUT_TAP);
 	return _cmocka_run_group_tests(program_invocation_short_name, tests, nr, NULL, NULL);
 }
+
+/* Defines main(), which runs the given tests. */
+#define UNIT_MAIN(...) \
+	static const struct CMUnitTest unit_tests[] = { __VA_ARGS__ }; \
+	int main(void) { exit(unit_run(unit_tests, ARRAY_SIZE(unit_tests))); }
 
 #endif

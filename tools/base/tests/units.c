@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Tests how sizes, numbers and times are read and printed. */
 #include "base/tests/unit.h"
 #include "base/units.h"
 
@@ -83,15 +84,8 @@ TEST(figures_round_into_the_right_unit)
 	assert_string_equal(units_time(5e12).text, "5000 s");
 }
 
-int main(void)
-{
-	static const struct CMUnitTest tests[] = {
-		cmocka_unit_test(sizes_are_decimal_digits_and_powers_of_1024),
-		cmocka_unit_test(bad_sizes_are_refused),
-		cmocka_unit_test(numbers_keep_to_their_range),
-		cmocka_unit_test(durations_are_exact),
-		cmocka_unit_test(figures_round_into_the_right_unit),
-	};
-
-	return unit_run(tests, ARRAY_SIZE(tests));
-}
+UNIT_MAIN(cmocka_unit_test(sizes_are_decimal_digits_and_powers_of_1024),
+	  cmocka_unit_test(bad_sizes_are_refused),
+	  cmocka_unit_test(numbers_keep_to_their_range),
+	  cmocka_unit_test(durations_are_exact),
+	  cmocka_unit_test(figures_round_into_the_right_unit))

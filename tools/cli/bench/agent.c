@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Starts bench's agent, connects it and stops it. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,7 +14,7 @@
 
 #define CONNECT_TIMEOUT_S	30
 #define CONNECT_SLICE_MS	1000
-/* After a failure it may be stopped, and we have 10 s in all, of which the kernel took 6. */
+/* A failure must be reported in 10 s. The kernel may have used 6, and the agent may hang. */
 #define FAILED_GRACE_MS		1000
 #define DONE_GRACE_MS		5000
 
@@ -36,7 +37,7 @@ static void build_words(const struct bench_options *options, const char **words)
 	*words = NULL;
 }
 
-/* A login script's text may come before it, even on the same line. */
+/* A login script may print text before the agent's announcement, even on the same line. */
 static int read_announcement(struct remote *remote, int64_t *input_bytes)
 {
 	uint64_t deadline_ns = monotonic_ns() + REMOTE_LOGIN_NS;
@@ -102,7 +103,7 @@ static int leave_descriptor(struct bench *bench)
 	return 0;
 }
 
-/* In slices, since a signal that comes just before the call does not end it. */
+/* This waits in short slices, since a signal that comes just before the ioctl does not end it. */
 static int wait_for_peer(struct bench *bench)
 {
 	uint64_t deadline_ns = monotonic_ns() + CONNECT_TIMEOUT_S * NSEC_PER_SEC;

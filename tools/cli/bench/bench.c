@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Prepares bench's device, files and buffer, and runs a job for each size. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -54,7 +55,8 @@ static int check_input(const struct bench_options *options, const struct engine 
 				 "with the engine %s, --input is what to-host must bring, so it goes with neither --expect nor --no-verify",
 				 engine->name);
 	if (engine->has_agent && !options->remote && !options->nr_sizes && !options->expect)
-		return error_usage("only the DPU knows the length of --input; give --size or --remote");
+		return error_set(EUSAGE,
+				 "only the DPU knows the length of --input; give --size or --remote");
 	return 0;
 }
 
@@ -71,7 +73,7 @@ static int check_engine(const struct bench_options *options, const struct engine
 	       check_input(options, engine);
 }
 
-/* Gives the size, if there is none yet, or must cover it. */
+/* A file's length sets the size if none was given. Otherwise the file must be long enough. */
 static int fit_length(struct bench_options *options, const char *name, const char *side,
 		      uint64_t bytes)
 {
@@ -160,7 +162,7 @@ static int make_buffer(struct bench *bench)
 			    bench->dev.data + params->offset_bytes, options->sizes[0].bytes, 0);
 }
 
-/* Even a job that failed has its finished runs. Returns the first of @err and its own. */
+/* Appends the finished runs, even of a failed job. Returns @err, or else its own failure. */
 static int append_rows(const struct bench *bench, const struct bench_job *job, int err)
 {
 	const struct bench_options *options = &bench->options;
@@ -236,7 +238,7 @@ static int use_device(struct bench *bench)
 	return err;
 }
 
-/* A job that failed is worth its trace, but one that never began replaces no file. */
+/* The trace of a failed job is kept. If no job began, an earlier trace is not replaced. */
 static int use_and_record(struct bench *bench)
 {
 	const struct bench_options *options = &bench->options;

@@ -1,14 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * "dpuscope bench", in stages that each fill in a part of struct bench:
- *
- *	bench_options.c	the command line
- *	bench.c		the device, the files and the buffer; one job a size
- *	bench_agent.c	the agent
- *	bench_job.c	one job's runs
- *	bench_explain.c	placement, the ceiling and the findings
- *	bench_report.c	the output, once all is put back
- */
+/* "dpuscope bench" works in stages, one to a file, that each fill in a part of struct bench. */
 #ifndef DPUSCOPE_CLI_BENCH_BENCH_H
 #define DPUSCOPE_CLI_BENCH_BENCH_H
 
@@ -35,28 +26,28 @@ struct bench_size {
 /**
  * struct bench_options - the command line, with its defaults
  * @target: the device
- * @params: of every job, but for the size
- * @buffer: the buffer's, but for the size
- * @cpus: for the workers; none leaves that to the module
- * @sizes: none if the input's length is to decide
- * @nr_sizes: how many
- * @runs: in each job
+ * @params: the parameters of every job, except for the size
+ * @buffer: the parameters of the buffer, except for its size
+ * @cpus: the workers' CPUs. If it is empty, the module chooses
+ * @sizes: the sizes to measure. With none, the input's length is used
+ * @nr_sizes: the number of @sizes
+ * @runs: the number of timed runs in each job
  * @count: transfers a run, or 0 to calibrate it to @duration_ns
- * @duration_ns: of a run
+ * @duration_ns: how long a calibrated run should take
  * @warmup: runs to discard, besides those that calibrate
- * @no_latency: never make a separate pass for it
+ * @no_latency: never make a separate pass to measure latency
  * @input: the data's source, on whichever side that is; or NULL
  * @output: where it is stored, on the other side; or NULL
  * @expect: on the host, what to-host should bring; or NULL
  * @tag: names the CSV files; or NULL
  * @save: gets the JSON; or NULL
  * @record: gets a trace of the jobs; or NULL
- * @sampler: for that
+ * @sampler: the period and the counters for @record
  * @remote: the command that reaches the DPU; or NULL
  * @agent_path: the agent's name on the DPU
- * @agent_args: further words for it
- * @nr_agent_args: how many
- * @format: of stdout
+ * @agent_args: further arguments for the agent
+ * @nr_agent_args: the number of @agent_args
+ * @format: the format of stdout
  */
 struct bench_options {
 	struct target target;
@@ -86,8 +77,8 @@ struct bench_options {
 
 /**
  * struct bench_flow - one direction of a job
- * @runs: those that finished
- * @sum: of those, except that errors has the failed run's too
+ * @runs: the runs that finished
+ * @sum: the totals of those runs. Its errors include those of a failed run
  * @warmup_bytes: moved by warm-up and calibration
  * @latency_bytes: moved by a separate latency pass
  * @unfinished_bytes: moved by a run that failed or was interrupted
@@ -103,14 +94,14 @@ struct bench_flow {
 };
 
 /**
- * struct bench_job - one size
+ * struct bench_job - the runs of one size
  * @setup: as the kernel set it up. A direction that it lacks has no initiator
  * @count: transfers a run; 0 if calibration did not finish
- * @nr_runs: that finished
- * @flow: by direction
- * @host_cpu_ns: of the host's workers, in those runs and both directions
+ * @nr_runs: the number of timed runs that finished
+ * @flow: the figures of each direction
+ * @host_cpu_ns: the CPU time of the host's workers, in those runs and both directions
  * @dpu_cpu_ns: the same for the agent's
- * @sync_ns: in those runs' DMA syncs
+ * @sync_ns: the time that those runs spent in DMA syncs
  * @memcpy_bytes_per_s: the baseline at this size, or NaN
  * @failed: something other than Ctrl-C ended it
  */
@@ -126,7 +117,7 @@ struct bench_job {
 	bool failed;
 };
 
-/* A file on the host that is read. @fd is valid if there is a @name. */
+/* An input file on the host. @fd is valid if there is a @name. */
 struct bench_file {
 	const char *name;
 	int fd;
@@ -145,12 +136,12 @@ struct bench_file {
  * @remote: the agent, if we started it
  * @handover: the files for an agent that we did not start
  * @jobs: one for each size that was set up
- * @nr_jobs: how many
+ * @nr_jobs: the number of @jobs
  * @skipped: sizes that the engine cannot do
- * @nr_skipped: how many
- * @facts: for the findings. These three are valid if there is a job
- * @cpus: the workers'
- * @port_bits_per_s: of the RDMA port, or NaN
+ * @nr_skipped: the number of @skipped
+ * @facts: what the findings are based on. This and the rest are valid if there is a job
+ * @cpus: the CPUs that the workers ran on
+ * @port_bits_per_s: the rate of the RDMA port, or NaN
  */
 struct bench {
 	struct bench_options options;
@@ -176,38 +167,43 @@ static inline bool bench_job_has(const struct bench_job *job, unsigned int direc
 	return job->setup.flow[direction].initiator;
 }
 
+/* Declares @direction, and sets it to each direction that @job has. */
+#define bench_for_each_flow(direction, job) \
+	for (unsigned int direction = !bench_job_has(job, DPUSCOPE_TO_HOST); \
+	     (direction) < DPUSCOPE_NR_DIRECTIONS && bench_job_has(job, direction); (direction)++)
+
 extern struct command_option bench_option_table[];
 
-/* Returns 0 or -EUSAGE. It looks at nothing but the words. */
+/* Returns 0 or -EUSAGE. It checks only the words, and not the machine. */
 int bench_options_parse(struct bench_options *options, struct args *args);
 
-/* Starts it, if there is --remote. *@input_bytes is the length of its input, or -1. */
+/* Starts the agent if there is --remote. *@input_bytes gets the length of its input, or -1. */
 int bench_agent_start(struct bench *bench, int64_t *input_bytes);
 
-/* The buffer exists: hands the descriptor over, and waits for the agent to connect. */
+/* Hands over the descriptor of the allocated buffer, and waits for the agent to connect. */
 int bench_agent_connect(struct bench *bench);
 
-/* After @err from the kernel: if the agent's end caused it, says that instead. */
+/* Returns @err from the kernel, or the real cause if that was Ctrl-C or the agent's exit. */
 int bench_agent_find_cause(struct bench *bench, int err);
 
-/* The buffer is gone. Keeps the recorded error. */
+/* Stops the agent once the buffer has been freed. Keeps the recorded error. */
 void bench_agent_stop(struct bench *bench, bool failed);
 
-/* Adds a job to bench->jobs and runs it. -EDOM, and no job, if the engine cannot do the size. */
+/* Adds a job and runs it. If the engine cannot do the size, it adds none and returns -EDOM. */
 int bench_job_run(struct bench *bench, uint64_t size_bytes);
 
-/* The name of the check that @direction of @job gets, or NULL. */
+/* Returns the name of the check that @direction of @job gets, or NULL. */
 const char *bench_job_check(const struct bench *bench, const struct bench_job *job,
 			    unsigned int direction);
 
-/* Checks --cpu and --numa against the machine, and lets a node stand for its CPUs. */
+/* Checks --cpu and --numa against the machine. Without --cpu, it uses the node's CPUs. */
 int bench_explain_place(struct bench_options *options);
 
-/* Around the jobs. The first moves this thread to the workers' CPUs, so start children before. */
+/* Call these around the jobs. A child started after the first inherits the workers' CPUs. */
 int bench_explain_begin(struct bench *bench);
 void bench_explain_end(struct bench *bench, bool failed);
 
-/* Before the results, in each of them, and after them. */
+/* These emit what comes before the results, inside each of them, and after them. */
 void bench_explain_emit_setting(struct emit *e, const struct bench *bench);
 void bench_explain_emit_result(struct emit *e, const struct bench *bench,
 			       const struct bench_job *job, unsigned int direction);
@@ -215,7 +211,7 @@ void bench_explain_emit_findings(struct emit *e, const struct bench *bench);
 
 struct stats_median bench_median_rate(const struct tag_row *runs, size_t nr);
 
-/* @err is how the command ended, with its text recorded. Returns it, or a failure to report. */
+/* Prints the results of a command that ended with @err. Returns @err, or its own failure. */
 int bench_report(const struct bench *bench, int err);
 
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Places bench's workers, and explains its results with a ceiling and findings. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,9 +35,9 @@ int bench_explain_begin(struct bench *bench)
 	facts->window_bytes = bench->options.params.window_bytes;
 	facts->device_node = bench->environment.device_numa_node;
 	facts->buffer_node = buffer->numa_node;
-	link_read(&facts->link, bench->info.bdf.text);
-	link_read_errors(&facts->errors, &facts->link);
-	bench->port_bits_per_s = link_port_bits_per_s(bench->info.via);
+	pcie_link_read(&facts->link, bench->info.bdf.text);
+	pcie_link_read_errors(&facts->errors, &facts->link);
+	bench->port_bits_per_s = pcie_link_port_bits_per_s(bench->info.via);
 
 	bench->cpus = bench->options.cpus;
 	if (placement_is_empty(&bench->cpus)) {
@@ -48,7 +49,7 @@ int bench_explain_begin(struct bench *bench)
 	return placement_set(&bench->cpus);
 }
 
-/* A function that was removed meanwhile takes its counters along. */
+/* If the function was removed during the jobs, its counters now read as 0. */
 static uint64_t rise(uint64_t before, uint64_t after)
 {
 	return after > before ? after - before : 0;
@@ -57,9 +58,9 @@ static uint64_t rise(uint64_t before, uint64_t after)
 void bench_explain_end(struct bench *bench, bool failed)
 {
 	struct findings_facts *facts = &bench->facts;
-	struct link_errors now;
+	struct pcie_link_errors now;
 
-	link_read_errors(&now, &facts->link);
+	pcie_link_read_errors(&now, &facts->link);
 	facts->errors.corrected = rise(facts->errors.corrected, now.corrected);
 	facts->errors.uncorrected = rise(facts->errors.uncorrected, now.uncorrected);
 	for (struct bench_job *job = bench->jobs; job < bench->jobs + bench->nr_jobs; job++) {
@@ -109,7 +110,7 @@ void bench_explain_emit_setting(struct emit *e, const struct bench *bench)
 		return;
 	}
 	emit_object(e, "link");
-	link_emit(e, &facts->link);
+	pcie_link_emit(e, &facts->link);
 	emit_string(e, "no_ceiling", NULL, why);
 	emit_real(e, "port_bits_per_s", NULL, bench->port_bits_per_s, 0);
 	emit_u64_if(e, "aer_corrected", NULL, facts->errors.known, facts->errors.corrected);
@@ -118,7 +119,7 @@ void bench_explain_emit_setting(struct emit *e, const struct bench *bench)
 	if (why)
 		emit_shown(e, "ceiling", "none: %s", why);
 	else
-		emit_shown(e, "ceiling", "of %s at %s", link_describe(&facts->link.limit).text,
+		emit_shown(e, "ceiling", "of %s at %s", pcie_link_describe(&facts->link.limit).text,
 			   facts->link.hops[facts->link.narrowest].lower.text);
 	if (!isnan(bench->port_bits_per_s) && !facts->emulated)
 		emit_shown(e, "RDMA port", "%g Gb/s, which limits only a peer beyond the card",
@@ -130,7 +131,7 @@ void bench_explain_emit_setting(struct emit *e, const struct bench *bench)
 	emit_shown(e, "placement", "workers on CPUs %s, buffer on %s", cpus, node);
 }
 
-/* CPU times are of the whole job, and so are these bytes. */
+/* CPU times cover the whole job, so they are divided by the bytes of both directions. */
 static double per_byte(const struct bench_job *job, uint64_t cpu_ns)
 {
 	return (double)cpu_ns /
@@ -200,7 +201,7 @@ static void emit_fit(struct emit *e, const struct sweep *sweep, const char *dire
 			   units_bytes(fit.half_size_bytes).text);
 }
 
-/* In JSON each result has these. */
+/* Shows the last job's CPU cost as text. In JSON, each result has its own. */
 static void show_cpu(struct emit *e, const struct bench *bench)
 {
 	const struct bench_job *job = &bench->jobs[bench->nr_jobs - 1];

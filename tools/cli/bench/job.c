@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Runs one job: set-up, calibration, the timed runs and the latency pass. */
 #include <stdlib.h>
 
 #include "base/error.h"
@@ -8,7 +9,7 @@
 #include "process/interrupt.h"
 #include "results/reference.h"
 
-/* Calibration trusts a run of a quarter of its target, and needs none longer than this. */
+/* Calibration ends with a run that lasts a quarter of the target, or this long at most. */
 #define CALIBRATION_ENOUGH_NS	(100 * NSEC_PER_MSEC)
 #define CALIBRATION_MAX_GROWTH	64
 
@@ -52,26 +53,24 @@ static int run_once(struct bench *bench, struct bench_job *job, struct dpuscope_
 {
 	int err = call(bench, &dpuscope_call_run, run) ?: compare_with_reference(bench, job);
 
-	for (unsigned int direction = 0; direction < DPUSCOPE_NR_DIRECTIONS; direction++) {
+	bench_for_each_flow(direction, job) {
 		struct dpuscope_flow_figures *result = &run->flow[direction];
 		struct bench_flow *flow = &job->flow[direction];
 
-		if (!bench_job_has(job, direction))
-			continue;
 		if (!err && !result->time_ns)
 			err = error_set(ERANGE, "a run was too short for the clock; raise --count");
 		if (bench->reference.name)
 			result->verified_bytes = job->setup.params.size_bytes;
 		if (err)
 			flow->unfinished_bytes += result->bytes;
-		/* What Ctrl-C cancels has not failed. */
+		/* Operations that Ctrl-C cancels do not count as errors. */
 		if (err != -EINTR)
 			flow->sum.errors += result->errors;
 	}
 	return err;
 }
 
-/* *@time_ns is that of the slower direction. */
+/* Makes a run that is discarded. *@time_ns gets the time of the slower direction. */
 static int warm_up(struct bench *bench, struct bench_job *job, uint64_t count, uint64_t *time_ns)
 {
 	struct dpuscope_run_figures run = { .count = count, .warmup = true };
@@ -103,7 +102,7 @@ static int calibrate(struct bench *bench, struct bench_job *job)
 
 	if (enough_ns > CALIBRATION_ENOUGH_NS)
 		enough_ns = CALIBRATION_ENOUGH_NS;
-	/* The first transfer finds everything cold, so unless it is very long it is repeated. */
+	/* The first transfer meets cold caches, so it is repeated unless it is very long. */
 	err = warm_up(bench, job, count, &time_ns);
 	if (!err && time_ns < NSEC_PER_SEC)
 		err = warm_up(bench, job, count, &time_ns);
@@ -130,12 +129,10 @@ static int timed_run(struct bench *bench, struct bench_job *job)
 	err = run_once(bench, job, &run);
 	if (err)
 		return err;
-	for (unsigned int direction = 0; direction < DPUSCOPE_NR_DIRECTIONS; direction++) {
+	bench_for_each_flow(direction, job) {
 		const struct dpuscope_flow_figures *result = &run.flow[direction];
 		struct bench_flow *flow = &job->flow[direction];
 
-		if (!bench_job_has(job, direction))
-			continue;
 		flow->runs[job->nr_runs] = (struct tag_row){ result->bytes, result->time_ns };
 		flow->sum.bytes += result->bytes;
 		flow->sum.ops += result->ops;
@@ -151,9 +148,7 @@ static int timed_run(struct bench *bench, struct bench_job *job)
 
 static void keep_latency(struct bench_job *job, const struct dpuscope_latency_figures *latency)
 {
-	for (unsigned int direction = 0; direction < DPUSCOPE_NR_DIRECTIONS; direction++) {
-		if (!bench_job_has(job, direction))
-			continue;
+	bench_for_each_flow(direction, job) {
 		job->flow[direction].latency = latency->flow[direction];
 		job->flow[direction].latency_bytes = latency->count * job->setup.params.size_bytes;
 	}
@@ -171,7 +166,7 @@ static int measure_latency(struct bench *bench, struct bench_job *job)
 	if (err)
 		return err;
 	keep_latency(job, &latency);
-	/* The pass has replaced the data that was compared, and that may be stored. */
+	/* The latency pass has overwritten the data that --output will store, so compare again. */
 	return latency.count ? compare_with_reference(bench, job) : 0;
 }
 
@@ -191,7 +186,7 @@ static int measure(struct bench *bench, struct bench_job *job)
 	return err ?: measure_latency(bench, job);
 }
 
-/* The runs that finished keep whatever latency they have. Closing the device ends the job. */
+/* Fetches the latency of a failed job's finished runs. Closing the device ends the job. */
 static void keep_partial_latency(struct bench *bench, struct bench_job *job)
 {
 	struct dpuscope_latency_figures latency = {};
@@ -203,7 +198,7 @@ static void keep_partial_latency(struct bench *bench, struct bench_job *job)
 	error_restore(&saved);
 }
 
-/* Said when it changes, and not for every size of a sweep. */
+/* Says that the device grants less than was asked, but only when the grant changes. */
 static void note_shortfall(const struct bench *bench, const struct bench_job *job)
 {
 	const struct dpuscope_params *asked = &bench->options.params, *got = &job->setup.params;
@@ -219,11 +214,9 @@ static void note_shortfall(const struct bench *bench, const struct bench_job *jo
 
 static int make_room(const struct bench *bench, struct bench_job *job)
 {
-	for (unsigned int direction = 0; direction < DPUSCOPE_NR_DIRECTIONS; direction++) {
+	bench_for_each_flow(direction, job) {
 		struct bench_flow *flow = &job->flow[direction];
 
-		if (!bench_job_has(job, direction))
-			continue;
 		flow->runs = calloc(bench->options.runs, sizeof(*flow->runs));
 		if (!flow->runs)
 			return error_errno(ENOMEM, "cannot keep %u runs", bench->options.runs);
@@ -250,6 +243,6 @@ int bench_job_run(struct bench *bench, uint64_t size_bytes)
 	else
 		err = call(bench, NULL, NULL);
 	job->failed = err && err != -EINTR;
-	/* Only the set-up may call a size impossible. */
+	/* Only EDOM from the set-up means that the size should be skipped. */
 	return err == -EDOM ? -EIO : err;
 }

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Parses bench's command line. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -93,7 +94,7 @@ static __constructor void build_option_table(void)
 			*next++ = own_options[i];
 }
 
-/* What only the parser needs to know. */
+/* This is the state that only the parser needs. */
 struct parser {
 	struct bench_options *options;
 	const struct args *args;
@@ -285,7 +286,7 @@ static int check_files(const struct bench_options *options)
 		return error_usage("--expect checks what arrives on the host, so it needs to-host");
 	if (options->expect && !options->params.check)
 		return error_usage("--expect and --no-verify contradict each other");
-	if (!options->record && (options->sampler.period_us || options->sampler.nr_slots))
+	if (!options->record && (options->sampler.period_us || options->sampler.nr_counters))
 		return error_usage("-e and --period are for --record");
 	return 0;
 }

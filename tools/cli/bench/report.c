@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Prints bench's results, after the device has been released. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -10,15 +11,6 @@
 static double rate(uint64_t amount, uint64_t time_ns)
 {
 	return time_ns ? 1e9 * amount / time_ns : NAN;
-}
-
-static void emit_time_if(struct emit *e, const char *key, const char *label, bool known,
-			 uint64_t ns)
-{
-	if (known)
-		emit_time(e, key, label, ns);
-	else
-		emit_null(e, key, label);
 }
 
 static void emit_parameters(struct emit *e, const struct bench_job *job, unsigned int direction)
@@ -148,8 +140,8 @@ static void emit_results(struct emit *e, const struct bench *bench)
 {
 	emit_table(e, "results");
 	for (const struct bench_job *job = bench->jobs; job < bench->jobs + bench->nr_jobs; job++)
-		for (unsigned int direction = 0; direction < DPUSCOPE_NR_DIRECTIONS; direction++)
-			if (bench_job_has(job, direction) && (job->nr_runs || job->failed))
+		bench_for_each_flow(direction, job)
+			if (job->nr_runs || job->failed)
 				emit_result(e, bench, job, direction);
 	emit_close(e);
 	emit_array(e, "skipped_sizes_bytes");
@@ -196,21 +188,21 @@ static void emit_setup(struct emit *e, const struct bench *bench)
 			   dev->unmap_ns ? units_time(dev->unmap_ns).text : "-");
 }
 
-/* In JSON each result has all this. In text it would make the table too wide. */
+/* Shows the parameters once, to keep the table narrow. In JSON, each result has them. */
 static void show_job(struct emit *e, const struct bench *bench)
 {
 	const struct bench_job *job = &bench->jobs[bench->nr_jobs - 1];
 	const struct dpuscope_params *params = &job->setup.params;
 	const struct dpuscope_buffer_params *buffer = &bench->dev.buffer;
 
-	for (unsigned int direction = 0; direction < DPUSCOPE_NR_DIRECTIONS; direction++)
-		if (bench_job_has(job, direction))
-			emit_shown(e, dpuscope_direction_names[direction], "%s by the %s; check: %s",
-				   params_word("op", params->op),
-				   params_word("initiator", job->setup.flow[direction].initiator),
-				   bench_job_check(bench, job, direction) ?: "none");
+	bench_for_each_flow(direction, job)
+		emit_shown(e, dpuscope_direction_names[direction], "%s by the %s; check: %s",
+			   params_word("op", params->op),
+			   params_word("initiator", job->setup.flow[direction].initiator),
+			   bench_job_check(bench, job, direction) ?: "none");
 	emit_shown(e, "job", "runs %u, depth %u, queues %u, completion %s", bench->options.runs,
-		   params->depth, params->queues, params_word("completion", params->completion));
+		   params->depth, params->queues,
+		   params_word("completion", params->completion));
 	if (params->window_bytes || params->offset_bytes)
 		emit_shown(e, "memory", "window %s, pattern %s, offset %s",
 			   units_size(params->window_bytes).text,
@@ -256,7 +248,7 @@ static void emit_all(struct emit *e, const struct bench *bench, int err)
 	bench_explain_emit_findings(e, bench);
 }
 
-/* The first failure is the command's. Later ones are printed at once. */
+/* The command returns its first failure. Later failures are printed at once. */
 static int keep_first(int err, int later, struct error_saved *saved)
 {
 	if (later && !err)

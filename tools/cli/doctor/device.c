@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Checks one PCI function: its link, IOMMU, NUMA node, port and address. */
 #include <ifaddrs.h>
 #include <inttypes.h>
 #include <net/if.h>
@@ -10,24 +11,24 @@
 #include "host/pcie_link.h"
 
 #define PORT		"class/infiniband/%s/ports/1/"
-/* RoCE's largest packet, with its headers. */
+/* This is the length of RoCE's largest packet, with its headers. */
 #define FULL_MTU	4200
 
-static void check_training(struct doctor *doctor, const struct link_path *path)
+static void check_training(struct doctor *doctor, const struct pcie_link_path *path)
 {
-	const struct link_hop *slowest = &path->hops[path->narrowest];
-	struct link_text now = link_name(&slowest->now);
+	const struct pcie_link_hop *slowest = &path->hops[path->narrowest];
+	struct pcie_link_text now = pcie_link_name(&slowest->now);
 
-	if (link_trained_down(path))
+	if (pcie_link_trained_down(path))
 		doctor_say(doctor, DOCTOR_PROBLEM, "link",
 			   "reseat the card, and check the slot's speed and bifurcation in the firmware",
 			   "%s trained down to %s, though it could do %s", slowest->lower.text,
-			   now.text, link_name(&slowest->best).text);
-	else if (link_capacity(&slowest->best) < link_capacity(&slowest->offered))
+			   now.text, pcie_link_name(&slowest->best).text);
+	else if (pcie_link_capacity(&slowest->best) < pcie_link_capacity(&slowest->offered))
 		doctor_say(doctor, DOCTOR_WARNING, "link", "move the card to a faster slot",
 			   "the port %s holds %s to %s, though that could do %s",
 			   slowest->upper.text, slowest->lower.text, now.text,
-			   link_name(&slowest->offered).text);
+			   pcie_link_name(&slowest->offered).text);
 	else
 		doctor_ok(doctor, "link", "%s at %s, the narrowest of %u on the path", now.text,
 			  slowest->lower.text, path->nr_hops);
@@ -47,12 +48,12 @@ static void check_payload(struct doctor *doctor, const struct ceiling_link *link
 		doctor_ok(doctor, "payload", "MPS %u, MRRS %u", link->mps_bytes, link->mrrs_bytes);
 }
 
-/* The counts are since boot, so they do not show that the next run would suffer. */
-static void check_errors(struct doctor *doctor, const struct link_path *path)
+/* The counts start at boot, so they do not show that the next run would suffer. */
+static void check_errors(struct doctor *doctor, const struct pcie_link_path *path)
 {
-	struct link_errors errors;
+	struct pcie_link_errors errors;
 
-	link_read_errors(&errors, path);
+	pcie_link_read_errors(&errors, path);
 	if (!errors.known)
 		doctor_say(doctor, DOCTOR_UNKNOWN, "aer", "let the firmware hand AER to the kernel",
 			   "no port on the path counts errors");
@@ -68,9 +69,9 @@ static void check_errors(struct doctor *doctor, const struct link_path *path)
 
 static void check_link(struct doctor *doctor, const char *bdf)
 {
-	struct link_path path;
+	struct pcie_link_path path;
 
-	link_read(&path, bdf);
+	pcie_link_read(&path, bdf);
 	if (device_is_emulated(bdf)) {
 		doctor_say(doctor, DOCTOR_WARNING, "link", "take figures from real hardware",
 			   "the function is emulated, so results measure software");
@@ -102,7 +103,7 @@ static void check_iommu(struct doctor *doctor, const char *bdf)
 			   "its mode is %s", type[0] ? type : "not shown");
 }
 
-/* As in swiotlb=force and swiotlb=65536,force. The last word counts. */
+/* Looks for swiotlb=force or swiotlb=65536,force. The last such parameter counts. */
 static bool bouncing_is_forced(void)
 {
 	char line[4096], *rest = line, *word;
@@ -147,7 +148,7 @@ static void check_node(struct doctor *doctor, const char *bdf)
 			   node < 0 ? "the firmware gives it no node" : "its node has no CPU");
 }
 
-/* RoCE's table has the addresses of VLANs and bonds too. */
+/* RoCE's table of GIDs also has the addresses of VLANs and bonds. */
 static bool find_in_gids(const char *rdma, char *address, char *netdev, size_t size)
 {
 	struct sockaddr_in6 ip = { .sin6_family = AF_INET6 };

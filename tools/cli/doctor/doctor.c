@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Parses doctor's command line, chooses what to check and prints each verdict. */
 #include <stdarg.h>
 #include <string.h>
 
@@ -23,9 +24,9 @@ struct request {
 
 void doctor_subject(struct doctor *doctor, const char *subject)
 {
-	if (doctor->subject)
+	if (doctor->subject[0])
 		emit_gap(&doctor->e);
-	doctor->subject = subject;
+	snprintf(doctor->subject, sizeof(doctor->subject), "%s", subject);
 	emit_line(&doctor->e, "%s:", subject);
 }
 
@@ -62,22 +63,18 @@ static bool is_candidate(const char *bdf)
 
 static void check_candidates(struct doctor *doctor)
 {
-	struct sysfs_list list;
 	int nr = 0;
 
-	sysfs_list(&list, SYSFS_PCI);
-	for (int i = 0; i < list.nr; i++)
-		nr += is_candidate(list.entries[i]->d_name);
+	sysfs_for_each(entry, SYSFS_PCI)
+		nr += is_candidate(entry.name);
 	if (!nr)
 		doctor_say(doctor, DOCTOR_WARNING, "device",
 			   "load the function's driver, or name it as 'dpuscope doctor DEV'",
 			   "there is no RDMA or NVMe function");
 	doctor->optional = nr > 1;
-	for (int i = 0; i < list.nr; i++)
-		if (is_candidate(list.entries[i]->d_name))
-			doctor_check_device(doctor, list.entries[i]->d_name);
-	doctor->subject = "host";
-	sysfs_list_free(&list);
+	sysfs_for_each(entry, SYSFS_PCI)
+		if (is_candidate(entry.name))
+			doctor_check_device(doctor, entry.name);
 }
 
 static int examine(const struct request *request)

@@ -16,7 +16,7 @@ enum doctor_status {
 	DOCTOR_OK,
 	DOCTOR_UNKNOWN,
 	DOCTOR_WARNING,
-	/* It spoils a run. */
+	/* A problem would spoil a run. */
 	DOCTOR_PROBLEM,
 };
 
@@ -25,13 +25,13 @@ enum doctor_status {
  * @e: its output, with the array of checks open
  * @subject: what is being checked: "host", a BDF or "dpu"
  * @optional: a run may not need @subject, so its problems are only warnings
- * @counts: of checks, by status
- * @address: the first that an agent could connect to, or empty
- * @mtu: of the netdev that has it, or 0
+ * @counts: the number of checks with each status
+ * @address: the first IP address that an agent could connect to, or empty
+ * @mtu: the MTU of the netdev with that address, or 0
  */
 struct doctor {
 	struct emit e;
-	const char *subject;
+	char subject[32];
 	bool optional;
 	unsigned int counts[DOCTOR_PROBLEM + 1];
 	char address[INET6_ADDRSTRLEN];
@@ -46,7 +46,7 @@ void doctor_say(struct doctor *doctor, enum doctor_status status, const char *co
 
 #define doctor_ok(doctor, code, ...)	doctor_say(doctor, DOCTOR_OK, code, NULL, __VA_ARGS__)
 
-/* Of either side. @governor is empty if the CPUs have none. */
+/* Judges the host's or the DPU's governor. @governor is empty if the CPUs have none. */
 void doctor_judge_governor(struct doctor *doctor, const char *governor);
 
 void doctor_check_host(struct doctor *doctor);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Checks the DPU, with one script that runs through --remote. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,7 +12,7 @@
 
 #define MARK		"dpuscope-doctor: "
 #define GRACE_MS	1000
-/* The default sweep's largest size, and its queues. */
+/* The default sweep needs this much for its largest size and its queues. */
 #define LEAST_MEMLOCK	(9 << 20)
 #define ENOUGH_MEMLOCK	(257 << 20)
 
@@ -39,7 +40,7 @@ static const char *const script[] = {
 
 enum key { AGENT, USER, MEMLOCK, GOVERNOR, ACTIVE, NETDEVS, ROUTE, MTU, END, NR_KEYS };
 
-/* The values of a key that comes again are joined by spaces. */
+/* If a key comes more than once, its values are joined by spaces. */
 struct answers {
 	char of[NR_KEYS][REMOTE_LINE_LEN];
 };
@@ -60,7 +61,7 @@ static void take_answer(struct answers *answers, const char *line)
 	}
 }
 
-/* On one line, since a login shell such as csh takes no newline in quotes. */
+/* The script is sent as one line, since a login shell such as csh refuses a quoted newline. */
 static int start_script(struct remote *remote, const char *command, const char *agent_path,
 			const char *address)
 {
@@ -91,8 +92,8 @@ static bool ask(struct doctor *doctor, const char *command, const char *agent_pa
 	if (err)
 		doctor_say(doctor, DOCTOR_PROBLEM, "remote",
 			   "check that this command, followed by 'true', works for you",
-			   "%s%s%s", error_text(), remote.last_words[0] ? ": " : "",
-			   remote.last_words);
+			   "%s%s%s", error_text(), remote.last_error_line[0] ? ": " : "",
+			   remote.last_error_line);
 	else
 		doctor_ok(doctor, "remote", "'%s' answers", command);
 	return !err;
@@ -176,7 +177,7 @@ void doctor_check_dpu(struct doctor *doctor, const char *command, const char *ag
 
 	doctor_subject(doctor, "dpu");
 	fflush(stdout);
-	/* Ctrl-C does not reach the remote command, so we must live to stop it. */
+	/* Ctrl-C does not reach the remote command, so we catch it and stop the command. */
 	interrupt_catch();
 	if (!ask(doctor, command, agent_path, &answers))
 		return;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Checks the host's modules, mounts and limits. */
 #include <mntent.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -109,14 +110,12 @@ void doctor_judge_governor(struct doctor *doctor, const char *governor)
 static void check_governor(struct doctor *doctor)
 {
 	char governor[32] = "", own[sizeof(governor)];
-	struct sysfs_list list;
 
-	sysfs_list(&list, "devices/system/cpu");
-	for (int i = 0; i < list.nr && (!governor[0] || !strcmp(governor, "performance")); i++)
-		if (sysfs_read(own, sizeof(own), "devices/system/cpu/%s/cpufreq/scaling_governor",
-			       list.entries[i]->d_name))
+	sysfs_for_each(cpu, "devices/system/cpu")
+		if ((!governor[0] || !strcmp(governor, "performance")) &&
+		    sysfs_read(own, sizeof(own), "devices/system/cpu/%s/cpufreq/scaling_governor",
+			       cpu.name))
 			memcpy(governor, own, sizeof(own));
-	sysfs_list_free(&list);
 	doctor_judge_governor(doctor, governor);
 }
 

@@ -92,8 +92,9 @@ TEST(new_rows_are_parsed_described_and_recorded)
 
 TEST(only_what_was_asked_is_sent_and_a_failed_call_has_results)
 {
-	struct dpuscope_call call = { dpuscope_call_setup.request, table, dpuscope_call_setup.results };
+	struct dpuscope_call call = dpuscope_call_setup;
 
+	call.params = table;
 	assert_ok(parse("--gap-size=8K"));
 	assert_int_equal(chardev_job_call(&(struct chardev){}, &call, &job), -EIO);
 	assert_string_equal(sent[0].name, "gap_bytes");

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* "sh -c" reads its argument as ssh's far shell does. */
+/* Tests remote commands with "sh -c", which reads its argument as ssh's remote shell does. */
 #include <poll.h>
 #include <signal.h>
 #include <sys/wait.h>
@@ -81,14 +81,7 @@ TEST(a_stopped_program_does_not_hold_us_up)
 	assert_int_equal(WTERMSIG(remote.status), SIGKILL);
 }
 
-int main(void)
-{
-	static const struct CMUnitTest tests[] = {
-		cmocka_unit_test(words_cross_as_text),
-		cmocka_unit_test(its_input_stays_open_and_ctrl_c_passes_it_by),
-		cmocka_unit_test(an_early_end_is_noticed_and_explained),
-		cmocka_unit_test(a_stopped_program_does_not_hold_us_up),
-	};
-
-	return unit_run(tests, ARRAY_SIZE(tests));
-}
+UNIT_MAIN(cmocka_unit_test(words_cross_as_text),
+	  cmocka_unit_test(its_input_stays_open_and_ctrl_c_passes_it_by),
+	  cmocka_unit_test(an_early_end_is_noticed_and_explained),
+	  cmocka_unit_test(a_stopped_program_does_not_hold_us_up))

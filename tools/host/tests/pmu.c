@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A synthetic sysfs, since the lab has no uncore PMU. */
+/* Tests perf event names on a synthetic sysfs, since the lab has no uncore PMU. */
 #include <linux/perf_event.h>
 #include <stdlib.h>
 
@@ -84,14 +84,7 @@ TEST(a_refusal_names_its_cause)
 	}
 }
 
-int main(void)
-{
-	static const struct CMUnitTest tests[] = {
-		scratch_test(generic_names_count_on_every_cpu),
-		scratch_test(a_named_event_counts_where_its_pmu_says),
-		scratch_test(fields_go_to_their_bits),
-		scratch_test(a_refusal_names_its_cause),
-	};
-
-	return unit_run(tests, ARRAY_SIZE(tests));
-}
+UNIT_MAIN(scratch_test(generic_names_count_on_every_cpu),
+	  scratch_test(a_named_event_counts_where_its_pmu_says),
+	  scratch_test(fields_go_to_their_bits),
+	  scratch_test(a_refusal_names_its_cause))

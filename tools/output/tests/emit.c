@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Tests that the same calls give right text and valid JSON. */
 #include <json.h>
 #include <math.h>
 #include <stdlib.h>
@@ -107,14 +108,7 @@ TEST(a_full_output_is_an_error)
 	fclose(out);
 }
 
-int main(void)
-{
-	static const struct CMUnitTest tests[] = {
-		cmocka_unit_test(text_and_json_come_from_the_same_calls),
-		cmocka_unit_test(json_is_valid_whatever_a_name_holds),
-		cmocka_unit_test(only_real_characters_pass_as_utf8),
-		cmocka_unit_test(a_full_output_is_an_error),
-	};
-
-	return unit_run(tests, ARRAY_SIZE(tests));
-}
+UNIT_MAIN(cmocka_unit_test(text_and_json_come_from_the_same_calls),
+	  cmocka_unit_test(json_is_valid_whatever_a_name_holds),
+	  cmocka_unit_test(only_real_characters_pass_as_utf8),
+	  cmocka_unit_test(a_full_output_is_an_error))

@@ -51,11 +51,4 @@ TEST(only_the_sets_of_one_process_are_given)
 	nlmsg_free(msg);
 }
 
-int main(void)
-{
-	static const struct CMUnitTest tests[] = {
-		cmocka_unit_test(only_the_sets_of_one_process_are_given),
-	};
-
-	return unit_run(tests, ARRAY_SIZE(tests));
-}
+UNIT_MAIN(cmocka_unit_test(only_the_sets_of_one_process_are_given))

@@ -1,50 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The lab's devices get no ceiling, so this gives bench a synthetic one that does. */
-#include <ftw.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "base/file.h"
-#include "base/tests/unit.h"
+#include "base/tests/scratch.h"
 #include "cli/bench/bench.h"
 
 #define BDF	"0000:5e:00.0"
+#define DEV	"bus/pci/devices/" BDF "/"
 
-static char root[32] = "/tmp/dpuscope-explain.XXXXXX";
 static struct bench bench;
-
-static void put(const char *name, const void *data, size_t len)
-{
-	char path[PATH_MAX];
-
-	snprintf(path, sizeof(path), "%s/bus/pci/devices/" BDF "/%s", root, name);
-	for (char *slash = path + strlen(root); (slash = strchr(slash + 1, '/')); *slash = '/') {
-		*slash = '\0';
-		mkdir(path, 0700);
-	}
-	assert_ok(file_write(path, data, len, 0));
-}
-
-static void put_text(const char *name, const char *text)
-{
-	put(name, text, strlen(text));
-}
-
-static int make_tree(void **state __maybe_unused)
-{
-	return !mkdtemp(root) || setenv("DPUSCOPE_SYSFS", root, 1);
-}
-
-static int remove_one(const char *path, const struct stat *status __maybe_unused,
-		      int kind __maybe_unused, struct FTW *place __maybe_unused)
-{
-	return remove(path);
-}
-
-static int remove_tree(void **state __maybe_unused)
-{
-	return nftw(root, remove_one, 8, FTW_DEPTH | FTW_PHYS);
-}
 
 /* One run of 64K transfers at 50 Gb/s over Gen3 x8, with MPS 256, while AER counts 4 errors. */
 static void measure(void)
@@ -54,11 +19,12 @@ static void measure(void)
 	};
 	static struct tag_row run = { 6553600, 1048576 };
 
-	put("config", config, sizeof(config));
-	put_text("current_link_speed", "8.0 GT/s PCIe\n");
-	put_text("current_link_width", "8\n");
-	put_text("aer_dev_correctable", "BadTLP 5\nTOTAL_ERR_COR 5\n");
-	put_text("../../../../class/infiniband/mlx5_0/ports/1/rate", "25 Gb/sec (1X EDR)\n");
+	setenv("DPUSCOPE_SYSFS", ".", 1);
+	scratch_put(DEV "current_link_speed", "8.0 GT/s PCIe\n");
+	scratch_put(DEV "current_link_width", "8\n");
+	scratch_put(DEV "aer_dev_correctable", "BadTLP 5\nTOTAL_ERR_COR 5\n");
+	assert_ok(file_write(DEV "config", config, sizeof(config), 0));
+	scratch_put("class/infiniband/mlx5_0/ports/1/rate", "25 Gb/sec (1X EDR)\n");
 	bench.info = (struct device_info){ .bdf = { BDF }, .via = "mlx5_0", .needs_agent = true };
 	bench.environment.device_numa_node = -1;
 	assert_ok(bench_explain_begin(&bench));
@@ -70,7 +36,7 @@ static void measure(void)
 		.dpu_cpu_ns = run.time_ns,
 	};
 	bench.nr_jobs = 1;
-	put_text("aer_dev_correctable", "BadTLP 9\nTOTAL_ERR_COR 9\n");
+	scratch_put(DEV "aer_dev_correctable", "BadTLP 9\nTOTAL_ERR_COR 9\n");
 	bench_explain_end(&bench, false);
 }
 
@@ -128,13 +94,5 @@ TEST(cpu_lists_are_read_and_checked)
 	assert_error(placement_check_node(1023), ENODEV, "there is no NUMA node 1023");
 }
 
-int main(void)
-{
-	static const struct CMUnitTest tests[] = {
-		cmocka_unit_test_setup_teardown(hardware_gets_a_share_that_its_port_does_not_limit,
-						make_tree, remove_tree),
-		cmocka_unit_test(cpu_lists_are_read_and_checked),
-	};
-
-	return unit_run(tests, ARRAY_SIZE(tests));
-}
+UNIT_MAIN(scratch_test(hardware_gets_a_share_that_its_port_does_not_limit),
+	  cmocka_unit_test(cpu_lists_are_read_and_checked))

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Tests bench's command line. */
 #include "base/tests/unit.h"
 #include "cli/bench/bench.h"
 
 static struct bench_options options;
 
-/* Words are parted by spaces. */
+/* The words of @line are separated by spaces. */
 static int parse(const char *line)
 {
 	static char text[512], *argv[32];
@@ -114,16 +115,9 @@ TEST(mistakes_are_named)
 		assert_error(parse(lines[i][0]), EUSAGE, lines[i][1]);
 }
 
-int main(void)
-{
-	static const struct CMUnitTest tests[] = {
-		cmocka_unit_test(the_defaults),
-		cmocka_unit_test(a_file_or_a_tag_means_one_transfer_a_run),
-		cmocka_unit_test(lists_and_ranges_mix),
-		cmocka_unit_test(consent_to_write_has_several_spellings),
-		cmocka_unit_test(only_generated_data_is_filled_in),
-		cmocka_unit_test(mistakes_are_named),
-	};
-
-	return unit_run(tests, ARRAY_SIZE(tests));
-}
+UNIT_MAIN(cmocka_unit_test(the_defaults),
+	  cmocka_unit_test(a_file_or_a_tag_means_one_transfer_a_run),
+	  cmocka_unit_test(lists_and_ranges_mix),
+	  cmocka_unit_test(consent_to_write_has_several_spellings),
+	  cmocka_unit_test(only_generated_data_is_filled_in),
+	  cmocka_unit_test(mistakes_are_named))

@@ -216,12 +216,12 @@ static int run_gnuplot(int script_fd, int svg_fd, char **svg)
 {
 	/* -d leaves the user's start-up files out. */
 	const char *const words[] = { "gnuplot", "-d", "/dev/stdin", NULL };
-	struct helper gnuplot;
+	struct subprocess gnuplot;
 	size_t len;
 	int err;
 
-	err = helper_start(&gnuplot, words, "gnuplot-nox", script_fd, svg_fd) ?:
-	      helper_wait(&gnuplot);
+	err = subprocess_start(&gnuplot, words, "gnuplot-nox", script_fd, svg_fd) ?:
+	      subprocess_wait(&gnuplot);
 	if (err)
 		return err;
 	lseek(svg_fd, 0, SEEK_SET);
