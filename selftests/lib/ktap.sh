@@ -186,6 +186,8 @@ need_user() {
 
 need_lab() {
 	[[ ${LAB_ROLE-} ]] || skip "runs only in the lab"
+	# bluefield is pair with the simulated card added.
+	[[ ${1-} != pair || $LAB_TOPOLOGY != bluefield ]] || return 0
 	[[ ${1:-$LAB_TOPOLOGY} == "$LAB_TOPOLOGY" ]] || skip "needs the $1 topology"
 }
 

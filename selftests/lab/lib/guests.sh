@@ -100,6 +100,7 @@ start_guests() {
 	mkfifo "$run/events"
 	exec {events}<>"$run/events"
 	start_streams
+	! has_card || start_card_memory
 	for role in "${roles[@]}"; do
 		mkfifo "$run/$role.in"
 		ln -s events "$run/$role.out"
@@ -173,5 +174,6 @@ stop_guests() {
 	((${#qemu_pids[@]} == 0)) ||
 		wait "${qemu_pids[@]}" "${stdin_pids[@]}" "${output_pids[@]}" 2>/dev/null || :
 	qemu_pids=() stdin_pids=()
+	stop_card_memory
 	[[ -z $terminal_state ]] || stty "$terminal_state"
 }

@@ -122,7 +122,8 @@ guest_environment() {
 	assign "PATH=$guest_path" LANG=C.UTF-8 "LAB_TOPOLOGY=$topology" "LAB_KERNEL=$kernel" \
 		"LAB_KERNEL_IMAGE=/boot/vmlinuz-$release" "LAB_IOMMU=$iommu" \
 		"LAB_CHECKOUT=$checkout" "LAB_SHARE=$share" TEST_DEVICE=0000:5e:00.0 TEST_USER=lab
-	[[ $topology != pair ]] ||
+	! has_card || assign "LAB_CARD_OPTS=${card_opts#,}"
+	! has_dpu ||
 		assign "TEST_REMOTE=ssh dpu" TEST_REMOTE_DEVICE=0000:03:00.0 "LAB_DPU_ARCH=$dpu_arch"
 }
 
@@ -207,6 +208,7 @@ write_initramfs() (
 	else
 		copy_resident_files "$top"
 	fi
+	! has_card || install_card "$top"
 	install "$lab"/guest/{init,finish} "$top/etc/lab"
 	install "$lab/guest/lab-monitor" "$top/usr/local/bin"
 	ln -s "$module_root/lib/modules/$release" "$top/usr/lib/modules/$release"

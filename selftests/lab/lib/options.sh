@@ -11,7 +11,8 @@ status is CMD's, or 255 if a guest dies, hangs, warns or leaks.
 
   --kernel KERNEL      5.10, 6.1, 6.12 (the default), backports, debug, or the
                        path of a built tree or of a vmlinuz
-  --topology pair|nvme|edu      what 0000:5e:00.0 is; default pair
+  --topology pair|bluefield|nvme|edu  what 0000:5e:00.0 is; default pair
+  --card-opts OPTS     of the simulated card in bluefield, such as latency=2ms
   --dpu-arch x86-64|arm64  of the DPU guest; arm64 has 16 KiB pages
   --iommu              put the host guest behind a strict Intel IOMMU
   --numa               give the host guest two nodes, with the function on node 1
@@ -42,6 +43,7 @@ set_option() {
 	case $1 in
 	--kernel) kernel=$2 ;;
 	--topology) topology=$2 ;;
+	--card-opts) card_opts+=,$2 ;;
 	--dpu-arch) dpu_arch=$2 ;;
 	--image) image=$2 ;;
 	--share) share=$2 ;;
@@ -56,9 +58,19 @@ set_option() {
 	esac
 }
 
+has_card() {
+	[[ $topology == bluefield ]]
+}
+
+has_dpu() {
+	[[ $topology == pair ]] || has_card
+}
+
 check_options() {
-	[[ $topology =~ ^(pair|nvme|edu)$ ]] ||
-		usage_error "--topology is pair, nvme or edu, not '$topology'"
+	[[ $topology =~ ^(pair|bluefield|nvme|edu)$ ]] ||
+		usage_error "--topology is pair, bluefield, nvme or edu, not '$topology'"
+	[[ -z $card_opts ]] || has_card || usage_error "--card-opts needs --topology bluefield"
+	((!numa)) || ! has_card || usage_error "--numa does not work with --topology bluefield"
 	[[ $dpu_arch =~ ^(x86-64|arm64)$ ]] ||
 		usage_error "--dpu-arch is x86-64 or arm64, not '$dpu_arch'"
 	[[ $dpu_arch == x86-64 || $topology == pair ]] ||
@@ -84,6 +96,7 @@ check_options() {
 parse_options() {
 	kernel=6.12 topology=pair iommu=0 numa=0 cpus=2 memory=$(default_memory) build_only=0
 	dpu_arch=x86-64 image='' share='' timeout_s='' append='' device_opts='' logs='' qemu_extra=()
+	card_opts=''
 
 	while (($#)); do
 		case $1 in

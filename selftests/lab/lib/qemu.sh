@@ -149,7 +149,7 @@ add_host_devices() {
 		platform=,iommu_platform=on
 	fi
 	case $topology in
-	pair) add_nic 0x5e 1 on "$platform$device_opts" ;;
+	pair | bluefield) add_nic 0x5e 1 on "$platform$device_opts" ;;
 	nvme) add_nvme ;;
 	edu) add_function 0x5e "edu$device_opts" ;;
 	esac
@@ -172,6 +172,7 @@ start_qemu() {
 	else
 		add_nic 0x03 2 off
 	fi
+	! has_card || add_card
 	spawn "${qemu[@]}" "${args[@]}" -kernel "$boot_dir/image" \
 		-initrd "$run/x86-64.cpio" -append "$line$append" \
 		</dev/null &>"$logs/$role.qemu.log"
