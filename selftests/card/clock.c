@@ -10,6 +10,9 @@
 #include <sched.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "card.h"
 
@@ -17,16 +20,21 @@
 #define MAX_SLEEP_NS	4000000
 /* The thread sleeps for this part of the time since something happened. */
 #define SLEEP_DIVISOR	16
-/* A timer can be this late, so the thread spins for the last part of a wait. */
-#define SPIN_NS		300000
+#define MAX_SPIN_NS	300000
+#define SPIN_STEP_NS	1000
+#define TIME_SLICE_NS	100000
 /* A program that polled this recently is taken to be polling still. */
 #define POLLING_NS	100000
 #define POLLED_SLEEP_NS	1000000
+/* A program that finds the card locked for this long goes to sleep on the lock. */
+#define BLOCKED_NS	200000
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t wakeup = PTHREAD_COND_INITIALIZER;
 static unsigned int nr_waiters;
 static uint64_t polled_ns, wake_ns;
+/* Timers are late, so the thread spins for this last part of a wait. */
+static uint64_t spin_ns;
 static bool started;
 
 void card_lock(void)
@@ -61,7 +69,13 @@ static void sleep_until(uint64_t ns)
 	struct timespec until = { ns / 1000000000, ns % 1000000000 };
 
 	wake_ns = ns;
-	pthread_cond_clockwait(&wakeup, &lock, CLOCK_MONOTONIC, &until);
+	if (pthread_cond_clockwait(&wakeup, &lock, CLOCK_MONOTONIC, &until) != ETIMEDOUT)
+		return;
+	/* This settles where three timers in four are less late than the spin is long. */
+	if (now_ns() - ns > spin_ns)
+		spin_ns = MIN(spin_ns + 3 * SPIN_STEP_NS, MAX_SPIN_NS);
+	else if (spin_ns)
+		spin_ns -= SPIN_STEP_NS;
 }
 
 static void run_once(void)
@@ -74,7 +88,7 @@ static void run_once(void)
 	}
 	next = engine_step();
 	now = now_ns();
-	if (next <= now + SPIN_NS) {
+	if (next <= now + spin_ns) {
 		/* The mutex is not fair, so let the others have it. */
 		if (has_waiters()) {
 			sleep_until(now + MIN_SLEEP_NS);
@@ -85,7 +99,26 @@ static void run_once(void)
 		return;
 	}
 	sleep = MIN(MAX((now - engine_active_ns) / SLEEP_DIVISOR, MIN_SLEEP_NS), MAX_SLEEP_NS);
-	sleep_until(MIN(now + sleep, next - SPIN_NS));
+	sleep_until(MIN(now + sleep, next - spin_ns));
+}
+
+/* Since Linux 6.12, a thread with a short time slice runs as soon as it wakes. */
+static void ask_for_short_slices(void)
+{
+	/* Older C libraries lack struct sched_attr, and the kernel's header clashes with them. */
+	struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t runtime, deadline, period;
+	} attr = {
+		.size = sizeof(attr),
+		.nice = getpriority(PRIO_PROCESS, 0),
+		.runtime = TIME_SLICE_NS,
+	};
+
+	syscall(SYS_sched_setattr, 0, &attr, 0);
 }
 
 static void *run_thread(void *unused)
@@ -97,6 +130,7 @@ static void *run_thread(void *unused)
 	sched_setaffinity(0, sizeof(cpus), &cpus);
 	prctl(PR_SET_NAME, "card");
 	prctl(PR_SET_TIMERSLACK, 1);
+	ask_for_short_slices();
 	card_lock();
 	for (;;) {
 		while (LIST_EMPTY(&all_qps))
@@ -135,18 +169,23 @@ int clock_start(void)
 
 static void run_in_caller(void)
 {
+	static __thread uint64_t blocked_ns __attribute__((tls_model("initial-exec")));
 	uint64_t active_ns;
 
-	/* The holder may be waiting for this CPU. */
 	if (has_waiters() || pthread_mutex_trylock(&lock)) {
-		sched_yield();
-		return;
+		blocked_ns = blocked_ns ?: now_ns();
+		if (now_ns() - blocked_ns < BLOCKED_NS)
+			return;
+		/* The holder may be waiting for this CPU. */
+		card_lock();
 	}
+	blocked_ns = 0;
 	active_ns = engine_active_ns;
 	engine_step();
 	polled_ns = now_ns();
 	/* The caller may now go to sleep, and leave the rest to the thread. */
-	if (engine_active_ns != active_ns && wake_ns > polled_ns + SPIN_NS && any_cq_is_armed())
+	if (engine_active_ns != active_ns && wake_ns > polled_ns + MAX_SPIN_NS &&
+	    any_cq_is_armed())
 		pthread_cond_signal(&wakeup);
 	card_unlock();
 }

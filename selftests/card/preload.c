@@ -21,6 +21,7 @@
 #define EXPORT		__attribute__((visibility("default")))
 #define MAX_FDS		65536
 #define NODE_PATH	"/dev/infiniband/" NODE_PREFIX
+#define IBDEV_PATH	"/sys/class/infiniband/mlx5_"
 #define NODE_STAND_IN	"/dev/zero"
 
 /* Defines next_NAME(), which returns the next library's NAME. */
@@ -174,6 +175,9 @@ EXPORT int open(const char *path, int flags, ...)
 
 	if (function >= 0)
 		return open_node(function, flags);
+	/* UCX reads a GID's attributes without regard to $SYSFS_PATH. */
+	if (!strncmp(path, IBDEV_PATH, strlen(IBDEV_PATH)) && strstr(path, "/gid_attrs/"))
+		return card_open_file(path + 1, flags);
 	va_start(args, flags);
 	mode = va_arg(args, mode_t);
 	va_end(args);

@@ -93,6 +93,8 @@ static int query_device(struct verb *verb)
 			.max_ah = 4096,
 			.max_qp_rd_atom = MAX_RD_ATOMIC,
 			.max_qp_init_rd_atom = MAX_RD_ATOMIC,
+			/* UCX leaves out a device that has no SRQs. */
+			.max_srq = 1,
 			.max_pkeys = 1,
 			.phys_port_cnt = 1,
 		},

@@ -50,10 +50,11 @@ expect_time() {
 	expect_json "(.$4 / $5 - 1 | fabs) <= $6 / 100"
 }
 
-# The queues are deep enough to stay full while a busy machine keeps the client waiting.
+# expect_model_times POLLED_LATENCY_NS: a busy machine keeps the client waiting now and then.
+# So that latency must be well below a time slice, and the queues are deep enough to stay full.
 expect_model_times() {
-	expect_time latency=2ms 65536 '4096 200 1 poll' median_ns 2000000 10
-	expect_time latency=5ms 65536 '4096 100 1 sleep' median_ns 5000000 10
+	expect_time "latency=$1ns" 65536 '4096 400 1 poll' median_ns "$1" 10
+	expect_time latency=50ms 65536 '4096 25 1 sleep' median_ns 50000000 10
 	expect_time latency=2ms,rate=20M 1048576 '262144 160 32 poll' bytes_per_s 20971520 3
 	expect_time latency=2ms,ops=500,rate=20M 65536 '64 1000 128 sleep' ops_per_s 500 3
 }

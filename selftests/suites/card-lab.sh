@@ -60,7 +60,7 @@ test_the_importer_may_be_killed() {
 }
 
 test_rate_and_latency_are_as_configured() {
-	expect_model_times
+	expect_model_times 1000000
 }
 
 restore_rxe() {

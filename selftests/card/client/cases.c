@@ -155,25 +155,34 @@ static void case_wrong(void)
 	print_arrived(export.data, LENGTH);
 }
 
-/* Changes the byte ARG1 of a request by the mask ARG2, before the card is told of it. */
-static void case_request(void)
+static struct mlx5dv_qp raw_qp(void)
 {
 	struct mlx5dv_qp qp = {};
 	struct mlx5dv_obj object = { .qp = { queue.qp, &qp } };
 
 	must_succeed(mlx5dv_init_obj(&object, MLX5DV_OBJ_QP), "mlx5dv_init_obj");
+	return qp;
+}
+
+/* Changes the byte ARG1 of a request by the mask ARG2, before the card is told of it. */
+static void case_request(void)
+{
 	ibv_wr_start(queue.ex);
 	queue_add(&queue, alias, source, PART, SIGNALED);
-	((uint8_t *)qp.sq.buf)[atoi(args[0])] ^= strtol(args[1], NULL, 0);
+	((uint8_t *)raw_qp().sq.buf)[atoi(args[0])] ^= strtol(args[1], NULL, 0);
 	must_succeed(ibv_wr_complete(queue.ex), "ibv_wr_complete");
 	print_outcome(queue_poll(&queue, WAIT_MS));
 }
 
+/* libmlx5 would refuse to post this copy, so the doorbell record is written by hand. */
 static void case_not_ready(void)
 {
 	queue_create(&queue, &dpu, DEPTH, DEPTH);
 	queue_connect(&queue, IBV_QPS_RTR);
-	queue_copy(&queue, alias, source, PART, SIGNALED);
+	ibv_wr_start(queue.ex);
+	queue_add(&queue, alias, source, PART, SIGNALED);
+	raw_qp().dbrec[MLX5_SND_DBR] = htobe32(1);
+	print_outcome(queue_poll(&queue, WAIT_MS));
 }
 
 /* INIT2INIT_QP with the bit for copies clear. */
@@ -258,11 +267,7 @@ static void case_overrun_cq(void)
 
 static void case_overrun_doorbell(void)
 {
-	struct mlx5dv_qp qp = {};
-	struct mlx5dv_obj object = { .qp = { queue.qp, &qp } };
-
-	must_succeed(mlx5dv_init_obj(&object, MLX5DV_OBJ_QP), "mlx5dv_init_obj");
-	qp.dbrec[MLX5_SND_DBR] = htobe32(qp.sq.wqe_cnt + 1);
+	raw_qp().dbrec[MLX5_SND_DBR] = htobe32(raw_qp().sq.wqe_cnt + 1);
 	print_async_events();
 }
 
