@@ -7,7 +7,7 @@
 #include "internal.h"
 #include "parse.h"
 
-/* Also keeps every engine registered, and so its module loaded. */
+/* While this is held no engine can unregister, so no engine's module can be unloaded. */
 static DEFINE_MUTEX(bind_lock);
 static LIST_HEAD(engines);
 
@@ -26,7 +26,10 @@ static void release_engine(struct dpuscope_device *dev, const struct dpuscope_en
 			   const char *why)
 {
 	if (engine->release) {
-		/* Before the remove, which would give a reason of its own. */
+		/*
+		 * Halt first, so that the job fails with @why and not with the reason of the
+		 * remove.
+		 */
 		dpuscope_device_halt(dev->pdev, why);
 		engine->release(dev->pdev);
 	}
@@ -74,7 +77,7 @@ void dpuscope_engine_unregister(struct dpuscope_engine *engine)
 		index = dev->index + 1;
 		dpuscope_device_put(dev);
 	}
-	dpuscope_registry_settle();
+	dpuscope_registry_wait();
 	mutex_unlock(&bind_lock);
 }
 EXPORT_SYMBOL_GPL(dpuscope_engine_unregister);
@@ -99,11 +102,12 @@ struct pci_dev *dpuscope_function_lookup(const char *text, struct dpuscope_error
 	ret = dpuscope_parse_bdf(text, &bdf, err);
 	if (ret)
 		return ERR_PTR(ret);
-	pdev = pci_get_domain_bus_and_slot(bdf.domain, bdf.bus, PCI_DEVFN(bdf.slot, bdf.function));
+	pdev = pci_get_domain_bus_and_slot(bdf.domain, bdf.bus,
+					   PCI_DEVFN(bdf.device, bdf.function));
 	if (!pdev)
 		return ERR_PTR(dpuscope_error_set(err, -ENODEV,
 						  "there is no PCI function %04x:%02x:%02x.%x: see lspci -D",
-						  bdf.domain, bdf.bus, bdf.slot, bdf.function));
+						  bdf.domain, bdf.bus, bdf.device, bdf.function));
 	return pdev;
 }
 
@@ -121,7 +125,7 @@ struct dpuscope_device *dpuscope_device_lookup(const char *bdf, struct dpuscope_
 	return dev;
 }
 
-/* A NULL @engine is none. */
+/* A NULL @engine stands for the engine "none". */
 static int claim(struct pci_dev *pdev, const struct dpuscope_engine *engine,
 		 const struct dpuscope_bind_params *params, struct dpuscope_error *err)
 {

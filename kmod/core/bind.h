@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Binding, for the interfaces. All of it sleeps, and wants no lock of the core's held. */
+/* Binding, for the interfaces. Each call may sleep, so hold none of the core's locks. */
 #ifndef DPUSCOPE_BIND_H
 #define DPUSCOPE_BIND_H
 
@@ -9,10 +9,10 @@
 
 /* @interfaces ends with NULL. They are added in order, and removed in reverse. */
 int dpuscope_registry_init(const struct dpuscope_interface *const *interfaces);
-/* Unbinds everything. No more binds may come. */
+/* Unbinds every device. The caller must have stopped new binds. */
 void dpuscope_registry_exit(void);
 
-/* Loads the engine's module if need be. Not for netlink, whose locks a module may want. */
+/* Loads the engine's module. Netlink must not call it: a loading module may need its locks. */
 void dpuscope_engine_request(const char *engine);
 
 /*
@@ -25,7 +25,7 @@ int dpuscope_bind(const char *bdf, const char *engine, const struct dpuscope_bin
 /* Aborts whatever the device is doing. */
 int dpuscope_unbind(const char *bdf, struct dpuscope_error *err);
 
-/* Referenced, or an ERR_PTR. */
+/* Returns the function at address @bdf with a reference, or an ERR_PTR. */
 struct pci_dev *dpuscope_function_lookup(const char *bdf, struct dpuscope_error *err);
 struct dpuscope_device *dpuscope_device_lookup(const char *bdf, struct dpuscope_error *err);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A buffer's pages. */
+/* Allocates and frees a buffer's pages, and maps them into a process. */
 #include <linux/dma-mapping.h>
 #include <linux/ktime.h>
 #include <linux/mm.h>
@@ -33,7 +33,7 @@ static u64 spare_bytes(void)
 	return beyond_reserve(si_mem_available(), totalram_pages());
 }
 
-/* Other tasks may be bound to the node, and have nowhere else to go. */
+/* Each node keeps a reserve too, because other tasks may be unable to use any other node. */
 static u64 node_spare_bytes(int node)
 {
 	struct pglist_data *data = NODE_DATA(node);
@@ -74,7 +74,7 @@ static gfp_t zone_for(struct device *dma_dev)
 	return dma_get_mask(dma_dev) < DMA_BIT_MASK(32) ? GFP_DMA : GFP_DMA32;
 }
 
-/* Other devices with few address bits have nowhere else to go, so they keep an eighth. */
+/* An eighth of the low zones stays free for other devices that cannot address more. */
 static u64 low_spare_bytes(gfp_t where)
 {
 	unsigned long available = 0, total = 0;
@@ -105,7 +105,7 @@ static int add_run(struct dpuscope_buffer *buf, int node, gfp_t where, unsigned 
 	else if (buf->node != page_to_nid(page))
 		buf->node = NUMA_NO_NODE;
 
-	/* A user's mapping then holds each page by itself. */
+	/* Split pages are counted one by one, so a user's mapping can outlive the buffer. */
 	split_page(page, order);
 	for (i = 0; i < 1UL << order; i++)
 		buf->pages[buf->nr_pages++] = pfn_to_page(page_to_pfn(page) + i);
@@ -132,7 +132,6 @@ static int fill(struct dpuscope_buffer *buf, int node, gfp_t where)
 		}
 		if (fatal_signal_pending(current))
 			return -EINTR;
-		/* Someone else may be allocating too. */
 		if (!spare_bytes())
 			return -ENOMEM;
 		cond_resched();

@@ -25,11 +25,11 @@ struct dpuscope_segment {
  * @mapped_bytes: whole pages, with at least DPUSCOPE_GUARD_BYTES after @size
  * @data: the CPU's view of @mapped_bytes
  * @segments: the device's view, in order
- * @nr_segments: how many
+ * @nr_segments: the length of @segments
  * @mapping: DPUSCOPE_MAPPING_*
  * @node: where the pages are, or NUMA_NO_NODE if on several
- * @alloc_ns: what allocation took
- * @map_ns: what mapping took
+ * @alloc_ns: how long the allocation took
+ * @map_ns: how long the mapping took
  */
 struct dpuscope_buffer {
 	u64 size;
@@ -64,13 +64,13 @@ struct dpuscope_buffer {
 struct dpuscope_buffer *dpuscope_buffer_create(struct device *dma_dev, u64 size, int node,
 					       bool strict, struct dpuscope_error *err);
 
-/* Whether the host can spare @size bytes, once @reused have been freed. */
+/* Returns 0 if the host can spare @size bytes, counting @reused bytes that will be freed. */
 int dpuscope_buffer_check_size(u64 size, u64 reused, struct dpuscope_error *err);
 
 /* The device must have stopped using it. Returns what unmapping took, in ns. */
 u64 dpuscope_buffer_destroy(struct dpuscope_buffer *buf);
 
-/* In place of destroy, when the device could not be stopped: it stays mapped for good. */
+/* Replaces destroy if the device could not be stopped. The pages stay mapped until reboot. */
 void dpuscope_buffer_abandon(struct dpuscope_buffer *buf);
 
 /* The segment that holds @offset, which is below mapped_bytes. Any context. */
@@ -84,11 +84,11 @@ static inline dma_addr_t dpuscope_buffer_addr(const struct dpuscope_buffer *buf,
 	return seg->addr + (offset - seg->offset);
 }
 
-/* Hand over at least the first @len bytes. These may sleep. */
+/* These sync at least the first @len bytes for the device or the CPU, and may sleep. */
 void dpuscope_buffer_sync_for_cpu(struct dpuscope_buffer *buf, u64 len);
 void dpuscope_buffer_sync_for_device(struct dpuscope_buffer *buf, u64 len);
 
-/* A cached mapping, which holds its pages and so may outlive the buffer. */
+/* Makes a cached mapping. It holds references to its pages, and may outlive the buffer. */
 int dpuscope_buffer_mmap(struct dpuscope_buffer *buf, struct vm_area_struct *vma);
 
 #endif

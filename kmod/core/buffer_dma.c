@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A buffer's DMA mapping. */
+/* Maps a buffer for DMA, and lists its runs of consecutive bus addresses. */
 #include <linux/dma-mapping.h>
 #include <linux/iommu.h>
 #include <linux/ktime.h>
@@ -25,7 +25,7 @@ bool dpuscope_dma_is_translated(struct device *dev)
 	return domain && domain->type != IOMMU_DOMAIN_IDENTITY;
 }
 
-/* How many of @pages are consecutive, up to @limit. */
+/* Returns how many of @pages are physically consecutive, up to @limit. */
 static unsigned long run_length(struct page **pages, unsigned long limit)
 {
 	unsigned long n = 1;
@@ -97,7 +97,7 @@ static int map_pieces(struct dpuscope_buffer *buf)
 	return 0;
 }
 
-/* Where the list is being built. With no @segments yet, it only counts. */
+/* The list of segments while it is built. With NULL @segments, they are only counted. */
 struct segment_list {
 	struct dpuscope_segment *segments;
 	u64 nr;
@@ -147,7 +147,7 @@ static int list_segments(struct dpuscope_buffer *buf)
 	buf->segments = list.segments;
 	buf->nr_segments = list.nr;
 
-	/* Engines hand out whole pages, and would go astray with anything else. */
+	/* Engines give whole pages to the device, so each segment must be aligned. */
 	for (i = 0; i < list.nr; i++)
 		if (!PAGE_ALIGNED(list.segments[i].addr | list.segments[i].len))
 			return -EIO;
@@ -155,8 +155,8 @@ static int list_segments(struct dpuscope_buffer *buf)
 }
 
 /*
- * A non-coherent device needs syncs as well, but only swiotlb holds a mapping
- * to a few hundred KiB.
+ * A device without cache coherence needs syncs too. swiotlb is told apart by its limit on a
+ * mapping, which is a few hundred KiB.
  */
 static bool bounced(struct dpuscope_buffer *buf)
 {
@@ -171,7 +171,7 @@ static bool bounced(struct dpuscope_buffer *buf)
 	return false;
 }
 
-/* Borrows the headroom for a moment, to see that it is there. */
+/* Checks that other drivers still have bounce space, by mapping that much for a moment. */
 static int check_headroom(struct dpuscope_buffer *buf)
 {
 	unsigned long nr = min_t(unsigned long, buf->nr_pages, BOUNCE_HEADROOM >> PAGE_SHIFT);

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Making sure that a run moved all of the data, and nothing else. */
+/* Checks that a run moved all of the data, and overwrote nothing else. */
 #include <linux/random.h>
 #include <linux/string.h>
 #include <linux/xxhash.h>
 
 #include "internal.h"
 
-/* Work between two chances to reschedule or give up. */
+/* The check yields, and looks for a failure or a signal, after this many bytes. */
 #define CHUNK_BYTES	SZ_1M
 
 #define for_each_chunk(at, n, len) \
@@ -42,7 +42,7 @@ static int host_digest(struct dpuscope_job *job, u32 direction, u64 offset, u64 
 	return 0;
 }
 
-/* The digest of one end of a direction, whichever side that is on. */
+/* Takes the digest of a direction's source or destination, on the host or on the DPU. */
 static int digest_end(struct dpuscope_job *job, u32 direction, bool source, u64 offset, u64 len,
 		      struct dpuscope_digest *digest)
 {
@@ -111,7 +111,7 @@ int dpuscope_check_setup(struct dpuscope_job *job)
 		job->flow[direction].source_first_byte = digest.first_byte;
 	}
 
-	/* The guard may lie in the user's data. */
+	/* The guard may cover data that the user put in the buffer, so that is saved. */
 	memcpy(job->saved_guard, tail_guard(job), DPUSCOPE_GUARD_BYTES);
 	job->guard_saved = dpuscope_job_has(job, DPUSCOPE_TO_HOST);
 	return 0;
@@ -123,7 +123,7 @@ void dpuscope_check_teardown(struct dpuscope_job *job)
 		memcpy(tail_guard(job), job->saved_guard, DPUSCOPE_GUARD_BYTES);
 }
 
-/* Changes from run to run, and never passes for the data, however short. */
+/* The poison changes with each run, and differs from the first byte of the data. */
 static u8 choose_poison(const struct dpuscope_job *job)
 {
 	static const u8 bytes[] = { 0xa5, 0x5a, 0xc3, 0x3c };
@@ -222,7 +222,7 @@ static int expect_copy(struct dpuscope_job *job, const u8 *data)
 	return dpuscope_job_error(job);
 }
 
-/* Slot 0 is right. The run's other slots must equal it, and the rest be poison still. */
+/* Slot 0 has passed. Each other slot that was used must equal it, and the rest hold poison. */
 static int verify_window(struct dpuscope_job *job, u64 used)
 {
 	const struct dpuscope_layout *l = &job->layout;

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reaching a buffer's bytes and its description, without waiting for a run. */
+/* Access to a buffer's bytes and to its description, without waiting for a run. */
 #include <linux/pci.h>
 
 #include "internal.h"
 #include "owner.h"
 
-/* Takes map_lock, which keeps a published buffer and its engine. NULL is any owner. */
+/* Takes map_lock, so that the buffer and its engine stay. A NULL @owner matches any owner. */
 static int hold(struct dpuscope_device *dev, const void *owner, bool needs_rest,
 		struct dpuscope_error *err)
 {
@@ -17,7 +17,7 @@ static int hold(struct dpuscope_device *dev, const void *owner, bool needs_rest,
 	ret = dpuscope_owner_check(dev, owner ?: dev->owner ?: dev, err);
 	if (!ret && !dev->published)
 		ret = dpuscope_error_set(err, -EBUSY, "the buffer of %s is being changed", name);
-	/* A sender that has been told of its success must find the data there. */
+	/* A sender learns of its success before its job ends, so reading is allowed by then. */
 	if (!ret && needs_rest && dev->job && (dev->busy_since_ns || !dev->job->for_sender))
 		ret = dpuscope_error_set(err, -EBUSY, "%s is running a job", name);
 	spin_unlock_irq(&dev->state_lock);
@@ -26,7 +26,7 @@ static int hold(struct dpuscope_device *dev, const void *owner, bool needs_rest,
 	return ret;
 }
 
-/* Between jobs the CPU has the buffer, unless the device does its own DMA. */
+/* Between jobs the buffer is synced for the CPU, unless the device starts its own DMA. */
 static bool device_has_it(const struct dpuscope_device *dev)
 {
 	return dev->engine->flags & DPUSCOPE_ENGINE_SELF_DRIVEN;
@@ -80,7 +80,10 @@ ssize_t dpuscope_contents_write(struct dpuscope_device *dev, const void *owner, 
 	buf = dev->buffer;
 	ret = fit(buf, offset, len);
 	if (ret) {
-		/* The sync back covers more than this, and must not undo the device's work. */
+		/*
+		 * The later sync covers more than this write, and must not undo the device's
+		 * writes.
+		 */
 		if (device_has_it(dev))
 			dpuscope_buffer_sync_for_cpu(buf, offset + ret);
 		memcpy(buf->data + offset, data, ret);

@@ -33,7 +33,7 @@ struct pci_dev;
 
 /**
  * struct dpuscope_attachment - what an engine tells the core about a function
- * @priv: the engine's own
+ * @priv: the engine's own data
  * @dma_dev: maps the buffers; NULL for a software device
  * @path: what moves the bytes, such as "roce"
  * @via: the RDMA device, the controller's model or the like; may be empty
@@ -84,11 +84,11 @@ struct dpuscope_bind_params {
 
 /**
  * struct dpuscope_outcome - the buffer's last job of a single run
- * @valid: there was one
+ * @valid: there has been such a job
  * @error: 0, or why it failed
- * @why: in words
- * @path: the device's, at the time
- * @emulated: the same
+ * @why: the failure in words
+ * @path: the device's path when the job ran
+ * @emulated: whether the device was emulated when the job ran
  * @start: how it was set up
  * @run: its results
  * @latency: by direction
@@ -112,12 +112,12 @@ struct dpuscope_outcome {
  * struct dpuscope_device - a bound function; it may outlive its binding
  * @pdev: referenced for as long as this lives
  * @index: the N of dpuscopeN
- * @engine: NULL for none. This and the next four change under both work_lock
- *	and state_lock, so either is enough to read them
- * @attachment: the engine's
+ * @engine: NULL for none. The members from here to @job change under both work_lock
+ *	and state_lock, so either lock is enough to read them
+ * @attachment: what the engine said about the function
  * @owner: whoever has @buffer
- * @buffer: or NULL
- * @job: or NULL
+ * @buffer: the buffer, or NULL
+ * @job: the current job, or NULL
  * @wait: woken when the job fails or the device halts; see dpuscope_job_wait()
  */
 struct dpuscope_device {
@@ -143,7 +143,7 @@ struct dpuscope_device {
 	struct work_struct receive_work;
 	struct dpuscope_moved __percpu *moved;
 
-	raw_spinlock_t busy_lock;	/* the next two, with interrupts off */
+	raw_spinlock_t busy_lock;	/* for the two below; taken with interrupts off */
 	u64 busy_ns;			/* in finished runs */
 	u64 busy_since_ns;		/* the start of the current run, or 0 */
 
@@ -176,7 +176,7 @@ struct dpuscope_status {
 	bool self_driven;
 };
 
-/* These do not wait for a run, and work in any context but NMI. */
+/* These do not wait for a run, and may be called in any context but NMI. */
 void dpuscope_device_outcome(struct dpuscope_device *dev, struct dpuscope_outcome *outcome);
 u64 dpuscope_device_outcome_serial(struct dpuscope_device *dev);
 void dpuscope_device_status(struct dpuscope_device *dev, struct dpuscope_status *status);
@@ -184,7 +184,7 @@ void dpuscope_device_totals(struct dpuscope_device *dev, struct dpuscope_totals 
 
 const char *dpuscope_device_name(const struct dpuscope_device *dev);
 
-/* Referenced, or NULL. _next gives the bound device with the lowest index from @index on. */
+/* Both return a reference, or NULL. _next finds the first bound device from @index on. */
 struct dpuscope_device *dpuscope_device_find(const struct pci_dev *pdev);
 struct dpuscope_device *dpuscope_device_next(u32 index);
 void dpuscope_device_get(struct dpuscope_device *dev);
@@ -193,7 +193,7 @@ void dpuscope_device_put(struct dpuscope_device *dev);
 /**
  * struct dpuscope_interface - something that exists once for each device
  * @add: the device was bound; failure undoes the bind
- * @engine_changed: optional
+ * @engine_changed: optional: the device has gained or lost an engine
  * @remove: the device is being unbound. Its job has been aborted
  *
  * All are called under the registry lock, and may sleep.

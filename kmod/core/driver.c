@@ -12,12 +12,12 @@
 
 /**
  * struct function - a function that one of these drivers holds
- * @driver: which
- * @priv: the attachment's
- * @dma_mask: as the probe found it. The next driver may rely on this and the next three
- * @coherent_dma_mask: likewise
- * @max_segment_bytes: likewise
- * @min_align_mask: likewise
+ * @driver: the driver that holds it
+ * @priv: the engine's own data, as in the attachment
+ * @dma_mask: its value before the probe. The masks and the limit are restored for the next driver
+ * @coherent_dma_mask: its value before the probe
+ * @max_segment_bytes: its value before the probe
+ * @min_align_mask: its value before the probe
  */
 struct function {
 	struct dpuscope_driver *driver;
@@ -45,7 +45,7 @@ bool dpuscope_driver_stop_dma(struct pci_dev *pdev)
 	u16 command;
 
 	pci_clear_master(pdev);
-	/* Its completion cannot pass the writes that the function posted earlier. */
+	/* This read completes only after all writes that the function posted earlier. */
 	pci_read_config_word(pdev, PCI_COMMAND, &command);
 	if (command == U16_MAX)
 		return true;
@@ -68,7 +68,7 @@ static void function_disable(struct pci_dev *pdev, const struct function *fn)
 	dma_set_min_align_mask(&pdev->dev, fn->min_align_mask);
 }
 
-/* With every address in reach, only forced bouncing holds a mapping to a few hundred KiB. */
+/* With a full mask, a mapping is limited in size only if all DMA is forced to bounce. */
 static bool always_bounces(struct device *dev)
 {
 	return !dma_set_mask(dev, U64_MAX) && dma_max_mapping_size(dev) < SZ_2M;
@@ -101,7 +101,7 @@ static int function_enable(struct pci_dev *pdev, struct function *fn, u32 dma_bi
 	if (ret)
 		return dpuscope_error_set(err, ret, "%s cannot be enabled (%pe); see dmesg",
 					  pci_name(pdev), ERR_PTR(ret));
-	/* Whoever had it last may have left it running, and nothing here handles INTx. */
+	/* The previous driver may have left DMA on, and no engine handles INTx. */
 	pci_clear_master(pdev);
 	pci_intx(pdev, 0);
 
@@ -186,7 +186,7 @@ static int driver_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 		claim.error = function_probe(pdev, claim.dma_bits, claim.err);
 		return claim.error;
 	}
-	/* sysfs can only return a number. */
+	/* A bind through sysfs gets only an errno, so the reason goes to the log. */
 	ret = function_probe(pdev, 0, &err);
 	if (ret)
 		pr_err("%s\n", err.text);
@@ -214,7 +214,7 @@ static void function_halt(struct pci_dev *pdev, const char *why)
 static void function_resume(struct pci_dev *pdev)
 {
 	pci_intx(pdev, 0);
-	/* Restoring uses the saved state up, and the next error will need it. */
+	/* The kernel drops the saved state when it restores it, and the next error needs it. */
 	pci_save_state(pdev);
 	dpuscope_device_resume(pdev);
 }
@@ -224,7 +224,7 @@ static void driver_shutdown(struct pci_dev *pdev)
 	function_halt(pdev, "the machine is shutting down");
 }
 
-/* Even an error that the link survives has lost a transaction, so the job is void. */
+/* The job fails even if the link survives, because a transaction has been lost. */
 static pci_ers_result_t driver_error_detected(struct pci_dev *pdev, pci_channel_state_t state)
 {
 	if (state == pci_channel_io_perm_failure) {
@@ -295,7 +295,10 @@ static void claim_set(struct pci_dev *pdev, bool active)
 	device_unlock(&pdev->dev);
 }
 
-/* The override would outlive the module if it stayed. Without memory, @call is not made. */
+/*
+ * Calls @call while the function's driver_override is @name, and then restores the override, which
+ * would otherwise outlive the module. Without memory, it calls nothing.
+ */
 static int with_override(struct pci_dev *pdev, const char *name, int (*call)(struct pci_dev *pdev))
 {
 	char *saved = dpuscope_override_dup(pdev);
@@ -341,8 +344,8 @@ static int release_if_ours(struct pci_dev *pdev)
 }
 
 /*
- * Modules have no way to release only their own driver, and sysfs can change it
- * after the check. So meanwhile an override that names no driver keeps them all off.
+ * device_release_driver() releases whichever driver is bound, and sysfs can change that after our
+ * check. An override that names no driver stops others from binding meanwhile.
  */
 static void driver_release(struct pci_dev *pdev)
 {
@@ -371,7 +374,7 @@ int dpuscope_driver_claim(struct dpuscope_driver *driver, struct pci_dev *pdev,
 		return dpuscope_error_set(err, -EINVAL,
 					  "%s: DMA addresses have %u to 64 bits, not %u",
 					  pci_name(pdev), MIN_DMA_BITS, params->dma_bits);
-	/* A bind through sysfs that crossed an unbind of ours leaves a driver with no engine. */
+	/* A bind through sysfs that raced with our unbind leaves our driver with no engine. */
 	if (is_ours(pdev) && !has_engine(pdev))
 		driver_release(pdev);
 	held = check_holder(driver, pdev, err);
@@ -416,7 +419,7 @@ int __dpuscope_driver_register(struct dpuscope_driver *driver, struct module *ow
 	ret = __pci_register_driver(&driver->pci, owner, module_name);
 	if (ret)
 		dpuscope_engine_unregister(&driver->engine);
-	/* That is the driver core's word for no memory for the module's drivers/ directory. */
+	/* The driver core returns this when it has no memory for the module's drivers/. */
 	return ret == -EINVAL ? -ENOMEM : ret;
 }
 EXPORT_SYMBOL_GPL(__dpuscope_driver_register);

@@ -38,10 +38,10 @@ enum dpuscope_engine_flag {
  * @flags: enum dpuscope_engine_flag
  * @ops_mask: BIT(DPUSCOPE_OP_*) for each operation that its jobs can use
  *
- * @claim: a user binds @pdev. It ends in dpuscope_device_attach(), perhaps by
- *	way of a probe. Called under the bind lock alone
- * @release: for a pci_driver: a user unbinds @pdev. It ends in
- *	dpuscope_device_detach(), by way of a remove. Called under the bind lock alone
+ * @claim: a user binds @pdev. It must lead to dpuscope_device_attach(), directly or
+ *	through a probe. Only the bind lock is held
+ * @release: for a pci_driver: a user unbinds @pdev. It must lead to
+ *	dpuscope_device_detach(), through a remove. Only the bind lock is held
  * @detach: optional: the core is done with the attachment, and the buffer is gone
  *
  * @publish: optional: dev->buffer is new; let the device or its agent find it
@@ -58,8 +58,8 @@ enum dpuscope_engine_flag {
  *	sender, lower params.size_bytes to what it has; -ENOENT if none is waiting
  * @job_setup: check the parameters, and fill in what struct dpuscope_job lists
  * @lanes_setup: make a queue for each lane; optional for an engine with no lanes
- * @job_teardown: stop the device and undo the three above, however far they
- *	came; with no error and a run made, let the agent store its output. Once
+ * @job_teardown: stop the device and undo as much of the three above as they
+ *	did. If the job made a run and has no error, let the agent store its output. Once
  *	the job has failed, it must not wait long. Return false as for unpublish
  * @digest: hash part of a direction's data on the DPU. Called between runs
  * @run_prepare: optional: get ready for job->run.count transfers. If the job is
@@ -70,7 +70,7 @@ enum dpuscope_engine_flag {
  *	run_latency. Set run.dpu_cpu_ns
  *
  * @lane_begin: optional: a run begins; called before the lane's first submit
- * @submit: queue a request. -EAGAIN says "not now"
+ * @submit: queue a request. -EAGAIN asks the core to try it again later
  * @commit: hand what was queued to the device
  * @reap: store the tags of requests that succeeded, signalled or not, in an array
  *	of the lane's depth, and return how many. Called even with none in flight
@@ -79,12 +79,12 @@ enum dpuscope_engine_flag {
  * @arm: for a target or for interrupt completion: have dpuscope_lane_wake() called
  *	when there is something to reap. Return true if there may be already
  *
- * From @detach to @run_finish, callbacks may sleep, and but for @descriptor and
- * @info they hold the device's work_lock. From @submit on they are the timed
- * path: they run in the lane's thread and must not sleep, allocate or log.
+ * The callbacks from @detach to @run_finish may sleep. All of them except @descriptor and
+ * @info are called with the device's work_lock held. Those from @submit on are the timed
+ * path: they run in the lane's thread, and must not sleep, allocate or log.
  *
  * Callbacks for jobs and lanes fail by returning dpuscope_job_fail(). If reap has
- * successes in hand as well, it fails the job and returns them.
+ * also found requests that succeeded, it fails the job and returns them.
  */
 struct dpuscope_engine {
 	const char *name;
@@ -158,7 +158,7 @@ void dpuscope_device_detach(struct pci_dev *pdev, const struct dpuscope_engine *
 void dpuscope_device_halt(struct pci_dev *pdev, const char *why);
 void dpuscope_device_resume(struct pci_dev *pdev);
 
-/* Why the device is halted or going, or NULL. dev->wait is woken when it becomes so. */
+/* Returns why the device is halted, or NULL. dev->wait is woken when it is halted. */
 static inline const char *dpuscope_device_halted(const struct dpuscope_device *dev)
 {
 	return READ_ONCE(dev->halted);

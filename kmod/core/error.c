@@ -14,7 +14,7 @@ int dpuscope_error_set(struct dpuscope_error *err, int code, const char *fmt, ..
 	vsnprintf(err->text, sizeof(err->text), fmt, args);
 	va_end(args);
 
-	/* Parts come from users, peers and devices, and end up in logs and terminals. */
+	/* The text may quote users, peers and devices, and is shown in logs and terminals. */
 	for (c = err->text; *c; c++)
 		if ((u8)*c < ' ' || *c == 0x7f)
 			*c = '?';

@@ -7,7 +7,7 @@
 
 #include "uapi/dpuscope.h"
 
-/* Names the object, the cause and, if there is one, the remedy. No final stop. */
+/* The text names the object, the cause and any remedy. It has no full stop at its end. */
 struct dpuscope_error {
 	char text[DPUSCOPE_TEXT_LEN];
 };
@@ -16,7 +16,7 @@ struct dpuscope_error {
 __printf(3, 4)
 int dpuscope_error_set(struct dpuscope_error *err, int code, const char *fmt, ...);
 
-/* In words, what kthread_create() means by @code. */
+/* Returns the cause, in words, of a failure of kthread_create() with @code. */
 const char *dpuscope_thread_trouble(int code);
 
 #endif

@@ -34,7 +34,7 @@ int dpuscope_registry_keep(struct pci_dev *pdev, const struct dpuscope_bind_para
 			   struct dpuscope_error *err);
 void dpuscope_registry_remove(struct dpuscope_device *dev, const char *why);
 /* Waits for removals that have begun, whose devices no lookup finds any more. */
-void dpuscope_registry_settle(void);
+void dpuscope_registry_wait(void);
 
 /* owner.c: frees the buffer of a halted device. Takes work_lock. */
 void dpuscope_owner_evict(struct dpuscope_device *dev, const char *why);

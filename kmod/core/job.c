@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A job's life: set-up, failure and teardown. */
+/* The set-up, failure and teardown of a job. */
 #include <linux/mm.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
@@ -108,7 +108,7 @@ static int set_up(struct dpuscope_job *job)
 	if (engine->job_pick) {
 		ret = engine->job_pick(job);
 		job->picked = !ret;
-		/* A sender brings its own size. */
+		/* job_pick may have lowered the size to that of a sender's input. */
 		ret = ret ?: dpuscope_job_plan(job);
 		if (ret)
 			return ret;

@@ -39,14 +39,14 @@ struct dpuscope_request {
 
 /**
  * struct dpuscope_lane - one queue of one direction. One thread at a time runs it
- * @job: its job
- * @priv: the engine's own
+ * @job: the job that it belongs to
+ * @priv: the engine's own data
  * @direction: DPUSCOPE_TO_HOST or DPUSCOPE_TO_DPU
  * @queue: from 0, within the direction
- * @role: the host's part
+ * @role: what the host does on this lane
  * @depth: requests in flight: the job's depth, or its ring for a receiver
- * @cursor: the core's; in run_prepare, an initiator's is at the start of the run
- * @errors: the engine adds each operation that fails
+ * @cursor: its position, which the core keeps. In run_prepare, an initiator's is at the start
+ * @errors: the operations that failed, which the engine counts
  */
 struct dpuscope_lane {
 	struct dpuscope_job *job;
@@ -68,7 +68,7 @@ struct dpuscope_lane {
  * @info: the core sets buffer_offset and initiator, and job_setup the rest
  * @early_completion: from job_setup: operations complete before they arrive.
  *	The clock then stops after flush, and there is no latency
- * @run_latency: the current run's. The engine fills it where the DPU initiates
+ * @run_latency: the current run's latencies. The engine fills it where the DPU initiates
  */
 struct dpuscope_flow {
 	struct dpuscope_flow_setup info;
@@ -83,29 +83,28 @@ struct dpuscope_flow {
 
 /**
  * struct dpuscope_job - the runs of one set of parameters
- * @dev: its device
- * @buffer: that device's
- * @priv: the engine's own
- * @params: checked, with the defaults filled in. job_setup may lower the depth
- *	and the queues
+ * @dev: the device that it runs on
+ * @buffer: the buffer of that device
+ * @priv: the engine's own data
+ * @params: checked against their ranges. job_setup may lower the depth and the queues
  * @layout: where it lies in @buffer
  * @for_sender: it was asked for with dpuscope_device_offer(). The size is the buffer's,
  *	and job_pick lowers it
- * @split: from job_setup; max_op is below 4 GiB
- * @grain: from job_setup, if it must be more than DPUSCOPE_PLAN_ALIGN
- * @ring: from job_setup: a receiver's depth
- * @always_signals: from job_setup: each operation has a completion of its own
- * @register_ns: from job_setup or lanes_setup
- * @path_flags: from job_setup
+ * @split: where transfers are cut. job_setup sets it, with max_op below 4 GiB
+ * @grain: the alignment of stripes, which job_setup may raise above DPUSCOPE_PLAN_ALIGN
+ * @ring: a receiver's depth, which job_setup sets
+ * @always_signals: job_setup sets it if each operation has a completion of its own
+ * @register_ns: how long job_setup and lanes_setup took to register memory
+ * @path_flags: DPUSCOPE_PATH_*, which job_setup sets
  * @flow: by direction; see dpuscope_job_has()
  * @lanes: by direction and then queue, from lanes_setup on
- * @nr_lanes: how many
- * @run: the current run. Its results are the core's, but see run_finish
+ * @nr_lanes: the length of @lanes
+ * @run: the current run. The core fills in its results, except those that run_finish sets
  * @timing: every transfer of the current run is signalled and timed
  * @checking: the job poisons and checks
- * @poison: the current run's byte
+ * @poison: the byte that fills the destination before the current run
  * @error: the first failure, as -errno; see dpuscope_job_error()
- * @why: its words; constant once @error is set
+ * @why: that failure in words. It does not change once @error is set
  */
 struct dpuscope_job {
 	struct dpuscope_device *dev;
@@ -168,7 +167,7 @@ static inline enum dpuscope_role dpuscope_job_role(const struct dpuscope_job *jo
 #define dpuscope_for_each_lane(lane, job) \
 	for ((lane) = (job)->lanes; (lane) < (job)->lanes + (job)->nr_lanes; (lane)++)
 
-/* 0, or the job's first failure. */
+/* Returns the job's first failure, or 0. */
 static inline int dpuscope_job_error(const struct dpuscope_job *job)
 {
 	/* Pairs with the release in dpuscope_job_fail(), so that why is whole. */
@@ -183,8 +182,8 @@ int dpuscope_job_fail(struct dpuscope_job *job, int code, const char *fmt, ...);
  * dpuscope_job_wait() - sleep until @done, but not past a failure or a signal
  * @job: the job
  * @done: must not sleep. Whoever makes it true calls wake_up_all(&job->dev->wait)
- * @arg: for @done
- * @timeout_ms: or 0 for none
+ * @arg: the argument of @done
+ * @timeout_ms: the longest wait, or 0 for no limit
  *
  * Return: 0; the job's error, after failing it for a signal; or -ETIME, which
  * leaves it to the caller to fail the job and say what did not come.
@@ -205,13 +204,13 @@ int dpuscope_job_wait(struct dpuscope_job *job, bool (*done)(void *arg), void *a
 bool dpuscope_job_progress(struct dpuscope_job *job, u32 direction, u64 bytes, u64 ops,
 			   u64 errors);
 
-/* For long work in the job's own thread: lets others run, and returns as above. */
+/* Lets other tasks run during long work. Returns the job's error; a signal fails the job. */
 int dpuscope_job_yield(struct dpuscope_job *job);
 
 /* Ends the sleep that follows the engine's arm. Any context, until job_teardown returns. */
 void dpuscope_lane_wake(struct dpuscope_lane *lane);
 
-/* Where the lane's thread runs. Valid from lanes_setup until job_teardown returns. */
+/* Returns the CPUs of the lane's thread. Valid from lanes_setup until job_teardown returns. */
 const struct cpumask *dpuscope_lane_cpus(const struct dpuscope_lane *lane);
 
 #endif

@@ -76,7 +76,7 @@ int dpuscope_job_latency(struct dpuscope_job *job, struct dpuscope_latency_figur
 		return ret;
 	latency->count = count;
 
-	/* The samples of only some runs would not be those of the job. */
+	/* If some runs were not timed, the samples would not represent the job. */
 	if (job->untimed_runs)
 		return 0;
 	dpuscope_for_each_flow(direction, job)

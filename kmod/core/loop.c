@@ -19,7 +19,7 @@ struct transfer {
 	u32 number;
 };
 
-/* Unused numbers. */
+/* A stack of the numbers that are not in use. */
 struct stack {
 	u32 *items;
 	u32 nr;
@@ -27,24 +27,24 @@ struct stack {
 
 /**
  * struct dpuscope_loop - a lane's progress through a run
- * @engine: the device's
- * @flights: by tag
- * @tags: those not in flight
- * @reaped: room for the engine's answer
- * @transfers: one more than the depth, since the open one may have no request out
- * @spare: those of @transfers not in use
+ * @engine: the device's engine
+ * @flights: the requests in flight, indexed by their tags
+ * @tags: the tags that are not in flight
+ * @reaped: where the engine's reap stores the tags that have completed
+ * @transfers: the timed transfers: depth + 1, since the open one may have nothing in flight
+ * @spare: the indexes in @transfers that are not in use
  * @open: the transfer whose requests are being posted
  * @nr_opened: transfers begun in this run
  * @signaller: chooses the requests that ask for a completion
  * @timing: this lane records latency
- * @striped: into @stripes, since other lanes have parts of the same transfers
+ * @striped: other lanes move parts of the same transfers, so their times go into @stripes
  * @done: nothing is left to do in this run
  * @stall_ns: when the lane counts as stalled, or 0 if its last step made progress
- * @whole: from the first post to the last arrival
- * @bytes: that have completed
- * @ops: that have completed
- * @stripes: by transfer
- * @latency: of the transfers that the lane has to itself
+ * @whole: the time from the lane's first post to its last arrival
+ * @bytes: the bytes that have completed
+ * @ops: the operations that have completed
+ * @stripes: the time of this lane's part in each striped transfer
+ * @latency: the latencies of the transfers that are not striped
  */
 struct dpuscope_loop {
 	const struct dpuscope_engine *engine;
@@ -96,7 +96,7 @@ int dpuscope_loop_create(struct dpuscope_lane *lane)
 	    !loop->spare.items)
 		return -ENOMEM;
 
-	/* A run that succeeds gives all of these back, and none follows one that fails. */
+	/* Once is enough: a good run returns every number, and no run follows a failed one. */
 	fill_stack(&loop->tags, depth);
 	fill_stack(&loop->spare, depth + 1);
 	loop->signaller = dpuscope_signaller_for(lane->job->always_signals ? 1 : depth);

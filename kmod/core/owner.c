@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Who has a device's buffer, and the calls that only they may make. */
+/* The owner of a device's buffer, and the calls that only the owner may make. */
 #include <linux/nodemask.h>
 #include <linux/pci.h>
 
@@ -56,7 +56,7 @@ static int leave(struct dpuscope_device *dev, int ret)
 	return ret;
 }
 
-/* Takes work_lock. Only a sender's job or a teardown can make that wait. */
+/* Starts an owner's call by taking work_lock. Only a sender's job or a teardown delays it. */
 static int enter(struct dpuscope_device *dev, const void *owner, bool needs_buffer,
 		 struct dpuscope_error *err)
 {
@@ -83,7 +83,7 @@ static int enter(struct dpuscope_device *dev, const void *owner, bool needs_buff
 	return ret ? leave(dev, ret) : 0;
 }
 
-/* The same, for a call that needs the owner's job to exist, or not to. */
+/* Starts an owner's call that needs a job to exist, or needs there to be none. */
 static int enter_job(struct dpuscope_device *dev, const void *owner, bool needs_job,
 		     struct dpuscope_error *err)
 {
@@ -258,7 +258,7 @@ void dpuscope_owner_leave(struct dpuscope_device *dev, const void *owner)
 		mutex_unlock(&dev->work_lock);
 	}
 
-	/* The same pointer may come to stand for someone else. */
+	/* A later owner may be allocated at the same address. */
 	spin_lock_irq(&dev->state_lock);
 	if (dev->evicted == owner)
 		dev->evicted = NULL;
@@ -320,7 +320,7 @@ int dpuscope_owner_transfer(struct dpuscope_device *dev, const void *owner,
 		return ret;
 	if (!whole.size_bytes)
 		whole.size_bytes = dev->buffer->size;
-	/* The job would first wait for an agent. It has its own words for too large a size. */
+	/* Check the count now, since the job waits for an agent first. It checks the size. */
 	ret = dpuscope_run_check(run, min(whole.size_bytes, DPUSCOPE_MAX_SIZE), err);
 	return leave(dev, ret ?: dpuscope_job_once(dev, &whole, run, false, err));
 }

@@ -56,16 +56,16 @@ static bool take_hex(const char **text, int max_digits, char end, u32 *value)
 int dpuscope_parse_bdf(const char *text, struct dpuscope_bdf *bdf, struct dpuscope_error *err)
 {
 	bool has_domain = strchr(text, ':') != strrchr(text, ':');
-	u32 domain = 0, bus, slot, function;
+	u32 domain = 0, bus, device, function;
 	const char *rest = text;
 
 	if ((has_domain && !take_hex(&rest, 8, ':', &domain)) || !take_hex(&rest, 2, ':', &bus) ||
-	    !take_hex(&rest, 2, '.', &slot) || !take_hex(&rest, 1, '\0', &function) ||
-	    domain > INT_MAX || slot > 0x1f || function > 7)
+	    !take_hex(&rest, 2, '.', &device) || !take_hex(&rest, 1, '\0', &function) ||
+	    domain > INT_MAX || device > 0x1f || function > 7)
 		return dpuscope_error_set(err, -EINVAL,
 					  "\"%.64s\" is not a PCI address such as 0000:5e:00.0",
 					  text);
-	*bdf = (struct dpuscope_bdf){ domain, bus, slot, function };
+	*bdf = (struct dpuscope_bdf){ domain, bus, device, function };
 	return 0;
 }
 EXPORT_SYMBOL_IF_TESTED(dpuscope_parse_bdf);

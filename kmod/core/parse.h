@@ -16,7 +16,7 @@
 struct dpuscope_bdf {
 	u32 domain;
 	u8 bus;
-	u8 slot;
+	u8 device;
 	u8 function;
 };
 
@@ -34,7 +34,7 @@ int dpuscope_parse_u64(const char *what, const char *text, u64 low, u64 high, u6
 /* K, M, G and T, in either case and with or without "iB", are powers of 1024. */
 int dpuscope_parse_size(const char *what, const char *text, u64 *bytes, struct dpuscope_error *err);
 
-/* [DOMAIN:]BUS:SLOT.FUNCTION */
+/* [DOMAIN:]BUS:DEVICE.FUNCTION */
 int dpuscope_parse_bdf(const char *text, struct dpuscope_bdf *bdf, struct dpuscope_error *err);
 
 /* Cuts the next word out of *@line, or returns NULL. */

@@ -45,7 +45,7 @@ static bool receive_one(struct dpuscope_device *dev)
 		ret = dpuscope_job_once(dev, &params, &run, true, &err);
 	}
 	mutex_unlock(&dev->work_lock);
-	/* A sender offers itself only once, and then waits for as long as it takes. */
+	/* A waiting sender is not announced again, so try again after a lack of memory. */
 	if (ret == -EAGAIN)
 		msleep(RETRY_MS);
 	return ret != -ENOENT;

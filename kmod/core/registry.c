@@ -5,8 +5,8 @@
 #include "bind.h"
 #include "internal.h"
 
-/* An index belongs to one address until unload, bound or not. */
-struct slot {
+/* A PCI address keeps its index until the module is unloaded, whether it is bound or not. */
+struct entry {
 	u32 domain;
 	u16 id;
 	struct dpuscope_device *dev;
@@ -14,9 +14,9 @@ struct slot {
 
 static DEFINE_MUTEX(registry_lock);
 /* Writers hold both locks. Lookups take this one, so that no teardown delays them. */
-static DEFINE_SPINLOCK(slots_lock);
-static struct slot slots[DPUSCOPE_MAX_DEVICES];
-static u32 nr_slots;
+static DEFINE_SPINLOCK(entries_lock);
+static struct entry entries[DPUSCOPE_MAX_DEVICES];
+static u32 nr_entries;
 
 static const struct dpuscope_interface *const *interfaces;
 struct workqueue_struct *dpuscope_workqueue;
@@ -27,12 +27,12 @@ struct dpuscope_device *dpuscope_device_next(u32 index)
 {
 	struct dpuscope_device *dev = NULL;
 
-	spin_lock(&slots_lock);
-	for (; index < nr_slots && !dev; index++)
-		dev = slots[index].dev;
+	spin_lock(&entries_lock);
+	for (; index < nr_entries && !dev; index++)
+		dev = entries[index].dev;
 	if (dev)
 		dpuscope_device_get(dev);
-	spin_unlock(&slots_lock);
+	spin_unlock(&entries_lock);
 	return dev;
 }
 EXPORT_SYMBOL_GPL(dpuscope_device_next);
@@ -42,34 +42,35 @@ struct dpuscope_device *dpuscope_device_find(const struct pci_dev *pdev)
 	struct dpuscope_device *dev = NULL;
 	u32 i;
 
-	spin_lock(&slots_lock);
-	for (i = 0; i < nr_slots && !dev; i++)
-		if (slots[i].dev && slots[i].dev->pdev == pdev)
-			dev = slots[i].dev;
+	spin_lock(&entries_lock);
+	for (i = 0; i < nr_entries && !dev; i++)
+		if (entries[i].dev && entries[i].dev->pdev == pdev)
+			dev = entries[i].dev;
 	if (dev)
 		dpuscope_device_get(dev);
-	spin_unlock(&slots_lock);
+	spin_unlock(&entries_lock);
 	return dev;
 }
 EXPORT_SYMBOL_GPL(dpuscope_device_find);
 
-static void set_slot(u32 index, struct pci_dev *pdev, struct dpuscope_device *dev)
+static void set_entry(u32 index, struct pci_dev *pdev, struct dpuscope_device *dev)
 {
 	lockdep_assert_held(&registry_lock);
-	spin_lock(&slots_lock);
-	slots[index] = (struct slot){ pci_domain_nr(pdev->bus), pci_dev_id(pdev), dev };
-	nr_slots = max(nr_slots, index + 1);
-	spin_unlock(&slots_lock);
+	spin_lock(&entries_lock);
+	entries[index] = (struct entry){ pci_domain_nr(pdev->bus), pci_dev_id(pdev), dev };
+	nr_entries = max(nr_entries, index + 1);
+	spin_unlock(&entries_lock);
 }
 
-/* The address's index, or the next free one. */
+/* Returns the index of the function's address, or else the next free index. */
 static u32 index_of(struct pci_dev *pdev)
 {
 	u32 i;
 
 	lockdep_assert_held(&registry_lock);
-	for (i = 0; i < nr_slots; i++)
-		if (slots[i].domain == pci_domain_nr(pdev->bus) && slots[i].id == pci_dev_id(pdev))
+	for (i = 0; i < nr_entries; i++)
+		if (entries[i].domain == pci_domain_nr(pdev->bus) &&
+		    entries[i].id == pci_dev_id(pdev))
 			break;
 	return i;
 }
@@ -77,8 +78,9 @@ static u32 index_of(struct pci_dev *pdev)
 static struct dpuscope_device *bound(struct pci_dev *pdev)
 {
 	u32 i = index_of(pdev);
+	struct dpuscope_device *dev = i < nr_entries ? entries[i].dev : NULL;
 
-	return i < nr_slots && slots[i].dev && slots[i].dev->pdev == pdev ? slots[i].dev : NULL;
+	return dev && dev->pdev == pdev ? dev : NULL;
 }
 
 static bool on_bus(struct pci_dev *pdev)
@@ -109,7 +111,7 @@ static void announce_engine(struct dpuscope_device *dev)
 			(*interface)->engine_changed(dev);
 }
 
-/* A NULL @why resumes it. */
+/* Halts the device and frees its buffer, or with a NULL @why lets it start again. */
 static void halt_locked(struct dpuscope_device *dev, const char *why)
 {
 	lockdep_assert_held(&dev->halt_lock);
@@ -119,8 +121,8 @@ static void halt_locked(struct dpuscope_device *dev, const char *why)
 }
 
 /*
- * A hung device may take minutes over the end of its job, and the registry lock
- * would make every other device wait. Unless NULL, @engine is what it must have.
+ * This does not take the registry lock: a hung device may take minutes to end its job, and every
+ * other device would wait. Unless @engine is NULL, only a device with that engine is halted.
  */
 static void halt_function(struct pci_dev *pdev, const struct dpuscope_engine *engine,
 			  const char *why)
@@ -152,7 +154,7 @@ static void drop_engine(struct dpuscope_device *dev, const char *why)
 /* Undoes the interfaces before @end. The job must have been aborted. */
 static void destroy(struct dpuscope_device *dev, const struct dpuscope_interface *const *end)
 {
-	/* The earlier reason may be the text of a module that is going. */
+	/* The earlier reason may be a string in a module that is being unloaded. */
 	dpuscope_device_set_halted(dev, "the device was unbound");
 	while (end-- != interfaces)
 		(*end)->remove(dev);
@@ -165,20 +167,20 @@ static void remove_locked(struct dpuscope_device *dev, const char *why)
 
 	while (*end)
 		end++;
-	set_slot(dev->index, dev->pdev, NULL);
+	set_entry(dev->index, dev->pdev, NULL);
 	mutex_lock(&dev->halt_lock);
 	drop_engine(dev, why);
 	mutex_unlock(&dev->halt_lock);
 	destroy(dev, end);
 }
 
-static void sweep_locked(void)
+static void drop_removed_locked(void)
 {
 	u32 i;
 
-	for (i = 0; i < nr_slots; i++)
-		if (slots[i].dev && !on_bus(slots[i].dev->pdev))
-			remove_locked(slots[i].dev, removed);
+	for (i = 0; i < nr_entries; i++)
+		if (entries[i].dev && !on_bus(entries[i].dev->pdev))
+			remove_locked(entries[i].dev, removed);
 }
 
 static struct dpuscope_device *create(struct pci_dev *pdev, struct dpuscope_error *err)
@@ -188,8 +190,8 @@ static struct dpuscope_device *create(struct pci_dev *pdev, struct dpuscope_erro
 	struct dpuscope_device *dev;
 	int ret;
 
-	/* A function that was removed may still hold this address's slot. */
-	sweep_locked();
+	/* A function that was removed may still have the entry for this address. */
+	drop_removed_locked();
 	if (!on_bus(pdev))
 		return ERR_PTR(dpuscope_error_set(err, -ENODEV, "%s: %s", pci_name(pdev), removed));
 	if (index == DPUSCOPE_MAX_DEVICES)
@@ -210,7 +212,7 @@ static struct dpuscope_device *create(struct pci_dev *pdev, struct dpuscope_erro
 		}
 	}
 	dev->made_by_probe = true;
-	set_slot(index, pdev, dev);
+	set_entry(index, pdev, dev);
 	return dev;
 }
 
@@ -234,12 +236,12 @@ int dpuscope_registry_keep(struct pci_dev *pdev, const struct dpuscope_bind_para
 void dpuscope_registry_remove(struct dpuscope_device *dev, const char *why)
 {
 	mutex_lock(&registry_lock);
-	if (slots[dev->index].dev == dev)
+	if (entries[dev->index].dev == dev)
 		remove_locked(dev, why);
 	mutex_unlock(&registry_lock);
 }
 
-void dpuscope_registry_settle(void)
+void dpuscope_registry_wait(void)
 {
 	mutex_lock(&registry_lock);
 	mutex_unlock(&registry_lock);
@@ -305,16 +307,19 @@ void dpuscope_device_resume(struct pci_dev *pdev)
 }
 EXPORT_SYMBOL_GPL(dpuscope_device_resume);
 
-static void sweep(struct work_struct *work)
+static void drop_removed(struct work_struct *work)
 {
 	mutex_lock(&registry_lock);
-	sweep_locked();
+	drop_removed_locked();
 	mutex_unlock(&registry_lock);
 }
 
-static DECLARE_WORK(sweep_work, sweep);
+static DECLARE_WORK(drop_removed_work, drop_removed);
 
-/* An engine beside that driver would first see its connections break, and blame the agent. */
+/*
+ * The function's own driver is being unbound. An engine that works through that driver would see
+ * only broken connections, so the job fails here with the true cause.
+ */
 static void driver_going(struct pci_dev *pdev)
 {
 	struct dpuscope_device *dev = dpuscope_device_find(pdev);
@@ -338,7 +343,7 @@ static int bus_event(struct notifier_block *block, unsigned long event, void *da
 	if (event == BUS_NOTIFY_UNBIND_DRIVER)
 		driver_going(to_pci_dev((struct device *)data));
 	if (event == BUS_NOTIFY_REMOVED_DEVICE)
-		queue_work(dpuscope_workqueue, &sweep_work);
+		queue_work(dpuscope_workqueue, &drop_removed_work);
 	return NOTIFY_DONE;
 }
 
@@ -364,9 +369,9 @@ void dpuscope_registry_exit(void)
 
 	bus_unregister_notifier(&pci_bus_type, &bus_notifier);
 	mutex_lock(&registry_lock);
-	for (i = 0; i < nr_slots; i++)
-		if (slots[i].dev)
-			remove_locked(slots[i].dev, "the module is being unloaded");
+	for (i = 0; i < nr_entries; i++)
+		if (entries[i].dev)
+			remove_locked(entries[i].dev, "the module is being unloaded");
 	mutex_unlock(&registry_lock);
 	destroy_workqueue(dpuscope_workqueue);
 }

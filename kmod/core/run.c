@@ -35,7 +35,7 @@ bool dpuscope_job_progress(struct dpuscope_job *job, u32 direction, u64 bytes, u
 }
 EXPORT_SYMBOL_GPL(dpuscope_job_progress);
 
-/* Whether the run would signal every transfer in any case. */
+/* Returns whether the run signals every transfer anyway, so that timing them costs nothing. */
 static bool timing_is_free(const struct dpuscope_job *job)
 {
 	return job->always_signals || job->params.depth == 1 ||
@@ -111,7 +111,7 @@ static int move(struct dpuscope_job *job)
 	return ret;
 }
 
-/* Whatever an engine or a peer gets wrong, it must not come out as a rate. */
+/* A mistake of an engine or a peer must fail the run, and never be reported as a rate. */
 static int check_figures(struct dpuscope_job *job)
 {
 	const struct dpuscope_flow_figures *result;
@@ -132,7 +132,7 @@ static int check_figures(struct dpuscope_job *job)
 	return 0;
 }
 
-/* The slower direction's, or 0 if the run did not time its transfers. */
+/* Returns the p99 of the slower direction, or 0 if the run did not time its transfers. */
 static u64 run_p99_ns(const struct dpuscope_job *job)
 {
 	struct dpuscope_percentiles latency;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Bytes of unknown length, gathered for userspace. */
+/* A growing run of bytes, which is built up and then copied to userspace. */
 #ifndef DPUSCOPE_TEXT_H
 #define DPUSCOPE_TEXT_H
 

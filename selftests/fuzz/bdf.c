@@ -23,6 +23,6 @@ void fuzz(char *text, size_t len __maybe_unused)
 		return;
 	}
 	snprintf(spelled.text, sizeof(spelled.text), "%04x:%02x:%02x.%x", module.domain,
-		 module.bus, module.slot, module.function);
+		 module.bus, module.device, module.function);
 	assert(taken && !strcmp(tools.text, spelled.text));
 }

@@ -42,10 +42,10 @@ static void addresses(struct kunit *test)
 	size_t i;
 
 	KUNIT_ASSERT_EQ(test, dpuscope_parse_bdf("10000:5E:1f.7", &bdf, &err), 0);
-	KUNIT_EXPECT_TRUE(test, bdf.domain == 0x10000 && bdf.bus == 0x5e && bdf.slot == 0x1f &&
+	KUNIT_EXPECT_TRUE(test, bdf.domain == 0x10000 && bdf.bus == 0x5e && bdf.device == 0x1f &&
 			  bdf.function == 7);
 	KUNIT_ASSERT_EQ(test, dpuscope_parse_bdf("03:00.1", &bdf, &err), 0);
-	KUNIT_EXPECT_TRUE(test, !bdf.domain && bdf.bus == 3 && !bdf.slot && bdf.function == 1);
+	KUNIT_EXPECT_TRUE(test, !bdf.domain && bdf.bus == 3 && !bdf.device && bdf.function == 1);
 	for (i = 0; i < ARRAY_SIZE(bad); i++)
 		KUNIT_EXPECT_EQ_MSG(test, dpuscope_parse_bdf(bad[i], &bdf, &err), -EINVAL, "%s",
 				    bad[i]);
