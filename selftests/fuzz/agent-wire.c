@@ -1,42 +1,43 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the agent accepts from a host. */
-#include "agent/message.h"
+#include "agent/control/message.h"
 #include "fuzz.h"
 
-static void check_job(const struct dpuscope_wire_job *wire)
-{
-	struct job_params job;
+static struct job job;
 
-	if (message_parse_job(&job, wire))
+static void check_job(const union message *message)
+{
+	memset(&job, 0, sizeof(job));
+	if (message_parse_job(&job, message)) {
+		fuzz_check_text(error_text(), ERROR_TEXT_LEN);
 		return;
-	assert(job.has[DPUSCOPE_TO_HOST] || job.has[DPUSCOPE_TO_DPU]);
-	assert(job.queues && job.queues <= DPUSCOPE_MAX_QUEUES);
+	}
+	assert(job.flows[DPUSCOPE_TO_HOST].role || job.flows[DPUSCOPE_TO_DPU].role);
+	assert(job.params.queues && job.params.queues <= DPUSCOPE_MAX_QUEUES);
 	assert(job.layout.size && job.layout.bytes >= job.layout.size);
 	assert(dpuscope_layout_slot(&job.layout, job.layout.slots - 1) < job.layout.slots);
 }
 
 static void check_connect(const struct dpuscope_wire_connect *wire, uint32_t op)
 {
-	const struct caps caps = { .max_op_bytes = 1 << 30, .span_bytes = 4096, .max_depth = 128 };
-	const struct job_params job = { .op = op };
-	struct connect_params got;
+	const struct limits limits = { .max_op_bytes = 1 << 30, .max_depth = 128 };
 
-	if (message_parse_connect(&got, &job, &caps, wire))
+	job.params.op = op;
+	job.limits = limits;
+	if (message_parse_connect(&job, wire))
 		return;
-	assert(got.split.max_op && got.split.max_op <= caps.max_op_bytes);
-	assert(got.depth && got.depth <= caps.max_depth);
-	assert(op == DPUSCOPE_OP_RMA || (got.ring && got.ring <= caps.max_depth));
+	assert(job.split.max_op && job.split.max_op <= limits.max_op_bytes);
+	assert(job.depth && job.depth <= limits.max_depth);
+	assert(op == DPUSCOPE_OP_RMA || (job.ring && job.ring <= limits.max_depth));
 }
 
 static void check_message(const union message *message, size_t bytes)
 {
-	char text[DPUSCOPE_TEXT_LEN];
-
-	if (bytes > sizeof(*message) || message_check(message, bytes))
+	if (bytes > sizeof(*message) || message_check(message, bytes, DPUSCOPE_WIRE_FEATURE_PARAMS))
 		return;
 	switch (message_type(message)) {
 	case DPUSCOPE_WIRE_JOB:
-		check_job(&message->job);
+		check_job(message);
 		break;
 	case DPUSCOPE_WIRE_CONNECT:
 		check_connect(&message->connect, DPUSCOPE_OP_RMA);
@@ -47,16 +48,17 @@ static void check_message(const union message *message, size_t bytes)
 		break;
 	case DPUSCOPE_WIRE_END:
 	case DPUSCOPE_WIRE_BYE:
-		message_text(text, &message->verdict);
-		fuzz_check_text(text, sizeof(text));
+		message_verdict_error(&message->verdict, "");
+		fuzz_check_text(error_text(), sizeof(": ") - 1 + DPUSCOPE_TEXT_LEN);
 	}
 }
 
 void fuzz(char *text, size_t len)
 {
 	union message *message = fuzz_block(text, len, sizeof(*message));
+	uint32_t features;
 
-	if (!message_check_answer(text, len))
+	if (!message_check_answer(text, len, &features))
 		assert(len >= sizeof(struct dpuscope_wire_answer));
 	check_message(message, len);
 	check_message(message, fuzz_message_bytes(text, len));

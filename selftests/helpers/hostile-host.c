@@ -73,8 +73,9 @@ static void audit_caller(const struct rdma_conn_param *param, bool is_lane)
 	audit_call(&message, sizeof(message.request), param->private_data, param->private_data_len);
 	if (memcmp(message.request.token, descriptor.token, sizeof(descriptor.token)) ||
 	    message.request.role != (is_lane ? DPUSCOPE_WIRE_LANE : DPUSCOPE_WIRE_SERVE))
-		errx(1, "a caller with the wrong token or role");
-	audit_zero(message.request.reserved);
+		errx(1, "a caller with the wrong secret or role");
+	if (le32toh(message.request.features) != (is_lane ? 0 : DPUSCOPE_WIRE_FEATURE_PARAMS))
+		errx(1, "a caller with the wrong features");
 	audit_zero(message.request.queue);
 	if (is_lane)
 		return;
@@ -103,6 +104,7 @@ static struct link *take_call(struct rdma_cm_event *event, unsigned int at)
 	link_equip(link);
 
 	message.answer.prefix = own_prefix();
+	message.answer.features = htole32(at == AT_CALL ? DPUSCOPE_WIRE_FEATURE_PARAMS : 0);
 	message.answer.version = htole16(DPUSCOPE_WIRE_VERSION_MAX);
 	param = link_param(&message, spoil(fault, at, &message, sizeof(message.answer)));
 	if (rdma_accept(id, &param))
@@ -209,11 +211,11 @@ static bool ask(unsigned int type, size_t len)
 	return await(type == AT(CONNECT));
 }
 
-/* False if the agent fails or leaves first. A run's reply may overtake its last token. */
-static bool take_token(bool *replied)
+/* False if the agent fails or leaves first. A run's reply may overtake its last notice. */
+static bool take_notice(bool *replied)
 {
 	uint64_t since_ms = now_ms();
-	union message token;
+	union message notice;
 
 	while (!link_has_message(lane)) {
 		if (!*replied && hear()) {
@@ -223,10 +225,10 @@ static bool take_token(bool *replied)
 		}
 		if (link_is_over(control))
 			return false;
-		doze(since_ms, "a token");
+		doze(since_ms, "a notice");
 	}
-	if (link_take(lane, &token))
-		errx(1, "a token with data");
+	if (link_take(lane, &notice))
+		errx(1, "a notice with data");
 	return true;
 }
 
@@ -254,7 +256,7 @@ static bool connect_lane(void)
 	request.connect.depth = htole32(1);
 	request.connect.ring = htole32(LANE_RING);
 	return ask(AT(CONNECT), sizeof(request.connect)) &&
-	       ask(AT(GREET), sizeof(request.header)) && take_token(&replied);
+	       ask(AT(GREET), sizeof(request.header)) && take_notice(&replied);
 }
 
 static bool exchange_keys(void)
@@ -314,7 +316,7 @@ static bool run(void)
 		operate();
 		link_send_token(lane);
 	}
-	if (!take_token(&replied))
+	if (!take_notice(&replied))
 		return false;
 	if (shape.initiator == DPUSCOPE_INITIATOR_DPU)
 		link_send_token(lane);
@@ -346,6 +348,16 @@ static bool leave_out(void)
 	return true;
 }
 
+static bool add_unknown_parameter(void)
+{
+	struct dpuscope_wire_param param = { .name = "colour" };
+
+	memcpy(request.bytes + sizeof(request.job), &param, sizeof(param));
+	post(AT(JOB), sizeof(request.job) + sizeof(param));
+	await(false);
+	return true;
+}
+
 static bool go_at_once(void)
 {
 	union message job = request;
@@ -366,7 +378,7 @@ static bool ask_twice(void)
 	return false;
 }
 
-/* The run cannot end, since the host's token never comes. */
+/* The run cannot end, since the host's notice never comes. */
 static bool overtake(void)
 {
 	post(AT(DIGEST), sizeof(request.digest));
@@ -394,13 +406,13 @@ static bool say_bye_with_escapes(void)
 	return false;
 }
 
-static bool send_token_early(void)
+static bool send_notice_early(void)
 {
 	link_send_token(lane);
 	return false;
 }
 
-static bool send_data_for_token(void)
+static bool send_data_for_notice(void)
 {
 	link_do(lane, IBV_WR_SEND, 8, agent);
 	return true;
@@ -471,6 +483,7 @@ static const struct trial trials[] = {
 	{ { "go-without-arm", AT(ARM), .act = leave_out }, DPU_WRITES },
 	{ { "arm-without-keys", AT(PUT_KEYS), .act = leave_out }, DPU_WRITES },
 
+	{ { "unknown-parameter", AT(JOB), .act = add_unknown_parameter }, HOST_WRITES },
 	{ { "size-zero", AT(JOB), SET(job.size_bytes, 0) }, HOST_WRITES },
 	{ { "size-past-the-buffer", AT(JOB), SET(job.size_bytes, BUFFER_BYTES + 1) }, HOST_WRITES },
 	{ { "offset-wraps", AT(JOB), SET(job.offset_bytes, UINT64_MAX) }, HOST_WRITES },
@@ -487,8 +500,8 @@ static const struct trial trials[] = {
 	{ { "count-wraps", AT(ARM), SET(arm.count, UINT64_MAX) }, HOST_WRITES },
 	{ { "latency-bucket", AT(HISTOGRAM), SET(histogram.next, UINT32_MAX) }, DPU_WRITES },
 
-	{ { "lane-early-token", AT(GO), .act = send_token_early }, DPU_WRITES },
-	{ { "lane-data-for-token", AT_OPERATION, .act = send_data_for_token }, HOST_WRITES },
+	{ { "lane-early-notice", AT(GO), .act = send_notice_early }, DPU_WRITES },
+	{ { "lane-data-for-notice", AT_OPERATION, .act = send_data_for_notice }, HOST_WRITES },
 	{ { "short-send", AT_OPERATION, LEN(JOB_BYTES - 1) }, HOST_SENDS },
 	{ { "long-send", AT_OPERATION, LEN(JOB_BYTES + 1) }, HOST_SENDS },
 	{ { "write-past-the-end", AT_OPERATION, .value = JOB_BYTES, .act = write_outside },

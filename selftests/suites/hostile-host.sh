@@ -79,6 +79,7 @@ false_lengths_and_figures() {
 	in_soak survives size-zero 'failed: the host gave size 0'
 	survives size-past-the-buffer 'failed: .*takes 65537 bytes, and its buffer has 65536'
 	in_soak survives offset-wraps 'failed: the host gave offset'
+	survives unknown-parameter 'failed: this agent lacks the parameter colour;'
 	survives depth 'failed: the host gave depth 65537'
 	survives queues 'failed: the host gave queues 65'
 	in_soak survives direction 'failed: the host gave direction 255'
@@ -97,8 +98,8 @@ messages_out_of_order() {
 	in_soak survives go-without-arm 'failed: .*out of turn'
 	in_soak survives job-twice 'failed: .*out of turn'
 	survives arm-without-keys 'failed: .*before it had sent its to-host keys'
-	survives lane-early-token 'failed: .*a token out of turn'
-	in_soak survives lane-data-for-token 'failed: .*the connection broke'
+	survives lane-early-notice 'failed: .*a notice out of turn'
+	in_soak survives lane-data-for-notice 'failed: .*the connection broke'
 }
 
 reaching_outside_the_data() {

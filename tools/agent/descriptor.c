@@ -52,7 +52,7 @@ int descriptor_parse(struct descriptor *descriptor, const char *name, const void
 		.version_max = le16_to_cpu(wire.prefix.version_max),
 		.size_bytes = le64_to_cpu(wire.size_bytes),
 	};
-	memcpy(descriptor->token, wire.token, sizeof(wire.token));
+	memcpy(descriptor->secret, wire.token, sizeof(wire.token));
 	if (!parse_address(&descriptor->host, &wire) && descriptor->size_bytes &&
 	    descriptor->size_bytes <= DPUSCOPE_MAX_SIZE)
 		return 0;
@@ -103,7 +103,7 @@ int descriptor_read(struct descriptor *descriptor, const char *name)
 	return len < 0 ? len : descriptor_parse(descriptor, name, &wire, len);
 }
 
-/* One number of our own writing is all that is wanted, which is no reason for a JSON library. */
+/* Only one number is needed, and the module wrote it, so the agent needs no JSON library. */
 int descriptor_match_info(const struct descriptor *descriptor, const char *name, const char *text)
 {
 	static const char key[] = "\"size_bytes\"";

@@ -13,21 +13,21 @@ struct descriptor {
 	uint16_t version_min;
 	uint16_t version_max;
 	struct sockaddr_storage host;
-	uint8_t token[DPUSCOPE_WIRE_TOKEN_LEN];
+	uint8_t secret[DPUSCOPE_WIRE_TOKEN_LEN];
 	uint64_t size_bytes;
 };
 
-/* Pure. Takes any protocol version, so that the host can be told of a mismatch. */
+/* It takes any protocol version, so that the host can be told of a mismatch. */
 int descriptor_parse(struct descriptor *descriptor, const char *name, const void *data, size_t len);
 
 /* Reads no further than it must, so a pipe need not end. "-" is standard input. */
 int descriptor_read(struct descriptor *descriptor, const char *name);
 
-/* Pure. Is @text a whole buffer.json, and of the same buffer? */
+/* These fail unless @text, or the file, is a whole buffer.json of the same buffer. */
 int descriptor_match_info(const struct descriptor *descriptor, const char *name, const char *text);
 int descriptor_check_info(const struct descriptor *descriptor, const char *name);
 
-/* Pure. Fails, naming both sides' versions, unless the agent has one of the host's. */
+/* Fails, naming both sides' versions, unless the agent has one of the host's. */
 int descriptor_check_versions(unsigned int host_min, unsigned int host_max);
 
 #endif

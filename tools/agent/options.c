@@ -1,66 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <getopt.h>
 #include <netdb.h>
 #include <string.h>
 
+#include "base/args.h"
 #include "base/error.h"
 #include "options.h"
 
 #define SEE_HELP	"; see dpuscope-agent --help"
 
-enum {
-	OPT_ADDR = 256,
-	OPT_INPUT,
-	OPT_OUTPUT,
-	OPT_ANNOUNCE,
-	OPT_JSON,
-	OPT_RELAXED_ORDERING,
-	OPT_NO_INLINE,
-};
+enum { OPT_ADDR = ARG_OWN, OPT_INPUT, OPT_OUTPUT, OPT_ANNOUNCE, OPT_RELAXED, OPT_NO_INLINE };
 
-static const struct option long_options[] = {
-	{ "device",		required_argument,	NULL, 'p' },
-	{ "file",		required_argument,	NULL, 'f' },
-	{ "addr",		required_argument,	NULL, OPT_ADDR },
-	{ "input",		required_argument,	NULL, OPT_INPUT },
-	{ "output",		required_argument,	NULL, OPT_OUTPUT },
-	{ "announce",		no_argument,		NULL, OPT_ANNOUNCE },
-	{ "json",		no_argument,		NULL, OPT_JSON },
-	{ "relaxed-ordering",	no_argument,		NULL, OPT_RELAXED_ORDERING },
-	{ "no-inline",		no_argument,		NULL, OPT_NO_INLINE },
-	{ "help",		no_argument,		NULL, 'h' },
-	{ "version",		no_argument,		NULL, 'V' },
+static const struct command_option table[] = {
+	{ .help = "serve obeys the host's jobs until the host lets go" },
+	{ "input", OPT_INPUT, "FILE", "what to-host jobs send (default: generated data)" },
+	{ "output", OPT_OUTPUT, "FILE", "where a to-dpu job's data goes, once checked" },
+	{ "announce", OPT_ANNOUNCE, NULL, "print a line when ready, and end when stdin does" },
+	{ .help = "send moves one file to \"dpuscope recv\", and prints how fast it went.\n"
+		  "It reads descriptor.bin and buffer.json from the current directory" },
+	{ "file", 'f', "FILE", "the file" },
+	{ "json", ARG_JSON, NULL, "print the figures as JSON" },
+	{ .help = "For both" },
+	{ "device", 'p', "DEV", "use only this PCI address, netdev or RDMA device" },
+	{ "addr", OPT_ADDR, "IP", "the agent's own address (default: the route's)" },
+	{ "relaxed-ordering", OPT_RELAXED, NULL, "register the data with PCIe relaxed ordering" },
+	{ "no-inline", OPT_NO_INLINE, NULL, "never copy small data into the work request" },
+	{ "version", 'V', NULL, "print the release and the protocol versions" },
 	{}
 };
 
-static const char help[] =
-"Usage: dpuscope-agent serve [OPTION]... DESCRIPTOR|-\n"
-"       dpuscope-agent send [OPTION]... -f FILE\n"
-"\n"
-"The DPU's end of dpuscope's rdma engine.\n"
-"\n"
-"serve obeys the host's jobs until the host lets go.\n"
-"  --input FILE        what to-host jobs send (default: generated data)\n"
-"  --output FILE       where a to-dpu job's data goes, once it is checked\n"
-"  --announce          print a line when ready, and end when standard input does\n"
-"\n"
-"send moves one file to \"dpuscope recv\", and prints its length, time and rate.\n"
-"It reads descriptor.bin and buffer.json from the current directory.\n"
-"  -f, --file FILE     the file\n"
-"  --json              print the figures as JSON\n"
-"\n"
-"For both:\n"
-"  -p, --device DEV    use only this PCI function and its subfunctions; DEV is a\n"
-"                      PCI address, a netdev or an RDMA device\n"
-"  --addr IP           the agent's own address (default: the route's)\n"
-"  --relaxed-ordering  register the data with PCIe relaxed ordering\n"
-"  --no-inline         never copy small data into the work request\n"
-"  -h, --help          print this\n"
-"  -V, --version       print the release and the protocol versions\n";
-
 void options_help(FILE *out)
 {
-	fputs(help, out);
+	fputs("Usage: dpuscope-agent serve [OPTION]... DESCRIPTOR|-\n"
+	      "       dpuscope-agent send [OPTION]... -f FILE\n\n"
+	      "The DPU's end of dpuscope's rdma engine.\n", out);
+	args_print_options(table, out);
 }
 
 static int parse_source(struct sockaddr_storage *source, const char *text)
@@ -74,78 +47,57 @@ static int parse_source(struct sockaddr_storage *source, const char *text)
 	return 0;
 }
 
-static int take_option(struct options *options, int option, const char *word)
+static int take_option(struct options *options, int key, const char *value)
 {
-	switch (option) {
-	case 'p':
-		options->device = optarg;
-		return 0;
-	case 'f':
-	case OPT_INPUT:
-		options->input = optarg;
-		return 0;
-	case OPT_OUTPUT:
-		options->output = optarg;
-		return 0;
-	case OPT_ADDR:
-		return parse_source(&options->source, optarg);
-	case OPT_ANNOUNCE:
-		options->announce = true;
-		return 0;
-	case OPT_JSON:
-		options->json = true;
-		return 0;
-	case OPT_RELAXED_ORDERING:
-		options->relaxed_ordering = true;
-		return 0;
-	case OPT_NO_INLINE:
-		options->no_inline = true;
-		return 0;
-	case ':':
-		return error_usage("%s needs a value" SEE_HELP, word);
-	default:
-		if (optopt > 0 && optopt < OPT_ADDR)
-			return error_usage("unknown option -%c" SEE_HELP, optopt);
-		return error_usage("unknown option %s" SEE_HELP, word);
-	}
+	if (key == 'p')
+		options->device = value;
+	else if (key == 'f' || key == OPT_INPUT)
+		options->input = value;
+	else if (key == OPT_OUTPUT)
+		options->output = value;
+	options->announce |= key == OPT_ANNOUNCE;
+	options->json |= key == ARG_JSON;
+	options->relaxed_ordering |= key == OPT_RELAXED;
+	options->no_inline |= key == OPT_NO_INLINE;
+	return key == OPT_ADDR ? parse_source(&options->source, value) : 0;
 }
 
-static int finish_serve(struct options *options, int nr, char **words)
+static int refuse_option(const struct args *args)
+{
+	if (args->meant)
+		return error_usage("unknown option %s; is it --%s?", args->unknown, args->meant);
+	if (args->unknown)
+		return error_usage("unknown option %s" SEE_HELP, args->unknown);
+	return error_usage("%s" SEE_HELP, error_text());
+}
+
+static int finish_serve(struct options *options, int nr, const char *word)
 {
 	if (options->json)
 		return error_usage("--json is for send; serve prints no results");
 	if (nr != 1)
 		return error_usage("serve needs one descriptor: a file, or - for standard input");
-	options->descriptor = words[0];
+	options->descriptor = word;
 	return 0;
 }
 
-static int finish_send(struct options *options, int nr, char **words)
+static int finish_send(struct options *options, int nr, const char *word)
 {
 	if (options->output || options->announce)
 		return error_usage("%s is for serve", options->output ? "--output" : "--announce");
 	if (nr)
-		return error_usage("unexpected argument \"%s\"; give the file with -f", words[0]);
+		return error_usage("unexpected argument \"%s\"; give the file with -f", word);
 	if (!options->input)
 		return error_usage("send needs a file, given with -f");
 	options->descriptor = "descriptor.bin";
 	return 0;
 }
 
-/* Each prefix that getopt takes would become an interface. Call it after a long option. */
-static int refuse_prefix(const struct option *matched, char **argv)
-{
-	const char *word = argv[optind - (optarg == argv[optind - 1] ? 2 : 1)];
-
-	if (strcspn(word + 2, "=") == strlen(matched->name))
-		return 0;
-	return error_usage("unknown option %s; is it --%s?", word, matched->name);
-}
-
 int options_parse(struct options *options, int argc, char **argv)
 {
-	const char *command = argc > 1 ? argv[1] : "-";
-	int option, matched = -1, ret;
+	const char *command = argc > 1 ? argv[1] : "-", *word = NULL;
+	int key, nr_words = 0;
+	struct args args;
 
 	*options = (struct options){};
 	if (!strcmp(command, "help"))
@@ -157,24 +109,23 @@ int options_parse(struct options *options, int argc, char **argv)
 	else if (*command != '-')
 		return error_usage("unknown command \"%s\"" SEE_HELP, command);
 
-	optind = 0;
-	while ((option = getopt_long(argc, argv, ":p:f:hV", long_options, &matched)) != -1) {
-		ret = matched < 0 ? 0 : refuse_prefix(&long_options[matched], argv);
-		if (ret)
-			return ret;
-		matched = -1;
-		if (option == 'h' || option == 'V') {
-			options->command = option == 'h' ? COMMAND_HELP : COMMAND_VERSION;
+	args_init(&args, table, argc, argv, 1);
+	while ((key = args_next(&args)) > 0) {
+		if (key == ARG_HELP || key == 'V') {
+			options->command = key == ARG_HELP ? COMMAND_HELP : COMMAND_VERSION;
 			return 0;
 		}
-		ret = take_option(options, option, argv[optind - 1]);
-		if (ret)
-			return ret;
+		/* The first word is the command. */
+		if (key == ARG_WORD && nr_words++ == 1)
+			word = args.value;
+		if (take_option(options, key, args.value))
+			return -EUSAGE;
 	}
-	/* The command is the first of the words that getopt has moved to the end. */
+	if (key)
+		return refuse_option(&args);
 	if (options->command == COMMAND_SERVE)
-		return finish_serve(options, argc - optind - 1, argv + optind + 1);
+		return finish_serve(options, nr_words - 1, word);
 	if (options->command == COMMAND_SEND)
-		return finish_send(options, argc - optind - 1, argv + optind + 1);
+		return finish_send(options, nr_words - 1, word);
 	return error_usage("give a command first, serve or send" SEE_HELP);
 }

@@ -1,9 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <netinet/in.h>
-#include <string.h>
+#include <arpa/inet.h>
+#include <glob.h>
+#include <stdio.h>
 
 #include "agent/descriptor.h"
 #include "support.h"
+
+/* The files of each release, named from the top of the checkout, where "make check" runs this. */
+#define RELEASES	"selftests/fixtures/stored/*/"
+#define SECRET_OFFSET	32
 
 /* Spelled out in bytes, so that it also pins the layout and the byte order. */
 static const uint8_t sample[56] = {
@@ -24,20 +29,20 @@ static int parse_with(size_t at, uint8_t value)
 	return descriptor_parse(&descriptor, "d", bytes, sizeof(bytes));
 }
 
-static void fields_are_little_endian(void **state __maybe_unused)
+TEST(fields_are_little_endian)
 {
 	const struct sockaddr_in *host = (struct sockaddr_in *)&descriptor.host;
 
 	assert_int_equal(descriptor_parse(&descriptor, "d", sample, sizeof(sample)), 0);
 	assert_int_equal(ntohs(host->sin_port), 0x1234);
 	assert_int_equal(ntohl(host->sin_addr.s_addr), 0xc0000201);
-	assert_int_equal(descriptor.token[15], 0xbb);
+	assert_int_equal(descriptor.secret[15], 0xbb);
 	assert_int_equal(descriptor.size_bytes, (1ULL << 32) + 1);
 	assert_int_equal(parse_with(8, 6), 0);
 	assert_int_equal(descriptor.host.ss_family, AF_INET6);
 }
 
-static void damage_is_named(void **state __maybe_unused)
+TEST(damage_is_named)
 {
 	assert_refused(descriptor_parse(&descriptor, "d", sample, 0), "d is empty");
 	for (size_t len = 1; len < sizeof(sample); len++)
@@ -47,7 +52,7 @@ static void damage_is_named(void **state __maybe_unused)
 	assert_refused(parse_with(55, 1), "no valid address, port or size");
 }
 
-static void versions_need_only_overlap(void **state __maybe_unused)
+TEST(versions_need_only_overlap)
 {
 	assert_int_equal(parse_with(4, 7), 0);
 	assert_int_equal(descriptor_check_versions(DPUSCOPE_WIRE_VERSION_MAX, 900), 0);
@@ -55,7 +60,7 @@ static void versions_need_only_overlap(void **state __maybe_unused)
 	assert_refused(descriptor_check_versions(0, 0), "no protocol version in common");
 }
 
-static void info_must_be_whole_and_of_the_same_buffer(void **state __maybe_unused)
+TEST(info_must_be_whole_and_of_the_same_buffer)
 {
 	static const char *const damaged[] = {
 		"", "\n", "{}", "{\"size_bytes\": 4096", "{\"size_bytes\": null}", "\"size_bytes\"",
@@ -68,6 +73,48 @@ static void info_must_be_whole_and_of_the_same_buffer(void **state __maybe_unuse
 		assert_refused(descriptor_match_info(&small, "i", damaged[i]), "cut short");
 }
 
+static void assert_secret(const char *name)
+{
+	uint8_t bytes[SECRET_OFFSET + sizeof(descriptor.secret)];
+	FILE *file = fopen(name, "re");
+
+	assert_non_null(file);
+	assert_int_equal(fread(bytes, sizeof(bytes), 1, file), 1);
+	fclose(file);
+	assert_memory_equal(descriptor.secret, bytes + SECRET_OFFSET, sizeof(descriptor.secret));
+}
+
+static void open_release(const char *dir)
+{
+	const struct sockaddr_in *host = (struct sockaddr_in *)&descriptor.host;
+	char name[4096];
+
+	snprintf(name, sizeof(name), "%sdescriptor.bin", dir);
+	assert_int_equal(descriptor_read(&descriptor, name), 0);
+	assert_int_equal(descriptor_check_versions(descriptor.version_min, descriptor.version_max),
+			 0);
+	assert_int_equal(host->sin_family, AF_INET);
+	assert_string_equal(inet_ntoa(host->sin_addr), "192.0.2.1");
+	assert_int_equal(ntohs(host->sin_port), 18601);
+	assert_int_equal(descriptor.size_bytes, 1 << 20);
+	assert_secret(name);
+
+	snprintf(name, sizeof(name), "%sbuffer.json", dir);
+	assert_int_equal(descriptor_check_info(&descriptor, name), 0);
+	descriptor.size_bytes++;
+	assert_refused(descriptor_check_info(&descriptor, name), "1048576 bytes");
+}
+
+TEST(every_release_opens)
+{
+	glob_t releases;
+
+	assert_int_equal(glob(RELEASES, 0, NULL, &releases), 0);
+	for (size_t i = 0; i < releases.gl_pathc; i++)
+		open_release(releases.gl_pathv[i]);
+	globfree(&releases);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -75,7 +122,8 @@ int main(void)
 		cmocka_unit_test(damage_is_named),
 		cmocka_unit_test(versions_need_only_overlap),
 		cmocka_unit_test(info_must_be_whole_and_of_the_same_buffer),
+		cmocka_unit_test(every_release_opens),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return unit_run(tests, ARRAY_SIZE(tests));
 }

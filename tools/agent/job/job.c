@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "agent/movers/mover.h"
+#include "memory.h"
+#include "workers.h"
+
+static uint32_t nr_flows(const struct job *job)
+{
+	return job->params.direction == DPUSCOPE_BOTH ? DPUSCOPE_NR_DIRECTIONS : 1;
+}
+
+static int check_job(const struct job *job)
+{
+	const struct agent *agent = job->agent;
+	enum role to_host = job->flows[DPUSCOPE_TO_HOST].role;
+
+	if (job->layout.bytes > agent->descriptor.size_bytes)
+		return error_set(EPROTO, "the host's job takes %ju bytes, and its buffer has %ju",
+				 (uint64_t)job->layout.bytes, agent->descriptor.size_bytes);
+	if (agent_is_sender(agent) && (nr_flows(job) > 1 || to_host != ROLE_INITIATOR))
+		return error_set(EPROTO,
+				 "the host asked a sender for something other than its file");
+	if (to_host && agent->input_fd >= 0 && agent->input_bytes < job->layout.size)
+		return error_set(ENODATA,
+				 "the input has %ju bytes, fewer than the size of %ju (%s)",
+				 agent->input_bytes, (uint64_t)job->layout.size,
+				 agent->options.input);
+	return 0;
+}
+
+/* Returns what the job's data and queues will take. */
+static uint64_t plan_pinning(const struct job *job, uint32_t depth)
+{
+	return memory_plan_pinning(nr_flows(job), job->layout.size, job->params.queues, depth);
+}
+
+static int start_flow(struct job *job, struct flow *flow)
+{
+	const struct agent *agent = job->agent;
+	int ret;
+
+	ret = region_map(&flow->region, job->layout.size) ?: agent->mover->flow_setup(job, flow);
+	if (ret || flow->direction == DPUSCOPE_TO_DPU)
+		return ret;
+	if (agent->input_fd < 0)
+		return region_generate(&flow->region, job->id);
+	return region_load(&flow->region, agent->input_fd, agent->options.input);
+}
+
+int job_start(struct job *job)
+{
+	int ret = check_job(job) ?: job->agent->mover->job_setup(job);
+
+	ret = ret ?: memory_check(plan_pinning(job, MIN(job->params.depth, job->limits.max_depth)));
+	job_for_each_flow(flow, job)
+		ret = ret ?: start_flow(job, flow);
+	return ret;
+}
+
+static int connect_flow(struct job *job, struct flow *flow)
+{
+	int ret = 0;
+
+	flow->lanes = &job->lanes[job->nr_lanes];
+	for (uint32_t queue = 0; queue < job->params.queues && !ret; queue++)
+		ret = lane_init(&job->lanes[job->nr_lanes++], job, flow, queue);
+	return ret ?: job->agent->mover->flow_connect(job, flow);
+}
+
+int job_connect(struct job *job)
+{
+	uint32_t nr = nr_flows(job) * job->params.queues;
+	int ret = memory_check(nr * memory_queue_bytes(job->depth));
+
+	if (ret)
+		return ret;
+	plan_pinning(job, job->depth);
+	job->lanes = aligned_alloc(__alignof__(*job->lanes), nr * sizeof(*job->lanes));
+	if (!job->lanes)
+		return error_set(ENOMEM, "no memory for %u queues", nr);
+	job_for_each_flow(flow, job)
+		ret = ret ?: connect_flow(job, flow);
+	return ret ?: workers_create(job);
+}
+
+void job_disconnect(struct job *job)
+{
+	workers_destroy(job->workers);
+	job->workers = NULL;
+	job->agent->mover->job_teardown(job);
+}
+
+void job_free(struct job *job)
+{
+	struct agent *agent = job->agent;
+
+	job_disconnect(job);
+	for (uint32_t i = 0; i < job->nr_lanes; i++)
+		lane_free(&job->lanes[i]);
+	free(job->lanes);
+	job_for_each_flow(flow, job)
+		region_free(&flow->region);
+	memset(job, 0, sizeof(*job));
+	job->agent = agent;
+}

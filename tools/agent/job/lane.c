@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdarg.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "agent/movers/mover.h"
+
+/* A lane that waits looks for progress this many times within the mover's stall time. */
+#define STALL_CHECKS	6
+
+static struct lane_entry *entry(const struct lane *lane, uint64_t number)
+{
+	return &lane->entries[number & lane->entry_mask];
+}
+
+void lane_fail(struct lane *lane, int errnum, const char *fmt, ...)
+{
+	va_list args;
+
+	if (lane->state == LANE_FAILED)
+		return;
+	lane->state = LANE_FAILED;
+	lane->fault_errno = errnum;
+	va_start(args, fmt);
+	vsnprintf(lane->fault, sizeof(lane->fault), fmt, args);
+	va_end(args);
+}
+
+int lane_error(const struct lane *lane)
+{
+	if (lane->state != LANE_FAILED)
+		return 0;
+	return error_set(lane->fault_errno, "%s queue %u: %s",
+			 dpuscope_direction_names[lane->flow->direction], lane->queue, lane->fault);
+}
+
+static uint64_t next_stall_check_ns(const struct lane *lane, uint64_t now_ns)
+{
+	if (lane->flow->role != ROLE_INITIATOR)
+		return DPUSCOPE_NEVER;
+	return now_ns + lane->mover->stall_ms * NSEC_PER_MSEC / STALL_CHECKS;
+}
+
+/* The queues share one device, so a lane may wait for long while the others make progress. */
+static void check_stall(struct lane *lane)
+{
+	uint64_t ops = lanes_progress(lane->job->lanes, lane->job->nr_lanes).ops;
+
+	lane->idle_checks = lane->due_ns && ops == lane->checked_ops ? lane->idle_checks + 1 : 0;
+	lane->checked_ops = ops;
+	lane->due_ns = next_stall_check_ns(lane, monotonic_ns());
+	if (lane->idle_checks == STALL_CHECKS)
+		lane_fail(lane, ETIMEDOUT, "the device stalled: nothing has completed for %g s",
+			  lane->mover->stall_ms / 1000.0);
+}
+
+static void stamp_starts(struct lane *lane)
+{
+	uint64_t now_ns = monotonic_ns();
+
+	if (!lane->time.start_ns) {
+		lane->time.start_ns = now_ns;
+		lane->due_ns = next_stall_check_ns(lane, now_ns);
+	}
+	while (lane->timing && lane->stamped_transfers < lane->begun_transfers)
+		entry(lane, lane->stamped_transfers++)->start_ns = now_ns;
+}
+
+static bool post(struct lane *lane)
+{
+	uint64_t before = lane->posted, room = lane->completed + lane->depth - before;
+
+	if (!room || !lane->cursor.left)
+		return false;
+	lane->mover->submit(lane, MIN(room, DPUSCOPE_BATCH));
+	if (lane->posted == before)
+		return false;
+	if (lane->timing || !lane->time.start_ns)
+		stamp_starts(lane);
+	lane->mover->commit(lane);
+	return true;
+}
+
+static void end_transfer(struct lane *lane, uint64_t now_ns)
+{
+	uint64_t number = lane->ended_transfers++;
+	uint64_t start_ns = entry(lane, number)->start_ns;
+
+	if (dpuscope_plan_striped(lane->job->count, lane->job->params.queues))
+		lane->stripes[number] = (struct dpuscope_interval){ start_ns, now_ns };
+	else
+		dpuscope_histogram_add(lane->latency, now_ns - start_ns);
+}
+
+static bool reap(struct lane *lane)
+{
+	uint64_t numbers[DPUSCOPE_BATCH], now_ns = 0;
+	uint32_t nr = lane->mover->reap(lane, numbers);
+
+	if (!nr)
+		return false;
+	if (lane->timing && lane->state != LANE_FAILED) {
+		now_ns = monotonic_ns();
+		for (uint32_t i = 0; i < nr; i++)
+			if (entry(lane, numbers[i])->ends_transfer)
+				end_transfer(lane, now_ns);
+	}
+	lane->completed = numbers[nr - 1] + 1;
+	if (lane->state == LANE_MOVING && !lane->cursor.left && lane->completed == lane->posted) {
+		lane->time.end_ns = now_ns ?: monotonic_ns();
+		lane->state = LANE_FLUSHING;
+	}
+	atomic_store_explicit(&lane->shown_bytes, entry(lane, numbers[nr - 1])->bytes_through,
+			      memory_order_relaxed);
+	atomic_store_explicit(&lane->shown_ops, lane->completed, memory_order_relaxed);
+	return true;
+}
+
+static void flush(struct lane *lane)
+{
+	if (!lane->mover->flush(lane) || lane->state == LANE_FAILED)
+		return;
+	if (lane->flow->early_completion && lane->posted)
+		lane->time.end_ns = monotonic_ns();
+	lane->state = LANE_DONE;
+}
+
+enum dpuscope_step_state lane_step(struct lane *lane, uint64_t now_ns)
+{
+	bool moved = reap(lane);
+
+	if (lane->state == LANE_MOVING)
+		moved |= post(lane);
+	else if (lane->state == LANE_FLUSHING)
+		flush(lane);
+	if (!moved && now_ns >= lane->due_ns && lane_running(lane))
+		check_stall(lane);
+	if (lane_running(lane))
+		return moved ? DPUSCOPE_STEP_MOVED : DPUSCOPE_STEP_WAITING;
+	if (lane->fault_errno == EIO)
+		atomic_store(&lane->shown_errors, lane->posted - lane->completed);
+	return DPUSCOPE_STEP_DONE;
+}
+
+int lane_arm(struct lane *lane)
+{
+	const struct flow *flow = lane->flow;
+	const struct job *job = lane->job;
+	int ret;
+
+	memset(&lane->state, 0, sizeof(*lane) - offsetof(struct lane, state));
+	lane->signaller = dpuscope_signaller_for(lane->depth);
+	lane->timing = job->timing && flow->role == ROLE_INITIATOR && !flow->early_completion;
+	if (flow->role != ROLE_TARGET)
+		dpuscope_cursor_init(&lane->cursor, &job->layout, &job->split, flow->direction,
+				     job->count, lane->queue, job->params.queues,
+				     DPUSCOPE_PLAN_ALIGN);
+	lane->state = lane->cursor.left ? LANE_MOVING : LANE_FLUSHING;
+	ret = lane->mover->lane_begin ? lane->mover->lane_begin(lane) : 0;
+	while (!ret && flow->role == ROLE_RECEIVER && lane->state == LANE_MOVING && post(lane))
+		;
+	return ret ?: lane_error(lane);
+}
+
+struct progress lanes_progress(struct lane *lanes, uint32_t nr)
+{
+	struct progress sum = {};
+
+	for (struct lane *lane = lanes; lane < lanes + nr; lane++) {
+		sum.bytes += atomic_load_explicit(&lane->shown_bytes, memory_order_relaxed);
+		sum.ops += atomic_load_explicit(&lane->shown_ops, memory_order_relaxed);
+		sum.errors += atomic_load_explicit(&lane->shown_errors, memory_order_relaxed);
+	}
+	return sum;
+}
+
+int lane_init(struct lane *lane, const struct job *job, const struct flow *flow, uint32_t queue)
+{
+	*lane = (struct lane) {
+		.job = job,
+		.flow = flow,
+		.mover = job->agent->mover,
+		.queue = queue,
+		.depth = flow->role == ROLE_RECEIVER ? job->ring : job->depth,
+	};
+	while (lane->entry_mask + 1 < lane->depth)
+		lane->entry_mask = 2 * lane->entry_mask + 1;
+	lane->entries = calloc(lane->entry_mask + 1, sizeof(*lane->entries));
+	lane->latency = calloc(1, sizeof(*lane->latency));
+	if (!lane->entries || !lane->latency)
+		return error_set(ENOMEM, "no memory for a queue of depth %u", lane->depth);
+	return 0;
+}
+
+void lane_free(struct lane *lane)
+{
+	free(lane->latency);
+	free(lane->entries);
+}

@@ -1,0 +1,142 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * One queue of one direction. This is the timed path, and it follows common/loop.h.
+ * One thread at a time drives a lane, and any thread may call lanes_progress().
+ */
+#ifndef AGENT_JOB_LANE_H
+#define AGENT_JOB_LANE_H
+
+#include <stdatomic.h>
+
+#include "job.h"
+
+struct progress {
+	uint64_t bytes;
+	uint64_t ops;
+	uint64_t errors;
+};
+
+enum lane_state {
+	LANE_IDLE,
+	/* Operations remain to be posted or to complete. */
+	LANE_MOVING,
+	/* They have completed, and the mover is making sure that their data has arrived. */
+	LANE_FLUSHING,
+	LANE_DONE,
+	LANE_FAILED,
+};
+
+/**
+ * struct lane_entry - an entry of two rings that have the same size
+ * @bytes_through: by operation: the run's bytes, up to and including it
+ * @ends_transfer: by operation: it is the last of its transfer
+ * @start_ns: by transfer: when its first operation was posted
+ */
+struct lane_entry {
+	uint64_t bytes_through;
+	bool ends_transfer;
+	uint64_t start_ns;
+};
+
+/**
+ * struct lane - a queue, and how far it has come in a run
+ * @job: the job that it belongs to
+ * @flow: its direction of that job
+ * @mover: the job's mover
+ * @queue: its number within the direction
+ * @depth: the most operations, or receives, that it has in flight
+ * @own: belongs to the mover
+ * @event_fd: the mover's file descriptor, on which a worker sleeps
+ * @latency: the latencies of a timed run of whole transfers
+ * @entries: the operations and transfers in flight
+ * @entry_mask: the number of @entries, less one
+ * @state: where the run stands. lane_arm() clears this and all that follows
+ * @cursor: the operations that are still to be posted
+ * @posted: how many have been posted, which is also the number of the next
+ * @completed: how many have completed
+ * @due_ns: after a step that waits: when the next is due even without a completion
+ * @time: from the first post to the last completion
+ * @stripes: this lane's part in each transfer of a timed and striped run
+ */
+struct lane {
+	const struct job *job;
+	const struct flow *flow;
+	const struct mover *mover;
+	uint32_t queue;
+	uint32_t depth;
+	void *own;
+	int event_fd;
+	struct dpuscope_histogram *latency;
+	struct lane_entry *entries;
+	uint32_t entry_mask;
+
+	enum lane_state state;
+	struct dpuscope_cursor cursor;
+	uint64_t posted;
+	uint64_t completed;
+	uint64_t due_ns;
+	struct dpuscope_interval time;
+	struct dpuscope_interval stripes[DPUSCOPE_MAX_QUEUES];
+
+	/* private: */
+	struct dpuscope_signaller signaller;
+	bool timing;
+	uint64_t posted_bytes;
+	uint64_t begun_transfers;
+	uint64_t stamped_transfers;
+	uint64_t ended_transfers;
+	uint64_t checked_ops;
+	uint32_t idle_checks;
+	atomic_ullong shown_bytes;
+	atomic_ullong shown_ops;
+	atomic_ullong shown_errors;
+	int fault_errno;
+	char fault[DPUSCOPE_TEXT_LEN];
+} __attribute__((aligned(128)));
+
+/* Call lane_free() whatever lane_init() returns. */
+int lane_init(struct lane *lane, const struct job *job, const struct flow *flow, uint32_t queue);
+void lane_free(struct lane *lane);
+
+/* Gets ready for the job's next run. A receiver posts its ring. */
+int lane_arm(struct lane *lane);
+
+/*
+ * Reaps and posts what it can. An initiator's first step starts its clock. @now_ns is the
+ * worker's last reading of the clock, which the step compares with @lane->due_ns.
+ */
+enum dpuscope_step_state lane_step(struct lane *lane, uint64_t now_ns);
+
+static inline bool lane_running(const struct lane *lane)
+{
+	return lane->state == LANE_MOVING || lane->state == LANE_FLUSHING;
+}
+
+/* Returns 0, or the error of a lane that has failed. */
+int lane_error(const struct lane *lane);
+
+/* Returns the sum of what @nr lanes have completed in this run. */
+struct progress lanes_progress(struct lane *lanes, uint32_t nr);
+
+/* For the mover. EIO stands for an error completion, which loses all that is in flight. */
+void lane_fail(struct lane *lane, int errnum, const char *fmt, ...) __printf(3, 4);
+
+/* For the mover: gives operation number @lane->posted, and whether it asks for a completion. */
+static inline bool lane_take(struct lane *lane, struct dpuscope_step *step)
+{
+	struct lane_entry *entry = &lane->entries[lane->posted++ & lane->entry_mask];
+	bool signal;
+
+	dpuscope_cursor_peek(&lane->cursor, step);
+	dpuscope_cursor_take(&lane->cursor, step);
+	lane->begun_transfers += step->first;
+	lane->posted_bytes += step->len;
+	entry->bytes_through = lane->posted_bytes;
+	entry->ends_transfer = step->last;
+	signal = dpuscope_signal_due(&lane->signaller, step->len,
+				     !lane->cursor.left || (lane->timing && step->last));
+	dpuscope_signal_count(&lane->signaller, step->len, signal);
+	return signal;
+}
+
+#endif

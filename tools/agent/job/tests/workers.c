@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The real workers and lanes, on a device that is slow or has stalled. */
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+#include "agent/job/workers.h"
+#include "agent/movers/mover.h"
+#include "agent/tests/support.h"
+
+#define STALL_MS	300
+#define OPS_PER_LANE	10
+
+static struct itimerspec pace;
+static atomic_uint served;
+
+static int connect_flow(struct job *job, struct flow *flow)
+{
+	for (uint32_t i = 0; i < job->params.queues; i++) {
+		flow->lanes[i].event_fd = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK);
+		timerfd_settime(flow->lanes[i].event_fd, 0, &pace, NULL);
+	}
+	return 0;
+}
+
+static void submit(struct lane *lane, uint32_t room __maybe_unused)
+{
+	lane_take(lane, &(struct dpuscope_step){});
+}
+
+/* One operation completes at each tick, and the second queue waits until the first is done. */
+static uint32_t reap(struct lane *lane, uint64_t *numbers)
+{
+	if (read(lane->event_fd, numbers, sizeof(*numbers)) < 0 ||
+	    lane->posted == lane->completed || served / OPS_PER_LANE != lane->queue)
+		return 0;
+	served++;
+	numbers[0] = lane->completed;
+	return 1;
+}
+
+static bool flush(struct lane *lane __maybe_unused)
+{
+	return true;
+}
+
+static void ignore(struct lane *lane __maybe_unused)
+{
+}
+
+static int run(uint32_t completion, long tick_ns)
+{
+	static const struct mover mover = {
+		.stall_ms = STALL_MS, .flow_connect = connect_flow, .submit = submit, .reap = reap,
+		.flush = flush, .commit = ignore, .request_event = ignore, .take_event = ignore,
+	};
+	struct agent agent = { .mover = &mover };
+	struct job job = {
+		.agent = &agent, .params = { .queues = 2, .completion = completion }, .depth = 1,
+		.split.max_op = 1, .flows[0].role = ROLE_INITIATOR, .count = 2 * OPS_PER_LANE,
+	};
+	uint64_t start_ns = monotonic_ns();
+	int ret;
+
+	served = 0;
+	pace = (struct itimerspec){ { 0, tick_ns }, { 0, tick_ns } };
+	dpuscope_layout_init(&job.layout, 1, 0, 0, DPUSCOPE_TO_HOST, DPUSCOPE_PATTERN_SEQ);
+	assert_ok(job_connect(&job) ?: run_arm(&job));
+	assert_int_equal(poll(&(struct pollfd){ workers_go(job.workers), POLLIN, 0 }, 1, 20000), 1);
+	assert_true(monotonic_ns() - start_ns >= STALL_MS * NSEC_PER_MSEC);
+	ret = run_finish(&job, &(struct dpuscope_wire_done){});
+	workers_destroy(job.workers);
+	return ret;
+}
+
+TEST(a_stall_is_found_when_polling_and_when_sleeping)
+{
+	assert_error(run(DPUSCOPE_COMPLETION_POLL, 0), ETIMEDOUT, "completed for 0.3 s");
+	assert_error(run(DPUSCOPE_COMPLETION_IRQ, 0), ETIMEDOUT, "completed for 0.3 s");
+}
+
+TEST(a_queue_may_wait_while_another_makes_progress)
+{
+	assert_ok(run(DPUSCOPE_COMPLETION_IRQ, 2 * STALL_MS * NSEC_PER_MSEC / OPS_PER_LANE));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_stall_is_found_when_polling_and_when_sleeping),
+		cmocka_unit_test(a_queue_may_wait_while_another_makes_progress),
+	};
+
+	return unit_run(tests, ARRAY_SIZE(tests));
+}

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * One reliable connection to the host, made in the order of these calls. They
+ * block, but not past a deadline or task_cancelled().
+ */
+#ifndef AGENT_MOVERS_RDMA_CONNECTION_H
+#define AGENT_MOVERS_RDMA_CONNECTION_H
+
+#include <net/if.h>
+
+#include "adapter.h"
+
+/* It is closed if all is zero. @cq serves both queues, and @features is from the host's answer. */
+struct connection {
+	struct rdma_event_channel *events;
+	struct rdma_cm_id *id;
+	struct ibv_comp_channel *channel;
+	struct ibv_cq *cq;
+	struct ibv_qp *qp;
+	uint32_t features;
+};
+
+/* Finds the device and the route. A @source with no family leaves the choice to the kernel. */
+int connection_resolve(struct connection *connection, const struct sockaddr_storage *source,
+		       const struct sockaddr_storage *host);
+
+/* These give the resolved source address without its port, and its netdev or "". */
+void connection_source(const struct connection *connection, struct sockaddr_storage *source);
+void connection_netdev(const struct connection *connection, char netdev[IF_NAMESIZE]);
+
+/* @queues->max_inline_data is lowered to what the device grants. */
+int connection_create_queues(struct connection *connection, const struct adapter *adapter,
+			     struct ibv_pd *pd, struct ibv_qp_cap *queues);
+
+/* Receives must be posted by now. */
+int connection_connect(struct connection *connection, const struct adapter *adapter,
+		       const struct dpuscope_wire_request *request);
+
+/* Takes an event of @channel, if there is one. The CQ must be asked again for the next. */
+void connection_take_event(struct connection *connection);
+
+/* Takes an event, once @events->fd is readable. Returns why the connection is over, or NULL. */
+const char *connection_ended(struct connection *connection);
+
+/* Both work at any stage. After either, the device reaches no memory through the connection. */
+void connection_destroy_queues(struct connection *connection);
+
+/* librdmacm may close the device with its last connection, so all else must be gone by then. */
+void connection_close(struct connection *connection);
+
+#endif

@@ -1,0 +1,279 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The timed path of the RDMA mover: operations, receives and notices on one queue pair. */
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "rdma.h"
+
+/*
+ * After an error, only wr_id says what a completion was for. It is one of these,
+ * or an operation's number in the run, or the length that a receive expects.
+ */
+#define ID_NOTICE_SENT		UINT64_MAX
+#define ID_NOTICE_RECEIVED	(UINT64_MAX - 1)
+
+static void post_receives(struct lane *lane, struct ibv_recv_wr *wr)
+{
+	struct rdma_queue *queue = lane->own;
+	struct ibv_recv_wr *bad;
+	int ret = ibv_post_recv(queue->connection.qp, wr, &bad);
+
+	if (ret)
+		lane_fail(lane, EPIPE, "cannot post a receive: %s", strerror(abs(ret)));
+}
+
+static void post_sends(struct lane *lane, struct ibv_send_wr *wr)
+{
+	struct rdma_queue *queue = lane->own;
+	struct ibv_send_wr *bad;
+	int ret = ibv_post_send(queue->connection.qp, wr, &bad);
+
+	if (ret)
+		lane_fail(lane, EPIPE, "cannot post a request: %s", strerror(abs(ret)));
+}
+
+static void expect_notice(struct lane *lane)
+{
+	struct ibv_recv_wr wr = { .wr_id = ID_NOTICE_RECEIVED }, *bad;
+	struct rdma_queue *queue = lane->own;
+	struct ibv_sge nothing = {};
+
+	if (!ibv_post_recv(queue->connection.qp, &wr, &bad))
+		return;
+	/* siw refuses a receive that has no scatter entry, and accepts an empty entry. */
+	wr.sg_list = &nothing;
+	wr.num_sge = 1;
+	post_receives(lane, &wr);
+}
+
+static bool send_notice(struct lane *lane)
+{
+	struct rdma_queue *queue = lane->own;
+	struct ibv_send_wr wr = {
+		.wr_id = ID_NOTICE_SENT,
+		.opcode = IBV_WR_SEND,
+		.send_flags = IBV_SEND_SIGNALED,
+	};
+
+	if (queue->notices_in_flight == ADAPTER_NOTICES || lane->state == LANE_FAILED)
+		return false;
+	queue->notices_in_flight++;
+	post_sends(lane, &wr);
+	return true;
+}
+
+static void give_credit(struct lane *lane)
+{
+	struct rdma_queue *queue = lane->own;
+
+	while (dpuscope_credit_due(&queue->credit, !lane->cursor.left) && send_notice(lane))
+		dpuscope_credit_grant(&queue->credit);
+}
+
+static void point_at_data(const struct flow *flow, const struct dpuscope_step *step,
+			  struct ibv_sge *sge)
+{
+	const struct rdma_keys *keys = flow->own;
+
+	sge->addr = (uintptr_t)(flow->region.data + step->dpu_offset);
+	sge->length = step->len;
+	sge->lkey = keys->mrs[step->dpu_offset >> keys->dpu_shift]->lkey;
+}
+
+static void point_at_host(const struct rdma_keys *keys, const struct dpuscope_step *step,
+			  struct ibv_send_wr *wr)
+{
+	uint64_t span = step->host_offset >> keys->host_shift;
+	const struct host_key *key = &keys->host[span - keys->first];
+
+	wr->wr.rdma.remote_addr = key->addr + (step->host_offset - (span << keys->host_shift));
+	wr->wr.rdma.rkey = key->rkey;
+}
+
+void queue_submit(struct lane *lane, uint32_t room)
+{
+	const struct flow *flow = lane->flow;
+	const struct rdma_keys *keys = flow->own;
+	bool receiver = flow->role == ROLE_RECEIVER;
+	struct rdma_queue *queue = lane->own;
+	struct dpuscope_step step;
+	uint32_t nr;
+
+	if (!receiver && lane->job->params.op != DPUSCOPE_OP_RMA)
+		room = MIN(room, dpuscope_credit_left(&queue->credit));
+	for (nr = 0; receiver && nr < room && lane->cursor.left; nr++) {
+		lane_take(lane, &step);
+		point_at_data(flow, &step, &queue->sges[nr]);
+		queue->receives[nr].wr_id = step.len;
+	}
+	for (; nr < room && lane->cursor.left; nr++) {
+		struct ibv_send_wr *wr = &queue->sends[nr];
+
+		wr->wr_id = lane->posted;
+		wr->send_flags = lane_take(lane, &step) ? IBV_SEND_SIGNALED : 0;
+		wr->send_flags |= step.len <= flow->inline_bytes ? IBV_SEND_INLINE : 0;
+		point_at_data(flow, &step, wr->sg_list);
+		if (keys->host)
+			point_at_host(keys, &step, wr);
+	}
+	queue->nr_queued = nr;
+	queue->credit.posted += nr;
+}
+
+void queue_commit(struct lane *lane)
+{
+	struct rdma_queue *queue = lane->own;
+	uint32_t nr = queue->nr_queued;
+
+	if (lane->flow->role == ROLE_INITIATOR) {
+		queue->sends[nr - 1].next = NULL;
+		post_sends(lane, queue->sends);
+		queue->sends[nr - 1].next = &queue->sends[nr];
+		return;
+	}
+	queue->receives[nr - 1].next = NULL;
+	post_receives(lane, queue->receives);
+	queue->receives[nr - 1].next = &queue->receives[nr];
+	if (!lane->cursor.left)
+		expect_notice(lane);
+	give_credit(lane);
+}
+
+/* Returns whether the failure shows that the operations before it have succeeded. */
+static bool take_failure(struct lane *lane, const struct ibv_wc *wc)
+{
+	bool notice = wc->wr_id >= ID_NOTICE_RECEIVED, receiver = lane->flow->role == ROLE_RECEIVER;
+
+	lane_fail(lane, EIO, "%s: %s (vendor error %#x)", notice ? "the connection broke" :
+		  receiver ? "a receive failed" : "an operation failed",
+		  ibv_wc_status_str(wc->status), wc->vendor_err);
+	/* The unsignalled operations before a flushed one may have been lost as well. */
+	return !notice && !receiver && wc->wr_id > lane->completed &&
+	       wc->status != IBV_WC_WR_FLUSH_ERR;
+}
+
+static void take_notice(struct lane *lane, const struct ibv_wc *wc)
+{
+	bool initiator = lane->flow->role == ROLE_INITIATOR;
+	struct rdma_queue *queue = lane->own;
+
+	if (lane->flow->role != ROLE_RECEIVER)
+		expect_notice(lane);
+	if (wc->opcode != IBV_WC_RECV)
+		lane_fail(lane, EPROTO, "the host sent an operation in place of a notice");
+	else if (initiator && lane->job->params.op != DPUSCOPE_OP_RMA && lane->cursor.left)
+		dpuscope_credit_grant(&queue->credit);
+	else if (queue->closing_received || (initiator && !queue->closing_sent))
+		lane_fail(lane, EPROTO, "the host sent a notice out of turn");
+	else
+		queue->closing_received = true;
+}
+
+/* Returns the number of the receive. */
+static uint64_t take_data(struct lane *lane, const struct ibv_wc *wc)
+{
+	bool send = lane->job->params.op == DPUSCOPE_OP_SEND;
+	struct rdma_queue *queue = lane->own;
+
+	if (wc->byte_len != wc->wr_id ||
+	    wc->opcode != (send ? IBV_WC_RECV : IBV_WC_RECV_RDMA_WITH_IMM))
+		lane_fail(lane, EPROTO, "the host sent an operation of the wrong length or kind");
+	return queue->received++;
+}
+
+uint32_t queue_reap(struct lane *lane, uint64_t *numbers)
+{
+	struct rdma_queue *queue = lane->own;
+	struct ibv_wc wcs[DPUSCOPE_BATCH];
+	int polled = ibv_poll_cq(queue->connection.cq, DPUSCOPE_BATCH, wcs);
+	bool receiver = lane->flow->role == ROLE_RECEIVER;
+	uint32_t nr = 0;
+
+	if (polled <= 0) {
+		if (polled)
+			lane_fail(lane, EPIPE, "cannot poll for completions");
+		return 0;
+	}
+	for (struct ibv_wc *wc = wcs; wc < wcs + polled && lane->state != LANE_FAILED; wc++) {
+		if (wc->status != IBV_WC_SUCCESS) {
+			if (take_failure(lane, wc))
+				numbers[nr++] = wc->wr_id - 1;
+		} else if (wc->wr_id < ID_NOTICE_RECEIVED) {
+			numbers[nr++] = receiver ? take_data(lane, wc) : wc->wr_id;
+		} else if (wc->wr_id == ID_NOTICE_SENT) {
+			queue->notices_in_flight--;
+		} else {
+			take_notice(lane, wc);
+		}
+	}
+	if (receiver)
+		give_credit(lane);
+	return nr;
+}
+
+/* The initiator sends a closing notice, and the other side answers it with one. */
+bool queue_flush(struct lane *lane)
+{
+	struct rdma_queue *queue = lane->own;
+
+	if (!queue->closing_sent && (lane->flow->role == ROLE_INITIATOR || queue->closing_received))
+		queue->closing_sent = send_notice(lane);
+	return queue->closing_sent && queue->closing_received && !queue->notices_in_flight;
+}
+
+int queue_begin(struct lane *lane)
+{
+	const struct rdma_keys *keys = lane->flow->own;
+	struct rdma_queue *queue = lane->own;
+
+	if (keys->known != keys->wanted)
+		return error_set(EPROTO, "the host asked for a run before it had sent its %s keys",
+				 dpuscope_direction_names[lane->flow->direction]);
+	dpuscope_credit_init(&queue->credit, lane->job->ring);
+	queue->received = 0;
+	queue->closing_sent = false;
+	queue->closing_received = false;
+	if (lane->flow->role == ROLE_RECEIVER && !lane->cursor.left)
+		expect_notice(lane);
+	return 0;
+}
+
+int queue_greet(struct lane *lane)
+{
+	send_notice(lane);
+	return lane_error(lane);
+}
+
+static enum ibv_wr_opcode opcode(uint32_t op, uint32_t direction)
+{
+	if (op == DPUSCOPE_OP_RMA)
+		return direction == DPUSCOPE_TO_HOST ? IBV_WR_RDMA_WRITE : IBV_WR_RDMA_READ;
+	return op == DPUSCOPE_OP_SEND ? IBV_WR_SEND : IBV_WR_RDMA_WRITE_WITH_IMM;
+}
+
+int queue_init(struct lane *lane)
+{
+	bool receiver = lane->flow->role == ROLE_RECEIVER;
+	struct rdma_queue *queue = lane->own;
+	uint32_t op = lane->job->params.op;
+
+	for (int i = 0; i < DPUSCOPE_BATCH; i++) {
+		if (receiver)
+			queue->receives[i] = (struct ibv_recv_wr) {
+				.next = &queue->receives[i + 1],
+				.sg_list = &queue->sges[i],
+				.num_sge = op == DPUSCOPE_OP_SEND,
+			};
+		else
+			queue->sends[i] = (struct ibv_send_wr) {
+				.next = &queue->sends[i + 1],
+				.sg_list = &queue->sges[i],
+				.num_sge = 1,
+				.opcode = opcode(op, lane->flow->direction),
+			};
+	}
+	/* A receiver keeps no receives for notices posted, since data would land in them. */
+	for (int i = 0; !receiver && i < ADAPTER_NOTICES; i++)
+		expect_notice(lane);
+	return lane_error(lane);
+}
