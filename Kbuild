@@ -15,7 +15,7 @@ dpuscope-y += $(addprefix kmod/abi/, debugfs_watch.o netlink_dump.o netlink_obse
 dpuscope-y += $(addprefix kmod/abi/, netlink_sampler.o sysfs_sampler.o)
 dpuscope-$(CONFIG_PERF_EVENTS) += kmod/abi/pmu.o
 dpuscope-y += $(addprefix kmod/observe/, counter.o observer.o probes.o process.o profile.o sampler.o)
-dpuscope-y += $(addprefix kmod/observe/, settings.o settings_text.o slot.o source_engine.o)
+dpuscope-y += $(addprefix kmod/observe/, settings.o settings_text.o counter_spec.o source_engine.o)
 dpuscope-y += $(addprefix kmod/observe/, source_netdev.o source_perf.o trace.o watch.o)
 
 ifdef CONFIG_KUNIT

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Creates each device's class device, which carries its sysfs files and its char device. */
 #include <linux/fs.h>
 #include <linux/module.h>
 #include <linux/pci.h>
@@ -19,7 +20,7 @@ static void node_release(struct device *device)
 	kfree(node);
 }
 
-/* It has a link to the function and no parent, since it outlives a removal for a moment. */
+/* The function is a link and not the parent, since the node briefly outlives a hot removal. */
 static int node_add(struct dpuscope_device *dev)
 {
 	struct dpuscope_node *node = kzalloc(sizeof(*node), GFP_KERNEL);

@@ -8,7 +8,7 @@
 
 #include "core/device.h"
 
-/* Lives until the last open file is closed, and keeps @dev for as long. */
+/* A node lives until its last open file is closed, and holds a reference to @dev. */
 struct dpuscope_node {
 	struct device device;
 	struct cdev cdev;

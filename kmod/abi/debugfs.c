@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* /sys/kernel/debug/dpuscope: binding, and each device's directory. */
+/* Creates /sys/kernel/debug/dpuscope, its bind and unbind files, and each device's directory. */
 #include <linux/slab.h>
 
 #include "abi.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the debugfs files share. */
+/* The types and helpers with which the debugfs files are defined. */
 #ifndef DPUSCOPE_DEBUGFS_H
 #define DPUSCOPE_DEBUGFS_H
 
@@ -14,14 +14,13 @@ struct dpuscope_debugfs;
 
 /**
  * struct dpuscope_debugfs_file - a text file. Only CAP_SYS_ADMIN may open it
- * @name: in its directory
- * @show: optional: its whole text, as of the read at offset 0
- * @store: optional: takes one line, with no white space around it
- * @index: for the callbacks' use
- * @failed: optional: a write has failed, perhaps before it came to @store
+ * @name: the file's name
+ * @show: optional; prints the whole text, when the file is read at offset 0
+ * @store: optional; takes one line, with no white space around it
+ * @index: passed to the callbacks
+ * @failed: optional; called when a write fails, even if it did not reach @store
  *
- * All may sleep. What they leave in the error goes to the kernel log, and to
- * the directory's "error" file.
+ * The callbacks may sleep. Their errors go to the kernel log and the directory's "error" file.
  */
 struct dpuscope_debugfs_file {
 	const char *name;
@@ -38,27 +37,27 @@ struct dpuscope_debugfs_entry {
 	const struct dpuscope_debugfs_file *file;
 };
 
-/* A device's directory, and the owner that the core knows debugfs as. At the top, @dev is NULL. */
+/* A directory; @dev is NULL for the top one. Its address is also debugfs's id as an owner. */
 struct dpuscope_debugfs {
 	struct dpuscope_device *dev;
 	struct dentry *dentry;
-	bool lacks_memory;		/* and so a file */
+	bool lacks_memory;		/* a file is missing for lack of memory */
 
 	/* private: */
-	spinlock_t error_lock;		/* the next three */
+	spinlock_t error_lock;		/* protects the two errors and the serial */
 	struct dpuscope_error last_error;
 	struct dpuscope_error transfer_error;
-	u64 transfer_error_serial;	/* of the device's outcome at that time */
+	u64 transfer_error_serial;	/* the device's outcome serial at that error */
 	unsigned int nr_entries;
 	struct dpuscope_debugfs_entry entries[DPUSCOPE_DEBUGFS_MAX_FILES];
 };
 
-/* Returns @dentry, which debugfs has just made, or failed to. */
+/* Takes the result of a debugfs_create_*() call, notes a lack of memory, and returns it. */
 struct dentry *dpuscope_debugfs_made(struct dpuscope_debugfs *dir, struct dentry *dentry);
 
 void dpuscope_debugfs_mkdir(struct dpuscope_debugfs *dir, const char *name, struct dentry *parent);
 
-/* @files ends with an empty one. @parent is the directory's dentry, or one below it. */
+/* @files ends with an empty entry. @parent is the directory's dentry, or one below it. */
 void dpuscope_debugfs_add(struct dpuscope_debugfs *dir, struct dentry *parent,
 			  const struct dpuscope_debugfs_file *files);
 

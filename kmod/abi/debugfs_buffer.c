@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A device's buffer/ directory. */
+/* The files of a device's buffer/ directory in debugfs. */
 #include <linux/capability.h>
 #include <linux/mm.h>
 #include <linux/module.h>

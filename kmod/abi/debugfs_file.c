@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Text files in debugfs, which say why they refused. */
+/* Implements the text files in debugfs, and the "error" file that explains a refusal. */
 #include <linux/capability.h>
 #include <linux/module.h>
 #include <linux/signal.h>
@@ -11,7 +11,7 @@
 
 /* An open file. It may outlive its directory, so closing it must not touch that. */
 struct reader {
-	struct mutex text_lock;		/* text and shown */
+	struct mutex text_lock;		/* protects text and shown */
 	struct dpuscope_text text;
 	bool shown;
 };
@@ -116,7 +116,7 @@ static ssize_t file_write(struct file *file, const char __user *from, size_t len
 
 	if (!len)
 		return 0;
-	/* The writer is a shell, which catches these. They must not end its transfer. */
+	/* The writer is usually a shell, which catches these signals. They must not end a run. */
 	siginitset(&harmless, sigmask(SIGCHLD) | sigmask(SIGWINCH));
 	sigprocmask(SIG_BLOCK, &harmless, &saved);
 	ret = store(entry, from, len, &err);
@@ -135,7 +135,7 @@ static const struct file_operations file_fops = {
 	.llseek = default_llseek,
 };
 
-/* A kernel may have no debugfs. But where it has, scripts rely on every file. */
+/* Only ENOMEM counts: a kernel may lack debugfs, but if it has it, scripts need every file. */
 struct dentry *dpuscope_debugfs_made(struct dpuscope_debugfs *dir, struct dentry *dentry)
 {
 	dir->lacks_memory |= PTR_ERR_OR_ZERO(dentry) == -ENOMEM;

@@ -19,7 +19,7 @@ static const struct nla_policy policy[DPUSCOPE_A_MAX + 1] = {
 	[DPUSCOPE_A_ENABLE_OPS] = NLA_POLICY_MAX(NLA_U8, 1),
 	[DPUSCOPE_A_SLOTS] = { .type = NLA_NESTED },
 	[DPUSCOPE_A_DEFAULT_SLOTS] = { .type = NLA_FLAG },
-	/* These come with a reply that is sent back. */
+	/* A reply has these, and a client may send a reply back as a request. */
 	[DPUSCOPE_A_OBSERVING] = { .type = NLA_FLAG },
 	[DPUSCOPE_A_PAD] = { .type = NLA_BINARY },
 };
@@ -32,8 +32,9 @@ int dpuscope_netlink_finish(struct sk_buff *skb, struct genl_info *info, int ret
 	if (!ret)
 		return 0;
 	/*
-	 * An extack only points to its text, or in later kernels has room for 80
-	 * characters. So the answer goes out here, and -EINTR says that it has.
+	 * An extack only points to its text, or in later kernels has room for 80 characters. So
+	 * send the ack here, while the text exists. -EINTR tells the netlink core not to send
+	 * another.
 	 */
 	netlink_ack(skb, (struct nlmsghdr *)info->nlhdr, ret, &extack);
 	return -EINTR;
@@ -221,7 +222,7 @@ static const struct genl_ops ops[] = {
 	  .dumpit = dpuscope_netlink_dump_processes },
 };
 
-/* Parallel, since a slow bind must not hold the lock that all other families share. */
+/* The ops are parallel, since a slow bind must not hold the lock that all other families share. */
 struct genl_family dpuscope_genl_family __ro_after_init = {
 	.name = DPUSCOPE_GENL_NAME,
 	.version = DPUSCOPE_GENL_VERSION,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the netlink handlers share. They run in parallel, and may sleep. */
+/* The helpers that the netlink handlers share. Handlers run in parallel, and may sleep. */
 #ifndef DPUSCOPE_NETLINK_H
 #define DPUSCOPE_NETLINK_H
 
@@ -10,16 +10,16 @@
 
 extern struct genl_family dpuscope_genl_family;
 
-/* What a doit returns: unless @ret is 0, it answers with @err as the extack text. */
+/* Ends a doit handler, and gives its return value. Unless @ret is 0, @err is the extack text. */
 int dpuscope_netlink_finish(struct sk_buff *skb, struct genl_info *info, int ret,
 			    const struct dpuscope_error *err);
 
 int dpuscope_netlink_check_admin(struct sk_buff *skb, struct dpuscope_error *err);
 
-/* The device that the request names, referenced; or an ERR_PTR. */
+/* Returns a reference to the device that the request names, or an ERR_PTR. */
 struct dpuscope_device *dpuscope_netlink_device(struct genl_info *info, struct dpuscope_error *err);
 
-/* A whole doit, for a request that names a device. */
+/* Implements a doit handler: finds the request's device, runs @call on it and reports any error. */
 int dpuscope_netlink_on_device(struct sk_buff *skb, struct genl_info *info, bool needs_admin,
 			       int (*call)(struct dpuscope_device *dev, struct genl_info *info,
 					   struct dpuscope_error *err));
@@ -33,7 +33,7 @@ int dpuscope_netlink_sampler_get(struct sk_buff *skb, struct genl_info *info);
 int dpuscope_netlink_sampler_set(struct sk_buff *skb, struct genl_info *info);
 int dpuscope_netlink_profile_reset(struct sk_buff *skb, struct genl_info *info);
 
-/* netlink_observe.c. Init comes before the family is registered, and exit after it has gone. */
+/* netlink_observe.c. Call init before the family is registered, and exit after it has gone. */
 int dpuscope_netlink_observe(struct sk_buff *skb, struct genl_info *info);
 int dpuscope_netlink_holds_init(void);
 void dpuscope_netlink_holds_exit(void);
@@ -46,7 +46,7 @@ int dpuscope_netlink_dump_processes(struct sk_buff *msg, struct netlink_callback
 
 int dpuscope_nla_put_totals(struct sk_buff *msg, const struct dpuscope_totals *totals);
 
-/* These two leave out what is empty or false. */
+/* The text and flag helpers add no attribute for an empty text or a false flag. */
 static inline int dpuscope_nla_put_text(struct sk_buff *msg, int attr, const char *text)
 {
 	return *text ? nla_put_string(msg, attr, text) : 0;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The netlink dumps of counters, profiles and processes: a message a row. */
+/* The netlink dumps of counters, profiles and processes. Each row is one message. */
 #include <linux/pid_namespace.h>
 
 #include "core/bind.h"
@@ -7,7 +7,7 @@
 #include "observe/counter.h"
 #include "observe/watch.h"
 
-/* What a callback's args hold: the devices from ARG_INDEX up to ARG_END, and the next row. */
+/* In cb->args, devices ARG_INDEX to ARG_END - 1 remain, and ARG_POSITION is the next row. */
 enum { ARG_INDEX, ARG_END, ARG_POSITION, ARG_ADMIN };
 
 struct dump {

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Holds on the observer that belong to a socket, and so end with a program that is killed. */
+/* Lets a netlink socket keep an observer on. The hold ends when the socket is closed. */
 #include <linux/slab.h>
 #include <net/sock.h>
 
 #include "netlink.h"
 #include "observe/observer.h"
 
-/* Both are referenced. A port number would not do, since the next socket may take it. */
+/* A hold references @sk and @dev. It cannot use the port id, which a new socket may reuse. */
 struct hold {
 	struct list_head entry;
 	struct sock *sk;

@@ -13,7 +13,7 @@ static const u16 switch_attrs[DPUSCOPE_NR_SWITCHES] = {
 	[DPUSCOPE_SET_OPS] = DPUSCOPE_A_ENABLE_OPS,
 };
 
-static const struct nla_policy slot_policy[DPUSCOPE_SLOT_A_MAX + 1] = {
+static const struct nla_policy spec_policy[DPUSCOPE_SLOT_A_MAX + 1] = {
 	[DPUSCOPE_SLOT_A_PAD] = { .type = NLA_BINARY },
 	[DPUSCOPE_SLOT_A_NAME] = { .type = NLA_NUL_STRING },
 	[DPUSCOPE_SLOT_A_PERF_TYPE] = { .type = NLA_U32 },
@@ -23,31 +23,31 @@ static const struct nla_policy slot_policy[DPUSCOPE_SLOT_A_MAX + 1] = {
 	[DPUSCOPE_SLOT_A_PERF_CPUS] = { .type = NLA_NUL_STRING },
 };
 
-static int put_perf(struct sk_buff *msg, const struct dpuscope_slot *slot)
+static int put_perf(struct sk_buff *msg, const struct dpuscope_counter_spec *spec)
 {
-	int ret = nla_put_u32(msg, DPUSCOPE_SLOT_A_PERF_TYPE, slot->perf_type) ?:
-		  dpuscope_nla_put_text(msg, DPUSCOPE_SLOT_A_PERF_CPUS, slot->perf_cpus);
+	int ret = nla_put_u32(msg, DPUSCOPE_SLOT_A_PERF_TYPE, spec->perf_type) ?:
+		  dpuscope_nla_put_text(msg, DPUSCOPE_SLOT_A_PERF_CPUS, spec->perf_cpus);
 	size_t i;
 
-	for (i = 0; !ret && i < ARRAY_SIZE(slot->perf_config); i++)
-		ret = nla_put_u64_64bit(msg, DPUSCOPE_SLOT_A_PERF_CONFIG + i, slot->perf_config[i],
+	for (i = 0; !ret && i < ARRAY_SIZE(spec->perf_config); i++)
+		ret = nla_put_u64_64bit(msg, DPUSCOPE_SLOT_A_PERF_CONFIG + i, spec->perf_config[i],
 					DPUSCOPE_SLOT_A_PAD);
 	return ret;
 }
 
-static int put_slots(struct sk_buff *msg, const struct dpuscope_slot *slots)
+static int put_specs(struct sk_buff *msg, const struct dpuscope_counter_spec *specs)
 {
 	struct nlattr *all = nla_nest_start(msg, DPUSCOPE_A_SLOTS), *one;
-	u32 nr = DPUSCOPE_NR_SLOTS, i;
+	u32 nr = DPUSCOPE_NR_COUNTERS, i;
 
 	if (!all)
 		return -EMSGSIZE;
-	while (nr && !slots[nr - 1].name[0])
+	while (nr && !specs[nr - 1].name[0])
 		nr--;
 	for (i = 0; i < nr; i++) {
 		one = nla_nest_start(msg, DPUSCOPE_A_SLOT);
-		if (!one || dpuscope_nla_put_text(msg, DPUSCOPE_SLOT_A_NAME, slots[i].name) ||
-		    (slots[i].perf && put_perf(msg, &slots[i])))
+		if (!one || dpuscope_nla_put_text(msg, DPUSCOPE_SLOT_A_NAME, specs[i].name) ||
+		    (specs[i].perf && put_perf(msg, &specs[i])))
 			return -EMSGSIZE;
 		nla_nest_end(msg, one);
 	}
@@ -64,9 +64,9 @@ static int put_settings(struct sk_buff *msg, struct genl_info *info, struct dpus
 
 	if (!header || nla_put_string(msg, DPUSCOPE_A_BDF, dpuscope_device_name(dev)) ||
 	    dpuscope_nla_put_u64(msg, DPUSCOPE_A_PERIOD_US, settings->period_us) ||
-	    dpuscope_nla_put_flag(msg, DPUSCOPE_A_DEFAULT_SLOTS, settings->default_slots) ||
+	    dpuscope_nla_put_flag(msg, DPUSCOPE_A_DEFAULT_SLOTS, settings->default_counters) ||
 	    dpuscope_nla_put_flag(msg, DPUSCOPE_A_OBSERVING, dpuscope_observer_is_on(dev)) ||
-	    put_slots(msg, settings->slots))
+	    put_specs(msg, settings->counters))
 		return -EMSGSIZE;
 	for (i = 0; i < DPUSCOPE_NR_SWITCHES; i++)
 		if (nla_put_u8(msg, switch_attrs[i], settings->on[i]))
@@ -95,7 +95,7 @@ static int reply_settings(struct dpuscope_device *dev, struct genl_info *info,
 	return dpuscope_netlink_send(msg, info, ret, err);
 }
 
-static int take_slot(const struct nlattr *nest, struct dpuscope_slot *slot,
+static int take_spec(const struct nlattr *nest, struct dpuscope_counter_spec *spec,
 		     struct dpuscope_error *err)
 {
 	struct nlattr *attrs[DPUSCOPE_SLOT_A_MAX + 1];
@@ -103,35 +103,35 @@ static int take_slot(const struct nlattr *nest, struct dpuscope_slot *slot,
 	size_t i;
 
 	if (nla_type(nest) != DPUSCOPE_A_SLOT ||
-	    nla_parse_nested(attrs, DPUSCOPE_SLOT_A_MAX, nest, slot_policy, NULL))
+	    nla_parse_nested(attrs, DPUSCOPE_SLOT_A_MAX, nest, spec_policy, NULL))
 		return dpuscope_error_set(err, -EINVAL, "a slot's attributes are malformed");
 	name = attrs[DPUSCOPE_SLOT_A_NAME];
-	if (name && dpuscope_slot_set_name(slot, nla_data(name), err))
+	if (name && dpuscope_spec_set_name(spec, nla_data(name), err))
 		return -EINVAL;
 	if (!attrs[DPUSCOPE_SLOT_A_PERF_TYPE])
 		return 0;
 
-	slot->perf = true;
-	slot->perf_type = nla_get_u32(attrs[DPUSCOPE_SLOT_A_PERF_TYPE]);
-	for (i = 0; i < ARRAY_SIZE(slot->perf_config); i++)
+	spec->perf = true;
+	spec->perf_type = nla_get_u32(attrs[DPUSCOPE_SLOT_A_PERF_TYPE]);
+	for (i = 0; i < ARRAY_SIZE(spec->perf_config); i++)
 		if (attrs[DPUSCOPE_SLOT_A_PERF_CONFIG + i])
-			slot->perf_config[i] = nla_get_u64(attrs[DPUSCOPE_SLOT_A_PERF_CONFIG + i]);
+			spec->perf_config[i] = nla_get_u64(attrs[DPUSCOPE_SLOT_A_PERF_CONFIG + i]);
 	cpus = attrs[DPUSCOPE_SLOT_A_PERF_CPUS];
-	return cpus ? dpuscope_slot_set_cpus(slot, nla_data(cpus), err) : 0;
+	return cpus ? dpuscope_spec_set_cpus(spec, nla_data(cpus), err) : 0;
 }
 
-static int take_slots(const struct nlattr *all, struct dpuscope_slot *slots,
+static int take_specs(const struct nlattr *all, struct dpuscope_counter_spec *specs,
 		      struct dpuscope_error *err)
 {
 	const struct nlattr *one;
 	int nr = 0, left, ret;
 
 	nla_for_each_nested(one, all, left) {
-		if (nr == DPUSCOPE_NR_SLOTS)
+		if (nr == DPUSCOPE_NR_COUNTERS)
 			return dpuscope_error_set(err, -E2BIG,
 						  "too many counters: a device samples at most %d",
-						  DPUSCOPE_NR_SLOTS);
-		ret = take_slot(one, &slots[nr++], err);
+						  DPUSCOPE_NR_COUNTERS);
+		ret = take_spec(one, &specs[nr++], err);
 		if (ret)
 			return ret;
 	}
@@ -154,10 +154,10 @@ static int take_settings(struct nlattr **attrs, struct dpuscope_settings *to, u3
 		*mask |= BIT(DPUSCOPE_SET_PERIOD);
 	}
 	if (attrs[DPUSCOPE_A_DEFAULT_SLOTS]) {
-		*mask |= BIT(DPUSCOPE_SET_DEFAULT_SLOTS);
+		*mask |= BIT(DPUSCOPE_SET_DEFAULT_COUNTERS);
 	} else if (attrs[DPUSCOPE_A_SLOTS]) {
-		*mask |= DPUSCOPE_SET_ALL_SLOTS;
-		return take_slots(attrs[DPUSCOPE_A_SLOTS], to->slots, err);
+		*mask |= DPUSCOPE_SET_ALL_COUNTERS;
+		return take_specs(attrs[DPUSCOPE_A_SLOTS], to->counters, err);
 	}
 	return 0;
 }

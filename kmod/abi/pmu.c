@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The perf PMU dpuscopeN: the engines' totals. Unregistering a PMU does not
- * revoke its events, so each lives until unload, which open events prevent.
+ * The perf PMU dpuscopeN, which counts a device's job totals. Unregistering a PMU does not revoke
+ * its events, so each PMU stays until the module is unloaded, and open events prevent that.
  */
 #include <linux/cpu.h>
 #include <linux/module.h>
@@ -14,9 +14,9 @@
 struct device_pmu {
 	struct pmu pmu;
 	char name[sizeof("dpuscope4294967295")];
-	raw_spinlock_t totals_lock;	/* the next two, with interrupts off */
+	raw_spinlock_t totals_lock;	/* protects dev and earlier; disables interrupts */
 	struct dpuscope_device *dev;	/* NULL while unbound */
-	struct dpuscope_totals frozen;	/* from earlier bindings */
+	struct dpuscope_totals earlier;	/* the totals of earlier bindings */
 };
 
 static struct device_pmu *pmus[DPUSCOPE_MAX_DEVICES];
@@ -33,7 +33,7 @@ static u64 read_total(struct perf_event *event)
 	raw_spin_lock_irqsave(&pmu->totals_lock, flags);
 	if (pmu->dev)
 		dpuscope_device_totals(pmu->dev, &totals);
-	dpuscope_totals_add(&totals, &pmu->frozen, 1);
+	dpuscope_totals_add(&totals, &pmu->earlier, 1);
 	raw_spin_unlock_irqrestore(&pmu->totals_lock, flags);
 	return dpuscope_engine_counter_value(&totals, event->attr.config);
 }
@@ -61,7 +61,7 @@ static void event_read(struct perf_event *event)
 	local64_add(total - local64_xchg(&event->hw.prev_count, total), &event->count);
 }
 
-/* hw.config says that it stopped only to change CPUs, and so is owed what moved meanwhile. */
+/* hw.config is set if the event stopped only to change CPUs. It then keeps counting the gap. */
 static void event_start(struct perf_event *event, int flags)
 {
 	if (!event->hw.config)
@@ -167,7 +167,7 @@ static void pmu_remove(struct dpuscope_device *dev)
 
 	raw_spin_lock_irq(&pmu->totals_lock);
 	dpuscope_device_totals(dev, &totals);
-	dpuscope_totals_add(&pmu->frozen, &totals, 1);
+	dpuscope_totals_add(&pmu->earlier, &totals, 1);
 	pmu->dev = NULL;
 	raw_spin_unlock_irq(&pmu->totals_lock);
 }

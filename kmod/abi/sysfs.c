@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* /sys/class/dpuscope/dpuscopeN: one value a file. */
+/* The read-only state and totals in /sys/class/dpuscope/dpuscopeN. */
 #include <linux/sysfs.h>
 
 #include "class.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The arithmetic of sampling. It depends on nothing but its arguments. */
+/* The arithmetic of sampling: deltas, deadlines, periods and size buckets. It keeps no state. */
 #ifndef DPUSCOPE_ARITH_H
 #define DPUSCOPE_ARITH_H
 
@@ -9,47 +9,42 @@
 
 #define DPUSCOPE_NR_BUCKETS	9
 
-/* Drivers do not say how wide a counter is. One that falls from this near its end has wrapped. */
+/* A counter's width is unknown, so a decrease is a wrap only if the delta is then below this. */
 #define DPUSCOPE_MAX_WRAP	SZ_16M
 
-/**
- * struct dpuscope_track - what is known of a counter. Starts as all zero
- * @value: the last reading
- * @fell_from: the reading before a fall, until the counter rises again; or 0
- * @valid: @value may be subtracted from the next reading
- */
+/* The history of one counter, from which its deltas are computed. It starts zeroed. */
 struct dpuscope_track {
-	u64 value;
-	u64 fell_from;
-	bool valid;
+	u64 value;	/* the last reading */
+	u64 fell_from;	/* the reading before a reset, until the counter rises again; or 0 */
+	bool valid;	/* @value may be subtracted from the next reading */
 };
 
-/* Takes a reading. Returns false, and leaves @delta alone, if the gain cannot be known. */
+/* Records a reading. Returns false, and leaves @delta alone, if the delta cannot be known. */
 static inline bool dpuscope_track_step(struct dpuscope_track *track, u64 value, u64 *delta)
 {
-	u64 before = track->value, gain = value - before;
+	u64 before = track->value, rise = value - before;
 	bool known = track->valid;
 
 	track->value = value;
 	track->valid = true;
 	if (value < before) {
 		if (before <= U32_MAX)
-			gain = (u32)gain;
-		if (gain >= DPUSCOPE_MAX_WRAP) {
+			rise = (u32)rise;
+		if (rise >= DPUSCOPE_MAX_WRAP) {
 			track->fell_from = max(track->fell_from, before);
 			return false;
 		}
-	} else if (gain && track->fell_from) {
+	} else if (rise && track->fell_from) {
 		/* Some drivers report zeros during a reset, and then their old totals. */
 		known &= value < track->fell_from;
 		track->fell_from = 0;
 	}
 	if (known)
-		*delta = gain;
+		*delta = rise;
 	return known;
 }
 
-/* The first of @deadline_ns plus whole periods that lies after @now_ns. */
+/* Returns the first time after @now_ns that is a whole number of periods after @deadline_ns. */
 static inline u64 dpuscope_deadline_next(u64 deadline_ns, u64 period_ns, u64 now_ns)
 {
 	u64 missed = now_ns > deadline_ns ? (now_ns - deadline_ns) / period_ns : 0;
@@ -57,7 +52,7 @@ static inline u64 dpuscope_deadline_next(u64 deadline_ns, u64 period_ns, u64 now
 	return deadline_ns + (missed + 1) * period_ns;
 }
 
-/* These two round so that any number of ticks reads back as it was written. */
+/* Both conversions round so that any number of ticks reads back as it was written. */
 static inline u64 dpuscope_ticks_to_us(u32 ticks, u32 hz)
 {
 	return DIV_ROUND_CLOSEST((u64)ticks * USEC_PER_SEC, (u64)hz);
@@ -68,7 +63,7 @@ static inline u64 dpuscope_us_to_ticks(u64 us, u32 hz)
 	return DIV_ROUND_CLOSEST(us * hz, (u64)USEC_PER_SEC) ?: 1;
 }
 
-/* libfabric's buckets, whose upper edges are inclusive. */
+/* Returns the size bucket. The buckets are libfabric's, and each includes its upper edge. */
 static inline unsigned int dpuscope_bucket_of(u64 bytes)
 {
 	return (bytes > 64) + (bytes > 512) + (bytes > SZ_1K) + (bytes > SZ_4K) + (bytes > SZ_64K) +

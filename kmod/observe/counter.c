@@ -6,7 +6,7 @@
 #include "counter.h"
 #include "watch.h"
 
-/* A counter's event code is its source's first, plus its place there. */
+/* A counter's event code is its source's first_code plus its index in that source. */
 static const struct {
 	const char *name;
 	u32 first_code;
@@ -46,8 +46,8 @@ static bool find_name(struct dpuscope_reader *reader, const char *name, u32 *ind
 	return false;
 }
 
-/* RDMA drivers choose their own names, and some choose a netdev's. */
-static void keep_names_apart(struct dpuscope_catalog *catalog)
+/* Prefixes "rdma_" to each RDMA driver counter whose name another source also uses. */
+static void prefix_clashing_names(struct dpuscope_catalog *catalog)
 {
 	struct dpuscope_reader *driver = catalog->readers[DPUSCOPE_SOURCE_RDMA_DRIVER];
 	char plain[DPUSCOPE_COUNTER_NAME_LEN - sizeof("rdma_")];
@@ -77,7 +77,7 @@ int dpuscope_catalog_open(struct dpuscope_catalog *catalog, struct dpuscope_devi
 		if (!catalog->readers[kind])
 			return dpuscope_error_set(err, -ENOMEM, "not enough memory for counters");
 	}
-	keep_names_apart(catalog);
+	prefix_clashing_names(catalog);
 	return 0;
 }
 
@@ -127,19 +127,19 @@ int dpuscope_catalog_find(const struct dpuscope_catalog *catalog, const char *na
 				  name, bdf, bdf);
 }
 
-int dpuscope_counters_default(struct dpuscope_device *dev, struct dpuscope_slot *slots,
+int dpuscope_counters_default(struct dpuscope_device *dev, struct dpuscope_counter_spec *specs,
 			      struct dpuscope_error *err)
 {
 	struct dpuscope_catalog catalog;
 	struct dpuscope_counter_ref ref;
 	int ret, i;
 
-	memset(slots, 0, DPUSCOPE_NR_SLOTS * sizeof(*slots));
+	memset(specs, 0, DPUSCOPE_NR_COUNTERS * sizeof(*specs));
 	ret = dpuscope_catalog_open(&catalog, dev, err);
 	for (i = 0; !ret && i < DPUSCOPE_NR_MEANINGS; i++)
 		if (find_code(&catalog, i + 1, &ref))
-			strscpy(slots[i].name, ref.reader->counters[ref.index].name,
-				sizeof(slots[i].name));
+			strscpy(specs[i].name, ref.reader->counters[ref.index].name,
+				sizeof(specs[i].name));
 	dpuscope_catalog_close(&catalog);
 	return ret;
 }
@@ -160,7 +160,10 @@ static struct dpuscope_counter_row describe(const struct dpuscope_reader *reader
 	};
 }
 
-/* A failure is shared too, and the time runs from the answer, so slow firmware gets its rest. */
+/*
+ * Reads for an unprivileged user, reusing a recent reading or failure if the source asks a driver.
+ * Its age counts from the driver's answer, so that even slow firmware gets a pause between reads.
+ */
 static void read_shared(struct dpuscope_reader *reader)
 {
 	struct dpuscope_watch *watch = reader->dev->watch;

@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A device's counters, for those who read them. Everything here may sleep. */
+/* Finds, lists and reads a device's counters. Everything here may sleep. */
 #ifndef DPUSCOPE_COUNTER_H
 #define DPUSCOPE_COUNTER_H
 
-#include "slot.h"
 #include "core/source.h"
+#include "counter_spec.h"
 
 #define DPUSCOPE_NR_MEANINGS	4
 #define DPUSCOPE_NR_TOTALS	6
 
-/* What a device offers at one moment. No reader is NULL, but it may have no counters. */
+/* The counters that a device has at one moment. No reader is NULL, but one may be empty. */
 struct dpuscope_catalog {
 	struct dpuscope_reader *readers[DPUSCOPE_NR_LISTED];
 };
@@ -19,14 +19,7 @@ struct dpuscope_counter_ref {
 	u32 index;
 };
 
-/**
- * struct dpuscope_reading - a source's last answer to users without privilege
- * @until_ns: it stands in for the source until then
- * @cookie: this and the rest, as in its reader
- * @nr: see @cookie
- * @valid: see @cookie
- * @values: see @cookie
- */
+/* A cached reading for unprivileged users, valid until @until_ns. The rest is the reader's. */
 struct dpuscope_reading {
 	u64 until_ns;
 	u32 cookie;
@@ -35,7 +28,7 @@ struct dpuscope_reading {
 	u64 values[DPUSCOPE_READER_MAX_COUNTERS];
 };
 
-/* Those from DPUSCOPE_SOURCE_RDMA_PORT on that ask a driver, which may ask its firmware. */
+/* This many sources from DPUSCOPE_SOURCE_RDMA_PORT on ask a driver, and so perhaps firmware. */
 #define DPUSCOPE_NR_COSTLY	(DPUSCOPE_SOURCE_NETDEV - DPUSCOPE_SOURCE_RDMA_PORT + 1)
 
 /* One counter, as the interfaces list it. @total is set only if @readable. */
@@ -62,11 +55,11 @@ void dpuscope_counters_init(void);
 bool dpuscope_reader_read(struct dpuscope_reader *reader);
 
 bool dpuscope_engine_counter_named(const char *name);
-/* The total with event code @code, from 1 to DPUSCOPE_NR_TOTALS. Any context. */
+/* Returns the total with event code @code, from 1 to DPUSCOPE_NR_TOTALS. Safe in any context. */
 u64 dpuscope_engine_counter_value(const struct dpuscope_totals *totals, u32 code);
 
 /* Gives a reader of kind DPUSCOPE_SOURCE_PERF its one counter. */
-int dpuscope_perf_open(struct dpuscope_reader *reader, const struct dpuscope_slot *slot,
+int dpuscope_perf_open(struct dpuscope_reader *reader, const struct dpuscope_counter_spec *spec,
 		       struct dpuscope_error *err);
 
 /* Closing is safe after a failure, and on a catalog that is all zero. */
@@ -74,16 +67,16 @@ int dpuscope_catalog_open(struct dpuscope_catalog *catalog, struct dpuscope_devi
 			  struct dpuscope_error *err);
 void dpuscope_catalog_close(struct dpuscope_catalog *catalog);
 
-/* By name, or by event code as 0xHEX. Codes 0x1 to 0x4 give the best counter of that meaning. */
+/* Finds a counter by name or by code (0xHEX). Codes 0x1 to 0x4 stand for the four defaults. */
 int dpuscope_catalog_find(const struct dpuscope_catalog *catalog, const char *name,
 			  struct dpuscope_counter_ref *ref, struct dpuscope_error *err);
 
-/* Fills in all DPUSCOPE_NR_SLOTS. */
-int dpuscope_counters_default(struct dpuscope_device *dev, struct dpuscope_slot *slots,
+/* Sets all DPUSCOPE_NR_COUNTERS of @specs to the device's default counters. */
+int dpuscope_counters_default(struct dpuscope_device *dev, struct dpuscope_counter_spec *specs,
 			      struct dpuscope_error *err);
 
 /*
- * Calls @visit for each counter from *@position on, counting it up until a call fails.
+ * Calls @visit for each counter from *@position on, and advances *@position until a call fails.
  * Unless @privileged, a driver's totals may be DPUSCOPE_SHARED_READING_NS old.
  */
 int dpuscope_counters_walk(struct dpuscope_device *dev, bool privileged, long *position,

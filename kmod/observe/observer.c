@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Turns each device's observer on and off, keeps its counts, and offers them as counters. */
 #include <linux/pci.h>
 #include <linux/percpu.h>
 #include <linux/rculist.h>

@@ -9,7 +9,7 @@
 #include "arith.h"
 #include "core/device.h"
 
-/* By enum dpuscope_direction, with DPUSCOPE_BOTH. */
+/* Mappings are indexed by enum dpuscope_direction, including DPUSCOPE_BOTH. */
 #define DPUSCOPE_NR_MAP_DIRECTIONS	3
 
 struct dpuscope_tally {
@@ -17,14 +17,14 @@ struct dpuscope_tally {
 	u64 bytes;
 };
 
-/* @unowned is the part of @totals that no process's row has. */
+/* @unowned is the part of @totals that could not be charged to a process. */
 struct dpuscope_mappings {
 	struct dpuscope_tally totals[DPUSCOPE_NR_MAP_DIRECTIONS];
 	struct dpuscope_tally unowned[DPUSCOPE_NR_MAP_DIRECTIONS];
 	struct dpuscope_tally buckets[DPUSCOPE_NR_MAP_DIRECTIONS][DPUSCOPE_NR_BUCKETS];
 };
 
-/* It is on the list that the probes walk while it has @holds. Both are under observer.c's lock. */
+/* It is on the probes' list while @holds is above 0. observers_lock protects both. */
 struct dpuscope_observer {
 	struct dpuscope_device *dev;
 	const struct device *function;
@@ -36,28 +36,28 @@ struct dpuscope_observer {
 
 int dpuscope_observer_init(struct dpuscope_observer *observer, struct dpuscope_device *dev);
 
-/* It is on while anyone holds it, and the device is bound. These sleep. */
+/* The observer is on while anyone holds it and the device is bound. These calls sleep. */
 int dpuscope_observer_hold(struct dpuscope_device *dev, struct dpuscope_error *err);
 void dpuscope_observer_release(struct dpuscope_device *dev);
 void dpuscope_observer_unbind(struct dpuscope_device *dev);
 
-/* Any context. */
+/* This and dpuscope_observer_sum() are safe in any context. */
 bool dpuscope_observer_is_on(const struct dpuscope_device *dev);
 /* Adds up @nr tallies over all CPUs, from @first, which points into observer->counts. */
 void dpuscope_observer_sum(const struct dpuscope_tally __percpu *first, unsigned int nr,
 			   struct dpuscope_tally *sums);
 
-/* For the probes, under rcu_read_lock(): the observer of @function, or NULL. */
+/* The probes call these under rcu_read_lock(). The result is NULL if @function is not observed. */
 struct dpuscope_observer *dpuscope_observer_find(const struct device *function);
 void dpuscope_observer_count(struct dpuscope_observer *observer, enum dma_data_direction dir,
 			     u64 bytes);
 
-/* probes.c. Attach and detach come in turn, and after detach no probe is running. */
+/* These are in probes.c. Attach and detach must alternate. After detach, no probe is running. */
 int dpuscope_probes_attach(struct dpuscope_error *err);
 void dpuscope_probes_detach(void);
-/* "tracepoints" or "kprobes", or NULL if this kernel has neither. */
+/* Returns "tracepoints" or "kprobes", or NULL if neither works on this kernel. */
 const char *dpuscope_probes_method(void);
-/* Calls that kprobes could not report, for any device, since the last attach. */
+/* Returns how many calls kprobes could not report, for any device, since the last attach. */
 unsigned long dpuscope_probes_missed(void);
 void dpuscope_probes_init(void);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* How the observer hears of a mapping: the dma tracepoints, or kprobes where there are none. */
+/* Reports DMA mappings to the observer, from the dma tracepoints or else from kprobes. */
 #include <linux/dma-mapping.h>
 #include <linux/kprobes.h>
 #include <linux/ptrace.h>
@@ -23,7 +23,7 @@ static void count_range(const struct device *function, size_t size, enum dma_dat
 	rcu_read_unlock();
 }
 
-/* A list is one mapping, of its whole length. */
+/* A scatter list counts as one mapping of its total length. */
 static void count_list(const struct device *function, struct scatterlist *sg, int nents,
 		       enum dma_data_direction dir)
 {
@@ -55,7 +55,7 @@ static void on_map_list(void *unused, struct device *dev, struct scatterlist *sg
 
 enum { EVENT_SG, EVENT_PAGE, EVENT_RESOURCE, EVENT_PHYS, NR_EVENTS };
 
-/* They are not exported, and so are found by name. dma_map_phys replaced the two before it. */
+/* Unexported, so found by name. dma_map_phys replaces dma_map_page and dma_map_resource. */
 static struct event {
 	const char *name;
 	void *handler;
@@ -70,26 +70,16 @@ static struct event {
 
 enum shape { SHAPE_RANGE, SHAPE_LIST, SHAPE_TABLE };
 
-/**
- * struct entry - a function whose first argument is the device
- * @name: its symbol
- * @exists: this kernel has it, out of line
- * @untraced: no tracepoint covers it
- * @shape: what it maps
- * @what: the argument with the size, the list or the table. A list's length follows it
- * @dir: the argument with the direction
- * @kprobe: while @attached
- * @attached: it is registered
- */
+/* A mapping function that can take a kprobe. Its first argument is the device. */
 struct entry {
 	const char *name;
-	bool exists;
-	bool untraced;
+	bool exists;	/* this kernel has the function out of line */
+	bool untraced;	/* no tracepoint covers it */
 	enum shape shape;
-	u8 what;
-	u8 dir;
+	u8 what;	/* which argument is the size, table, or list (then its length) */
+	u8 dir;		/* which argument is the direction */
 	struct kprobe kprobe;
-	bool attached;
+	bool attached;	/* @kprobe is registered */
 };
 
 static struct entry entries[] = {
@@ -151,7 +141,7 @@ void __init dpuscope_probes_init(void)
 	}
 }
 
-/* Seeing only some mappings would be worse than seeing none. */
+/* A method counts only if it sees every mapping, since partial counts would be misleading. */
 const char *dpuscope_probes_method(void)
 {
 	if (!DPUSCOPE_DMA_ARGUMENTS_KNOWN)

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A row holds its process's struct pid, which no later process can have. Rows
- * come from a fixed pool, since a probe may not allocate, and are found under RCU.
+ * Keeps a row of totals for each process. A row references its struct pid, so a reused number
+ * cannot match it. Rows come from a fixed pool, since a probe may not allocate. Lookups use RCU.
  *
- * A device runs one job at a time. So a job's share is what the device's totals
- * gain while it lasts, and the timed path counts nothing twice.
+ * A device runs one job at a time, so a job's share is the increase in the device's totals while it
+ * runs. The timed path therefore needs no counters for each process.
  */
 #include <linux/cred.h>
 #include <linux/hashtable.h>
@@ -15,10 +15,10 @@
 #include "watch.h"
 
 #define HASH_ORDER	10
-/* Below the first of these many free rows, exited processes go until there are the second. */
+/* Below FREE_LOW free rows, the rows of exited processes are freed until there are FREE_HIGH. */
 #define FREE_LOW	(DPUSCOPE_MAX_PROCESSES / 8)
 #define FREE_HIGH	(DPUSCOPE_MAX_PROCESSES / 4)
-#define REAP_DELAY	(HZ / 100)
+#define RECLAIM_DELAY	(HZ / 100)
 
 /* @pid is set last, and is NULL in a free row. @entry is in the table's free or used list. */
 struct process {
@@ -39,7 +39,7 @@ struct process {
 
 struct dpuscope_process_table {
 	DECLARE_HASHTABLE(by_pid, HASH_ORDER);
-	raw_spinlock_t list_lock;	/* changes to by_pid, and the next three */
+	raw_spinlock_t list_lock;	/* protects the lists, nr_free and changes to by_pid */
 	struct list_head used;		/* the oldest first */
 	struct list_head free;
 	unsigned int nr_free;
@@ -56,7 +56,7 @@ static struct process *find(struct dpuscope_process_table *table, const struct p
 	return NULL;
 }
 
-/* Under RCU. The name may change as it is copied, but its last byte stays NUL. */
+/* Call under RCU. The name may change as it is copied, but its last byte stays NUL. */
 static void identify(struct process *row, struct task_struct *leader)
 {
 	WRITE_ONCE(row->exec_id, READ_ONCE(leader->self_exec_id));
@@ -86,7 +86,7 @@ static struct pid *pid_of(const struct process *row)
 	return smp_load_acquire(&row->pid);
 }
 
-/* Under RCU. NULL if there is no room. */
+/* Finds or adds the current process's row, or returns NULL if none is free. Call under RCU. */
 static struct process *find_current(struct dpuscope_processes *processes)
 {
 	struct dpuscope_process_table *table = processes->table;
@@ -105,8 +105,8 @@ static struct process *find_current(struct dpuscope_processes *processes)
 		row = find(table, pid) ?: add_current(table, pid);
 		raw_spin_unlock_irqrestore(&table->list_lock, flags);
 	}
-	if (READ_ONCE(table->nr_free) < FREE_LOW && !delayed_work_pending(&processes->reap_work))
-		schedule_delayed_work(&processes->reap_work, REAP_DELAY);
+	if (READ_ONCE(table->nr_free) < FREE_LOW && !delayed_work_pending(&processes->reclaim_work))
+		schedule_delayed_work(&processes->reclaim_work, RECLAIM_DELAY);
 	return row;
 }
 
@@ -116,7 +116,7 @@ bool dpuscope_processes_count_mapping(struct dpuscope_processes *processes, u32 
 	struct process *row = in_task() ? find_current(processes) : NULL;
 
 	if (row) {
-		/* It may have exited by the time that anyone looks. */
+		/* Record the name after an exec now, since the process may exit before a dump. */
 		if (unlikely(READ_ONCE(row->exec_id) != current->self_exec_id))
 			identify(row, current->group_leader);
 		atomic64_add(bytes, &row->mapped_bytes[direction]);
@@ -125,7 +125,7 @@ bool dpuscope_processes_count_mapping(struct dpuscope_processes *processes, u32 
 	return row;
 }
 
-/* Follows exec and setuid, and notes an exit. */
+/* Updates the row's name and uid, and notes whether its process has exited. */
 static void refresh(struct process *row)
 {
 	struct task_struct *leader;
@@ -141,7 +141,7 @@ static void refresh(struct process *row)
 	row->exited_at = jiffies;
 }
 
-/* Moves the rows that may go to @gone, and returns how many they are. */
+/* Moves the rows that can be freed to @gone, and returns their number. */
 static unsigned int unlink_exited(struct dpuscope_processes *processes, struct list_head *gone)
 {
 	struct dpuscope_process_table *table = processes->table;
@@ -164,7 +164,7 @@ static unsigned int unlink_exited(struct dpuscope_processes *processes, struct l
 	return nr;
 }
 
-static void reap(struct dpuscope_processes *processes)
+static void reclaim(struct dpuscope_processes *processes)
 {
 	struct dpuscope_process_table *table = processes->table;
 	struct process *row, *next;
@@ -192,14 +192,14 @@ static void reap(struct dpuscope_processes *processes)
 	raw_spin_unlock_irq(&table->list_lock);
 }
 
-static void reap_later(struct work_struct *work)
+static void reclaim_later(struct work_struct *work)
 {
 	struct dpuscope_processes *processes =
-		container_of(to_delayed_work(work), struct dpuscope_processes, reap_work);
+		container_of(to_delayed_work(work), struct dpuscope_processes, reclaim_work);
 
 	mutex_lock(&processes->table_lock);
 	if (processes->table)
-		reap(processes);
+		reclaim(processes);
 	mutex_unlock(&processes->table_lock);
 }
 
@@ -207,7 +207,7 @@ void dpuscope_processes_init(struct dpuscope_processes *processes, struct dpusco
 {
 	processes->dev = dev;
 	mutex_init(&processes->table_lock);
-	INIT_DELAYED_WORK(&processes->reap_work, reap_later);
+	INIT_DELAYED_WORK(&processes->reclaim_work, reclaim_later);
 }
 
 void dpuscope_processes_unbind(struct dpuscope_processes *processes)
@@ -223,7 +223,7 @@ void dpuscope_processes_unbind(struct dpuscope_processes *processes)
 	processes->owner = NULL;
 	mutex_unlock(&processes->table_lock);
 
-	cancel_delayed_work_sync(&processes->reap_work);
+	cancel_delayed_work_sync(&processes->reclaim_work);
 	if (!table)
 		return;
 	list_for_each_entry(row, &table->used, entry)
@@ -259,7 +259,7 @@ int dpuscope_processes_reserve(struct dpuscope_processes *processes)
 	return made ? 0 : -ENOMEM;
 }
 
-/* The row of @pid, or else of the current process; or NULL. It stays while table_lock is held. */
+/* Returns @pid's row (NULL: the current process's) or NULL. It is valid under table_lock. */
 static struct process *get_row(struct dpuscope_processes *processes, const struct pid *pid)
 {
 	struct process *row;
@@ -374,7 +374,7 @@ int dpuscope_processes_walk(struct dpuscope_device *dev, long *position,
 
 	mutex_lock(&processes->table_lock);
 	if (processes->table && !*position)
-		reap(processes);
+		reclaim(processes);
 	while (!ret && processes->table && *position <= DPUSCOPE_MAX_PROCESSES) {
 		memset(&row, 0, sizeof(row));
 		if (*position < DPUSCOPE_MAX_PROCESSES)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What each process has moved and mapped on one device. All of it may sleep, unless it says so. */
+/* Tracks what each process moves and maps on one device. Calls may sleep, except where noted. */
 #ifndef DPUSCOPE_PROCESS_H
 #define DPUSCOPE_PROCESS_H
 
@@ -11,38 +11,28 @@
 
 struct dpuscope_process_table;
 
-/* What jobs have done for a process. */
+/* The totals of one process's jobs. @any is true once it has started a job. */
 struct dpuscope_job_share {
 	bool any;
 	struct dpuscope_totals totals;
 	u64 p99_ns;
 };
 
-/**
- * struct dpuscope_processes - a device's processes
- * @dev: the device
- * @table_lock: all below, and which rows leave @table
- * @table: NULL until it is needed, and again after unbind
- * @unbound: no table may be made
- * @owner: made the buffer; referenced, or NULL
- * @running: the share of the current job, whose row stays; or NULL
- * @totals_before: the device's, when that job started
- * @unowned: jobs whose process has no row
- * @reap_work: makes room
- */
+/* The processes of one device. */
 struct dpuscope_processes {
 	struct dpuscope_device *dev;
-	struct mutex table_lock;	/* see above */
-	struct dpuscope_process_table *table;
-	bool unbound;
-	struct pid *owner;
+	struct mutex table_lock;	/* protects all below, and the removal of rows */
+	struct dpuscope_process_table *table;	/* NULL until needed, and again after unbind */
+	bool unbound;			/* no table may be allocated any more */
+	struct pid *owner;		/* a reference to the buffer's allocator, or NULL */
+	/* The current job's share, or NULL. Its row is never freed during the job. */
 	struct dpuscope_job_share *running;
-	struct dpuscope_totals totals_before;
-	struct dpuscope_job_share unowned;
-	struct delayed_work reap_work;
+	struct dpuscope_totals totals_before;	/* the device's totals when that job started */
+	struct dpuscope_job_share unowned;	/* the share of jobs whose process has no row */
+	struct delayed_work reclaim_work;	/* frees the rows of exited processes */
 };
 
-/* A copy of a row. @pid is NULL for what no process answers for, and valid during the visit. */
+/* A copy of a row. @pid is valid during the visit, and NULL for traffic with no process. */
 struct dpuscope_process_row {
 	struct pid *pid;
 	u64 start_ns;
@@ -55,16 +45,16 @@ struct dpuscope_process_row {
 };
 
 void dpuscope_processes_init(struct dpuscope_processes *processes, struct dpuscope_device *dev);
-/* No job is left, and the observer is off. */
+/* Call this once no job is running and the observer is off. */
 void dpuscope_processes_unbind(struct dpuscope_processes *processes);
 
-/* Makes the table, without which mappings may not be counted. */
+/* Allocates the table. This must succeed before any mapping is counted. */
 int dpuscope_processes_reserve(struct dpuscope_processes *processes);
-/* Under rcu_read_lock(), in any context but NMI. False if no process has taken it. */
+/* Call under rcu_read_lock(), in any context but NMI. Returns false if no process was charged. */
 bool dpuscope_processes_count_mapping(struct dpuscope_processes *processes, u32 direction,
 				      u64 bytes);
 
-/* A job is the current process's, or with @for_owner that of the last to call set_owner. */
+/* A job is charged to the current process, or with @for_owner to set_owner's last caller. */
 void dpuscope_processes_set_owner(struct dpuscope_processes *processes);
 void dpuscope_processes_job_start(struct dpuscope_processes *processes, bool for_owner);
 void dpuscope_processes_set_p99(struct dpuscope_processes *processes, u64 p99_ns);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The host never sees the operations that a DPU initiates. But both sides cut a
- * run by the same plan, so its sizes are worked out afterwards, off the timed path.
+ * Counts operations by size. The host never sees the operations that a DPU initiates, but both
+ * sides cut a run by the same plan. The sizes are therefore computed after the run, untimed.
  */
 #include <linux/sched.h>
 
@@ -34,7 +34,7 @@ static void name_engine_api(struct dpuscope_profile_row *row, u32 api)
 		 dpuscope_op_names[op], dpuscope_direction_names[direction]);
 }
 
-/* Returns whether the plan's operations are the ones that were counted. */
+/* Counts the plan's operations into @buckets. Returns false if the run had another number. */
 static bool replay(const struct dpuscope_job *job, u32 direction, struct dpuscope_tally *buckets)
 {
 	u64 ops = job->run.flow[direction].ops;
@@ -72,7 +72,7 @@ void dpuscope_profile_add_run(struct dpuscope_profile *profile, const struct dpu
 
 	mean = dpuscope_bucket_of(result->ops ? DIV_ROUND_UP(result->bytes, result->ops) :
 						min(size, job->split.max_op));
-	/* The mean is exact if no transfer was cut, and all that is known of a run that failed. */
+	/* Use the mean size if no transfer was split, or if the run did not follow the plan. */
 	if (result->bytes == result->ops * size || result->bytes != job->run.count * size ||
 	    !replay(job, direction, buckets)) {
 		memset(buckets, 0, sizeof(buckets));

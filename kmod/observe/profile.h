@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Operations and mappings by size. Everything here may sleep. */
+/* The profile: a device's operations and mappings, counted by size. Everything here may sleep. */
 #ifndef DPUSCOPE_PROFILE_H
 #define DPUSCOPE_PROFILE_H
 
 #include "core/job.h"
 #include "observer.h"
 
-/* Each op, in each direction, by either initiator. */
+/* There is one API for each combination of op, direction and initiator. */
 #define DPUSCOPE_NR_ENGINE_APIS	((DPUSCOPE_OP_WRITE_IMM + 1) * DPUSCOPE_NR_DIRECTIONS * 2)
 
 struct dpuscope_cell {
@@ -14,9 +14,9 @@ struct dpuscope_cell {
 	u64 errors;
 };
 
-/* The observer's counts never go back, so @mapped_before holds them as of the last reset. */
+/* The observer's counts cannot be reset, so @mapped_before holds their values at the last reset. */
 struct dpuscope_profile {
-	struct mutex cells_lock;	/* the rest */
+	struct mutex cells_lock;	/* protects the other members */
 	struct dpuscope_cell cells[DPUSCOPE_NR_ENGINE_APIS][DPUSCOPE_NR_BUCKETS];
 	struct dpuscope_tally mapped_before[DPUSCOPE_NR_MAP_DIRECTIONS][DPUSCOPE_NR_BUCKETS];
 };
@@ -31,7 +31,7 @@ struct dpuscope_profile_row {
 
 extern const char *const dpuscope_bucket_names[DPUSCOPE_NR_BUCKETS];
 
-/* One direction of the run that has just ended. */
+/* Adds one direction of the run that has just ended. */
 void dpuscope_profile_add_run(struct dpuscope_profile *profile, const struct dpuscope_job *job,
 			      u32 direction);
 void dpuscope_profile_reset(struct dpuscope_device *dev);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The sampler is a thread, since most sources sleep. It never resets a counter. */
+/* Reads counters at a fixed period, in a thread since most sources sleep. It resets none. */
 #include <linux/freezer.h>
 #include <linux/hrtimer.h>
 #include <linux/kthread.h>
@@ -10,26 +10,26 @@
 #include "counter.h"
 #include "sampler.h"
 
-/* @repeat: an earlier slot has the same counter. An empty slot has no reader. */
-struct channel {
+/* @ref has no reader if the counter is unset. @repeat is set if a lower index has the same one. */
+struct sampled_counter {
 	struct dpuscope_counter_ref ref;
 	bool repeat;
 };
 
-/* The readings at which the open interval began. */
+/* The readings at the start of the current interval. */
 struct baseline {
 	u64 seq;
 	u64 time_ns;
 	u64 cycles;
-	struct dpuscope_track tracks[DPUSCOPE_NR_SLOTS];
+	struct dpuscope_track tracks[DPUSCOPE_NR_COUNTERS];
 };
 
 struct dpuscope_sampler {
 	struct dpuscope_device *dev;
 	struct dpuscope_catalog catalog;
-	struct dpuscope_reader *perf[DPUSCOPE_NR_SLOTS];
-	struct channel channels[DPUSCOPE_NR_SLOTS];
-	struct dpuscope_reader *used[DPUSCOPE_NR_SLOTS];
+	struct dpuscope_reader *perf[DPUSCOPE_NR_COUNTERS];
+	struct sampled_counter counters[DPUSCOPE_NR_COUNTERS];
+	struct dpuscope_reader *used[DPUSCOPE_NR_COUNTERS];
 	u32 nr_used;
 
 	u64 period_ns;
@@ -37,7 +37,7 @@ struct dpuscope_sampler {
 	struct task_struct *thread;
 	struct dpuscope_sample sample;
 
-	struct mutex read_lock;		/* the readers and baseline */
+	struct mutex read_lock;		/* protects the readers and the baseline */
 	struct baseline baseline;
 };
 
@@ -52,9 +52,9 @@ static u64 cycles_hz(void)
 #endif
 }
 
-static const char *name_of(const struct channel *channel)
+static const char *name_of(const struct sampled_counter *counter)
 {
-	return channel->ref.reader->counters[channel->ref.index].name;
+	return counter->ref.reader->counters[counter->ref.index].name;
 }
 
 int dpuscope_period_check(u64 period_us, struct dpuscope_error *err)
@@ -70,72 +70,73 @@ int dpuscope_period_check(u64 period_us, struct dpuscope_error *err)
 int dpuscope_sampler_check_period(const struct dpuscope_sampler *sampler, u64 period_us,
 				  struct dpuscope_error *err)
 {
-	const struct channel *channel;
+	const struct sampled_counter *counter;
 	int ret = dpuscope_period_check(period_us, err);
 	u32 i;
 
-	for (i = 0; !ret && i < DPUSCOPE_NR_SLOTS; i++) {
-		channel = &sampler->channels[i];
-		if (channel->ref.reader && period_us < channel->ref.reader->min_period_us)
+	for (i = 0; !ret && i < DPUSCOPE_NR_COUNTERS; i++) {
+		counter = &sampler->counters[i];
+		if (counter->ref.reader && period_us < counter->ref.reader->min_period_us)
 			ret = dpuscope_error_set(err, -EINVAL,
 						 "counter %s needs a period of at least %llu us, not %llu: lengthen the period, or choose another counter",
-						 name_of(channel),
-						 channel->ref.reader->min_period_us, period_us);
+						 name_of(counter),
+						 counter->ref.reader->min_period_us, period_us);
 	}
 	return ret;
 }
 EXPORT_SYMBOL_GPL(dpuscope_sampler_check_period);
 
-static int find_source(struct dpuscope_sampler *sampler, u32 i, const struct dpuscope_slot *slot,
-		       struct dpuscope_counter_ref *ref, struct dpuscope_error *err)
+static int find_source(struct dpuscope_sampler *sampler, u32 i,
+		       const struct dpuscope_counter_spec *spec, struct dpuscope_counter_ref *ref,
+		       struct dpuscope_error *err)
 {
-	if (!slot->perf)
-		return dpuscope_catalog_find(&sampler->catalog, slot->name, ref, err);
+	if (!spec->perf)
+		return dpuscope_catalog_find(&sampler->catalog, spec->name, ref, err);
 
 	sampler->perf[i] = dpuscope_reader_open(sampler->dev, DPUSCOPE_SOURCE_PERF);
 	if (!sampler->perf[i])
 		return dpuscope_error_set(err, -ENOMEM, "not enough memory for a perf event");
 	*ref = (struct dpuscope_counter_ref){ sampler->perf[i], 0 };
-	return dpuscope_slot_check_label(slot, err) ?: dpuscope_perf_open(ref->reader, slot, err);
+	return dpuscope_spec_check_label(spec, err) ?: dpuscope_perf_open(ref->reader, spec, err);
 }
 
-static int add_channel(struct dpuscope_sampler *sampler, u32 i, struct dpuscope_counter_ref ref,
+static int add_counter(struct dpuscope_sampler *sampler, u32 i, struct dpuscope_counter_ref ref,
 		       struct dpuscope_error *err)
 {
-	struct channel *channel = &sampler->channels[i], *earlier;
+	struct sampled_counter *counter = &sampler->counters[i], *earlier;
 	bool used = false;
 
-	channel->ref = ref;
-	for (earlier = sampler->channels; earlier < channel; earlier++) {
+	counter->ref = ref;
+	for (earlier = sampler->counters; earlier < counter; earlier++) {
 		used |= earlier->ref.reader == ref.reader;
-		if (!earlier->ref.reader || strcmp(name_of(earlier), name_of(channel)))
+		if (!earlier->ref.reader || strcmp(name_of(earlier), name_of(counter)))
 			continue;
 		if (earlier->ref.reader != ref.reader)
 			return dpuscope_error_set(err, -EINVAL,
 						  "two counters would be called %s: choose another label",
-						  name_of(channel));
-		channel->repeat = true;
+						  name_of(counter));
+		counter->repeat = true;
 	}
 	if (!used)
 		sampler->used[sampler->nr_used++] = ref.reader;
 	return 0;
 }
 
-static int add_channels(struct dpuscope_sampler *sampler, struct dpuscope_slot *slots, u32 optional,
-			struct dpuscope_error *err)
+static int add_counters(struct dpuscope_sampler *sampler, struct dpuscope_counter_spec *specs,
+			u32 optional, struct dpuscope_error *err)
 {
 	struct dpuscope_counter_ref ref;
 	int ret;
 	u32 i;
 
-	for (i = 0; i < DPUSCOPE_NR_SLOTS; i++) {
-		if (!slots[i].name[0] && !slots[i].perf)
+	for (i = 0; i < DPUSCOPE_NR_COUNTERS; i++) {
+		if (!specs[i].name[0] && !specs[i].perf)
 			continue;
-		ret = find_source(sampler, i, &slots[i], &ref, err);
+		ret = find_source(sampler, i, &specs[i], &ref, err);
 		if (ret && (optional & BIT(i)))
 			continue;
-		ret = ret ?: add_channel(sampler, i, ref, err) ?:
-		      dpuscope_slot_set_name(&slots[i], name_of(&sampler->channels[i]), err);
+		ret = ret ?: add_counter(sampler, i, ref, err) ?:
+		      dpuscope_spec_set_name(&specs[i], name_of(&sampler->counters[i]), err);
 		if (ret)
 			return ret;
 	}
@@ -143,7 +144,7 @@ static int add_channels(struct dpuscope_sampler *sampler, struct dpuscope_slot *
 }
 
 struct dpuscope_sampler *dpuscope_sampler_create(struct dpuscope_device *dev,
-						 struct dpuscope_slot *slots, u32 optional,
+						 struct dpuscope_counter_spec *specs, u32 optional,
 						 u64 period_us, struct dpuscope_error *err)
 {
 	struct dpuscope_sampler *sampler = kzalloc(sizeof(*sampler), GFP_KERNEL);
@@ -157,7 +158,7 @@ struct dpuscope_sampler *dpuscope_sampler_create(struct dpuscope_device *dev,
 	mutex_init(&sampler->read_lock);
 
 	ret = dpuscope_catalog_open(&sampler->catalog, dev, err) ?:
-	      add_channels(sampler, slots, optional, err) ?:
+	      add_counters(sampler, specs, optional, err) ?:
 	      dpuscope_sampler_check_period(sampler, period_us, err);
 	if (ret) {
 		dpuscope_sampler_destroy(sampler);
@@ -183,7 +184,7 @@ static void measure(struct dpuscope_sampler *sampler, struct baseline *from,
 		    struct dpuscope_sample *sample)
 {
 	u64 time_ns = ktime_get_ns(), cycles = get_cycles();
-	const struct channel *channel;
+	const struct sampled_counter *counter;
 	struct dpuscope_reader *reader;
 	u32 i;
 
@@ -202,14 +203,14 @@ static void measure(struct dpuscope_sampler *sampler, struct baseline *from,
 	from->time_ns = time_ns;
 	from->cycles = cycles;
 
-	for (i = 0; i < DPUSCOPE_NR_SLOTS; i++) {
-		channel = &sampler->channels[i];
-		reader = channel->ref.reader;
+	for (i = 0; i < DPUSCOPE_NR_COUNTERS; i++) {
+		counter = &sampler->counters[i];
+		reader = counter->ref.reader;
 		if (!reader || !reader->valid)
 			from->tracks[i].valid = false;
-		else if (dpuscope_track_step(&from->tracks[i], reader->values[channel->ref.index],
-					     &sample->by_slot[i]) && !channel->repeat)
-			append(sample, name_of(channel), sample->by_slot[i]);
+		else if (dpuscope_track_step(&from->tracks[i], reader->values[counter->ref.index],
+					     &sample->by_index[i]) && !counter->repeat)
+			append(sample, name_of(counter), sample->by_index[i]);
 	}
 }
 
@@ -228,8 +229,8 @@ void dpuscope_sampler_peek(struct dpuscope_sampler *sampler, struct dpuscope_sam
 	mutex_lock(&sampler->read_lock);
 	copy = sampler->baseline;
 	measure(sampler, &copy, sample);
-	/* A source tells of a break only once, and the next sample must not span it. */
-	for (i = 0; i < DPUSCOPE_NR_SLOTS; i++)
+	/* A source reports a reset only once, so pass that on to the next real sample. */
+	for (i = 0; i < DPUSCOPE_NR_COUNTERS; i++)
 		sampler->baseline.tracks[i].valid &= copy.tracks[i].valid;
 	mutex_unlock(&sampler->read_lock);
 }
@@ -271,16 +272,16 @@ static int sample_loop(void *arg)
 
 static int take_baseline(struct dpuscope_sampler *sampler, struct dpuscope_error *err)
 {
-	const struct channel *channel;
+	const struct sampled_counter *counter;
 	u32 i;
 
 	advance(sampler);
 	sampler->baseline.seq = 0;
-	for (i = 0; i < DPUSCOPE_NR_SLOTS; i++) {
-		channel = &sampler->channels[i];
-		if (channel->ref.reader && !channel->ref.reader->valid)
+	for (i = 0; i < DPUSCOPE_NR_COUNTERS; i++) {
+		counter = &sampler->counters[i];
+		if (counter->ref.reader && !counter->ref.reader->valid)
 			return dpuscope_error_set(err, -EIO, "cannot read counter %s: %s",
-						  name_of(channel),
+						  name_of(counter),
 						  sampler->perf[i] ? "its PMU has no counter free" :
 								     "its device does not answer");
 	}
@@ -311,7 +312,7 @@ int dpuscope_sampler_start(struct dpuscope_sampler *sampler, const char *name,
 		kthread_stop(thread);
 		return ret;
 	}
-	/* A real-time thread would preempt a job's poller, where this one seeks an idle CPU. */
+	/* Use nice, which lets it seek an idle CPU. A real-time thread would preempt a poller. */
 	set_user_nice(thread, MIN_NICE);
 	sampler->emit = emit;
 	sampler->thread = thread;
@@ -337,7 +338,7 @@ void dpuscope_sampler_destroy(struct dpuscope_sampler *sampler)
 		sampler->sample.last = true;
 		sampler->emit(sampler->dev, &sampler->sample);
 	}
-	for (i = 0; i < DPUSCOPE_NR_SLOTS; i++)
+	for (i = 0; i < DPUSCOPE_NR_COUNTERS; i++)
 		dpuscope_reader_close(sampler->perf[i]);
 	dpuscope_catalog_close(&sampler->catalog);
 	dpuscope_device_put(sampler->dev);

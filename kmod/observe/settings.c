@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Applies changes to a device's sampling settings, and starts and stops its sampler. */
 #include <linux/slab.h>
 
 #include "arith.h"
@@ -10,7 +11,7 @@ void dpuscope_settings_init(struct dpuscope_settings *settings)
 {
 	settings->on[DPUSCOPE_SET_FTRACE] = true;
 	settings->period_us = dpuscope_ticks_to_us(DPUSCOPE_DEFAULT_PERIOD_JIFFIES, HZ);
-	settings->default_slots = true;
+	settings->default_counters = true;
 }
 
 static void emit(struct dpuscope_device *dev, const struct dpuscope_sample *sample)
@@ -25,7 +26,7 @@ static void emit(struct dpuscope_device *dev, const struct dpuscope_sample *samp
 			sample->cycles_hz, !sample->seq, sample->last, sample->text);
 }
 
-/* Another user's change may be waiting for firmware. */
+/* The lock is killable, since its holder may be waiting for firmware. */
 static int lock_settings(struct dpuscope_device *dev, struct dpuscope_error *err)
 {
 	if (mutex_lock_killable(&dev->watch->settings_lock))
@@ -46,8 +47,8 @@ static struct dpuscope_settings *copy_settings(struct dpuscope_device *dev,
 
 	if (!copy)
 		return ERR_PTR(dpuscope_error_set(err, -ENOMEM, "not enough memory for settings"));
-	if (copy->default_slots && !watch->sampler)
-		ret = dpuscope_counters_default(dev, copy->slots, err);
+	if (copy->default_counters && !watch->sampler)
+		ret = dpuscope_counters_default(dev, copy->counters, err);
 	if (ret) {
 		kfree(copy);
 		return ERR_PTR(ret);
@@ -68,7 +69,7 @@ struct dpuscope_settings *dpuscope_settings_get(struct dpuscope_device *dev,
 	return copy;
 }
 
-/* Sets *@changed to a bit for each slot that differs from what @next held. */
+/* Copies the settings in @mask to @next. *@changed gets a bit for each counter that changes. */
 static int merge(struct dpuscope_device *dev, struct dpuscope_settings *next,
 		 const struct dpuscope_settings *to, u32 mask, u32 *changed,
 		 struct dpuscope_error *err)
@@ -82,25 +83,25 @@ static int merge(struct dpuscope_device *dev, struct dpuscope_settings *next,
 	if (mask & BIT(DPUSCOPE_SET_PERIOD))
 		next->period_us = to->period_us;
 
-	if (mask & BIT(DPUSCOPE_SET_DEFAULT_SLOTS)) {
-		if (next->default_slots)
+	if (mask & BIT(DPUSCOPE_SET_DEFAULT_COUNTERS)) {
+		if (next->default_counters)
 			return 0;
-		next->default_slots = true;
-		*changed = GENMASK(DPUSCOPE_NR_SLOTS - 1, 0);
-		return dpuscope_counters_default(dev, next->slots, err);
+		next->default_counters = true;
+		*changed = GENMASK(DPUSCOPE_NR_COUNTERS - 1, 0);
+		return dpuscope_counters_default(dev, next->counters, err);
 	}
-	for (i = 0; i < DPUSCOPE_NR_SLOTS; i++) {
-		if (!(mask & BIT(DPUSCOPE_SET_SLOT + i)))
+	for (i = 0; i < DPUSCOPE_NR_COUNTERS; i++) {
+		if (!(mask & BIT(DPUSCOPE_SET_COUNTER + i)))
 			continue;
-		if (memcmp(&next->slots[i], &to->slots[i], sizeof(to->slots[i])))
+		if (memcmp(&next->counters[i], &to->counters[i], sizeof(to->counters[i])))
 			*changed |= BIT(i);
-		memcpy(&next->slots[i], &to->slots[i], sizeof(to->slots[i]));
-		next->default_slots = false;
+		memcpy(&next->counters[i], &to->counters[i], sizeof(to->counters[i]));
+		next->default_counters = false;
 	}
 	return 0;
 }
 
-/* If @next is a start, *@fresh is set to its sampler. */
+/* Validates @next. If it starts sampling, *@fresh is set to the new sampler. */
 static int check(struct dpuscope_device *dev, struct dpuscope_settings *next, u32 changed,
 		 struct dpuscope_sampler **fresh, struct dpuscope_error *err)
 {
@@ -117,8 +118,8 @@ static int check(struct dpuscope_device *dev, struct dpuscope_settings *next, u3
 	if (!on && !changed && next->period_us == watch->settings.period_us)
 		return 0;
 
-	/* Slots whose source has gone must not keep each other from being replaced. */
-	sampler = dpuscope_sampler_create(dev, next->slots, on ? 0 : ~changed, next->period_us,
+	/* Unchanged counters may lack a source, so that they can be replaced one by one. */
+	sampler = dpuscope_sampler_create(dev, next->counters, on ? 0 : ~changed, next->period_us,
 					  err);
 	if (IS_ERR(sampler))
 		return PTR_ERR(sampler);
@@ -186,8 +187,8 @@ static int commit(struct dpuscope_device *dev, const struct dpuscope_settings *n
 		dpuscope_sampler_set_period(watch->sampler, next->period_us);
 	set_switches(dev, next->on);
 	watch->settings.period_us = next->period_us;
-	watch->settings.default_slots = next->default_slots;
-	memcpy(watch->settings.slots, next->slots, sizeof(next->slots));
+	watch->settings.default_counters = next->default_counters;
+	memcpy(watch->settings.counters, next->counters, sizeof(next->counters));
 	return 0;
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Settings as debugfs and sysfs spell them. */
+/* Prints and parses the sampling settings, as text for debugfs and sysfs. */
 #include <linux/export.h>
 #include <linux/slab.h>
 
@@ -23,13 +23,13 @@ int dpuscope_setting_show(struct dpuscope_device *dev, enum dpuscope_setting set
 	else if (setting == DPUSCOPE_SET_JIFFIES)
 		dpuscope_text_printf(out, "%llu", dpuscope_us_to_ticks(now->period_us, HZ));
 	else
-		dpuscope_slot_print(&now->slots[setting - DPUSCOPE_SET_SLOT], out);
+		dpuscope_spec_print(&now->counters[setting - DPUSCOPE_SET_COUNTER], out);
 	dpuscope_text_printf(out, "\n");
 	kfree(now);
 	return 0;
 }
 
-/* kstrtobool() looks at one letter, and so takes "10" and "nonsense". */
+/* kstrtobool() is not used, since it looks at one letter and so accepts "10" and "nonsense". */
 static int parse_switch(enum dpuscope_setting setting, const char *text, bool *on,
 			struct dpuscope_error *err)
 {
@@ -71,10 +71,10 @@ static int parse(enum dpuscope_setting setting, char *line, struct dpuscope_sett
 		return dpuscope_period_parse_jiffies(line, &to->period_us, err);
 	}
 	if (!strcmp(line, "default")) {
-		*mask = BIT(DPUSCOPE_SET_DEFAULT_SLOTS);
+		*mask = BIT(DPUSCOPE_SET_DEFAULT_COUNTERS);
 		return 0;
 	}
-	return dpuscope_slot_parse(line, &to->slots[setting - DPUSCOPE_SET_SLOT], err);
+	return dpuscope_spec_parse(line, &to->counters[setting - DPUSCOPE_SET_COUNTER], err);
 }
 
 int dpuscope_setting_store(struct dpuscope_device *dev, enum dpuscope_setting setting, char *line,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What the engines' jobs have moved, as counters. */
+/* The counter source for the totals of a device's own jobs. */
 #include <linux/string.h>
 
 #include "core/bind.h"
@@ -25,7 +25,7 @@ u64 dpuscope_engine_counter_value(const struct dpuscope_totals *totals, u32 code
 	return values[code - 1];
 }
 
-/* A device that does its own DMA tells the host nothing, and zeros would be untrue. */
+/* A device that does its own DMA reports nothing, so it gets no counters rather than zeros. */
 static void engine_open(struct dpuscope_reader *reader)
 {
 	struct dpuscope_status status;

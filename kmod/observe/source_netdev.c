@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The statistics of the function's first netdev, in whichever namespace it is. */
+/* The counter source for the statistics of the function's first netdev, in any namespace. */
 #include <linux/netdevice.h>
 #include <linux/pci.h>
 
@@ -17,13 +17,13 @@ static int match_child(struct device *dev, void *found)
 	return 1;
 }
 
-/* virtio and auxiliary devices stand between a function and its netdev. */
+/* A virtio or auxiliary device may be the function's child, and the netdev's parent. */
 static int match_grandchild(struct device *dev, void *found)
 {
 	return !dev_is_pci(dev) && device_for_each_child(dev, found, match_child);
 }
 
-/* The reference keeps only the memory, so it never holds up the netdev's removal. */
+/* This references the struct device and not the netdev, so it never delays unregistering. */
 static struct net_device *find_netdev(struct dpuscope_device *dev)
 {
 	struct net_device *ndev = NULL;

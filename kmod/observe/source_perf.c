@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Any perf event, summed over CPUs. */
+/* The counter source for a perf event, summed over CPUs. */
 #include <linux/cpumask.h>
 #include <linux/module.h>
 #include <linux/perf_event.h>
@@ -54,16 +54,16 @@ static int perf_read(struct dpuscope_reader *reader)
 	return 0;
 }
 
-static int add_event(struct perf_event **events, const struct dpuscope_slot *slot, unsigned int cpu,
-		     struct dpuscope_error *err)
+static int add_event(struct perf_event **events, const struct dpuscope_counter_spec *spec,
+		     unsigned int cpu, struct dpuscope_error *err)
 {
 	/* A pinned event is never multiplexed: it counts all the time, or fails. */
 	struct perf_event_attr attr = {
 		.size = sizeof(attr),
-		.type = slot->perf_type,
-		.config = slot->perf_config[0],
-		.config1 = slot->perf_config[1],
-		.config2 = slot->perf_config[2],
+		.type = spec->perf_type,
+		.config = spec->perf_config[0],
+		.config1 = spec->perf_config[1],
+		.config2 = spec->perf_config[2],
 		.pinned = 1,
 	};
 	struct perf_event *event = perf_event_create_kernel_counter(&attr, cpu, NULL, NULL, NULL);
@@ -71,15 +71,15 @@ static int add_event(struct perf_event **events, const struct dpuscope_slot *slo
 	if (IS_ERR(event))
 		return dpuscope_error_set(err, PTR_ERR(event),
 					  "counter %s: perf has no event of type %u and config %#llx on CPU %u (%pe): see perf list",
-					  slot->name, attr.type, attr.config, cpu, event);
+					  spec->name, attr.type, attr.config, cpu, event);
 	/* The event would keep this module from being unloaded. */
 	if (event->pmu->module == THIS_MODULE) {
 		perf_event_release_kernel(event);
 		return dpuscope_error_set(err, -EINVAL,
 					  "counter %s is dpuscope's own: give its name, not its perf event",
-					  slot->name);
+					  spec->name);
 	}
-	/* An uncore PMU moves its events to one CPU of each package, where one is enough. */
+	/* An uncore PMU moves its events to one CPU of each package. Keep only one on that CPU. */
 	if (events[event->cpu])
 		perf_event_release_kernel(event);
 	else
@@ -87,37 +87,37 @@ static int add_event(struct perf_event **events, const struct dpuscope_slot *slo
 	return 0;
 }
 
-static int choose_cpus(const struct dpuscope_slot *slot, struct cpumask *cpus,
+static int choose_cpus(const struct dpuscope_counter_spec *spec, struct cpumask *cpus,
 		       struct dpuscope_error *err)
 {
-	if (!slot->perf_cpus[0])
+	if (!spec->perf_cpus[0])
 		cpumask_copy(cpus, cpu_online_mask);
-	else if (cpulist_parse(slot->perf_cpus, cpus) || cpumask_empty(cpus) ||
+	else if (cpulist_parse(spec->perf_cpus, cpus) || cpumask_empty(cpus) ||
 		 !cpumask_subset(cpus, cpu_online_mask))
 		return dpuscope_error_set(err, -EINVAL,
 					  "counter %s: \"%s\" is not a list of online CPUs, which are %*pbl",
-					  slot->name, slot->perf_cpus,
+					  spec->name, spec->perf_cpus,
 					  cpumask_pr_args(cpu_online_mask));
 	return 0;
 }
 
-/* Other uncore PMUs take an event on every CPU, and count the same things in each. */
-static int check_not_repeated(struct perf_event **events, const struct dpuscope_slot *slot,
+/* An uncore PMU that does not move its events would count the same traffic on every CPU. */
+static int check_not_repeated(struct perf_event **events, const struct dpuscope_counter_spec *spec,
 			      const struct cpumask *cpus, struct dpuscope_error *err)
 {
 	unsigned int cpu;
 
-	if (slot->perf_cpus[0] || cpumask_weight(cpus) == 1)
+	if (spec->perf_cpus[0] || cpumask_weight(cpus) == 1)
 		return 0;
 	for_each_cpu(cpu, cpus)
 		if (!events[cpu] || events[cpu]->pmu->task_ctx_nr != perf_invalid_context)
 			return 0;
 	return dpuscope_error_set(err, -EINVAL,
 				  "counter %s would be counted once for each CPU: give cpus=, from its PMU's cpumask file",
-				  slot->name);
+				  spec->name);
 }
 
-int dpuscope_perf_open(struct dpuscope_reader *reader, const struct dpuscope_slot *slot,
+int dpuscope_perf_open(struct dpuscope_reader *reader, const struct dpuscope_counter_spec *spec,
 		       struct dpuscope_error *err)
 {
 	cpumask_var_t cpus;
@@ -127,11 +127,11 @@ int dpuscope_perf_open(struct dpuscope_reader *reader, const struct dpuscope_slo
 	reader->priv = kcalloc(nr_cpu_ids, sizeof(struct perf_event *), GFP_KERNEL);
 	if (!reader->priv || !zalloc_cpumask_var(&cpus, GFP_KERNEL))
 		return dpuscope_error_set(err, -ENOMEM, "not enough memory for a perf event");
-	dpuscope_reader_add(reader, slot->name, DPUSCOPE_UNIT_COUNT, 0);
-	ret = choose_cpus(slot, cpus, err);
+	dpuscope_reader_add(reader, spec->name, DPUSCOPE_UNIT_COUNT, 0);
+	ret = choose_cpus(spec, cpus, err);
 	for_each_cpu(cpu, cpus)
-		ret = ret ?: add_event(reader->priv, slot, cpu, err);
-	ret = ret ?: check_not_repeated(reader->priv, slot, cpus, err);
+		ret = ret ?: add_event(reader->priv, spec, cpu, err);
+	ret = ret ?: check_not_repeated(reader->priv, spec, cpus, err);
 	free_cpumask_var(cpus);
 	return ret;
 }
@@ -144,11 +144,11 @@ const struct dpuscope_source dpuscope_perf_source = {
 
 #else
 
-int dpuscope_perf_open(struct dpuscope_reader *reader, const struct dpuscope_slot *slot,
+int dpuscope_perf_open(struct dpuscope_reader *reader, const struct dpuscope_counter_spec *spec,
 		       struct dpuscope_error *err)
 {
 	return dpuscope_error_set(err, -EOPNOTSUPP, "counter %s needs CONFIG_PERF_EVENTS",
-				  slot->name);
+				  spec->name);
 }
 
 const struct dpuscope_source dpuscope_perf_source = { .open = perf_open };

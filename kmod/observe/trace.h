@@ -22,15 +22,14 @@
 	__print_symbolic(value, { 0, "rma" }, { 1, "send" }, { 2, "write-imm" })
 
 /*
- * One period, logged at its end:
+ * One sample, logged at the end of its period:
  *
  *	dev=0000:5e:00.0 seq=0 interval_ns=1000312 cycles=2400749 cycles_hz=2400000000
  *	first=1 last=0 bytes_to_host=4096 ops_to_host=1
  *
- * seq is 0 at each start, where first is set. last marks the partial interval at
- * a stop. names has nr words with a space between them, one for each of deltas.
- * A counter that could not be read is left out. A print format cannot loop, so
- * the pairs are stored as text as well.
+ * The first sample after a start has seq=0 and first=1, and the partial one at a stop has last=1.
+ * names holds nr names, separated by spaces, in the order of deltas. A counter that could not be
+ * read is left out. A print format cannot loop, so the pairs are stored as text as well.
  */
 TRACE_EVENT(dpuscope_sample,
 	    TP_PROTO(const char *dev, const struct dpuscope_sample *sample),

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Creates and frees a device's watch, and passes the core's job events to its parts. */
 #include <linux/mm.h>
 #include <linux/slab.h>
 

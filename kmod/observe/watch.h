@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * All that is kept to watch one device. It lives as long as the device does.
+ * Holds a device's sampler, observer, profile and processes. It lives as long as the device does.
  *
  * Locks, outermost first, all inside the core's registry lock and work_lock:
  *	settings_lock, a sampler's read_lock or readings_lock, the sources' lock, the
@@ -15,25 +15,15 @@
 #include "profile.h"
 #include "settings.h"
 
-/**
- * struct dpuscope_watch - dev->watch
- * @settings_lock: the next three. The sampler reads the switches and @unbound without it
- * @settings: as last set
- * @sampler: while it runs
- * @unbound: nothing may start, and no counter can be read
- * @readings_lock: the next
- * @readings: what users without privilege share
- * @observer: its mappings
- * @profile: its operations
- * @processes: who caused both
- */
+/* The sampler's thread reads the switches in @settings, and @unbound, without the lock. */
 struct dpuscope_watch {
-	struct mutex settings_lock;	/* see above */
+	struct mutex settings_lock;	/* protects @settings, @sampler and @unbound */
 	struct dpuscope_settings settings;
-	struct dpuscope_sampler *sampler;
-	bool unbound;
+	struct dpuscope_sampler *sampler;	/* NULL while stopped */
+	bool unbound;			/* nothing may start, and no counter can be read */
 
-	struct mutex readings_lock;	/* see above */
+	struct mutex readings_lock;	/* protects @readings */
+	/* The cached readings that unprivileged users share. */
 	struct dpuscope_reading readings[DPUSCOPE_NR_COSTLY];
 
 	struct dpuscope_observer observer;

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The debugfs interface of ARM's pmu_logger, on dpuscope's sampler. Its
- * consumers need a bprint event, and a module that can make one prints the
- * kernel's debug banner as it loads. Hence a module of its own.
+ * The debugfs interface of ARM's pmu_logger, on dpuscope's sampler. Its consumers need a bprint
+ * event. It is a separate module because any module that logs one makes the kernel print a banner.
  */
 #include <linux/capability.h>
 #include <linux/debugfs.h>
@@ -14,7 +13,7 @@
 #include "observe/arith.h"
 #include "observe/sampler.h"
 
-#define NR_COUNTERS	4
+#define NR_LOGGED	4
 #define LINE_LEN	160
 
 #define LINE_FORMAT \
@@ -28,13 +27,13 @@ static bool enable_ftrace = true;
 static bool enable_console;
 static struct dentry *directory;
 
-static DEFINE_MUTEX(logger_lock);	/* the rest */
+static DEFINE_MUTEX(logger_lock);	/* protects running, period_us and codes */
 static struct dpuscope_sampler *running;
 static u64 period_us;
 static struct code {
 	bool set;
 	u64 value;
-} codes[NR_COUNTERS];
+} codes[NR_LOGGED];
 
 /* @store may be NULL. Both are called under logger_lock. */
 struct logger_file {
@@ -46,9 +45,9 @@ struct logger_file {
 
 static void emit(struct dpuscope_device *dev, const struct dpuscope_sample *sample)
 {
-	const u64 *deltas = sample->by_slot;
+	const u64 *deltas = sample->by_index;
 
-	/* The device has gone, and a line of zeros would say that it is idle. */
+	/* Log nothing if the device has gone, since a line of zeros would say that it is idle. */
 	if (!sample->nr)
 		return;
 	if (READ_ONCE(enable_ftrace))
@@ -58,40 +57,40 @@ static void emit(struct dpuscope_device *dev, const struct dpuscope_sample *samp
 		pr_info(LINE_FORMAT, sample->cycles, deltas[0], deltas[1], deltas[2], deltas[3]);
 }
 
-static void fill_slot(struct dpuscope_slot *slot, int index, u64 code)
+static void fill_spec(struct dpuscope_counter_spec *spec, int index, u64 code)
 {
 	if (pmu_type < 0) {
-		snprintf(slot->name, sizeof(slot->name), "0x%llx", code);
+		snprintf(spec->name, sizeof(spec->name), "0x%llx", code);
 		return;
 	}
-	snprintf(slot->name, sizeof(slot->name), "Counter_%d", index);
-	slot->perf = true;
-	slot->perf_type = pmu_type;
-	slot->perf_config[0] = code;
+	snprintf(spec->name, sizeof(spec->name), "Counter_%d", index);
+	spec->perf = true;
+	spec->perf_type = pmu_type;
+	spec->perf_config[0] = code;
 }
 
-/* A sampler on the first bound device. */
+/* Creates a sampler on the bound device with the lowest index. */
 static struct dpuscope_sampler *create(const struct code *from, u64 with_period_us,
 				       struct dpuscope_error *err)
 {
 	struct dpuscope_device *dev = dpuscope_device_next(0);
 	struct dpuscope_sampler *sampler;
-	struct dpuscope_slot *slots;
+	struct dpuscope_counter_spec *specs;
 	int i;
 
 	if (!dev)
 		return ERR_PTR(dpuscope_error_set(err, -ENODEV,
 						  "no device is bound: load dpuscope with bdf="));
-	slots = kcalloc(DPUSCOPE_NR_SLOTS, sizeof(*slots), GFP_KERNEL);
-	if (!slots) {
+	specs = kcalloc(DPUSCOPE_NR_COUNTERS, sizeof(*specs), GFP_KERNEL);
+	if (!specs) {
 		dpuscope_device_put(dev);
 		return ERR_PTR(dpuscope_error_set(err, -ENOMEM, "not enough memory for counters"));
 	}
-	for (i = 0; i < NR_COUNTERS; i++)
+	for (i = 0; i < NR_LOGGED; i++)
 		if (from[i].set)
-			fill_slot(&slots[i], i, from[i].value);
-	sampler = dpuscope_sampler_create(dev, slots, 0, with_period_us, err);
-	kfree(slots);
+			fill_spec(&specs[i], i, from[i].value);
+	sampler = dpuscope_sampler_create(dev, specs, 0, with_period_us, err);
+	kfree(specs);
 	dpuscope_device_put(dev);
 	return sampler;
 }
@@ -152,7 +151,7 @@ static int counter_show(int index, char *line)
 
 static int counter_store(int index, const char *line, struct dpuscope_error *err)
 {
-	struct code next[NR_COUNTERS] = {};
+	struct code next[NR_LOGGED] = {};
 	struct dpuscope_sampler *trial;
 
 	if (kstrtou64(line, 16, &next[index].value))
@@ -177,13 +176,13 @@ static int values_show(int index, char *line)
 		return -ENOMEM;
 	if (running)
 		dpuscope_sampler_peek(running, sample);
-	len = scnprintf(line, LINE_LEN, LINE_FORMAT, sample->cycles, sample->by_slot[0],
-			sample->by_slot[1], sample->by_slot[2], sample->by_slot[3]);
+	len = scnprintf(line, LINE_LEN, LINE_FORMAT, sample->cycles, sample->by_index[0],
+			sample->by_index[1], sample->by_index[2], sample->by_index[3]);
 	kfree(sample);
 	return len;
 }
 
-/* Not debugfs's own booleans, which ask for no capability. */
+/* debugfs_create_bool() is not used for these, since it checks no capability. */
 static bool *const switches[] = { &enable_ftrace, &enable_console };
 
 static int switch_show(int index, char *line)
@@ -277,7 +276,7 @@ static int __init pmu_logger_init(void)
 	size_t i;
 
 	period_us = dpuscope_ticks_to_us(DPUSCOPE_DEFAULT_PERIOD_JIFFIES, HZ);
-	for (i = 0; pmu_type < 0 && i < NR_COUNTERS; i++)
+	for (i = 0; pmu_type < 0 && i < NR_LOGGED; i++)
 		codes[i] = (struct code){ true, DPUSCOPE_MEANS_BYTES_TO_HOST + i };
 
 	directory = debugfs_create_dir("cci_pmu_logger", NULL);

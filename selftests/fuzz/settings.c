@@ -2,9 +2,9 @@
 /* What the sampler's files in debugfs and sysfs take. What a file shows, it must take back. */
 #include "fuzz.h"
 
-/* The settings need only the slots from it. */
+/* The settings need only the counter specs from it. */
 #define DPUSCOPE_SAMPLER_H
-#include "kmod/observe/slot.c"
+#include "kmod/observe/counter_spec.c"
 
 struct dpuscope_device {
 	struct dpuscope_settings *settings;
@@ -50,7 +50,7 @@ static void check_setting(enum dpuscope_setting setting, const char *text, size_
 	char *line = fuzz_block(text, len, len + 1);
 	struct dpuscope_settings settings;
 	struct dpuscope_device dev = { &settings, 0 };
-	struct dpuscope_slot *slot = settings.slots;
+	struct dpuscope_counter_spec *spec = settings.counters;
 	struct dpuscope_error err;
 	int ret = dpuscope_setting_store(&dev, setting, line, &err);
 
@@ -63,10 +63,10 @@ static void check_setting(enum dpuscope_setting setting, const char *text, size_
 	assert(__builtin_popcount(dev.mask) == 1);
 	if (setting == DPUSCOPE_SET_JIFFIES)
 		assert(settings.period_us && settings.period_us <= DPUSCOPE_MAX_PERIOD_US);
-	if (slot->perf && !dpuscope_slot_check_label(slot, &err))
-		assert(*slot->name && !strpbrk(slot->name, " ="));
+	if (spec->perf && !dpuscope_spec_check_label(spec, &err))
+		assert(*spec->name && !strpbrk(spec->name, " ="));
 	/* control shows other words than it takes, and "default" is no counter's name. */
-	if (setting != DPUSCOPE_SET_CONTROL && strcmp(slot->name, "default"))
+	if (setting != DPUSCOPE_SET_CONTROL && strcmp(spec->name, "default"))
 		check_shown(&dev, setting);
 }
 
@@ -76,5 +76,5 @@ void fuzz(char *text, size_t len)
 	check_setting(DPUSCOPE_SET_FTRACE, text, len);
 	check_setting(DPUSCOPE_SET_PERIOD, text, len);
 	check_setting(DPUSCOPE_SET_JIFFIES, text, len);
-	check_setting(DPUSCOPE_SET_SLOT, text, len);
+	check_setting(DPUSCOPE_SET_COUNTER, text, len);
 }

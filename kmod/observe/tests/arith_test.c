@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Tests the sampler's arithmetic. */
 #include <kunit/test.h>
 #include <linux/module.h>
 
