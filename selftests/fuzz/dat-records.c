@@ -60,7 +60,7 @@ static struct tep_format_field *field_of(unsigned int number)
 
 void fuzz(char *text, size_t len)
 {
-	struct timeline timeline = { .trace = { .name = "input", .form = TRACE_FORM_DAT } };
+	struct timeline timeline = { .trace = { .name = "input", .is_dat = true } };
 	struct edit *edit = fuzz_block(text, len, sizeof(*edit) + PAGE_BYTES);
 	struct tep_format_field *field, saved = {};
 	static struct dat_file formats;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* profile's and bench's JSON, as report --html reads them. */
+/* Files of results and profiles, as report --html reads them. */
 #include "cli/report/html/page.h"
 #include "fuzz.h"
 
@@ -9,7 +9,7 @@ void fuzz(char *text, size_t len)
 	struct page_input *input = page.inputs;
 
 	if (!page_add_input(&page, fuzz_path(text, len))) {
-		assert(input->kind == PAGE_TRACE || input->json);
+		assert(input->kind == PAGE_TRACE || input->json || input->results.nr);
 		assert(*input->tag);
 	}
 	page_free(&page);

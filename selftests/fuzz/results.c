@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* bench's JSON and CSV files, as compare reads them, and as --tag does before it appends. */
-#include <math.h>
+#include <unistd.h>
 
 #include "fuzz.h"
 #include "results/results.h"
@@ -20,8 +20,9 @@ void fuzz(char *text, size_t len)
 
 	if (!sheet_inspect(&sheet) && len)
 		assert(memchr(text, ',', len) && sheet.line_open == (text[len - 1] != '\n'));
-	if (!results_read(&results, fuzz_path(text, len))) {
-		assert(results.nr);
+	lseek(sheet.fd, 0, SEEK_SET);
+	if (!results_load(&results, sheet.fd, "input")) {
+		assert(results.nr || results.json);
 		for (size_t i = 0; i < results.nr; i++)
 			check_group(&results.groups[i]);
 	}

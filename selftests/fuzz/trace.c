@@ -22,7 +22,7 @@ void fuzz(char *text, size_t len)
 
 	if (trace_open(trace, fuzz_path(text, len)))
 		return;
-	if (trace->form != TRACE_FORM_TEXT || trace_read(trace, check_record, &first)) {
+	if (trace->is_dat || trace_read(trace, check_record, &first)) {
 		trace_close(trace);
 		return;
 	}

@@ -24,6 +24,11 @@
 #define FIELD(type, name, offset, size) \
 	"\tfield:" type " " name ";\toffset:" #offset ";\tsize:" #size ";\tsigned:0;\n"
 
+#define QUOTE(...)	#__VA_ARGS__
+#define STRING(...)	QUOTE(__VA_ARGS__)
+#define PRINT_FORMAT \
+	"dev=%s seq=%llu interval_ns=%llu cycles=%llu cycles_hz=%llu first=0 last=0 %s=%llu"
+
 static const char format[] = "name: dpuscope_sample\nID: 7\nformat:\n"
 	FIELD("unsigned short", "common_type", 0, 2) FIELD("int", "common_pid", 4, 4) "\n"
 	FIELD("char", "dev[16]", 8, 16) FIELD("u64", "seq", 24, 8)
@@ -31,7 +36,9 @@ static const char format[] = "name: dpuscope_sample\nID: 7\nformat:\n"
 	FIELD("u64", "cycles_hz", 48, 8) FIELD("u64", "deltas", 56, 8)
 	FIELD("u32", "last", 64, 4) FIELD("u32", "nr", 68, 4)
 	FIELD("__data_loc char[]", "names", 72, 4)
-	"\nprint fmt: \"dev=%s seq=%llu interval_ns=%llu cycles=%llu cycles_hz=%llu first=0 last=0 %s=%llu\", REC->dev, REC->seq, REC->interval_ns, REC->cycles, REC->cycles_hz, __get_str(names), REC->deltas\n";
+	"\nprint fmt: " STRING(PRINT_FORMAT) ", "
+	STRING(REC->dev, REC->seq, REC->interval_ns, REC->cycles, REC->cycles_hz,
+	       __get_str(names), REC->deltas) "\n";
 
 static const char page_format[] = FIELD("u64", "timestamp", 0, 8)
 	"\tfield:local_t commit;\toffset:8;\tsize:%zu;\tsigned:1;\n" FIELD("int", "overwrite", 8, 1)

@@ -54,6 +54,29 @@ test_differences_are_warned_of() {
 	expect_json '.results[0].verdict == "too-few-runs" and (.warnings | length) == 6'
 }
 
+test_every_recorded_parameter_is_compared() {
+	local name
+
+	cp "$checkout/selftests/fixtures/stored/0.1.0/bench.json" old
+	for name in initiator op depth queues completion window_bytes pattern offset_bytes \
+		first_block path_flags; do
+		jq ".results[0].$name = 7" old >new
+		expect_ok dpuscope compare old new --json
+		expect_json "[.warnings[] | select(contains(\"differs\"))] | length == 1 and
+			(.[0] | test(\"^$name differs: it was .*, and is 7$\"))"
+	done
+}
+
+test_a_parameter_that_a_file_lacks_counts_as_its_default() {
+	results old 1
+	results new 1 '.results[] += {queues: 1, pattern: "seq", offset_bytes: 0, path_flags: []}'
+	expect_ok dpuscope compare old new
+	expect_eq "$stderr" ''
+	results new 1 '.results[1] += {queues: 2, pattern: "random"}'
+	expect_ok dpuscope compare old new
+	expect_match "$stderr" 'queues differs: it was 1, and is 2.*pattern differs: it was seq, and is'
+}
+
 same_after() {
 	results old 1
 	sheet time_usec old | eval "$1" >new
@@ -119,6 +142,10 @@ test_bad_json_and_usage_are_named() {
 	expect_error 1 'new, result 2: run 3 needs positive' dpuscope compare old new
 	results new 1 '.schema = 2'
 	expect_error 1 'schema' dpuscope compare old new
+	results new 1 'del(.results[1].runs)'
+	expect_error 1 'new, result 2: it needs an array of runs' dpuscope compare old new
+	expect_error 1 'no "results"' dpuscope compare old \
+		"$checkout/selftests/fixtures/stored/0.1.0/profile.json"
 	expect_error 1 'absent' dpuscope compare old absent
 	expect_error 2 'two files' dpuscope compare old
 	expect_error 2 'percentage' dpuscope compare old old --threshold -5

@@ -87,6 +87,7 @@ test_odd_results_still_give_a_page() {
 	local filter
 
 	for filter in '.results = []' '.results |= .[:1]' '.results[].latency_ns = null' \
+		'del(.results[].runs, .results[].direction)' \
 		'.results[] |= (.median_bytes_per_s = 0 | .ci95_bytes_per_s = null)' \
 		'.results[0].median_bytes_per_s = null | .environment = null | .findings = 1'; do
 		jq "$filter" "$fixtures/bench.json" >odd.json
@@ -101,12 +102,50 @@ test_a_csv_file_is_read_as_compare_reads_it() {
 	expect_match "$(<page.html)" '<td>4K<td>3<td>20.00 KiB/s'
 }
 
+# all_load SAMPLE FILTER [REGEX]: the three commands load the file, or all refuse it with REGEX.
+all_load() {
+	local sample=$checkout/selftests/fixtures/stored/0.1.0/$1 refusal
+
+	eval "$2" <"$sample" >file.txt
+	if [[ ${3:-} ]]; then
+		expect_error 1 "$3" dpuscope compare file.txt "$sample"
+		refusal=$stderr
+		expect_error 1 "$3" dpuscope report file.txt --html page.html
+		expect_eq "$stderr" "$refusal" 'what report --html says'
+		expect_error 1 "$3" dpuscope report file.txt
+		expect_eq "$stderr" "$refusal" 'what report says'
+		return
+	fi
+	expect_ok dpuscope compare file.txt "$sample" --json
+	expect_json '.results[0] | .old_runs == 7 and (.change | fabs) < 1e-6'
+	expect_ok dpuscope report - --html page.html < <(cat file.txt)
+	expect_match "$(<page.html)" '<td>7<td>10.94 MiB/s'
+	expect_error 1 'file.txt is (JSON|CSV), not a trace' dpuscope report file.txt
+}
+
+while IFS='@' read -r name sample filter regex; do
+	ktap_add "one_loader_$name" all_load "$sample" "$filter" "$regex"
+done <<'END'
+json_with_a_bom@bench.json@sed '1s/^/\xef\xbb\xbf/'
+json_in_utf16@bench.json@iconv -t UTF-16
+json_with_no_schema@bench.json@jq 'del(.schema)'
+csv_with_a_title@bw_sample.csv@sed '1s/^/\xef\xbb\xbfMonday\n\n/'
+csv_in_utf16@times_sample.csv@tr , '\t' | iconv -t UTF-16
+cut_json@bench.json@head -c 300@is cut short
+a_later_schema@bench.json@jq '.schema = 2'@later schema
+foreign_json@bench.json@jq '[.]'@not that of 'dpuscope bench'
+a_missing_size@bench.json@jq 'del(.results[0].size_bytes)'@result 1: it needs a number
+a_bad_run@bench.json@jq '.results[0].runs[2].time_ns = -1'@result 1: run 3 needs positive
+a_bad_row@bw_sample.csv@sed '3s/,.*/,x/'@line 3: 'x' is not a positive
+only_a_header@bw_sample.csv@sed -n 1p@has no runs
+END
+
 test_a_failure_keeps_the_earlier_page() {
 	put page.html earlier
 	expect_error 1 'needs gnuplot.*gnuplot-nox' env PATH=/nowhere "$(command -v dpuscope)" \
 		report "$fixtures/bench.json" --html page.html
 	head -c 300 "$fixtures/bench.json" >cut.json
-	expect_error 1 'cut.json is not valid JSON' dpuscope report cut.json --html page.html
+	expect_error 1 'cut.json is cut short' dpuscope report cut.json --html page.html
 	put foreign.json '{"a": 1}'
 	expect_error 1 "not that of 'dpuscope bench'" dpuscope report foreign.json --html page.html
 	expect_error 2 'looks like an input' dpuscope report --html cut.json foreign.json

@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <json.h>
-#include <math.h>
+/* "dpuscope compare": pairs the sizes of two files of results, and judges each change of rate. */
+#include <fcntl.h>
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/error.h"
-#include "base/text.h"
-#include "base/units.h"
+#include "base/file.h"
 #include "cli/command.h"
-#include "output/emit.h"
+#include "cli/report/report.h"
+#include "common/params.h"
 #include "results/results.h"
 #include "results/significance.h"
 #include "results/stats.h"
@@ -31,11 +33,11 @@ struct comparison {
 	double threshold;
 	struct pair *pairs;
 	size_t nr_pairs;
-	size_t nr_verdicts[CHANGE_LOSS + 1];
+	size_t nr_verdicts[VERDICT_LOSS + 1];
 	struct emit e;
 };
 
-/* As JSON pointers. The date and the command line differ as a matter of course. */
+/* These are JSON pointers. The date and the command line are left out: they always differ. */
 static const char *const document_fields[] = {
 	"/device", "/engine", "/path", "/emulated", "/worker_cpus",
 	"/environment/tool_version", "/environment/module_version", "/environment/kernel",
@@ -47,23 +49,16 @@ static const char *const document_fields[] = {
 	"/link/gen", "/link/lanes", "/link/mps_bytes", "/link/mrrs_bytes", "/link/port_bits_per_s",
 };
 
-static const char *const result_fields[] = {
-	"/initiator", "/op", "/depth", "/queues", "/completion", "/window_bytes", "/pattern",
-	"/offset_bytes", "/path_flags",
-};
-
 static __printf(2, 3) void warn(struct comparison *c, const char *fmt, ...)
 {
-	char text[1024], *printable;
+	char text[1024];
 	va_list args;
 
 	va_start(args, fmt);
 	vsnprintf(text, sizeof(text), fmt, args);
 	va_end(args);
 	emit_string(&c->e, NULL, NULL, text);
-	printable = text_to_printable(text);
-	error_note("warning: %s", printable ?: "?");
-	free(printable);
+	report_warn(text);
 }
 
 static const char *field(struct json_object *object, const char *pointer)
@@ -74,29 +69,49 @@ static const char *field(struct json_object *object, const char *pointer)
 	return json_object_get_string(value);
 }
 
-static bool warn_if_differs(struct comparison *c, struct json_object *old, struct json_object *new,
-			    const char *pointer)
+static bool warn_if_differs(struct comparison *c, const char *name, const char *was, const char *is)
 {
-	const char *was = field(old, pointer) ?: "unknown", *is = field(new, pointer) ?: "unknown";
-
-	if (!strcmp(was, is))
+	if (!strcmp(was ?: "unknown", is ?: "unknown"))
 		return false;
-	warn(c, "%s differs: it was %s, and is %s", pointer + 1, was, is);
+	warn(c, "%s differs: it was %s, and is %s", name, was ?: "unknown", is ?: "unknown");
 	return true;
+}
+
+/* Warns once. A result that lacks the member, being older than it, counts as having @fallback. */
+static void warn_if_jobs_differ(struct comparison *c, const char *name, const char *fallback)
+{
+	for (struct pair *pair = c->pairs; pair < c->pairs + c->nr_pairs; pair++) {
+		const char *was = json_object_get_string(member_of(pair->old->json, name));
+		const char *is = json_object_get_string(member_of(pair->new->json, name));
+
+		if (warn_if_differs(c, name, was ?: fallback, is ?: fallback))
+			break;
+	}
 }
 
 static void warn_of_settings(struct comparison *c)
 {
+	const struct dpuscope_field *row;
+
 	if (!c->old.json || !c->new.json) {
 		warn(c, "a CSV file has no environment, direction or count to compare");
 		return;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(document_fields); i++)
-		warn_if_differs(c, c->old.json, c->new.json, document_fields[i]);
-	for (size_t i = 0; i < ARRAY_SIZE(result_fields); i++)
-		for (struct pair *pair = c->pairs; pair < c->pairs + c->nr_pairs; pair++)
-			if (warn_if_differs(c, pair->old->json, pair->new->json, result_fields[i]))
-				break;
+		warn_if_differs(c, document_fields[i] + 1, field(c->old.json, document_fields[i]),
+				field(c->new.json, document_fields[i]));
+	/* The size and the direction never differ here, since they are what makes a pair. */
+	dpuscope_for_each_field(row, dpuscope_param_table) {
+		char number[24];
+		const char *fallback = row->words ? row->words[row->fallback] : number;
+
+		snprintf(number, sizeof(number), "%" PRIu64, (uint64_t)row->fallback);
+		if (row->type == DPUSCOPE_FIELD_SWITCH)
+			fallback = row->fallback ? "true" : "false";
+		if (!(row->flags & DPUSCOPE_FIELD_NO_JSON))
+			warn_if_jobs_differ(c, row->name, fallback);
+	}
+	warn_if_jobs_differ(c, "path_flags", "[ ]");
 }
 
 static bool is_paired(const struct comparison *c, const struct results_group *group)
@@ -168,7 +183,7 @@ static int pair_up(struct comparison *c)
 	return 0;
 }
 
-static void emit_change(struct emit *e, const struct change *change)
+static void emit_change(struct emit *e, const struct rate_change *change)
 {
 	emit_real(e, "change", NULL, change->estimate, 0);
 	emit_shown(e, "CHANGE", "%+.1f%%", 100 * change->estimate);
@@ -184,17 +199,18 @@ static void emit_change(struct emit *e, const struct change *change)
 	emit_shown(e, "95% CI", "%+.1f%% to %+.1f%%", 100 * change->low, 100 * change->high);
 }
 
-/* Uses up the rates. */
+/* This replaces the rates of both groups with their logarithms. */
 static void emit_pair(struct comparison *c, const struct pair *pair)
 {
 	static const char *const verdicts[] = {
-		[CHANGE_UNKNOWN] = "too-few-runs", [CHANGE_NONE] = "within-noise",
-		[CHANGE_GAIN] = "gain", [CHANGE_SMALL_LOSS] = "small-loss", [CHANGE_LOSS] = "loss",
+		[VERDICT_UNKNOWN] = "too-few-runs", [VERDICT_NONE] = "within-noise",
+		[VERDICT_GAIN] = "gain", [VERDICT_SMALL_LOSS] = "small-loss",
+		[VERDICT_LOSS] = "loss",
 	};
 	struct results_group *old = pair->old, *new = pair->new, *named = old->json ? old : new;
-	enum change_verdict verdict;
+	enum verdict verdict;
 	struct emit *e = &c->e;
-	struct change change;
+	struct rate_change change;
 
 	emit_object(e, NULL);
 	emit_size(e, "size_bytes", "SIZE", named->size_bytes);
@@ -204,10 +220,10 @@ static void emit_pair(struct comparison *c, const struct pair *pair)
 	emit_shown(e, "RUNS", "%zu, %zu", old->nr, new->nr);
 	emit_rate(e, "old_median_bytes_per_s", "OLD", stats_median(old->rates, old->nr).median);
 	emit_rate(e, "new_median_bytes_per_s", "NEW", stats_median(new->rates, new->nr).median);
-	change = change_measure(change_prepare(old->rates, old->nr),
-				change_prepare(new->rates, new->nr), c->nr_pairs);
+	change = significance_measure(significance_prepare(old->rates, old->nr),
+				      significance_prepare(new->rates, new->nr), c->nr_pairs);
 	emit_change(e, &change);
-	verdict = change_judge(&change, c->threshold);
+	verdict = significance_judge(&change, c->threshold);
 	emit_string(e, "verdict", "VERDICT", verdicts[verdict]);
 	emit_close(e);
 	c->nr_verdicts[verdict]++;
@@ -226,20 +242,37 @@ static int print_comparison(struct comparison *c, enum emit_format format)
 	for (size_t i = 0; i < c->nr_pairs; i++)
 		emit_pair(c, &c->pairs[i]);
 	emit_close(e);
-	emit_bool(e, "regression", NULL, c->nr_verdicts[CHANGE_LOSS]);
+	emit_bool(e, "regression", NULL, c->nr_verdicts[VERDICT_LOSS]);
 	fflush(stdout);
 	emit_array(e, "warnings");
 	warn_of_settings(c);
 	warn_of_file(c, &c->old);
 	warn_of_file(c, &c->new);
-	if (c->nr_verdicts[CHANGE_UNKNOWN])
+	if (c->nr_verdicts[VERDICT_UNKNOWN])
 		warn(c, "%zu of %zu sizes have too few runs to judge; use 10 or more",
-		     c->nr_verdicts[CHANGE_UNKNOWN], c->nr_pairs);
+		     c->nr_verdicts[VERDICT_UNKNOWN], c->nr_pairs);
 	err = emit_end(e);
-	if (err || !c->nr_verdicts[CHANGE_LOSS])
+	if (err || !c->nr_verdicts[VERDICT_LOSS])
 		return err;
 	return error_set(ERANGE, "%zu of %zu sizes show a significant loss of more than %g%%",
-			 c->nr_verdicts[CHANGE_LOSS], c->nr_pairs, 100 * c->threshold);
+			 c->nr_verdicts[VERDICT_LOSS], c->nr_pairs, 100 * c->threshold);
+}
+
+static int load(struct results *results, const char *name)
+{
+	int fd = file_open(name, O_RDONLY, 0), err;
+
+	if (fd < 0)
+		return fd;
+	err = results_load(results, fd, name);
+	close(fd);
+	if (!err && results->is_profile)
+		return error_set(EINVAL, "%s has no \"results\"; give what 'bench --json' printed",
+				 name);
+	if (!err && results->without_runs)
+		return error_set(EINVAL, "%s, result %zu: it needs an array of runs", name,
+				 results->without_runs);
+	return err || results->nr ? err : error_set(ENODATA, "%s has no runs", name);
 }
 
 static int take_threshold(const char *text, double *threshold)
@@ -273,7 +306,7 @@ static int compare_run(struct args *args)
 	}
 	if (err || key || nr < 2)
 		return err ?: key ?: error_usage("compare needs two files, OLD and NEW");
-	err = results_read(&c.old, names[0]) ?: results_read(&c.new, names[1]) ?: pair_up(&c) ?:
+	err = load(&c.old, names[0]) ?: load(&c.new, names[1]) ?: pair_up(&c) ?:
 	      print_comparison(&c, format);
 	free(c.pairs);
 	results_free(&c.old);

@@ -14,8 +14,8 @@
 #include "base/file.h"
 #include "base/sysfs.h"
 #include "cli/recorder.h"
+#include "cli/report/report.h"
 #include "process/interrupt.h"
-#include "trace/timeline.h"
 
 #define START_TIMEOUT_MS	(120 * 1000)
 
@@ -235,9 +235,10 @@ static int describe(const char *path, const char *output)
 	timeline.trace.name = output;
 	err = err ?: timeline_scan(&timeline);
 	if (!err) {
-		uint64_t samples = timeline_samples(&timeline);
+		uint64_t samples = timeline.samples;
 
-		timeline_warn(&timeline, timeline_note, NULL);
+		for (unsigned int i = 0; i < timeline.nr_warnings; i++)
+			report_warn(timeline.warnings[i]);
 		/* The capture outlasted the sampler, so the trace should have its last sample. */
 		if (!timeline.devices[0]->cursor.previous.last)
 			error_note("warning: %s lacks its last samples", output);

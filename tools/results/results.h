@@ -1,45 +1,46 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The runs in a file of results: bench's JSON, a times_TAG.csv or a bw_TAG.csv. */
+/* Loads a file of results: the JSON of bench or profile, a times_TAG.csv or a bw_TAG.csv. */
 #ifndef DPUSCOPE_RESULTS_RESULTS_H
 #define DPUSCOPE_RESULTS_RESULTS_H
 
-#include <stddef.h>
 #include <stdint.h>
 
-struct json_object;
+#include "results/member.h"
 
-/**
- * struct results_group - the runs of one size and direction
- * @size_bytes: of a transfer. A CSV file has only a run's bytes, which stand in for it
- * @direction: empty in a CSV file
- * @json: the first of the results that it came from, or NULL
- * @run_bytes: of its first run
- * @rates: in bytes a second, each positive and finite
- * @nr: how many; at least one
- */
+/* The runs of one size and direction. A group has at least one. */
 struct results_group {
+	/* A CSV file has no direction, and gives only a run's bytes, which serve as the size. */
 	uint64_t size_bytes;
 	const char *direction;
+	/* The first of the JSON results that the group came from, and its first run's bytes. */
 	struct json_object *json;
 	uint64_t run_bytes;
+	/* These are in bytes a second, and each is positive and finite. */
 	double *rates;
 	size_t nr;
 };
 
-/* @json is the document, or NULL for a CSV file. Groups are in the file's order. */
 struct results {
 	const char *name;
+	/* The whole document, or NULL for a CSV file. */
 	struct json_object *json;
+	bool is_profile;
+	/* The number, from 1, of a result that has only its summary and no array of runs. */
+	size_t without_runs;
 	struct results_group *groups;
 	size_t nr;
 };
 
-/* Fails if there is no run. @name must outlive @results, which is to be freed either way. */
-int results_read(struct results *results, const char *name);
+/* Tells from the start of a regular file whether it is meant for results_load(). */
+bool results_recognize(int fd);
+
+/* @name must outlive @results. Call results_free() even after a failure. */
+int results_load(struct results *results, int fd, const char *name);
 void results_free(struct results *results);
 
-/* For the readers. @like says which group, and is copied if that is new. */
+/* Adds a run to the group with the size and direction of @like, which is copied if it is new. */
 int results_add(struct results *results, const struct results_group *like, double bytes_per_s);
+/* Returns -ENOMSG if @text has no header that we know. */
 int results_parse_csv(struct results *results, const char *text);
 
 #endif

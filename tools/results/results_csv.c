@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A spreadsheet may have changed the delimiter and the way numbers are written.
- * The header gives the delimiter. One pass over the rows then learns the decimal
- * mark, and a second one reads them.
+ * Reads times_TAG.csv and bw_TAG.csv. A spreadsheet may have changed the delimiter and the way
+ * numbers are written. The header gives the delimiter. One pass over the rows then learns the
+ * decimal mark, and a second one reads them.
  */
 #include <csv.h>
 #include <ctype.h>
-#include <math.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,24 +23,24 @@ struct sheet {
 	int err;
 
 	size_t line;
-	/* Where the last whole row ended. */
+	/* The line on which the last whole row ended. */
 	size_t row_line;
 	char cells[MAX_CELLS][CELL_LEN];
 	size_t nr_cells;
-	/* Up to the last cell that is not empty. */
+	/* This counts the cells up to the last one that is not empty. */
 	size_t nr_used;
 
-	/* 0 until a header has been seen. */
+	/* This is 0 until a header has been seen. */
 	size_t nr_columns;
 	size_t bytes_column;
 	size_t value_column;
 	bool is_time;
 
-	/* 0 while no value has shown it. */
+	/* This is 0 until some value has shown which mark the file uses. */
 	char decimal_mark;
 };
 
-/* By its letters alone, so that "Time (usec)" is "time_usec". */
+/* Compares only letters and digits, so that "Time (usec)" matches "time_usec". */
 static bool is_named(const char *cell, const char *name)
 {
 	for (; *cell; cell++)
@@ -70,7 +68,7 @@ static bool take_header(struct sheet *sheet)
 	return true;
 }
 
-/* Spaces of any width, and the Swiss apostrophes. */
+/* Padding is a space of any width, or the apostrophe that groups thousands in Switzerland. */
 static size_t padding_length(const char *text)
 {
 	static const char *const paddings[] = {
@@ -83,7 +81,7 @@ static size_t padding_length(const char *text)
 	return 0;
 }
 
-/* Padding goes where it stands around a number, or before a group of three digits. */
+/* Stores a cell, without the padding around a number or before a group of three digits. */
 static void end_cell(void *data, size_t len __maybe_unused, void *arg)
 {
 	struct sheet *sheet = arg;
@@ -102,7 +100,7 @@ static void end_cell(void *data, size_t len __maybe_unused, void *arg)
 		else
 			to[used++] = *from++;
 	}
-	/* What is cut short must not pass for a number. */
+	/* A cell that was too long must not be read as a number. */
 	if (*from)
 		to[used - 1] = '~';
 	to[used] = '\0';
@@ -110,7 +108,7 @@ static void end_cell(void *data, size_t len __maybe_unused, void *arg)
 		sheet->nr_used = sheet->nr_cells;
 }
 
-/* Not "#N/A", "#REF!" or "#NAME?", which a spreadsheet leaves in place of a number. */
+/* "#N/A", "#REF!" and "#NAME?" are not comments: a spreadsheet puts them in place of numbers. */
 static bool is_comment(const struct sheet *sheet)
 {
 	const char *cell = sheet->cells[0];
@@ -134,7 +132,7 @@ static void end_row(int terminator __maybe_unused, void *arg)
 	sheet->row_line = sheet->line;
 }
 
-/* A line at a time, only so that errors can name it. */
+/* The parser gets one line at a time, so that an error can name its line. */
 static int read_rows(struct sheet *sheet, const char *text, int (*take_row)(struct sheet *sheet))
 {
 	struct csv_parser parser;
@@ -153,7 +151,7 @@ static int read_rows(struct sheet *sheet, const char *text, int (*take_row)(stru
 			sheet->err = error_set(ENOMEM, "%s", csv_strerror(csv_error(&parser)));
 		text += len;
 	}
-	/* Only now, since a stray quote within a cell does no harm. */
+	/* Parsing is strict only at the end, since a stray quote within a cell does no harm. */
 	csv_set_opts(&parser, CSV_APPEND_NULL | CSV_STRICT | CSV_STRICT_FINI);
 	if (csv_fini(&parser, end_cell, end_row, sheet) && sheet->nr_columns && !sheet->err) {
 		sheet->line = sheet->row_line + 1;
@@ -166,7 +164,7 @@ static int read_rows(struct sheet *sheet, const char *text, int (*take_row)(stru
 	return 0;
 }
 
-/* The decimal mark that a number proves; 0 for 1234, and for 1,234, which could be either. */
+/* Returns the decimal mark that a number proves. 1234 proves none, and nor does 1,234. */
 static char mark_shown(const char *cell)
 {
 	const char *point = strrchr(cell, '.'), *comma = strrchr(cell, ',');
@@ -193,7 +191,7 @@ static int learn_mark(struct sheet *sheet)
 	return 0;
 }
 
-/* Drops the other mark where it groups thousands. NaN if this is no positive number. */
+/* Ignores the other mark where it groups thousands. Returns NaN unless the number is positive. */
 static double parse_number(const char *cell, char decimal_mark)
 {
 	char plain[CELL_LEN], *to = plain, *end;
@@ -216,7 +214,7 @@ static double parse_number(const char *cell, char decimal_mark)
 	return !*end && value > 0 && isfinite(value) ? value : NAN;
 }
 
-/* Bytes are whole, so a mark that could be either groups thousands. */
+/* Bytes are whole numbers, so a mark that could have either meaning groups thousands. */
 static int parse_bytes(const char *cell, uint64_t *bytes)
 {
 	double value = parse_number(cell, mark_shown(cell));
@@ -234,7 +232,7 @@ static int parse_bytes(const char *cell, uint64_t *bytes)
 
 static int parse_value(const struct sheet *sheet, const char *cell, double *value)
 {
-	/* bench writes points, and a sheet takes semicolons because its commas are decimal. */
+	/* bench writes points. A spreadsheet uses semicolons if its commas are decimal. */
 	char mark = sheet->delimiter == ';' && strchr(cell, ',') ? ',' : '.';
 
 	*value = parse_number(cell, sheet->decimal_mark ?: mark);
@@ -282,7 +280,7 @@ int results_parse_csv(struct results *results, const char *text)
 		if (err || sheet.nr_columns)
 			return err ?: read_rows(&sheet, text, take_run);
 	}
-	return error_set(EINVAL,
+	return error_set(ENOMSG,
 			 "%s is neither JSON from bench, nor CSV with the header bytes,time_usec or bytes,bw_KiBps",
 			 results->name);
 }

@@ -12,16 +12,16 @@
 /* Beyond this, Student's t hardly changes, and fewer degrees only widen an interval. */
 #define MAX_DEGREES	200
 
-struct change_sample change_prepare(double *rates, size_t nr)
+struct log_rates significance_prepare(double *rates, size_t nr)
 {
 	for (size_t i = 0; i < nr; i++)
 		rates[i] = log(rates[i]);
 	stats_median(rates, nr);
-	return (struct change_sample){ rates, nr };
+	return (struct log_rates){ rates, nr };
 }
 
 /* Of all pairs' differences: how many are at most @limit, and the greatest of those. */
-static uint64_t count_up_to(struct change_sample old, struct change_sample new, double limit,
+static uint64_t count_up_to(struct log_rates old, struct log_rates new, double limit,
 			    double *greatest)
 {
 	uint64_t count = 0;
@@ -39,7 +39,7 @@ static uint64_t count_up_to(struct change_sample old, struct change_sample new, 
 }
 
 /* The @rank lowest difference, from 1. Long files have too many pairs to list. */
-static double difference(struct change_sample old, struct change_sample new, uint64_t rank)
+static double difference(struct log_rates old, struct log_rates new, uint64_t rank)
 {
 	double low = new.logs[0] - old.logs[old.nr - 1], high = new.logs[new.nr - 1] - old.logs[0];
 	double found = high, greatest;
@@ -118,7 +118,7 @@ static uint64_t interval_rank(size_t a, size_t b, double tail)
 	return fmax(floor(pairs / 2 - quantile(normal_tail, 0, tail) * deviation), 0);
 }
 
-static double mean_of(struct change_sample sample, double *variance_of_mean)
+static double mean_of(struct log_rates sample, double *variance_of_mean)
 {
 	double mean = 0, squares = 0;
 
@@ -131,20 +131,20 @@ static double mean_of(struct change_sample sample, double *variance_of_mean)
 }
 
 /* The smaller sample's degrees of freedom err on the safe side, where Welch's may not. */
-static struct change by_means(struct change_sample old, struct change_sample new, double tail)
+static struct rate_change by_means(struct log_rates old, struct log_rates new, double tail)
 {
 	double a, b, shift = mean_of(new, &b) - mean_of(old, &a), margin;
 
 	margin = sqrt(a + b) *
 		 quantile(student_tail, fmin(fmin(old.nr, new.nr) - 1, MAX_DEGREES), tail);
-	return (struct change){ expm1(shift), expm1(shift - margin), expm1(shift + margin), "t" };
+	return (struct rate_change){ expm1(shift), expm1(shift - margin), expm1(shift + margin), "t" };
 }
 
-struct change change_measure(struct change_sample old, struct change_sample new, size_t nr_sizes)
+struct rate_change significance_measure(struct log_rates old, struct log_rates new, size_t nr_sizes)
 {
 	double tail = BOTH_TAILS / 2 / nr_sizes;
 	uint64_t pairs = (uint64_t)old.nr * new.nr, rank = interval_rank(old.nr, new.nr, tail);
-	struct change change = { .low = NAN, .high = NAN };
+	struct rate_change change = { .low = NAN, .high = NAN };
 
 	if (!rank && old.nr > 1 && new.nr > 1)
 		return by_means(old, new, tail);
@@ -158,11 +158,11 @@ struct change change_measure(struct change_sample old, struct change_sample new,
 	return change;
 }
 
-enum change_verdict change_judge(const struct change *change, double threshold)
+enum verdict significance_judge(const struct rate_change *change, double threshold)
 {
 	if (!change->method)
-		return CHANGE_UNKNOWN;
+		return VERDICT_UNKNOWN;
 	if (change->high < 0)
-		return change->estimate < -threshold ? CHANGE_LOSS : CHANGE_SMALL_LOSS;
-	return change->low > 0 ? CHANGE_GAIN : CHANGE_NONE;
+		return change->estimate < -threshold ? VERDICT_LOSS : VERDICT_SMALL_LOSS;
+	return change->low > 0 ? VERDICT_GAIN : VERDICT_NONE;
 }

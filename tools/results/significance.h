@@ -5,17 +5,17 @@
 
 #include <stddef.h>
 
-enum change_verdict {
+enum verdict {
 	/* There are too few runs for an interval. */
-	CHANGE_UNKNOWN,
-	CHANGE_NONE,
-	CHANGE_GAIN,
-	CHANGE_SMALL_LOSS,
-	CHANGE_LOSS,
+	VERDICT_UNKNOWN,
+	VERDICT_NONE,
+	VERDICT_GAIN,
+	VERDICT_SMALL_LOSS,
+	VERDICT_LOSS,
 };
 
 /* -0.1 is a tenth slower. With no interval, its ends are NaN and @method is NULL. */
-struct change {
+struct rate_change {
 	double estimate;
 	double low;
 	double high;
@@ -23,18 +23,18 @@ struct change {
 };
 
 /* Natural logarithms of the runs' rates, in ascending order. There is at least one. */
-struct change_sample {
+struct log_rates {
 	const double *logs;
 	size_t nr;
 };
 
 /* Turns positive @rates into a sample, in place. */
-struct change_sample change_prepare(double *rates, size_t nr);
+struct log_rates significance_prepare(double *rates, size_t nr);
 
 /* With 95% confidence, the intervals of all @nr_sizes comparisons hold at once. */
-struct change change_measure(struct change_sample old, struct change_sample new, size_t nr_sizes);
+struct rate_change significance_measure(struct log_rates old, struct log_rates new, size_t nr_sizes);
 
 /* A loss is significant if its interval excludes 0, and small if it is within @threshold. */
-enum change_verdict change_judge(const struct change *change, double threshold);
+enum verdict significance_judge(const struct rate_change *change, double threshold);
 
 #endif

@@ -44,23 +44,16 @@ struct dat_clock {
 	uint64_t offset_ns;
 };
 
-/**
- * struct dat_cpu - what one CPU wrote to one trace buffer
- * @data: the part of it that has not been read from the file yet
- * @page_bytes: the size of its pages
- * @nr_chunks: how many compressed chunks remain in @data, or -1 if it has plain pages
- * @number: the CPU's number in the top buffer, or -1 in an instance
- * @point: the clock's point that applied to the previous record
- * @pages: the pages in memory that have not been given to @kbuffer yet
- * @kbuffer: walks the current page
- * @record: the current record, which lasts until the next dat_cpu_next()
- */
+/* What one CPU wrote to one trace buffer. */
 struct dat_cpu {
+	/* The part that is still to be read is this many chunks, or plain pages if that is -1. */
 	struct dat_input data;
-	uint32_t page_bytes;
 	int64_t nr_chunks;
+	uint32_t page_bytes;
+	/* The clock's points apply only to the top buffer, so @number is -1 in an instance. */
 	int64_t number;
 	size_t point;
+	/* @kbuffer walks the current page, and @pages holds those that were read with it. */
 	struct dat_input pages;
 	struct kbuffer *kbuffer;
 	struct tep_record record;

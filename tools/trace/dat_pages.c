@@ -101,10 +101,10 @@ static bool next_page(struct dat_cpu *cpu)
 			return false;
 		if (cpu->pages.cut)
 			file->trace->damaged += !read_pages(cpu);
-		else if (page_is_sound(file->tep, cpu->pages.memory + at, cpu->page_bytes))
-			return !kbuffer_load_subbuffer(cpu->kbuffer, cpu->pages.memory + at);
-		else
+		else if (!page_is_sound(file->tep, cpu->pages.memory + at, cpu->page_bytes))
 			file->trace->damaged++;
+		else
+			return !kbuffer_load_subbuffer(cpu->kbuffer, cpu->pages.memory + at);
 	}
 }
 

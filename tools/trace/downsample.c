@@ -1,20 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Merges a timeline's samples into steps, and its runs and gaps into bands. */
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/error.h"
 #include "trace/downsample.h"
 
-static void add_band(const struct envelope *envelope, struct envelope_bands *bands,
-		     struct envelope_band band)
+static void add_band(const struct downsampled *reduced, struct downsample_bands *bands,
+		     struct downsample_band band)
 {
-	struct envelope_band *last = &bands->items[bands->nr ? bands->nr - 1 : 0];
-	bool apart = band.start_ns > last->end_ns + envelope->step_ns ||
+	struct downsample_band *last = &bands->items[bands->nr ? bands->nr - 1 : 0];
+	bool apart = band.start_ns > last->end_ns + reduced->step_ns ||
 		     band.end_ns < last->start_ns ||
 		     (band.size_bytes != last->size_bytes &&
-		      band.start_ns > last->start_ns + envelope->step_ns);
+		      band.start_ns > last->start_ns + reduced->step_ns);
 
-	if (!bands->nr || (apart && bands->nr < ENVELOPE_MAX_ITEMS)) {
+	if (!bands->nr || (apart && bands->nr < DOWNSAMPLE_MAX_ITEMS)) {
 		bands->items[bands->nr++] = band;
 		return;
 	}
@@ -28,69 +28,69 @@ static void add_band(const struct envelope *envelope, struct envelope_bands *ban
 
 static int add_run(void *arg, struct timeline_device *device, const struct trace_record *record)
 {
-	struct envelope *envelope = (struct envelope *)arg + device->index;
+	struct downsampled *reduced = (struct downsampled *)arg + device->index;
 	const struct trace_run *run = &record->run;
-	struct envelope_band band = {
+	struct downsample_band band = {
 		record->time_ns - run->time_ns, record->time_ns, run->size_bytes,
 	};
 
 	if (device->span.samples && run->time_ns <= record->time_ns)
-		add_band(envelope, run->failed ? &envelope->failed_runs : &envelope->runs, band);
+		add_band(reduced, run->failed ? &reduced->failed_runs : &reduced->runs, band);
 	return 0;
 }
 
-static int add_step(struct envelope *envelope, const struct timeline_sample *sample)
+static int add_step(struct downsampled *reduced, const struct timeline_sample *sample)
 {
-	const struct timeline_device *device = envelope->device;
-	struct envelope_step *step = &envelope->steps[envelope->nr_steps];
+	const struct timeline_device *device = reduced->device;
+	struct downsample_step *step = &reduced->steps[reduced->nr_steps];
 
-	if (envelope->nr_steps == ENVELOPE_MAX_ITEMS)
+	if (reduced->nr_steps == DOWNSAMPLE_MAX_ITEMS)
 		return error_set(E2BIG, "the times of %s run backwards; choose a --session",
 				 device->name);
 	step->values = calloc(device->nr_counters + 1, sizeof(*step->values));
 	if (!step->values)
 		return error_errno(ENOMEM, "cannot draw the timeline");
-	step->follows = sample->follows && envelope->nr_steps;
+	step->follows = sample->follows && reduced->nr_steps;
 	step->start_ns = step->follows ? step[-1].end_ns : timeline_sample_start(sample);
 	for (unsigned int i = 0; i < device->nr_counters; i++)
-		step->values[i] = (struct envelope_value){ 0, 0, NAN, NAN };
-	envelope->nr_steps++;
+		step->values[i] = (struct downsample_value){ 0, 0, NAN, NAN };
+	reduced->nr_steps++;
 	return 0;
 }
 
-static bool joins(const struct envelope *envelope, const struct envelope_step *step,
+static bool joins(const struct downsampled *reduced, const struct downsample_step *step,
 		  const struct timeline_sample *sample)
 {
-	if (!envelope->nr_steps || sample->time_ns < step->start_ns)
+	if (!reduced->nr_steps || sample->time_ns < step->start_ns)
 		return false;
 	if (sample->follows && !sample->rated)
 		return true;
-	return timeline_sample_start(sample) < step->start_ns + envelope->step_ns;
+	return timeline_sample_start(sample) < step->start_ns + reduced->step_ns;
 }
 
 static int add_sample(void *arg, struct timeline_device *device,
 		      const struct timeline_sample *sample)
 {
-	struct envelope *envelope = (struct envelope *)arg + device->index;
-	struct envelope_step *step = &envelope->steps[envelope->nr_steps - !!envelope->nr_steps];
+	struct downsampled *reduced = (struct downsampled *)arg + device->index;
+	struct downsample_step *step = &reduced->steps[reduced->nr_steps - !!reduced->nr_steps];
 	int err;
 
-	if (sample->missing && envelope->nr_steps && step->end_ns <= sample->time_ns)
-		add_band(envelope, &envelope->losses,
-			 (struct envelope_band){ step->end_ns, timeline_sample_start(sample), 0 });
+	if (sample->missing && reduced->nr_steps && step->end_ns <= sample->time_ns)
+		add_band(reduced, &reduced->losses,
+			 (struct downsample_band){ step->end_ns, timeline_sample_start(sample), 0 });
 	if (!sample->interval_ns)
 		return 0;
-	if (joins(envelope, step, sample)) {
-		envelope->merged |= !!sample->rated;
+	if (joins(reduced, step, sample)) {
+		reduced->merged |= !!sample->rated;
 	} else {
-		err = add_step(envelope, sample);
+		err = add_step(reduced, sample);
 		if (err)
 			return err;
-		step = &envelope->steps[envelope->nr_steps - 1];
+		step = &reduced->steps[reduced->nr_steps - 1];
 	}
 	step->end_ns = sample->time_ns;
 	for (unsigned int i = 0; timeline_next(sample->present, &i); i++) {
-		struct envelope_value *value = &step->values[i];
+		struct downsample_value *value = &step->values[i];
 		double per_s = sample->rated >> i & 1 ? timeline_sample_rate(sample, i) : NAN;
 
 		value->total += sample->deltas[i];
@@ -101,27 +101,27 @@ static int add_sample(void *arg, struct timeline_device *device,
 	return 0;
 }
 
-int envelope_build(struct timeline *timeline, struct envelope **envelopes)
+int downsample_build(struct timeline *timeline, struct downsampled **result)
 {
-	struct envelope *all = calloc(timeline->nr_devices, sizeof(*all));
+	struct downsampled *all = calloc(timeline->nr_devices, sizeof(*all));
 	const struct timeline_visitor visitor = { add_sample, add_run, all };
 
-	*envelopes = all;
+	*result = all;
 	if (!all)
 		return error_errno(ENOMEM, "cannot draw the timeline");
 	for (unsigned int i = 0; i < timeline->nr_devices; i++) {
 		const struct timeline_span *span = &timeline->devices[i]->span;
 
 		all[i].device = timeline->devices[i];
-		all[i].step_ns = (span->end_ns - span->start_ns) / ENVELOPE_RESOLUTION + 1;
+		all[i].step_ns = (span->end_ns - span->start_ns) / DOWNSAMPLE_RESOLUTION + 1;
 	}
 	return timeline_replay(timeline, &visitor);
 }
 
-void envelope_free(const struct timeline *timeline, struct envelope *envelopes)
+void downsample_free(const struct timeline *timeline, struct downsampled *all)
 {
-	for (unsigned int i = 0; envelopes && i < timeline->nr_devices; i++)
-		while (envelopes[i].nr_steps)
-			free(envelopes[i].steps[--envelopes[i].nr_steps].values);
-	free(envelopes);
+	for (unsigned int i = 0; all && i < timeline->nr_devices; i++)
+		while (all[i].nr_steps)
+			free(all[i].steps[--all[i].nr_steps].values);
+	free(all);
 }

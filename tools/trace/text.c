@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * What precedes an event's name varies with the tool, its options and the name
- * of the process. So a line is read outwards from the event's name.
+ * Reads a trace that is text. What precedes an event's name varies with the tool, its options
+ * and the name of the process, so a line is read outwards from the event's name.
  */
 #include <ctype.h>
 #include <stdlib.h>
@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "common/params.h"
 #include "trace/format.h"
 
 #define BUFFER_BYTES	(256 * 1024)
@@ -16,6 +17,17 @@
 #define EVENT_SAMPLE	"dpuscope_sample:"
 #define EVENT_RUN	"dpuscope_run:"
 #define BARE_MARK	"Cycles:"
+
+static const struct {
+	const char *magic;
+	const char *advice;
+} wrappers[] = {
+	{ "\x1f\x8b", "is compressed; unpack it with gunzip" },
+	{ "\xfd\x37zXZ", "is compressed; unpack it with unxz" },
+	{ "\x28\xb5\x2f\xfd", "is compressed; unpack it with unzstd" },
+	{ "\xff\xfe", "is UTF-16; convert it with 'iconv -f UTF-16 -t UTF-8'" },
+	{ "\xfe\xff", "is UTF-16; convert it with 'iconv -f UTF-16 -t UTF-8'" },
+};
 
 static bool is_blank(char c)
 {
@@ -27,7 +39,7 @@ static bool is_digit(char c)
 	return c >= '0' && c <= '9';
 }
 
-/* Words are printed, so none may have a control character. */
+/* Words are printed later, so a control character ends one. */
 static bool ends_word(char c)
 {
 	return (unsigned char)c <= ' ' || c == 0x7f;
@@ -40,7 +52,7 @@ static const char *skip_blanks(const char *at)
 	return at;
 }
 
-/* Each take_*() moves *@at past what it takes. This one moves nothing if it fails. */
+/* Each take_*() moves *@at past what it takes. Only this one leaves *@at alone if it fails. */
 static inline bool take(const char **at, const char *literal)
 {
 	const char *text = skip_blanks(*at);
@@ -93,7 +105,7 @@ static bool take_word(const char **at, const char *key, char *word, size_t size)
 	return len && ends_word(**at);
 }
 
-/* Takes a name up to @separator as the sample's next. @len is that of the names so far. */
+/* Appends the name before @separator to the sample's names, whose length so far is *@len. */
 static bool take_name(const char **at, char separator, struct trace_line *line, size_t *len)
 {
 	const char *name = skip_blanks(*at), *end = name;
@@ -148,6 +160,13 @@ static bool find_number(const char *text, const char *key, uint64_t *value)
 	return at && take_number(&at, skip_blanks(key), value);
 }
 
+static bool has_value(const char *text, const char *key, const char *value)
+{
+	const char *at = strstr(text, key);
+
+	return at && take(&at, skip_blanks(key)) && take(&at, value);
+}
+
 static bool parse_run(const char *at, struct trace_record *record)
 {
 	struct trace_run *run = &record->run;
@@ -159,8 +178,9 @@ static bool parse_run(const char *at, struct trace_record *record)
 	    !find_number(at, " bytes=", &run->bytes) || !find_number(at, " errors=", &errors) ||
 	    !find_number(at, " time_ns=", &run->time_ns) || !strstr(at, " error="))
 		return false;
-	run->to_dpu = strstr(at, " direction=to-dpu");
-	run->by_dpu = strstr(at, " initiator=dpu");
+	run->to_dpu = has_value(at, " direction=", dpuscope_direction_names[DPUSCOPE_TO_DPU]);
+	run->by_dpu = has_value(at, " initiator=",
+				dpuscope_initiator_names[DPUSCOPE_INITIATOR_DPU]);
 	run->failed = errors || !find_number(at, " error=", &error) || error;
 	return true;
 }
@@ -202,7 +222,7 @@ int trace_parse_message(const char *text, struct trace_line *line)
 	return take(&text, TRACE_ORIGIN_MARK) ? parse_origin(text, &line->record) : 0;
 }
 
-/* A time that ends at @end. Without a point it is in a clock's own units. */
+/* Parses the time that ends at @end. One without a point is in its clock's own units. */
 static bool parse_time(const char *text, const char *end, uint64_t *ns)
 {
 	uint64_t scale = NSEC_PER_SEC;
@@ -225,7 +245,7 @@ static bool parse_time(const char *text, const char *end, uint64_t *ns)
 	return at == end;
 }
 
-/* "TIME: " just before @event. */
+/* Parses the "TIME: " that stands just before @event. */
 static bool time_before(const char *text, const char *event, uint64_t *ns)
 {
 	while (event > text && is_blank(event[-1]))
@@ -233,7 +253,7 @@ static bool time_before(const char *text, const char *event, uint64_t *ns)
 	return event > text && event[-1] == ':' && parse_time(text, event - 1, ns);
 }
 
-/* The last "TIME:" before @message, or else the kernel log's "[TIME]". */
+/* Parses the last "TIME:" before @message, or else the kernel log's "[TIME]". */
 static bool time_of_message(const char *text, const char *message, uint64_t *ns)
 {
 	for (const char *at = message - 1; at > text; at--)
@@ -243,7 +263,7 @@ static bool time_of_message(const char *text, const char *message, uint64_t *ns)
 	return *text == '[' && message && parse_time(text, message, ns);
 }
 
-/* "CPU:1 [7 EVENTS DROPPED]" of trace-cmd, and "CPU:1 [LOST 7 EVENTS]" of tracefs. */
+/* trace-cmd writes "CPU:1 [7 EVENTS DROPPED]", and tracefs writes "CPU:1 [LOST 7 EVENTS]". */
 static bool parse_drop(const char *text, struct trace_record *record)
 {
 	const char *at = strstr(text, "CPU:");
@@ -257,7 +277,7 @@ static bool parse_drop(const char *text, struct trace_record *record)
 	return (take(&at, "EVENTS]") || take(&at, "EVENTS DROPPED]")) && !*skip_blanks(at);
 }
 
-/* The header of tracefs's "trace" file is all that tells of overwritten events. */
+/* In tracefs's "trace" file, only the header tells that events were overwritten. */
 static bool parse_overrun(const char *at, struct trace_record *record)
 {
 	uint64_t kept, written;
@@ -271,7 +291,7 @@ static bool parse_overrun(const char *at, struct trace_record *record)
 	return written > kept;
 }
 
-/* Where the fields of the event @name begin, if the line is one. */
+/* Returns where the fields of the event @name begin, or NULL if the line is not that event. */
 static const char *find_event(const char *text, const char *name, const char **event)
 {
 	for (*event = text; (*event = strstr(*event, name)); (*event)++) {
@@ -288,14 +308,14 @@ static int parse_marked(const char *text, const char *mark, struct trace_line *l
 	const char *message = NULL;
 	int found;
 
-	/* The last one, since a process may have such a name. */
+	/* The last mark counts, since the name of the process may look like one. */
 	for (const char *at = text; (at = strstr(at, mark)); at++)
 		message = at;
 	found = message ? trace_parse_message(message, line) : 0;
 	return found > 0 && !time_of_message(text, message, &line->record.time_ns) ? -1 : found;
 }
 
-/* Returns as trace_parse_message(). */
+/* Returns 1, 0 or -1, as trace_parse_message() does. */
 static int parse_line(const char *text, struct trace_line *line)
 {
 	struct trace_record *record = &line->record;
@@ -335,7 +355,7 @@ static void unify_line_ends(char *at, char *end)
 		*at = at + 1 < end && at[1] == '\n' ? ' ' : '\n';
 }
 
-/* Leaves the unfinished line in the buffer. */
+/* Handles the whole lines in the buffer, and leaves the unfinished one there. */
 static int handle_lines(struct reader *reader)
 {
 	char *at = reader->data, *end = at + reader->len, *line_end;
@@ -356,7 +376,7 @@ static int handle_lines(struct reader *reader)
 		else if (found && !trace->damaged++)
 			trace->first_damaged_line = reader->line_number;
 	}
-	/* No line of ours fills the buffer. */
+	/* A line that fills the whole buffer is not ours, and is dropped. */
 	reader->len = end - at == BUFFER_BYTES ? 0 : end - at;
 	memmove(reader->data, at, reader->len);
 	return err;
@@ -376,6 +396,9 @@ static int read_lines(struct reader *reader)
 		err = file_read_at(trace->fd, trace->name, fresh, len, offset);
 		if (err)
 			return err;
+		for (size_t i = 0; !offset && i < ARRAY_SIZE(wrappers); i++)
+			if (!strncmp(fresh, wrappers[i].magic, strlen(wrappers[i].magic)))
+				return error_set(EINVAL, "%s %s", trace->name, wrappers[i].advice);
 		unify_line_ends(fresh, fresh + len);
 		offset += len;
 		reader->len += len;

@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Adds up a trace's samples, and says what is wrong with the trace. */
 #include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "base/error.h"
-#include "base/text.h"
 #include "trace/timeline.h"
 
 static void extend_span(struct timeline_span *span, const struct timeline_sample *sample)
@@ -23,24 +21,24 @@ static void extend_span(struct timeline_span *span, const struct timeline_sample
 	span->time_ns += sample->interval_ns;
 }
 
-static void add_to_session(struct timeline_device *device, const struct timeline_sample *sample)
+static void add_to_capture(struct timeline_device *device, const struct timeline_sample *sample)
 {
-	struct timeline_session *session;
+	struct timeline_capture *capture;
 
-	if (!device->span.samples || device->cursor.session != device->last_session)
-		device->nr_sessions++;
-	device->last_session = device->cursor.session;
-	if (device->nr_sessions > TIMELINE_MAX_SESSIONS)
+	if (!device->span.samples || device->cursor.capture != device->last_capture)
+		device->nr_captures++;
+	device->last_capture = device->cursor.capture;
+	if (device->nr_captures > TIMELINE_MAX_CAPTURES)
 		return;
-	session = &device->sessions[device->nr_sessions - 1];
-	if (!session->span.samples)
-		session->first_seq = sample->raw->seq;
-	session->number = device->cursor.session;
-	session->stopped = sample->raw->last;
-	session->counters |= sample->present;
-	extend_span(&session->span, sample);
+	capture = &device->captures[device->nr_captures - 1];
+	if (!capture->span.samples)
+		capture->first_seq = sample->raw->seq;
+	capture->number = device->cursor.capture;
+	capture->stopped = sample->raw->last;
+	capture->counters |= sample->present;
+	extend_span(&capture->span, sample);
 	for (unsigned int i = 0; timeline_next(sample->present, &i); i++)
-		session->totals[i] += sample->deltas[i];
+		capture->totals[i] += sample->deltas[i];
 }
 
 static void add_rate(struct timeline_counter *counter, double per_s, uint64_t time_ns)
@@ -56,7 +54,7 @@ static void add_rate(struct timeline_counter *counter, double per_s, uint64_t ti
 static int add_sample(void *arg, struct timeline_device *device,
 		      const struct timeline_sample *sample)
 {
-	const struct timeline *timeline = arg;
+	struct timeline *timeline = arg;
 
 	for (unsigned int i = 0; timeline_next(sample->present, &i); i++) {
 		struct timeline_counter *counter = &device->counters[i];
@@ -78,10 +76,12 @@ static int add_sample(void *arg, struct timeline_device *device,
 		device->worst_interval_ns = sample->interval_ns;
 		device->worst_time_ns = sample->time_ns;
 	}
+	timeline->samples++;
+	timeline->missing += sample->missing;
 	device->timed_samples += !!sample->interval_ns;
 	device->cycles += sample->raw->cycles;
 	device->cycles_hz = sample->raw->cycles_hz;
-	add_to_session(device, sample);
+	add_to_capture(device, sample);
 	extend_span(&device->span, sample);
 	return 0;
 }
@@ -113,10 +113,10 @@ static int explain_nothing(const struct timeline *timeline)
 	const struct trace *trace = &timeline->trace;
 
 	for (unsigned int i = 0; i < timeline->nr_known; i++)
-		if (timeline->only_session && timeline->devices[i]->cursor.session)
+		if (timeline->only_capture && timeline->devices[i]->cursor.capture)
 			return error_set(ENODATA, "%s has no session %" PRIu64, trace->name,
-					 timeline->only_session);
-	if (trace->damaged && trace->form == TRACE_FORM_DAT)
+					 timeline->only_capture);
+	if (trace->damaged && trace->is_dat)
 		return error_set(ENODATA, "%s has no sample that can be read: it is damaged",
 				 trace->name);
 	if (trace->damaged)
@@ -124,19 +124,68 @@ static int explain_nothing(const struct timeline *timeline)
 				 "%s has no sample that can be read, but %" PRIu64
 				 " that cannot; give the trace.dat, or plain 'trace-cmd report' text",
 				 trace->name, trace->damaged);
-	if (trace->truncated && trace->form == TRACE_FORM_DAT)
+	if (trace->truncated && trace->is_dat)
 		return error_set(ENODATA, "%s is truncated before its first whole sample",
 				 trace->name);
 	if (timeline->only_device)
 		return error_set(ENODATA, "%s has no sample of %s", trace->name,
 				 timeline->only_device);
-	if (trace->form == TRACE_FORM_DAT || timeline->nr_known)
+	if (trace->is_dat || timeline->nr_known)
 		return error_set(ENODATA,
 				 "%s is a trace with no dpuscope samples; the sampler must run while 'trace-cmd record -e dpuscope' does",
 				 trace->name);
 	return error_set(ENODATA,
 			 "%s is not a dpuscope trace: it is no trace.dat, and has no whole line of dpuscope_sample or pmu_logger",
 			 trace->name);
+}
+
+static __printf(2, 3) void warn(struct timeline *timeline, const char *fmt, ...)
+{
+	char *text = timeline->warnings[timeline->nr_warnings++];
+	int len = snprintf(text, ERROR_TEXT_LEN, "%.1024s: ", timeline->trace.name);
+	va_list args;
+
+	va_start(args, fmt);
+	vsnprintf(text + len, ERROR_TEXT_LEN - len, fmt, args);
+	va_end(args);
+}
+
+static void warn_of_device(struct timeline *timeline, const struct timeline_device *device)
+{
+	double pace = (double)device->stamped_ns / device->stamped_interval_ns;
+
+	if (device->span.missing)
+		warn(timeline,
+		     "%s lost %" PRIu64 " sample%s in %" PRIu64 " gap%s; the totals lack them",
+		     device->name, device->span.missing, device->span.missing > 1 ? "s" : "",
+		     device->span.gaps, device->span.gaps > 1 ? "s" : "");
+	if (device->stamped_interval_ns > 100 * NSEC_PER_MSEC && (pace < 0.75 || pace > 1.25))
+		warn(timeline,
+		     "the trace's clock does not count seconds, so the times of %s are wrong; its rates are right",
+		     device->name);
+}
+
+static void warn_of_file(struct timeline *timeline)
+{
+	const struct trace *trace = &timeline->trace;
+
+	if (trace->truncated)
+		warn(timeline, "the file is truncated; %s",
+		     trace->is_dat ? "only what is whole is shown" :
+				     "its last line has no newline, and is left out");
+	if (trace->damaged && trace->is_dat)
+		warn(timeline, "left out %" PRIu64 " damaged records", trace->damaged);
+	else if (trace->damaged)
+		warn(timeline, "left out %" PRIu64 " damaged line%s, from line %" PRIu64 " on",
+		     trace->damaged, trace->damaged > 1 ? "s" : "", trace->first_damaged_line);
+	if (timeline->drops)
+		warn(timeline,
+		     "the ring buffer lost at least %" PRIu64
+		     " event%s; record with a longer period or a larger buffer",
+		     timeline->dropped, timeline->dropped > 1 ? "s" : "");
+	if (timeline->repeated)
+		warn(timeline, "%" PRIu64 " samples stand twice, and count once",
+		     timeline->repeated);
 }
 
 int timeline_scan(struct timeline *timeline)
@@ -147,106 +196,22 @@ int timeline_scan(struct timeline *timeline)
 	if (err)
 		return err;
 	put_sampled_first(timeline);
-	return timeline->nr_devices ? 0 : explain_nothing(timeline);
+	if (!timeline->nr_devices)
+		return explain_nothing(timeline);
+	/* The file has at most four warnings, and each device two. */
+	timeline->warnings = calloc(4 + 2 * timeline->nr_devices, ERROR_TEXT_LEN);
+	if (!timeline->warnings)
+		return error_errno(ENOMEM, "cannot read %s", timeline->trace.name);
+	warn_of_file(timeline);
+	for (unsigned int i = 0; i < timeline->nr_devices; i++)
+		warn_of_device(timeline, timeline->devices[i]);
+	return 0;
 }
 
 void timeline_free(struct timeline *timeline)
 {
 	while (timeline->nr_known)
 		free(timeline->devices[--timeline->nr_known]);
-	timeline->nr_devices = 0;
+	free(timeline->warnings);
 	trace_close(&timeline->trace);
-}
-
-uint64_t timeline_samples(const struct timeline *timeline)
-{
-	uint64_t sum = 0;
-
-	for (unsigned int i = 0; i < timeline->nr_devices; i++)
-		sum += timeline->devices[i]->span.samples;
-	return sum;
-}
-
-uint64_t timeline_missing(const struct timeline *timeline)
-{
-	uint64_t sum = 0;
-
-	for (unsigned int i = 0; i < timeline->nr_devices; i++)
-		sum += timeline->devices[i]->span.missing;
-	return sum;
-}
-
-uint64_t timeline_lost(const struct timeline *timeline)
-{
-	uint64_t missing = timeline_missing(timeline);
-
-	return missing > timeline->dropped ? missing : timeline->dropped;
-}
-
-struct warner {
-	const char *file;
-	void (*warn)(const char *text, void *arg);
-	void *arg;
-};
-
-static __printf(2, 3) void say(const struct warner *warner, const char *fmt, ...)
-{
-	char text[ERROR_TEXT_LEN];
-	int len = snprintf(text, sizeof(text), "%.1024s: ", warner->file);
-	va_list args;
-
-	va_start(args, fmt);
-	vsnprintf(text + len, sizeof(text) - len, fmt, args);
-	va_end(args);
-	warner->warn(text, warner->arg);
-}
-
-static void warn_of_device(const struct warner *warner, const struct timeline_device *device)
-{
-	double pace = (double)device->stamped_ns / device->stamped_interval_ns;
-
-	if (device->span.missing)
-		say(warner,
-		    "%s lost %" PRIu64 " sample%s in %" PRIu64 " gap%s; the totals lack them",
-		    device->name, device->span.missing, device->span.missing > 1 ? "s" : "",
-		    device->span.gaps, device->span.gaps > 1 ? "s" : "");
-	if (device->stamped_interval_ns > 100 * NSEC_PER_MSEC && (pace < 0.75 || pace > 1.25))
-		say(warner,
-		    "the trace's clock does not count seconds, so the times of %s are wrong; its rates are right",
-		    device->name);
-}
-
-void timeline_warn(const struct timeline *timeline, void (*warn)(const char *text, void *arg),
-		   void *arg)
-{
-	const struct trace *trace = &timeline->trace;
-	const struct warner warner = { trace->name, warn, arg };
-	bool text = trace->form == TRACE_FORM_TEXT;
-
-	if (trace->truncated)
-		say(&warner, "the file is truncated; %s",
-		    text ? "its last line has no newline, and is left out" :
-			   "only what is whole is shown");
-	if (trace->damaged && text)
-		say(&warner, "left out %" PRIu64 " damaged line%s, from line %" PRIu64 " on",
-		    trace->damaged, trace->damaged > 1 ? "s" : "", trace->first_damaged_line);
-	else if (trace->damaged)
-		say(&warner, "left out %" PRIu64 " damaged records", trace->damaged);
-	if (timeline->drops)
-		say(&warner,
-		    "the ring buffer lost at least %" PRIu64
-		    " event%s; record with a longer period or a larger buffer",
-		    timeline->dropped, timeline->dropped > 1 ? "s" : "");
-	if (timeline->repeated)
-		say(&warner, "%" PRIu64 " samples stand twice, and count once", timeline->repeated);
-	for (unsigned int i = 0; i < timeline->nr_devices; i++)
-		warn_of_device(&warner, timeline->devices[i]);
-}
-
-void timeline_note(const char *text, void *arg __maybe_unused)
-{
-	char *printable = text_to_printable(text);
-
-	error_note("warning: %s", printable ?: text);
-	free(printable);
 }

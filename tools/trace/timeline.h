@@ -1,21 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A trace's samples, sorted into devices and into sessions from a start of the
- * sampler to its stop. timeline_scan() reads the file for the sums, and
- * timeline_replay() reads it again for whoever needs each sample. So memory does
- * not grow with the file.
+ * Sorts a trace's samples into devices and captures. A capture lasts from a start of the sampler
+ * to its stop; the command's options and output call it a session.
+ *
+ * timeline_scan() reads the file for the sums, and timeline_replay() reads it again for whoever
+ * needs each sample. So memory does not grow with the file.
  */
 #ifndef DPUSCOPE_TRACE_TIMELINE_H
 #define DPUSCOPE_TRACE_TIMELINE_H
 
-#include <stddef.h>
-
+#include "base/error.h"
 #include "trace/trace.h"
 
 #define TIMELINE_MAX_COUNTERS	64
 #define TIMELINE_MAX_DEVICES	256
-/* Later sessions count in all sums, but are not listed. */
-#define TIMELINE_MAX_SESSIONS	64
+/* Later captures count in all sums, but are not listed. */
+#define TIMELINE_MAX_CAPTURES	64
 
 enum timeline_unit {
 	TIMELINE_COUNT,
@@ -23,33 +23,23 @@ enum timeline_unit {
 	TIMELINE_NS,
 };
 
-/**
- * struct timeline_counter - one name on one device
- * @name: in the trace
- * @label: to show: @name, unless the user gave another
- * @unit: by @name
- * @total: of its deltas
- * @samples: that have it
- * @timed_total: of the deltas whose interval is known
- * @timed_ns: of those intervals
- * @peak_per_s: NaN, as the next is, if no interval counts for them
- * @lowest_per_s: the opposite
- * @peak_time_ns: the end of that interval
- */
+/* The figures of one counter on one device. @label is @name, unless the user gave another. */
 struct timeline_counter {
 	char name[DPUSCOPE_COUNTER_NAME_LEN];
 	const char *label;
 	enum timeline_unit unit;
 	uint64_t total;
 	uint64_t samples;
+	/* These two cover only the samples whose interval is known. */
 	uint64_t timed_total;
 	uint64_t timed_ns;
+	/* The rates are NaN if no interval counts for them. The time is the interval's end. */
 	double peak_per_s;
 	double lowest_per_s;
 	uint64_t peak_time_ns;
 };
 
-/* Of a device or a session. @missing samples lie in @gaps. @time_ns leaves those out. */
+/* The extent of a device's or a capture's samples. @time_ns leaves out the gaps. */
 struct timeline_span {
 	uint64_t start_ns;
 	uint64_t end_ns;
@@ -59,8 +49,8 @@ struct timeline_span {
 	uint64_t time_ns;
 };
 
-/* @counters has a bit for each of the device's that the session sampled. */
-struct timeline_session {
+/* @counters has a bit for each of the device's counters that the capture sampled. */
+struct timeline_capture {
 	uint64_t number;
 	struct timeline_span span;
 	uint64_t first_seq;
@@ -69,14 +59,14 @@ struct timeline_session {
 	uint64_t totals[TIMELINE_MAX_COUNTERS];
 };
 
-/* How far a reading has got with a device. */
+/* What a reading remembers about a device from one sample to the next. */
 struct timeline_cursor {
-	uint64_t session;
+	uint64_t capture;
 	struct trace_sample previous;
 	uint64_t time_ns;
 	uint64_t drops;
-	uint64_t session_samples;
-	uint64_t session_ns;
+	uint64_t capture_samples;
+	uint64_t capture_ns;
 	double cycles_per_ns;
 	uint64_t present;
 	char names[TRACE_NAMES_LEN];
@@ -85,8 +75,8 @@ struct timeline_cursor {
 };
 
 /*
- * @origin is valid if @has_origin. @stamped_ns and @stamped_interval_ns are the
- * same intervals, by the trace's clock and by the sampler's.
+ * @stamped_ns and @stamped_interval_ns measure the same intervals, one by the trace's clock and
+ * one by the sampler's. They differ if the trace's clock does not count nanoseconds.
  */
 struct timeline_device {
 	char name[TRACE_DEVICE_LEN];
@@ -106,53 +96,42 @@ struct timeline_device {
 	uint64_t stamped_interval_ns;
 	unsigned int nr_counters;
 	struct timeline_counter counters[TIMELINE_MAX_COUNTERS];
-	uint64_t nr_sessions;
-	uint64_t last_session;
-	struct timeline_session sessions[TIMELINE_MAX_SESSIONS];
+	uint64_t nr_captures;
+	uint64_t last_capture;
+	struct timeline_capture captures[TIMELINE_MAX_CAPTURES];
 	struct timeline_cursor cursor;
 };
 
-/**
- * struct timeline - a whole file
- * @trace: open, before timeline_scan()
- * @only_device: optional, before it: leave out the others
- * @only_session: optional, likewise: each device's Nth, from 1
- * @devices: first those with samples, in the order of their appearance
- * @nr_devices: how many have samples
- * @nr_known: with those that have none
- * @drops: how often the ring buffer dropped events, of any kind
- * @dropped: how many, with 1 for a drop that was not counted
- * @repeated: samples that stood twice, and count once
- */
+/* A whole file. The caller opens @trace, and may set the two filters, before timeline_scan(). */
 struct timeline {
 	struct trace trace;
 	const char *only_device;
-	uint64_t only_session;
+	uint64_t only_capture;
+	/* The first @nr_devices have samples. The rest, up to @nr_known, have none. */
 	struct timeline_device *devices[TIMELINE_MAX_DEVICES];
 	unsigned int nr_devices;
 	unsigned int nr_known;
+	uint64_t samples;
+	uint64_t missing;
+	/* The ring buffer dropped @dropped events on @drops occasions. An unknown number is 1. */
 	uint64_t drops;
 	uint64_t dropped;
+	/* These samples stood twice in the file, and count once. */
 	uint64_t repeated;
+	/* There is a sentence for each thing that makes the figures incomplete. */
+	char (*warnings)[ERROR_TEXT_LEN];
+	unsigned int nr_warnings;
 };
 
-/**
- * struct timeline_sample - a sample in its place
- * @raw: as in the file
- * @time_ns: its end
- * @interval_ns: or 0 if that is unknown
- * @follows: it begins where the device's previous one ended
- * @missing: samples that are known to be lacking before it
- * @present: a bit for each of the device's counters that it has
- * @rated: those whose rate in it means something
- * @deltas: by the device's counters
- */
+/* A sample, with what its place in the trace tells. @interval_ns is 0 if it is unknown. */
 struct timeline_sample {
 	const struct trace_sample *raw;
 	uint64_t time_ns;
 	uint64_t interval_ns;
+	/* It begins where the device's previous one ended, or else @missing may lie between. */
 	bool follows;
 	uint64_t missing;
+	/* These have a bit for each counter that it has, and for each whose rate is meaningful. */
 	uint64_t present;
 	uint64_t rated;
 	uint64_t deltas[TIMELINE_MAX_COUNTERS];
@@ -166,25 +145,12 @@ struct timeline_visitor {
 	void *arg;
 };
 
-/* Fails if there is no sample to show. */
+/* This fails if there is no sample to show. */
 int timeline_scan(struct timeline *timeline);
 int timeline_replay(struct timeline *timeline, const struct timeline_visitor *visitor);
 
-/* Closes the trace too. */
+/* This closes the trace too. */
 void timeline_free(struct timeline *timeline);
-
-uint64_t timeline_samples(const struct timeline *timeline);
-uint64_t timeline_missing(const struct timeline *timeline);
-
-/* A dropped sample is a missing one too, so this is the greater of the two counts. */
-uint64_t timeline_lost(const struct timeline *timeline);
-
-/* Gives @warn a sentence for each thing that makes the figures less than the whole truth. */
-void timeline_warn(const struct timeline *timeline, void (*warn)(const char *text, void *arg),
-		   void *arg);
-
-/* A @warn that prints to stderr. */
-void timeline_note(const char *text, void *arg);
 
 static inline uint64_t timeline_sample_start(const struct timeline_sample *sample)
 {
@@ -196,7 +162,7 @@ static inline double timeline_sample_rate(const struct timeline_sample *sample, 
 	return 1e9 * sample->deltas[i] / sample->interval_ns;
 }
 
-/* Moves *@i on to a counter of @mask, if there is one from there on. */
+/* Moves *@i to the next bit of @mask at or above it. Returns false if there is none. */
 static inline bool timeline_next(uint64_t mask, unsigned int *i)
 {
 	if (*i >= TIMELINE_MAX_COUNTERS || !(mask >> *i))

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Gives each record of a trace its device, its session and its columns. */
+/* Gives each record of a trace its device, its capture and its columns. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/error.h"
 #include "trace/timeline.h"
 
 struct replay {
@@ -43,7 +42,7 @@ static enum timeline_unit unit_of(const char *name)
 {
 	size_t len = strlen(name);
 
-	/* What a perf event counts is its PMU's business, whatever it is called. */
+	/* Only its PMU knows the unit of a perf event, whatever the event's name suggests. */
 	if (strchr(name, '/'))
 		return TIMELINE_COUNT;
 	if (strstr(name, "bytes"))
@@ -54,7 +53,7 @@ static enum timeline_unit unit_of(const char *name)
 	return TIMELINE_COUNT;
 }
 
-/* Returns its column, or -1 if there is no room. */
+/* Returns the counter's index in @device, adding it if it is new, or -1 if there is no room. */
 static int find_counter(struct timeline_device *device, const char *name, size_t len)
 {
 	struct timeline_counter *counter = device->counters;
@@ -95,11 +94,11 @@ static int map_names(struct replay *replay, struct timeline_device *device, cons
 	return 0;
 }
 
-static void begin_session(struct timeline_cursor *cursor)
+static void begin_capture(struct timeline_cursor *cursor)
 {
-	cursor->session++;
-	cursor->session_samples = 0;
-	cursor->session_ns = 0;
+	cursor->capture++;
+	cursor->capture_samples = 0;
+	cursor->capture_ns = 0;
 }
 
 static void place_numbered(struct timeline_cursor *cursor, struct timeline_sample *sample)
@@ -107,20 +106,20 @@ static void place_numbered(struct timeline_cursor *cursor, struct timeline_sampl
 	const struct trace_sample *raw = sample->raw, *previous = &cursor->previous;
 
 	sample->interval_ns = raw->interval_ns;
-	if (cursor->session && !previous->last && raw->seq > previous->seq) {
+	if (cursor->capture && !previous->last && raw->seq > previous->seq) {
 		sample->missing = raw->seq - previous->seq - 1;
 		sample->follows = !sample->missing;
 		return;
 	}
-	/* What precedes the first sample of all is no loss: the capture began later. */
-	if (cursor->session)
+	/* Samples before the very first are not lost: the recording began after the sampler. */
+	if (cursor->capture)
 		sample->missing = raw->seq + !previous->last;
-	begin_session(cursor);
+	begin_capture(cursor);
 }
 
 /*
- * pmu_logger's lines have only their times. Those give no interval after a drop,
- * or after a pause, which shows as too few cycles for the time.
+ * pmu_logger's lines have only their times. The time since the previous line is not an interval
+ * after a drop, or after a pause, which shows as too few cycles for the time.
  */
 static void place_bare(struct timeline_cursor *cursor, struct timeline_sample *sample,
 		       uint64_t drops)
@@ -128,8 +127,8 @@ static void place_bare(struct timeline_cursor *cursor, struct timeline_sample *s
 	double before = cursor->cycles_per_ns;
 	uint64_t elapsed_ns = sample->time_ns - cursor->time_ns;
 
-	if (!cursor->session || sample->time_ns < cursor->time_ns) {
-		begin_session(cursor);
+	if (!cursor->capture || sample->time_ns < cursor->time_ns) {
+		begin_capture(cursor);
 		return;
 	}
 	if (drops != cursor->drops || !elapsed_ns)
@@ -139,10 +138,10 @@ static void place_bare(struct timeline_cursor *cursor, struct timeline_sample *s
 	sample->interval_ns = sample->follows ? elapsed_ns : 0;
 }
 
-/* Two buffers that recorded the same events. */
+/* A sample stands twice if two trace buffers recorded the same events. */
 static bool is_repeat(const struct timeline_cursor *cursor, const struct trace_sample *raw)
 {
-	return cursor->session && !raw->bare && raw->seq == cursor->previous.seq &&
+	return cursor->capture && !raw->bare && raw->seq == cursor->previous.seq &&
 	       raw->interval_ns == cursor->previous.interval_ns &&
 	       raw->cycles == cursor->previous.cycles;
 }
@@ -150,28 +149,28 @@ static bool is_repeat(const struct timeline_cursor *cursor, const struct trace_s
 static void fill_deltas(struct timeline_cursor *cursor, struct timeline_sample *sample)
 {
 	sample->present = 0;
-	/* Backwards, so that of two slots with one counter the first counts, and once. */
+	/* If a sample names a counter twice, going backwards makes its first delta count. */
 	for (unsigned int i = cursor->nr_names; i--;) {
 		sample->deltas[cursor->columns[i]] = sample->raw->deltas[i];
 		sample->present |= 1ULL << cursor->columns[i];
 	}
 	/*
-	 * A counter moves in steps, so a short interval can show any rate. And one that
-	 * could not be read last time has the earlier interval's counts too.
+	 * A counter moves in steps, so a short interval can show any rate. A counter that could
+	 * not be read last time has no rate either, since its delta covers both intervals.
 	 */
 	sample->rated = sample->present & (sample->follows ? cursor->present : ~0ULL);
 	if (!sample->interval_ns ||
-	    (cursor->session_samples &&
-	     sample->interval_ns < cursor->session_ns / cursor->session_samples / 2))
+	    (cursor->capture_samples &&
+	     sample->interval_ns < cursor->capture_ns / cursor->capture_samples / 2))
 		sample->rated = 0;
 	cursor->present = sample->present;
-	cursor->session_samples += !!sample->interval_ns;
-	cursor->session_ns += sample->interval_ns;
+	cursor->capture_samples += !!sample->interval_ns;
+	cursor->capture_ns += sample->interval_ns;
 }
 
 static bool is_chosen(const struct timeline *timeline, const struct timeline_cursor *cursor)
 {
-	return !timeline->only_session || cursor->session == timeline->only_session;
+	return !timeline->only_capture || cursor->capture == timeline->only_capture;
 }
 
 static int handle_sample(struct replay *replay, const struct trace_record *record)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The records of a trace file, in their order and one at a time: a trace.dat,
- * the text of "trace-cmd report", or that of tracefs. Needs no root and no module.
+ * Reads the records of a trace one at a time, in their order. The trace is a trace.dat, or the
+ * text of "trace-cmd report" or tracefs. This needs no root and no module.
  */
 #ifndef DPUSCOPE_TRACE_TRACE_H
 #define DPUSCOPE_TRACE_TRACE_H
@@ -15,39 +15,31 @@
 #define TRACE_DEVICE_LEN	20
 #define TRACE_NAMES_LEN		(DPUSCOPE_NR_SLOTS * DPUSCOPE_COUNTER_NAME_LEN)
 
-/* The device of pmu_logger's lines, which name none. */
+/* pmu_logger's lines name no device, so they count as this one. */
 #define TRACE_PMU_LOGGER	"pmu_logger"
 
-/* Starts the line that "dpuscope record" writes to trace_marker. */
+/* This starts the line that "dpuscope record" writes to trace_marker. */
 #define TRACE_ORIGIN_MARK	"dpuscope_origin:"
 
 enum trace_kind {
 	TRACE_SAMPLE,
 	TRACE_RUN,
 	TRACE_ORIGIN,
-	/* The ring buffer dropped events. It has no device and no time. */
+	/* The ring buffer dropped events. This record has no device and no time. */
 	TRACE_DROP,
 };
 
-/**
- * struct trace_sample - one period, which ends at its record's time
- * @bare: a line of pmu_logger's, with none of the next four
- * @last: the partial interval at a stop
- * @seq: 0 at a start
- * @interval_ns: its true length
- * @cycles_hz: or 0
- * @cycles: in the interval
- * @nr: of deltas
- * @names: @nr words, with one space between them
- * @deltas: by those
- */
+/* The counts of one period, which ends at its record's time. */
 struct trace_sample {
+	/* A line of pmu_logger's is bare: it lacks the next four members. */
 	bool bare;
+	/* The last sample of a capture covers only part of a period, and the first has @seq 0. */
 	bool last;
 	uint64_t seq;
 	uint64_t interval_ns;
 	uint64_t cycles_hz;
 	uint64_t cycles;
+	/* @names has a word for each of the @nr deltas, with one space between the words. */
 	unsigned int nr;
 	const char *names;
 	uint64_t deltas[DPUSCOPE_NR_SLOTS];
@@ -68,7 +60,7 @@ struct trace_origin {
 	bool emulated;
 };
 
-/* @time_ns is rounded to microseconds, as text has it. @dropped is 0 if nobody counted. */
+/* @time_ns is rounded to microseconds, as it is in text. @dropped is 0 if it is unknown. */
 struct trace_record {
 	enum trace_kind kind;
 	uint64_t time_ns;
@@ -81,32 +73,18 @@ struct trace_record {
 	};
 };
 
-/* @record lasts for the call. An error ends the reading, and is passed on. */
+/* @record is valid only during the call. An error ends the reading, which returns it. */
 typedef int (*trace_handler)(const struct trace_record *record, void *arg);
 
-enum trace_form {
-	TRACE_FORM_TEXT,
-	TRACE_FORM_DAT,
-	/* No trace, but perhaps the caller's to read from @fd. */
-	TRACE_FORM_JSON,
-};
-
-/**
- * struct trace - an open file
- * @name: for error texts
- * @fd: of the file, or of a copy if it was a pipe or needed repair
- * @bytes: its length when it was opened, so that each reading gives the same
- * @form: by its first bytes
- * @truncated: it ends in the middle of something. Final after a reading, as the rest are
- * @damaged: records of ours that make no sense, and were left out
- * @first_damaged_line: in text
- */
+/* An open file. The last three members are known once it has been read. */
 struct trace {
 	const char *name;
 	int fd;
+	/* This is its length when it was opened, so that each reading gives the same records. */
 	uint64_t bytes;
-	enum trace_form form;
+	bool is_dat;
 	bool truncated;
+	/* This counts the records of ours that made no sense and were left out. */
 	uint64_t damaged;
 	uint64_t first_damaged_line;
 };
@@ -115,7 +93,7 @@ struct trace {
 int trace_open(struct trace *trace, const char *name);
 void trace_close(struct trace *trace);
 
-/* From the start, as often as needed. */
+/* Gives @handler every record from the start. A trace can be read any number of times. */
 int trace_read(struct trace *trace, trace_handler handler, void *arg);
 
 #endif

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+/* "dpuscope report --csv": prints a row for each sample. */
 #include <string.h>
 
-#include "base/error.h"
 #include "cli/report/report.h"
 
 #define U64_DIGITS	20
@@ -22,7 +22,7 @@ static void print_label(const char *label)
 		putchar('"');
 }
 
-/* printf() would take most of the time. Both write backwards from @end. */
+/* These two write backwards from @end. With printf(), formatting would take most of the time. */
 static char *put_number(char *end, uint64_t value)
 {
 	do {

@@ -1,19 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The JSON trace event format. A device is a process, and its times are microseconds. */
+/* Writes the JSON that Perfetto reads. A device becomes a process, and times are microseconds. */
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "base/error.h"
 #include "base/text.h"
 #include "cli/report/report.h"
-#include "process/stream.h"
+#include "common/params.h"
 
 enum { TRACK_TO_HOST = 1, TRACK_TO_DPU, TRACK_NO_DATA, NR_TRACKS };
 
-static const char *const track_names[] = { NULL, "runs to-host", "runs to-dpu", "no data" };
 static const char *const rate_names[] = { "per s", "B/s", "ns/s" };
 
-/* @shown has the counters whose tracks now hold a value, which is good until @end_ns. */
+/* @shown has a bit for each counter whose track holds a value, which is valid until @end_ns. */
 struct process {
 	uint64_t shown;
 	uint64_t end_ns;
@@ -58,7 +56,7 @@ static void print_rate(FILE *out, const struct timeline_device *device, unsigned
 	fprintf(out, "\",\"args\":{\"%s\":%.12g}}", rate_names[device->counters[i].unit], per_s);
 }
 
-/* A track keeps its value until the next, which would bridge a gap. */
+/* A track keeps its value until the next one, which would hide a gap, so this sets it to 0. */
 static void end_tracks(FILE *out, const struct timeline_device *device, struct process *process,
 		       uint64_t counters)
 {
@@ -111,12 +109,15 @@ static void print_names(FILE *out, const struct timeline_device *device)
 	print_text(out, device->name);
 	fprintf(out, "%s\"}}", device->origin.emulated ? " (emulated)" : "");
 	for (int track = TRACK_TO_HOST; track < NR_TRACKS; track++) {
+		bool runs = track != TRACK_NO_DATA;
+
 		begin_event(out, 'M', device, track, 0);
-		fprintf(out, "thread_name\",\"args\":{\"name\":\"%s\"}}", track_names[track]);
+		fprintf(out, "thread_name\",\"args\":{\"name\":\"%s %s\"}}", runs ? "runs" : "no",
+			runs ? dpuscope_direction_names[track - TRACK_TO_HOST] : "data");
 	}
 }
 
-static int print_trace(FILE *out, void *arg)
+int report_perfetto(FILE *out, void *arg)
 {
 	struct perfetto perfetto = { .out = out };
 	const struct timeline_visitor visitor = { print_sample, print_run, &perfetto };
@@ -133,9 +134,4 @@ static int print_trace(FILE *out, void *arg)
 		end_tracks(out, timeline->devices[i], &perfetto.processes[i], ~0ULL);
 	fputs("\n]}\n", out);
 	return err;
-}
-
-int report_perfetto(struct timeline *timeline, const char *name)
-{
-	return stream_write(name, print_trace, timeline);
 }

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
+/* "dpuscope report": reads its options and its files, and chooses the output. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/device.h"
-#include "base/error.h"
+#include "base/text.h"
 #include "cli/command.h"
 #include "cli/report/html/page.h"
+#include "process/stream.h"
 
 enum {
 	ARG_CSV = ARG_OWN,
@@ -14,13 +16,13 @@ enum {
 	ARG_HTML,
 	ARG_SVG,
 	ARG_LABELS,
-	ARG_SESSION,
+	ARG_CAPTURE,
 };
 
 static const struct command_option report_options[] = {
 	{ .help = "What to read" },
 	{ "device", 'p', "DEV", "only this device's samples" },
-	{ "session", ARG_SESSION, "N", "only those from the sampler's Nth start to its stop" },
+	{ "session", ARG_CAPTURE, "N", "only those from the sampler's Nth start to its stop" },
 	{ "labels", ARG_LABELS, "A,B,...", "other names for the counters, in their order" },
 
 	{ .help = "What to write, in place of the summary" },
@@ -32,20 +34,19 @@ static const struct command_option report_options[] = {
 	{}
 };
 
-/* @labels point into @label_text. */
+/* @labels point into @label_text. @page holds the open files, whichever output is chosen. */
 struct report {
 	const char *files[PAGE_MAX_INPUTS];
 	size_t nr_files;
 	struct bdf device;
-	uint64_t session;
+	uint64_t capture;
 	char *label_text;
 	const char *labels[TIMELINE_MAX_COUNTERS];
 	unsigned int nr_labels;
 	bool csv;
 	bool json;
 	const char *perfetto;
-	const char *html;
-	const char *svg;
+	struct page page;
 };
 
 static int parse_labels(struct report *report, const char *text)
@@ -83,34 +84,27 @@ static int parse_device(struct report *report, const char *text)
 
 static int take(struct report *report, int key, const struct args *args)
 {
-	switch (key) {
-	case 'p':
+	if (key == 'p')
 		return parse_device(report, args->value);
-	case ARG_SESSION:
-		return units_parse_u64(args->name, args->value, 1, INT64_MAX, &report->session);
-	case ARG_LABELS:
+	if (key == ARG_CAPTURE)
+		return units_parse_u64(args->name, args->value, 1, INT64_MAX, &report->capture);
+	if (key == ARG_LABELS)
 		return parse_labels(report, args->value);
-	case ARG_CSV:
+	if (key == ARG_CSV)
 		report->csv = true;
-		return 0;
-	case ARG_JSON:
+	else if (key == ARG_JSON)
 		report->json = true;
-		return 0;
-	case ARG_PERFETTO:
+	else if (key == ARG_PERFETTO)
 		report->perfetto = args->value;
-		return 0;
-	case ARG_HTML:
-		report->html = args->value;
-		return 0;
-	case ARG_SVG:
-		report->svg = args->value;
-		return 0;
-	default:
-		if (report->nr_files == PAGE_MAX_INPUTS)
-			return error_usage("there can be at most %d files", PAGE_MAX_INPUTS);
+	else if (key == ARG_HTML)
+		report->page.name = args->value;
+	else if (key == ARG_SVG)
+		report->page.svg_dir = args->value;
+	else if (report->nr_files < PAGE_MAX_INPUTS)
 		report->files[report->nr_files++] = args->value;
-		return 0;
-	}
+	else
+		return error_usage("there can be at most %d files", PAGE_MAX_INPUTS);
+	return 0;
 }
 
 static int check_not_an_input(const struct report *report, const char *output)
@@ -124,11 +118,6 @@ static int check_not_an_input(const struct report *report, const char *output)
 		    in.st_ino == out.st_ino)
 			return error_usage("%s is an input, and would be overwritten", output);
 	return 0;
-}
-
-static bool wants_page(const struct report *report)
-{
-	return report->html || report->svg;
 }
 
 /* "--html *.json" would take the first result for the page's name. */
@@ -152,13 +141,13 @@ static int parse(struct report *report, struct args *args)
 		return err ?: key;
 	if (!report->nr_files)
 		return error_usage("no file was named; 'dpuscope record' makes one");
-	if (report->csv + report->json + !!report->perfetto + wants_page(report) > 1)
+	if (report->csv + report->json + !!report->perfetto + page_is_wanted(&report->page) > 1)
 		return error_usage("give one of --csv, --json, --perfetto and --html");
-	if (report->nr_files > 1 && !wants_page(report))
+	if (report->nr_files > 1 && !page_is_wanted(&report->page))
 		return error_usage("'%s' is a second file, and only --html and --svg take several",
 				   report->files[1]);
-	return check_not_an_input(report, report->perfetto ?: report->html) ?:
-	       check_page_name(report->html);
+	return check_not_an_input(report, report->perfetto ?: report->page.name) ?:
+	       check_page_name(report->page.name);
 }
 
 static int need_one_device(const struct timeline *timeline, const char *option)
@@ -189,57 +178,44 @@ static int apply_labels(const struct report *report, struct timeline *timeline)
 	return 0;
 }
 
-static int scan(const struct report *report, struct timeline *timeline)
+void report_warn(const char *text)
 {
-	int err;
+	char *printable = text_to_printable(text);
 
+	error_note("warning: %s", printable ?: "?");
+	free(printable);
+}
+
+static int read_file(struct report *report, const char *file)
+{
+	struct page_input *input = &report->page.inputs[report->page.nr_inputs];
+	struct timeline *timeline = &input->timeline;
+	int err = page_add_input(&report->page, file);
+
+	if (err || (input->kind != PAGE_TRACE && page_is_wanted(&report->page)))
+		return err;
+	if (input->kind != PAGE_TRACE)
+		return error_set(EINVAL, "%s is %s, not a trace; results and profiles need --html",
+				 input->file, input->json ? "JSON" : "CSV");
 	timeline->only_device = report->device.text[0] ? report->device.text : NULL;
-	timeline->only_session = report->session;
+	timeline->only_capture = report->capture;
 	err = timeline_scan(timeline) ?: apply_labels(report, timeline);
-	if (!err)
-		timeline_warn(timeline, timeline_note, NULL);
+	for (unsigned int i = 0; !err && i < timeline->nr_warnings; i++)
+		report_warn(timeline->warnings[i]);
 	return err;
 }
 
-static int print_trace(const struct report *report, struct timeline *timeline)
+static int print(struct report *report)
 {
+	struct timeline *timeline = &report->page.inputs[0].timeline;
+
+	if (page_is_wanted(&report->page))
+		return page_write(&report->page);
 	if (report->csv)
 		return need_one_device(timeline, "--csv") ?: report_csv(timeline);
 	if (report->perfetto)
-		return report_perfetto(timeline, report->perfetto);
+		return stream_write(report->perfetto, report_perfetto, timeline);
 	return report_summary(timeline, report->json ? EMIT_JSON : EMIT_TEXT);
-}
-
-static int report_trace(const struct report *report)
-{
-	struct timeline timeline = {};
-	int err = trace_open(&timeline.trace, report->files[0]);
-
-	if (!err && timeline.trace.form == TRACE_FORM_JSON)
-		err = error_set(EINVAL, "%s is JSON, not a trace; results and profiles need --html",
-				timeline.trace.name);
-	err = err ?: scan(report, &timeline) ?: print_trace(report, &timeline);
-	timeline_free(&timeline);
-	return err;
-}
-
-static int report_page(const struct report *report)
-{
-	struct page *page = calloc(1, sizeof(*page));
-	int err = 0;
-
-	if (!page)
-		return error_errno(ENOMEM, "report");
-	page->svg_dir = report->svg;
-	for (size_t i = 0; i < report->nr_files && !err; i++) {
-		err = page_add_input(page, report->files[i]);
-		if (!err && page->inputs[i].kind == PAGE_TRACE)
-			err = scan(report, &page->inputs[i].timeline);
-	}
-	err = err ?: page_write(page, report->html);
-	page_free(page);
-	free(page);
-	return err;
 }
 
 static int report_run(struct args *args)
@@ -247,8 +223,10 @@ static int report_run(struct args *args)
 	struct report report = {};
 	int err = parse(&report, args);
 
-	if (!err)
-		err = wants_page(&report) ? report_page(&report) : report_trace(&report);
+	for (size_t i = 0; i < report.nr_files && !err; i++)
+		err = read_file(&report, report.files[i]);
+	err = err ?: print(&report);
+	page_free(&report.page);
 	free(report.label_text);
 	return err;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The outputs of "dpuscope report". Each timeline has been scanned. */
+/* The outputs of "dpuscope report". Each takes a timeline that has been scanned. */
 #ifndef DPUSCOPE_CLI_REPORT_REPORT_H
 #define DPUSCOPE_CLI_REPORT_REPORT_H
 
@@ -8,17 +8,18 @@
 #include "trace/timeline.h"
 
 int report_summary(const struct timeline *timeline, enum emit_format format);
-
-/* To stdout. The timeline has one device. */
+/* This prints to stdout. The timeline must have only one device. */
 int report_csv(struct timeline *timeline);
+/* This suits stream_write(). */
+int report_perfetto(FILE *out, void *timeline);
 
-int report_perfetto(struct timeline *timeline, const char *name);
+/* Prints a warning to stderr. @text may hold any bytes. */
+void report_warn(const char *text);
 
-/* In the counter's unit: "1.500 GiB", "12.35 us" or "4096", and the same for each second. */
-struct units_text report_amount(const struct timeline_counter *counter, uint64_t amount);
+/* Formats a rate in the counter's unit, such as "1.500 GiB/s", "12.5%" or "4096/s". */
 struct units_text report_rate(const struct timeline_counter *counter, double per_s);
 
-/* A sentence on why the peaks may be too high, or NULL. */
+/* Returns a sentence on why the peaks may be too high, or NULL. */
 const char *report_caveat(const struct timeline_device *device);
 
 static inline double report_mean(const struct timeline_counter *counter)

@@ -1,28 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The summary of a trace that "dpuscope report" prints, as text or as JSON. */
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
+#include <sys/param.h>
 
-#include "base/units.h"
 #include "cli/report/report.h"
 #include "uapi/dpuscope_wire.h"
 
-/* With this many reports in a sample, one more or less is a tenth. */
+/* A period this long holds ten reports from the agent, so one more or less changes it little. */
 #define SMOOTH_NS	(10 * DPUSCOPE_WIRE_PULSE_RUN_MS * NSEC_PER_MSEC)
 
 static const char *const unit_names[] = { "count", "bytes", "ns" };
-
-struct units_text report_amount(const struct timeline_counter *counter, uint64_t amount)
-{
-	struct units_text text;
-
-	if (counter->unit == TIMELINE_BYTES)
-		return units_bytes(amount);
-	if (counter->unit == TIMELINE_NS)
-		return units_time(amount);
-	snprintf(text.text, sizeof(text.text), "%" PRIu64, amount);
-	return text;
-}
 
 struct units_text report_rate(const struct timeline_counter *counter, double per_s)
 {
@@ -76,45 +64,45 @@ static void emit_totals(struct emit *e, const struct timeline_device *device)
 	emit_close(e);
 }
 
-static void emit_session(struct emit *e, const struct timeline_device *device,
-			 const struct timeline_session *session)
+static void emit_capture(struct emit *e, const struct timeline_device *device,
+			 const struct timeline_capture *capture)
 {
-	bool shown = device->nr_sessions > 1;
+	bool shown = device->nr_captures > 1;
 
 	emit_object(e, NULL);
-	emit_u64(e, "session", shown ? "SESSION" : NULL, session->number);
-	emit_u64(e, "start_ns", NULL, session->span.start_ns);
-	emit_u64(e, "end_ns", NULL, session->span.end_ns);
-	emit_shown(e, shown ? "START" : NULL, "%.6f", session->span.start_ns / 1e9);
-	emit_time(e, "time_ns", shown ? "TIME" : NULL, session->span.time_ns);
-	emit_u64(e, "samples", shown ? "SAMPLES" : NULL, session->span.samples);
-	emit_u64(e, "missing_samples", shown ? "LOST" : NULL, session->span.missing);
-	emit_u64(e, "first_seq", NULL, session->first_seq);
-	emit_bool(e, "stopped", NULL, session->stopped);
+	emit_u64(e, "session", shown ? "SESSION" : NULL, capture->number);
+	emit_u64(e, "start_ns", NULL, capture->span.start_ns);
+	emit_u64(e, "end_ns", NULL, capture->span.end_ns);
+	emit_shown(e, shown ? "START" : NULL, "%.6f", capture->span.start_ns / 1e9);
+	emit_time(e, "time_ns", shown ? "TIME" : NULL, capture->span.time_ns);
+	emit_u64(e, "samples", shown ? "SAMPLES" : NULL, capture->span.samples);
+	emit_u64(e, "missing_samples", shown ? "LOST" : NULL, capture->span.missing);
+	emit_u64(e, "first_seq", NULL, capture->first_seq);
+	emit_bool(e, "stopped", NULL, capture->stopped);
 	emit_object(e, "totals");
-	for (unsigned int i = 0; timeline_next(session->counters, &i); i++)
+	for (unsigned int i = 0; timeline_next(capture->counters, &i); i++)
 		emit_u64(e, device->counters[i].label,
 			 shown && i < 2 * DPUSCOPE_NR_SLOTS ? device->counters[i].label : NULL,
-			 session->totals[i]);
+			 capture->totals[i]);
 	emit_close(e);
 	emit_close(e);
 }
 
-static void emit_sessions(struct emit *e, const struct timeline_device *device)
+static void emit_captures(struct emit *e, const struct timeline_device *device)
 {
-	emit_u64(e, "nr_sessions", NULL, device->nr_sessions);
-	if (device->nr_sessions > 1) {
+	emit_u64(e, "nr_sessions", NULL, device->nr_captures);
+	if (device->nr_captures > 1) {
 		emit_gap(e);
 		emit_table(e, "sessions");
 	} else {
 		emit_array(e, "sessions");
 	}
-	for (unsigned int i = 0; i < device->nr_sessions && i < TIMELINE_MAX_SESSIONS; i++)
-		emit_session(e, device, &device->sessions[i]);
+	for (unsigned int i = 0; i < device->nr_captures && i < TIMELINE_MAX_CAPTURES; i++)
+		emit_capture(e, device, &device->captures[i]);
 	emit_close(e);
-	if (device->nr_sessions > TIMELINE_MAX_SESSIONS)
+	if (device->nr_captures > TIMELINE_MAX_CAPTURES)
 		emit_line(e, "These are the first of %" PRIu64 " sessions; --session N shows any.",
-			  device->nr_sessions);
+			  device->nr_captures);
 }
 
 static void emit_intervals(struct emit *e, const struct timeline_device *device)
@@ -175,13 +163,8 @@ static void emit_device(struct emit *e, const struct timeline_device *device)
 	emit_string(e, "caveat", NULL, report_caveat(device));
 	if (report_caveat(device))
 		emit_line(e, "%s", report_caveat(device));
-	emit_sessions(e, device);
+	emit_captures(e, device);
 	emit_close(e);
-}
-
-static void emit_warning(const char *text, void *e)
-{
-	emit_string(e, NULL, NULL, text);
 }
 
 int report_summary(const struct timeline *timeline, enum emit_format format)
@@ -189,19 +172,21 @@ int report_summary(const struct timeline *timeline, enum emit_format format)
 	struct emit e;
 
 	emit_begin(&e, stdout, format);
-	emit_u64(&e, "samples", NULL, timeline_samples(timeline));
-	emit_u64(&e, "lost", NULL, timeline_lost(timeline));
-	/* A sum over devices would be nobody's figure. */
+	emit_u64(&e, "samples", NULL, timeline->samples);
+	/* A dropped sample is also a missing one, so the two counts are not added. */
+	emit_u64(&e, "lost", NULL, MAX(timeline->missing, timeline->dropped));
+	/* Devices are never added up, since the sum would describe none of them. */
 	if (timeline->nr_devices == 1)
 		emit_totals(&e, timeline->devices[0]);
 	else
 		emit_null(&e, "totals", NULL);
-	emit_u64(&e, "missing_samples", NULL, timeline_missing(timeline));
+	emit_u64(&e, "missing_samples", NULL, timeline->missing);
 	emit_u64(&e, "dropped_events", NULL, timeline->dropped);
 	emit_u64(&e, "damaged_records", NULL, timeline->trace.damaged);
 	emit_bool(&e, "truncated", NULL, timeline->trace.truncated);
 	emit_array(&e, "warnings");
-	timeline_warn(timeline, emit_warning, &e);
+	for (unsigned int i = 0; i < timeline->nr_warnings; i++)
+		emit_string(&e, NULL, NULL, timeline->warnings[i]);
 	emit_close(&e);
 	emit_array(&e, "devices");
 	for (unsigned int i = 0; i < timeline->nr_devices; i++) {

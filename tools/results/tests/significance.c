@@ -36,15 +36,15 @@ static int count_alarms(double (*draw)(void), size_t runs, double factor, double
 		bool alarm = false;
 
 		for (int size = 0; size < SIZES && !alarm; size++) {
-			struct change change;
+			struct rate_change change;
 
 			for (size_t i = 0; i < runs; i++) {
 				old[i] = draw();
 				new[i] = draw() * (size ? 1 : factor);
 			}
-			change = change_measure(change_prepare(old, runs),
-						change_prepare(new, runs), SIZES);
-			alarm = change_judge(&change, threshold) == CHANGE_LOSS;
+			change = significance_measure(significance_prepare(old, runs),
+						significance_prepare(new, runs), SIZES);
+			alarm = significance_judge(&change, threshold) == VERDICT_LOSS;
 		}
 		alarms += alarm;
 	}
@@ -73,13 +73,13 @@ TEST(a_loss_at_one_size_is_found)
 TEST(the_interval_has_the_tabled_rank)
 {
 	double old[10], new[10];
-	struct change change;
+	struct rate_change change;
 
 	for (int i = 0; i < 10; i++) {
 		old[i] = exp(-0.001 * i);
 		new[i] = exp(0.01 * i);
 	}
-	change = change_measure(change_prepare(old, 10), change_prepare(new, 10), 1);
+	change = significance_measure(significance_prepare(old, 10), significance_prepare(new, 10), 1);
 	assert_float_equal(log1p(change.low), 0.023, 0.000001);
 	assert_float_equal(log1p(change.estimate), 0.0495, 0.000001);
 	assert_float_equal(log1p(change.high), 0.076, 0.000001);
@@ -89,12 +89,12 @@ TEST(the_interval_has_the_tabled_rank)
 TEST(few_runs_get_students_interval)
 {
 	static const double logs[] = { -1, 0, 1, 1, 1, 1, 1 };
-	const struct change_sample two = { logs, 2 }, three = { logs, 3 }, four = { logs + 1, 4 };
-	const struct change_sample flat = { logs + 3, 4 };
+	const struct log_rates two = { logs, 2 }, three = { logs, 3 }, four = { logs + 1, 4 };
+	const struct log_rates flat = { logs + 3, 4 };
 
-	assert_float_equal(log1p(change_measure(two, flat, 1).high), 1.5 + 12.706 / 2, 0.001);
-	assert_float_equal(log1p(change_measure(three, flat, 1).high), 1 + 4.303 / sqrt(3), 0.001);
-	assert_float_equal(log1p(change_measure(four, flat, 5).high), 0.25 + 5.841 / 4, 0.001);
+	assert_float_equal(log1p(significance_measure(two, flat, 1).high), 1.5 + 12.706 / 2, 0.001);
+	assert_float_equal(log1p(significance_measure(three, flat, 1).high), 1 + 4.303 / sqrt(3), 0.001);
+	assert_float_equal(log1p(significance_measure(four, flat, 5).high), 0.25 + 5.841 / 4, 0.001);
 }
 
 int main(void)

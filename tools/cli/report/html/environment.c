@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <json.h>
+/* The page's last section: where each result was taken, side by side. */
 #include <string.h>
 
 #include "cli/report/html/markup.h"
 #include "cli/report/html/page.h"
 
-/* Adds @object's leaves to @rows as "PREFIX.KEY": [a text for each column]. */
+/* Adds each leaf of @value to @rows, which maps "PREFIX.KEY" to a value for each column. */
 static void flatten(struct json_object *rows, size_t column, const char *prefix,
 		    struct json_object *value)
 {
@@ -23,7 +23,7 @@ static void flatten(struct json_object *rows, size_t column, const char *prefix,
 	}
 	if (!value)
 		return;
-	row = document_member(rows, prefix);
+	row = member_of(rows, prefix);
 	if (!row) {
 		row = json_object_new_array();
 		json_object_object_add(rows, prefix, row);
@@ -61,8 +61,8 @@ void page_add_environment(struct page *page)
 	for (struct page_input *input = NULL; page_next(page, PAGE_RESULTS, &input);) {
 		markup_element(page->body, "th class=\"word\"", "%s", input->tag);
 		for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
-			flatten(rows, nr, keys[i], document_member(input->json, keys[i]));
-		flatten(rows, nr++, "", document_member(input->json, "environment"));
+			flatten(rows, nr, keys[i], member_of(input->json, keys[i]));
+		flatten(rows, nr++, "", member_of(input->json, "environment"));
 	}
 	json_object_object_foreachC(rows, row)
 		add_environment_row(page->body, row.key, row.val, nr);

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <json.h>
-
-#include "base/error.h"
+/* The page's first section: bench's findings, and any failure or loss in the files. */
 #include "cli/report/html/markup.h"
 #include "cli/report/html/page.h"
 
+#define CSV_CAVEAT \
+	"A CSV file gives a run's bytes for its size, and does not say whether it is emulated."
+
+/* A finding with no @code is shown as a warning. */
 static void add_finding(struct page *page, const char *tag, const char *text, const char *code)
 {
 	FILE *out = page->body;
@@ -19,24 +21,18 @@ static void add_finding(struct page *page, const char *tag, const char *text, co
 	fputs("</li>\n", out);
 }
 
-static void add_warning(const char *text, void *page)
-{
-	add_finding(page, NULL, text, NULL);
-}
-
 static void add_troubles(struct page *page, const struct page_input *input)
 {
-	struct json_object *results = document_member(input->json, "results");
-	const char *error = document_string(input->json, "error");
-	size_t unverified = 0, failed = 0, nr = document_length(results);
+	struct json_object *results = member_of(input->json, "results");
+	const char *error = member_string(input->json, "error");
+	size_t unverified = 0, failed = 0, nr = member_length(results);
 	char text[ERROR_TEXT_LEN];
 
 	for (size_t i = 0; i < nr; i++) {
 		struct json_object *result = json_object_array_get_idx(results, i);
-		struct json_object *verified = document_member(result, "verified");
 
-		unverified += verified && !json_object_get_boolean(verified);
-		failed += document_number(result, "errors") > 0;
+		unverified += member_is_false(result, "verified");
+		failed += member_number(result, "errors") > 0;
 	}
 	snprintf(text, sizeof(text), "The benchmark did not finish: %s", error);
 	if (*error || !nr)
@@ -56,24 +52,25 @@ int page_add_findings(struct page *page)
 
 	fputs("<section id=\"findings\"><h2>Findings</h2>\n<ul>\n", page->body);
 	for (struct page_input *input = NULL; page_next(page, PAGE_RESULTS, &input);) {
-		struct json_object *findings = document_member(input->json, "findings");
+		struct json_object *findings = member_of(input->json, "findings");
 
-		add_troubles(page, input);
-		for (size_t i = 0; i < document_length(findings); i++) {
+		if (input->json)
+			add_troubles(page, input);
+		else
+			add_finding(page, input->tag, CSV_CAVEAT, "");
+		for (size_t i = 0; i < member_length(findings); i++) {
 			struct json_object *finding = json_object_array_get_idx(findings, i);
 
-			add_finding(page, input->tag, document_string(finding, "text"),
-				    document_string(finding, "code"));
+			add_finding(page, input->tag, member_string(finding, "text"),
+				    member_string(finding, "code"));
 		}
 	}
-	for (struct page_input *input = NULL; page_next(page, PAGE_PROFILE, &input);) {
-		struct json_object *complete = document_member(input->json, "complete");
-
-		if (complete && !json_object_get_boolean(complete))
+	for (struct page_input *input = NULL; page_next(page, PAGE_PROFILE, &input);)
+		if (member_is_false(input->json, "complete"))
 			add_finding(page, input->tag, "A profile missed some calls.", NULL);
-	}
 	for (struct page_input *input = NULL; page_next(page, PAGE_TRACE, &input);)
-		timeline_warn(&input->timeline, add_warning, page);
+		for (unsigned int i = 0; i < input->timeline.nr_warnings; i++)
+			add_finding(page, NULL, input->timeline.warnings[i], NULL);
 	fputs("</ul>\n", page->body);
 	if (!page->nr_findings)
 		fputs("<p>These files hold no finding, and show no failure or loss.</p>\n",

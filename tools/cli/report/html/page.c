@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Writes the page's frame, and the parts that its sections share. */
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/error.h"
 #include "base/file.h"
 #include "cli/report/html/markup.h"
 #include "cli/report/html/page.h"
 #include "process/stream.h"
 
-/* The policy keeps the page offline, and would stop any script. */
+/* The Content-Security-Policy keeps the page from fetching anything or running a script. */
 static const char head[] =
 	"<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
 	"<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\n"
@@ -156,11 +156,11 @@ static int print_page(FILE *out, void *arg)
 	return 0;
 }
 
-int page_write(struct page *page, const char *name)
+int page_write(struct page *page)
 {
-	int err = stream_write(name ?: "/dev/null", print_page, page);
+	int err = stream_write(page->name ?: "/dev/null", print_page, page);
 
-	if (!err && !name && !page->nr_charts)
+	if (!err && !page->name && !page->nr_charts)
 		return error_set(ENODATA, "these files hold nothing to draw");
 	return err;
 }

@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <json.h>
-#include <math.h>
-#include <stdlib.h>
+/* The page's section on profiles: operations and bytes by size bucket. */
 #include <string.h>
 
-#include "base/error.h"
 #include "cli/report/html/markup.h"
 #include "cli/report/html/page.h"
 #include "hook/hooked.h"
@@ -16,7 +13,7 @@ enum { CALLS, BYTES, NR_MEASURES };
 
 static const char *const measure_keys[NR_MEASURES] = { "count", "bytes" };
 
-/* One file's rows of one group. */
+/* The sums of one file's rows that belong to one group. */
 struct group {
 	char name[384];
 	double sums[NR_MEASURES][NR_BUCKETS];
@@ -32,20 +29,23 @@ struct groups {
 static int bucket_of(struct json_object *row)
 {
 	for (int i = 0; i < NR_BUCKETS; i++)
-		if (!strcmp(document_string(row, "bucket"), hooked_buckets[i]))
+		if (!strcmp(member_string(row, "bucket"), hooked_buckets[i]))
 			return i;
 	return -1;
 }
 
 int page_check_profile(const struct page_input *input)
 {
-	struct json_object *rows = document_member(input->json, "rows");
+	struct json_object *rows = member_of(input->json, "rows");
 
-	for (size_t i = 0; i < document_length(rows); i++) {
+	for (size_t i = 0; i < member_length(rows); i++) {
 		struct json_object *row = json_object_array_get_idx(rows, i);
 
+		if (isnan(member_number(row, "count")))
+			return error_set(EINVAL, "%s: rows[%zu] has no number \"count\"",
+					 input->file, i);
 		/* A call that has no size has no bucket. */
-		if (bucket_of(row) < 0 && document_member(row, "bucket"))
+		if (bucket_of(row) < 0 && member_of(row, "bucket"))
 			return error_set(EINVAL,
 					 "%s: rows[%zu] has no \"bucket\" such as \"1K_4K\"",
 					 input->file, i);
@@ -69,10 +69,10 @@ static struct group *find_group(struct groups *groups, const char *name)
 
 static int add_groups(struct groups *groups, const struct page_input *input, bool marked)
 {
-	struct json_object *rows = document_member(input->json, "rows");
+	struct json_object *rows = member_of(input->json, "rows");
 	bool several = groups->nr_inputs > 1;
 
-	for (size_t i = 0; i < document_length(rows); i++) {
+	for (size_t i = 0; i < member_length(rows); i++) {
 		struct json_object *row = json_object_array_get_idx(rows, i);
 		char name[sizeof(groups->items->name)];
 		int bucket = bucket_of(row);
@@ -81,19 +81,22 @@ static int add_groups(struct groups *groups, const struct page_input *input, boo
 		if (bucket < 0)
 			continue;
 		snprintf(name, sizeof(name), "%s%s%.64s%s", several ? input->tag : "",
-			 several ? " " : "", document_string(row, "group"),
+			 several ? " " : "", member_string(row, "group"),
 			 marked ? " (emulated)" : "");
 		group = find_group(groups, name);
 		if (!group)
 			return error_set(E2BIG, "the profiles have more than %d groups; give fewer",
 					 MAX_GROUPS);
 		for (int j = 0; j < NR_MEASURES; j++)
-			group->sums[j][bucket] += fmax(document_number(row, measure_keys[j]), 0);
+			group->sums[j][bucket] += fmax(member_number(row, measure_keys[j]), 0);
 	}
 	return 0;
 }
 
-/* A bucket's bars stand together above its name. In widths of a bar. */
+/*
+ * Returns a bar's distance from its bucket's centre, in widths of a bar. Empty bars take no
+ * room.
+ */
 static double bar_offset(const struct groups *groups, size_t index, int measure, int bucket)
 {
 	double offset = 0;
@@ -142,18 +145,18 @@ static int add_chart(struct page *page, const struct groups *groups, int measure
 static void add_rows(FILE *out, const struct page_input *input)
 {
 	static const char *const words[] = { "group", "api", "bucket" };
-	struct json_object *rows = document_member(input->json, "rows");
+	struct json_object *rows = member_of(input->json, "rows");
 
-	for (size_t i = 0; i < document_length(rows); i++) {
+	for (size_t i = 0; i < member_length(rows); i++) {
 		struct json_object *row = json_object_array_get_idx(rows, i);
-		double bytes = document_number(row, "bytes");
+		double bytes = member_number(row, "bytes");
 
 		fputs("\n<tr>", out);
 		markup_element(out, "td class=\"word\"", "%s", input->tag);
 		for (size_t j = 0; j < ARRAY_SIZE(words); j++)
 			markup_element(out, "td class=\"word\"", "%s",
-				       document_string(row, words[j]));
-		fprintf(out, "<td>%.0f<td>%s", document_number(row, "count"),
+				       member_string(row, words[j]));
+		fprintf(out, "<td>%.0f<td>%s", member_number(row, "count"),
 			isnan(bytes) ? "-" : units_bytes(bytes).text);
 	}
 }

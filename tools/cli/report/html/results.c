@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <json.h>
-#include <math.h>
+/* The page's sections on bench's results: bandwidth and latency against size. */
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/error.h"
 #include "cli/report/html/markup.h"
 #include "cli/report/html/page.h"
+#include "common/params.h"
+#include "results/stats.h"
 
 #define MAX_SIZE_TICS	18
 
@@ -22,7 +22,7 @@ static const struct {
 	{ "p999", "p99.9", "dt (2,4) lw 1.4" },
 };
 
-/* What is unknown is NaN. */
+/* The figures of one size. One that is unknown is NaN. */
 struct point {
 	double size_bytes;
 	double bytes_per_s;
@@ -34,7 +34,7 @@ struct point {
 	const char *verified;
 };
 
-/* One file's results in one direction, or in none that it names, by size. */
+/* One file's results in one direction, sorted by size. A CSV file names no direction. */
 struct series {
 	char name[320];
 	bool emulated;
@@ -50,26 +50,37 @@ struct sweep {
 
 static struct point read_point(struct json_object *result)
 {
-	struct json_object *interval = document_member(result, "ci95_bytes_per_s");
-	struct json_object *verified = document_member(result, "verified");
+	struct json_object *interval = member_of(result, "ci95_bytes_per_s");
+	struct json_object *verified = member_of(result, "verified");
 	struct point point = {
-		.size_bytes = document_number(result, "size_bytes"),
-		.bytes_per_s = document_number(result, "median_bytes_per_s"),
+		.size_bytes = member_number(result, "size_bytes"),
+		.bytes_per_s = member_number(result, "median_bytes_per_s"),
 		.low_bytes_per_s = NAN,
 		.high_bytes_per_s = NAN,
-		.ceiling_bytes_per_s = document_number(result, "ceiling_bytes_per_s"),
-		.nr_runs = document_length(document_member(result, "runs")),
+		.ceiling_bytes_per_s = member_number(result, "ceiling_bytes_per_s"),
+		.nr_runs = member_length(member_of(result, "runs")),
 		.verified = !verified ? "-" : json_object_get_boolean(verified) ? "yes" : "no",
 	};
 
-	if (document_length(interval) == 2) {
-		point.low_bytes_per_s = document_value(json_object_array_get_idx(interval, 0));
-		point.high_bytes_per_s = document_value(json_object_array_get_idx(interval, 1));
+	if (member_length(interval) == 2) {
+		point.low_bytes_per_s = member_value(json_object_array_get_idx(interval, 0));
+		point.high_bytes_per_s = member_value(json_object_array_get_idx(interval, 1));
 	}
 	for (int i = 0; i < NR_PERCENTILES; i++)
-		point.latency_ns[i] = document_number(document_member(result, "latency_ns"),
+		point.latency_ns[i] = member_number(member_of(result, "latency_ns"),
 						      percentiles[i].key);
 	return point;
+}
+
+/* A CSV file has only the runs, so their median is worked out here. */
+static struct point point_of_runs(const struct results_group *group)
+{
+	struct stats_median rate = stats_median(group->rates, group->nr);
+
+	return (struct point){
+		group->size_bytes, rate.median, rate.low, rate.high, NAN, { NAN, NAN, NAN },
+		group->nr, "-",
+	};
 }
 
 static int by_size(const void *a, const void *b)
@@ -82,23 +93,26 @@ static int by_size(const void *a, const void *b)
 static int add_series(struct sweep *sweep, const struct page_input *input, const char *direction,
 		      bool emulated)
 {
-	struct json_object *results = document_member(input->json, "results");
+	struct json_object *results = member_of(input->json, "results");
 	struct series *series = &sweep->series[sweep->nr];
 
 	*series = (struct series){ .emulated = emulated };
-	series->points = calloc(document_length(results) + 1, sizeof(*series->points));
+	series->points = calloc(member_length(results) + input->results.nr + 1,
+				sizeof(*series->points));
 	if (!series->points)
 		return error_errno(ENOMEM, "cannot read %s", input->file);
 	snprintf(series->name, sizeof(series->name), "%s%s%s", input->tag, *direction ? " " : "",
 		 direction);
-	for (size_t i = 0; i < document_length(results); i++) {
+	for (size_t i = 0; i < member_length(results); i++) {
 		struct json_object *result = json_object_array_get_idx(results, i);
 		struct point point = read_point(result);
 
-		if (!strcmp(document_string(result, "direction"), direction) &&
-		    point.size_bytes >= 1 && !isnan(point.bytes_per_s))
+		if (!strcmp(member_string(result, "direction"), direction) &&
+		    !isnan(point.bytes_per_s))
 			series->points[series->nr++] = point;
 	}
+	for (size_t i = 0; !input->json && !*direction && i < input->results.nr; i++)
+		series->points[series->nr++] = point_of_runs(&input->results.groups[i]);
 	if (!series->nr) {
 		free(series->points);
 		return 0;
@@ -126,9 +140,9 @@ static int sweep_read(struct sweep *sweep, struct page *page)
 	for (struct page_input *input = NULL; page_next(page, PAGE_RESULTS, &input);) {
 		bool emulated = page_is_emulated(page, input, NULL);
 
-		err = err ?: add_series(sweep, input, "to-host", emulated) ?:
-		      add_series(sweep, input, "to-dpu", emulated) ?:
-		      add_series(sweep, input, "", emulated);
+		for (int i = 0; i < DPUSCOPE_NR_DIRECTIONS && !err; i++)
+			err = add_series(sweep, input, dpuscope_direction_names[i], emulated);
+		err = err ?: add_series(sweep, input, "", emulated);
 	}
 	for (size_t i = 0; i < sweep->nr && sweep->nr_emulated < sweep->nr; i++) {
 		char *name = sweep->series[i].name;
@@ -201,7 +215,7 @@ static bool has_ceiling(const struct series *series)
 	return false;
 }
 
-/* The marks differ too, for papers that are printed in grey. */
+/* Series differ in their marks as well as their colours, for pages that are printed in grey. */
 static int mark_of(size_t index)
 {
 	static const int filled[] = { 7, 5, 9, 13, 11 };
@@ -271,7 +285,7 @@ static void draw_latency(struct plot *plot, const struct series *series, size_t 
 	}
 }
 
-/* At 1, 2 and 5 in each decade, or only at 1 if there are many. */
+/* Puts tics at 1, 2 and 5 in each decade, or only at 1 if there are many decades. */
 static void set_time_axis(struct plot *plot, double min_ns, double max_ns)
 {
 	static const char *const names[] = { "ns", "µs", "ms", "s" };

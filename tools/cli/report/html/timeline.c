@@ -1,19 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The page's section on traces: each device's rates over time, with its runs and gaps. */
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
 #include "cli/report/html/markup.h"
 #include "cli/report/html/page.h"
 #include "trace/downsample.h"
 
-/* The share of the width that a size's label needs. */
+/* A run's size label needs this share of the chart's width. */
 #define LABEL_SHARE	0.04
 
 /* @counters share an axis, whose top is @top in @scale's units. */
 struct chart {
 	struct plot plot;
-	const struct envelope *envelope;
+	const struct downsampled *reduced;
 	uint64_t counters;
 	struct page_scale scale;
 	double top;
@@ -35,18 +35,18 @@ static const char *family_of(const struct timeline_counter *counter)
 
 static double seconds(const struct chart *chart, uint64_t time_ns)
 {
-	return (int64_t)(time_ns - chart->envelope->device->span.start_ns) / 1e9;
+	return (int64_t)(time_ns - chart->reduced->device->span.start_ns) / 1e9;
 }
 
-static void draw_bands(struct chart *chart, const struct envelope_bands *bands, const char *title,
+static void draw_bands(struct chart *chart, const struct downsample_bands *bands, const char *title,
 		       const char *color)
 {
 	if (!bands->nr)
 		return;
 	plot_curve(&chart->plot, title, "with filledcurves y1=0 fs solid 1 noborder lc rgb '%s'",
 		   color);
-	for (const struct envelope_band *b = bands->items; b < bands->items + bands->nr; b++) {
-		uint64_t least_ns = b->start_ns + chart->envelope->step_ns;
+	for (const struct downsample_band *b = bands->items; b < bands->items + bands->nr; b++) {
+		uint64_t least_ns = b->start_ns + chart->reduced->step_ns;
 
 		plot_point(&chart->plot, "%.9g %g\n%.9g %g\n", seconds(chart, b->start_ns),
 			   chart->top, seconds(chart, b->end_ns > least_ns ? b->end_ns : least_ns),
@@ -56,11 +56,11 @@ static void draw_bands(struct chart *chart, const struct envelope_bands *bands, 
 
 static void label_runs(struct chart *chart, double width)
 {
-	const struct envelope_bands *runs = &chart->envelope->runs;
+	const struct downsample_bands *runs = &chart->reduced->runs;
 	double free_from = 0;
 
 	for (size_t first = 0, next; first < runs->nr; first = next) {
-		const struct envelope_band *band = &runs->items[first];
+		const struct downsample_band *band = &runs->items[first];
 		double middle;
 
 		for (next = first; next < runs->nr; next++)
@@ -79,13 +79,13 @@ static void label_runs(struct chart *chart, double width)
 
 static void draw_steps(struct chart *chart, unsigned int counter, bool range)
 {
-	const struct envelope *envelope = chart->envelope;
+	const struct downsampled *reduced = chart->reduced;
 	double unit = chart->scale.unit;
 	bool down = false;
 
-	for (size_t i = 0; i < envelope->nr_steps; i++) {
-		const struct envelope_step *step = &envelope->steps[i];
-		const struct envelope_value *value = &step->values[counter];
+	for (size_t i = 0; i < reduced->nr_steps; i++) {
+		const struct downsample_step *step = &reduced->steps[i];
+		const struct downsample_value *value = &step->values[counter];
 		double mean = 1e9 * value->total / value->time_ns;
 		double ends[] = { seconds(chart, step->start_ns), seconds(chart, step->end_ns) };
 		bool known = !isnan(value->peak_per_s);
@@ -102,10 +102,10 @@ static void draw_steps(struct chart *chart, unsigned int counter, bool range)
 
 static void draw_counters(struct chart *chart)
 {
-	const struct timeline_device *device = chart->envelope->device;
+	const struct timeline_device *device = chart->reduced->device;
 	unsigned int index = 0;
 
-	for (unsigned int i = 0; chart->envelope->merged && timeline_next(chart->counters, &i);
+	for (unsigned int i = 0; chart->reduced->merged && timeline_next(chart->counters, &i);
 	     i++) {
 		plot_curve(&chart->plot, NULL,
 			   "with filledcurves fs transparent solid 0.4 border lw 0.6 lc rgb '%s'",
@@ -122,7 +122,7 @@ static void draw_counters(struct chart *chart)
 
 static void set_axes(struct chart *chart, enum timeline_unit unit, double peak_per_s)
 {
-	const struct timeline_span *span = &chart->envelope->device->span;
+	const struct timeline_span *span = &chart->reduced->device->span;
 	double width = fmax(seconds(chart, span->end_ns), 0.000001);
 
 	chart->scale = page_scale(peak_per_s, unit == TIMELINE_BYTES);
@@ -140,38 +140,38 @@ static void set_axes(struct chart *chart, enum timeline_unit unit, double peak_p
 
 static int add_chart(struct page *page, struct chart *chart, bool emulated, const char *name)
 {
-	const struct envelope *envelope = chart->envelope;
-	const struct timeline_device *device = envelope->device;
+	const struct downsampled *reduced = chart->reduced;
+	const struct timeline_device *device = reduced->device;
 	const struct timeline_counter *first = &device->counters[__builtin_ctzll(chart->counters)];
 	double peak_per_s = 0;
 	char title[256];
 
 	for (unsigned int i = 0; timeline_next(chart->counters, &i); i++)
 		peak_per_s = fmax(peak_per_s, device->counters[i].peak_per_s);
-	/* The table says that they stood still. */
+	/* Counters that never moved get no chart. The table shows them. */
 	if (!peak_per_s)
 		return 0;
 	snprintf(title, sizeof(title), "%s over time, %s", family_of(first), device->name);
 	plot_begin(&chart->plot, title, page_note(emulated, 1));
 	set_axes(chart, first->unit, peak_per_s);
-	draw_bands(chart, &envelope->runs, "run", "#e4ecf3");
-	draw_bands(chart, &envelope->failed_runs, "failed run", "#ffdf9e");
-	draw_bands(chart, &envelope->losses, "lost samples", "#f5bcbc");
+	draw_bands(chart, &reduced->runs, "run", "#e4ecf3");
+	draw_bands(chart, &reduced->failed_runs, "failed run", "#ffdf9e");
+	draw_bands(chart, &reduced->losses, "lost samples", "#f5bcbc");
 	draw_counters(chart);
 	return page_add_chart(page, &chart->plot, name, 270);
 }
 
-static int add_charts(struct page *page, const struct envelope *envelope, bool emulated,
+static int add_charts(struct page *page, const struct downsampled *reduced, bool emulated,
 		      unsigned int number)
 {
-	const struct timeline_device *device = envelope->device;
+	const struct timeline_device *device = reduced->device;
 	unsigned int nr = device->nr_counters;
 	size_t before = page->nr_charts;
 	uint64_t drawn = 0;
 	int err = 0;
 
 	for (unsigned int i = 0; i < nr && !err; i++) {
-		struct chart chart = { .envelope = envelope };
+		struct chart chart = { .reduced = reduced };
 		char name[48];
 
 		if (drawn >> i & 1)
@@ -189,6 +189,16 @@ static int add_charts(struct page *page, const struct envelope *envelope, bool e
 	return err;
 }
 
+static struct units_text format_total(const struct timeline_counter *counter)
+{
+	struct units_text text;
+
+	if (counter->unit != TIMELINE_COUNT)
+		return (counter->unit == TIMELINE_NS ? units_time : units_bytes)(counter->total);
+	snprintf(text.text, sizeof(text.text), "%" PRIu64, counter->total);
+	return text;
+}
+
 static void add_sums(struct page *page, const struct timeline_device *device)
 {
 	page_begin_table(page, "Counter|Sum|Mean|Peak|Peak at", 1);
@@ -198,7 +208,7 @@ static void add_sums(struct page *page, const struct timeline_device *device)
 		fputs("\n<tr>", page->body);
 		markup_element(page->body, "td class=\"word\"", "%s", counter->label);
 		fprintf(page->body, "<td title=\"%" PRIu64 "\">%s<td>%s<td>%s<td>", counter->total,
-			report_amount(counter, counter->total).text,
+			format_total(counter).text,
 			report_rate(counter, report_mean(counter)).text,
 			report_rate(counter, counter->peak_per_s).text);
 		if (counter->peak_per_s > 0)
@@ -211,9 +221,9 @@ static void add_sums(struct page *page, const struct timeline_device *device)
 }
 
 static int add_device(struct page *page, const struct page_input *input,
-		      const struct envelope *envelope, unsigned int number)
+		      const struct downsampled *reduced, unsigned int number)
 {
-	const struct timeline_device *device = envelope->device;
+	const struct timeline_device *device = reduced->device;
 	bool emulated = page_is_emulated(page, input, device->name);
 	FILE *out = page->body;
 	int err;
@@ -228,12 +238,12 @@ static int add_device(struct page *page, const struct page_input *input,
 	if (device->runs)
 		fprintf(out, "; %" PRIu64 " runs, with their size above them", device->runs);
 	fputs(".", out);
-	if (envelope->merged)
+	if (reduced->merged)
 		fputs(" A line is the mean, and its shade spans the single samples.", out);
 	if (!emulated && !device->has_origin)
 		fputs(" This trace does not say whether its device is emulated.", out);
 	fputs("</p>\n", out);
-	err = add_charts(page, envelope, emulated, number);
+	err = add_charts(page, reduced, emulated, number);
 	add_sums(page, device);
 	if (report_caveat(device))
 		markup_element(out, "p class=\"aside\"", "%s", report_caveat(device));
@@ -249,12 +259,12 @@ int page_add_timelines(struct page *page)
 		return 0;
 	fputs("<section id=\"timeline\"><h2>Counter timeline</h2>\n", page->body);
 	for (struct page_input *input = NULL; page_next(page, PAGE_TRACE, &input);) {
-		struct envelope *envelopes;
+		struct downsampled *all;
 
-		err = envelope_build(&input->timeline, &envelopes);
+		err = downsample_build(&input->timeline, &all);
 		for (unsigned int i = 0; i < input->timeline.nr_devices && !err; i++)
-			err = add_device(page, input, &envelopes[i], ++number);
-		envelope_free(&input->timeline, envelopes);
+			err = add_device(page, input, &all[i], ++number);
+		downsample_free(&input->timeline, all);
 		if (err)
 			return err;
 	}
