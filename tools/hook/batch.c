@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * ibv_wr_*(). A batch is built by one thread, under the provider's lock, and
- * counts once wr_complete() has accepted it. The usual batch, of one request on
- * the thread's last queue pair, stays in open_row and open_bytes. Anything else is staged.
+ * Counts ibv_wr_*(). A batch is built by one thread, under the provider's lock, and counts once
+ * wr_complete() has accepted it. The usual batch, of one request on the thread's last queue
+ * pair, stays in open_row and open_bytes. Any other goes to the array hook_thread.staged.
  */
 #include <dlfcn.h>
 #include <errno.h>
@@ -18,14 +18,14 @@ static void stage_open_request(void)
 	hook_stage(hook_thread.qp.object->address, hook_api_of_row(hook_thread.open_row),
 		   hook_thread.open_bytes);
 	hook_thread.open_row = 0;
-	hook_thread.qp.object = &hook_nobody;
+	hook_thread.qp.object = &hook_no_object;
 }
 
 /*
  * mlx5 writes wr_complete anew whenever the queue pair enters RTS or RESET. Each
- * request is begun under the provider's lock, so that is where we take it back.
+ * request is begun under the provider's lock, so that is where we patch it again.
  */
-static void recapture(struct ibv_qp_ex *qp, struct hook_object *object)
+static void patch_again(struct ibv_qp_ex *qp, struct hook_object *object)
 {
 	typeof(qp->wr_complete) found = __atomic_load_n(&qp->wr_complete, __ATOMIC_RELAXED);
 
@@ -52,7 +52,7 @@ static noinline const struct hook_qp_ops *begin_slowly(struct ibv_qp_ex *qp, enu
 		hook_thread.open_row = HOOK_ROW(api);
 		hook_thread.open_bytes = bytes;
 	}
-	recapture(qp, object);
+	patch_again(qp, object);
 	return &object->qp;
 }
 
@@ -85,7 +85,7 @@ static inline bool lengthen_quickly(const struct ibv_qp_ex *qp, uint64_t bytes)
 	return true;
 }
 
-/* Takes @qp's requests off the stage. With no @counts they are dropped. */
+/* Removes @qp's requests from the staged ones, and counts them unless @counts is NULL. */
 static void end_batch(const struct ibv_qp_ex *qp, struct ledger_counts *counts, bool accepted)
 {
 	size_t kept = 0;
@@ -249,7 +249,7 @@ static struct qp_tail *find_tail(struct ibv_qp_ex *qp)
 	return tail->wr_atomic_write && dladdr(tail->wr_atomic_write, &library) ? tail : NULL;
 }
 
-/* A null entry stays null: programs test them. */
+/* A null entry stays null, since programs test the entries. */
 #define PATCH(table, saved, name) \
 	((saved)->wr_##name = (table)->wr_##name, \
 	 (table)->wr_##name = (saved)->wr_##name ? wr_##name : NULL)
@@ -281,7 +281,10 @@ static void patch_qp(struct ibv_qp_ex *qp, struct qp_tail *tail, struct hook_qp_
 static noinline void adopt_qp(struct ibv_qp_ex *qp)
 {
 	int errnum = errno;
-	/* Not under our lock: dladdr() takes the loader's, and constructors take them in turn. */
+	/*
+	 * dladdr() takes the loader's lock, under which constructors take ours, so call it
+	 * first.
+	 */
 	struct qp_tail *tail = find_tail(qp);
 	struct hook_object *object;
 

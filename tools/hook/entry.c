@@ -18,7 +18,7 @@ struct symbol {
 	void *address;
 };
 
-/* Declared here so that the library builds the same with any rdma-core's headers. */
+/* These are declared here so that the library builds the same with any rdma-core's headers. */
 struct ibv_mr_init_attr;
 
 struct ibv_context *ibv_import_device(int cmd_fd);
@@ -29,7 +29,7 @@ struct ibv_context *mlx5dv_open_device(struct ibv_device *device, void *attr);
 struct ibv_cq_ex *mlx5dv_create_cq(struct ibv_context *context, struct ibv_cq_init_attr_ex *attr,
 				   void *mlx5_attr);
 
-/* The real calls register through one another, and through us. */
+/* One real call to register memory may make another through us. Only the outermost counts. */
 static __thread unsigned int registering __static_tls;
 
 /*
@@ -71,7 +71,7 @@ static struct ibv_context *opened(struct ibv_context *context)
 	return context;
 }
 
-/* For a context that was opened behind our back, as through a handle of dlopen(). */
+/* Adopts a context that was opened without passing through us, as with dlopen() and dlsym(). */
 static struct hook_object *adopt_late(struct ibv_context *context)
 {
 	if (!hook_find(context, HOOK_CONTEXT))
@@ -126,7 +126,7 @@ struct ibv_cq_ex *mlx5dv_create_cq(struct ibv_context *context, struct ibv_cq_in
 	return cq;
 }
 
-/* The one way to ibv_wr_*(), whichever call made the queue pair. */
+/* Every program calls this before ibv_wr_*(), whichever call made the queue pair. */
 struct ibv_qp_ex *ibv_qp_to_qp_ex(struct ibv_qp *qp)
 {
 	struct ibv_qp_ex *extended = CALL_REAL(VERBS, ibv_qp_to_qp_ex, "IBVERBS_1.6", qp);

@@ -23,7 +23,7 @@
 /* A preloaded library is in the static TLS block, which needs no call to reach. */
 #define __static_tls		__attribute__((__tls_model__("initial-exec")))
 
-/* So that the compiler reaches our own data directly. */
+/* Hidden symbols let the compiler reach our own data directly. */
 #pragma GCC visibility push(hidden)
 
 #define HOOK_MAX_DEVICES	1024
@@ -71,20 +71,12 @@ struct hook_cq_ops {
 	bool has_length;
 };
 
-/**
- * struct hook_object - what we know of one of the provider's objects
- * @key: @address, or NULL while another device's object lives there
- * @address: of the provider's object
- * @next: in its hash chain
- * @kind: which member of the union it has
- * @device: an index for hook_sheet()
- * @context: the originals
- * @qp: the originals
- * @cq: the originals
- *
- * These are never freed, only used again, so any thread may keep a pointer to one.
+/*
+ * One of the provider's objects, with its original functions. These are never freed, only used
+ * again, so any thread may keep a pointer to one.
  */
 struct hook_object {
+	/* This is @address, or NULL while another device's object lives at that address. */
 	const void *key;
 	const void *address;
 	struct hook_object *next;
@@ -97,58 +89,50 @@ struct hook_object {
 	};
 };
 
-/* The object that a thread used last, and where it counts for that. */
+/* The object that a thread used last, and the counts of that object's device. */
 struct hook_cursor {
 	struct hook_object *object;
 	struct ledger_counts *counts;
 };
 
-/* A request that has been seen, and not yet accepted. */
+/* A request that the provider has not accepted or refused yet. */
 struct hook_request {
 	const void *key;
 	enum hook_api api;
 	uint64_t bytes;
 };
 
-/**
- * struct hook_thread - a thread's state
- * @context: for the classic calls
- * @cq: for extended polling
- * @qp: for ibv_wr_*(). It points nowhere while anything is @staged
- * @open_row: HOOK_ROW() of the one request being built on @qp, or 0
- * @open_bytes: its length so far
- * @staged: the requests of longer batches and lists
- * @nr_staged: how many there are
- * @room: and could be
- * @sheets: by device; NULL until the thread first counts
- */
+/* A thread's state. It has cursors for the classic calls, extended polling and ibv_wr_*(). */
 struct hook_thread {
 	struct hook_cursor context;
 	struct hook_cursor cq;
 	struct hook_cursor qp;
+	/* HOOK_ROW() of the one request that is being built on @qp, or 0, and its length so far. */
 	size_t open_row;
 	uint64_t open_bytes;
+	/* The requests of longer batches and lists. While there are any, @qp points nowhere. */
 	struct hook_request *staged;
 	size_t nr_staged;
 	size_t room;
+	/* The thread's sheet for each device. This is NULL until the thread first counts. */
 	struct ledger_counts **sheets;
 };
 
 extern __thread struct hook_thread hook_thread __static_tls;
 
-/* Where a cursor points when it points nowhere. Its key matches nothing. */
-extern struct hook_object hook_nobody;
+/* A cursor that points nowhere points to this, whose key matches nothing. */
+extern struct hook_object hook_no_object;
 
 /* store.c */
 
-/* Guards the set of objects, the devices and the ledger. Never held across a provider's call. */
+/* The lock guards the objects, the devices and the ledger. No provider is called under it. */
 void hook_lock(void);
 void hook_unlock(void);
 
-/* Under the lock. Returns HOOK_MAX_DEVICES if there is no room. */
+/* Needs the lock. Returns an index for hook_sheet(), or HOOK_MAX_DEVICES if there is no room. */
 unsigned int hook_device(const char *name);
 
-/* The calling thread's counts. Only its first call for a device takes the lock. */
+/* Returns the calling thread's counts. Only its first call for a device takes the lock. */
 struct ledger_counts *hook_sheet(unsigned int device);
 
 /* Appends to hook_thread.staged, which only ever grows. Returns whether there was memory. */
@@ -162,13 +146,13 @@ void hook_note_loss(void);
 /* Takes no lock. A wrapper always finds its object, which is added before it is patched. */
 struct hook_object *hook_find(const void *address, enum hook_kind kind);
 
-/* Under the lock, for an object that the provider has just made. NULL without memory. */
+/* Needs the lock. Adds an object that the provider has just made, or returns NULL. */
 struct hook_object *hook_add(const void *address, enum hook_kind kind,
 			     const struct ibv_context *context);
 
 void hook_seek(struct hook_cursor *cursor, const void *address, enum hook_kind kind);
 
-/* post.c, batch.c and poll.c. Each takes NULL, and an object that it has patched already. */
+/* post.c, batch.c and poll.c. Each ignores NULL, and an object that it has patched already. */
 
 void hook_adopt_context(struct ibv_context *context);
 void hook_adopt_qp(struct ibv_qp_ex *qp);
@@ -187,7 +171,7 @@ static inline enum hook_api hook_api_of_row(size_t row)
 
 #define HOOK_CELL(bucket)	((bucket) * sizeof(struct ledger_cell))
 
-/* A cell's offset in its row, by log2 of the length rounded up. A length of 0 gives 63. */
+/* This is indexed by the log2 of a length, rounded up. A length of 0 has the index 63. */
 static const uint8_t hook_bucket_offsets[64] = {
 	[7 ... 9]	= HOOK_CELL(1),
 	[10]		= HOOK_CELL(2),
@@ -236,7 +220,7 @@ static inline uint64_t hook_sge_bytes(const struct ibv_sge *list, size_t nr)
 	return bytes;
 }
 
-/* The thread's cursor for a context, moved there if need be. */
+/* Moves the thread's cursor to @context if need be, and returns it. */
 static inline struct hook_cursor hook_context_cursor(const struct ibv_context *context)
 {
 	if (unlikely(hook_thread.context.object->key != context))

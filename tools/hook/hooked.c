@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Names the hook's rows, and reads its ledgers for profile and top. */
 #include <dirent.h>
 #include <fcntl.h>
 #include <string.h>
@@ -9,7 +10,7 @@
 
 #define IN(group, name)		{ group, name, HOOKED_TO_HOST, true }
 #define OUT(group, name)	{ group, name, HOOKED_TO_DPU, true }
-#define BARE(group, name)	{ group, name, HOOKED_STILL, false }
+#define BARE(group, name)	{ group, name, HOOKED_NO_FLOW, false }
 
 const struct hooked_api hooked_apis[HOOK_NR_APIS] = {
 	[HOOK_POST_RECV]	 = BARE("recv", "ibv_post_recv"),
@@ -46,8 +47,8 @@ const struct hooked_api hooked_apis[HOOK_NR_APIS] = {
 	[HOOK_CQ_EX_RX_UNSIZED]	 = { "cq read", "ibv_cq_ex(rx_unsized)", HOOKED_TO_HOST, false },
 	[HOOK_CQ_EX_FAILED]	 = BARE("cq read", "ibv_cq_ex(failed)"),
 	[HOOK_CQ_EX_FLUSHED]	 = BARE("cq read", "ibv_cq_ex(flushed)"),
-	[HOOK_REG_MR]		 = { "mr reg", "ibv_reg_mr", HOOKED_STILL, true },
-	[HOOK_REG_DMABUF_MR]	 = { "mr reg", "ibv_reg_dmabuf_mr", HOOKED_STILL, true },
+	[HOOK_REG_MR]		 = { "mr reg", "ibv_reg_mr", HOOKED_NO_FLOW, true },
+	[HOOK_REG_DMABUF_MR]	 = { "mr reg", "ibv_reg_dmabuf_mr", HOOKED_NO_FLOW, true },
 };
 
 const char *const hooked_buckets[LEDGER_NR_BUCKETS] = {
@@ -64,7 +65,7 @@ int hooked_open_directory(void)
 	return fd;
 }
 
-int hooked_list(int dir_fd, size_t limit, int (*visit)(const struct ledger_name *name, void *arg),
+int hooked_list(int dir_fd, size_t limit, void (*visit)(const struct ledger_name *name, void *arg),
 		void *arg)
 {
 	int fd = openat(dir_fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC), err = 0;
@@ -83,7 +84,7 @@ int hooked_list(int dir_fd, size_t limit, int (*visit)(const struct ledger_name 
 			err = error_set(E2BIG, "%s has more than %zu files", ledger_directory(),
 					limit);
 		else if (ledger_parse_name(entry->d_name, &name))
-			err = visit(&name, arg);
+			visit(&name, arg);
 	}
 	closedir(dir);
 	return err;

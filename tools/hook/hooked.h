@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Reading the ledgers of programs that run under libdpuscope-verbs.so. Any user
+ * Reads the ledgers of programs that run under libdpuscope-verbs.so. Any user
  * can put anything in one, so it is copied with pread(), never mapped, and its
  * contents are only ever numbers and text.
  */
@@ -13,12 +13,12 @@
 
 /* Where an API's bytes go, seen from the machine that makes the call. */
 enum hooked_flow {
-	HOOKED_STILL,
+	HOOKED_NO_FLOW,
 	HOOKED_TO_HOST,
 	HOOKED_TO_DPU,
 };
 
-/* Without @sized the calls have no length, and no bucket. */
+/* If @sized is false, the calls have no length and so no bucket. */
 struct hooked_api {
 	const char *group;
 	const char *name;
@@ -26,7 +26,7 @@ struct hooked_api {
 	bool sized;
 };
 
-/* From HOOK_NONE + 1 on. */
+/* The entry for HOOK_NONE is empty. */
 extern const struct hooked_api hooked_apis[HOOK_NR_APIS];
 
 /* The names of the size buckets, which the module has too. */
@@ -35,17 +35,14 @@ extern const char *const hooked_buckets[LEDGER_NR_BUCKETS];
 /* Returns a descriptor of ledger_directory(), or an error. */
 int hooked_open_directory(void);
 
-/*
- * Calls @visit for each name of a ledger or a session, until it returns an error.
- * Returns that, 0, or -E2BIG if the directory has more than @limit names.
- */
-int hooked_list(int dir_fd, size_t limit, int (*visit)(const struct ledger_name *name, void *arg),
+/* Calls @visit for the name of each of our files. More than @limit names in all is -E2BIG. */
+int hooked_list(int dir_fd, size_t limit, void (*visit)(const struct ledger_name *name, void *arg),
 		void *arg);
 
-/* False unless it is a ledger of this release. Its sheets are then at most LEDGER_MAX_SHEETS. */
+/* Returns false unless it is a ledger of this release, with at most LEDGER_MAX_SHEETS sheets. */
 bool hooked_read_header(int fd, struct ledger_header *header);
 
-/* False if it has been cut off. */
+/* Returns false if the file ends before the sheet does. */
 bool hooked_read_sheet(int fd, unsigned int index, struct ledger_sheet *sheet);
 
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Names, creates, opens and removes the files that ledger.h describes. */
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -22,15 +23,15 @@ struct ledger_name_text ledger_format_name(const struct ledger_name *name)
 {
 	struct ledger_name_text out;
 
-	snprintf(out.text, sizeof(out.text), NAME_FORMAT, name->uid, name->session, name->pid,
+	snprintf(out.text, sizeof(out.text), NAME_FORMAT, name->uid, name->profile_id, name->pid,
 		 name->tag);
 	return out;
 }
 
 bool ledger_parse_name(const char *text, struct ledger_name *name)
 {
-	return sscanf(text, NAME_FORMAT, &name->uid, &name->session, &name->pid, &name->tag) == 4 &&
-	       !strcmp(text, ledger_format_name(name).text);
+	return sscanf(text, NAME_FORMAT, &name->uid, &name->profile_id, &name->pid,
+		      &name->tag) == 4 && !strcmp(text, ledger_format_name(name).text);
 }
 
 const char *ledger_directory(void)
@@ -150,13 +151,13 @@ static int probe(int dir_fd, const struct ledger_name *name)
 	return live;
 }
 
-/* Root's session may run programs as other users, who can see its file but not open it. */
-static bool session_waits(int dir_fd, const struct ledger_name *ledger)
+/* A profile run by root may start programs as other users, who can see its file but not open it. */
+static bool profile_waits(int dir_fd, const struct ledger_name *ledger)
 {
 	const uint32_t owners[] = { ledger->uid, 0 };
 
-	for (size_t i = 0; ledger->session && ledger->pid && i < ARRAY_SIZE(owners); i++) {
-		struct ledger_name name = { .uid = owners[i], .session = ledger->session };
+	for (size_t i = 0; ledger->profile_id && ledger->pid && i < ARRAY_SIZE(owners); i++) {
+		struct ledger_name name = { .uid = owners[i], .profile_id = ledger->profile_id };
 		int live = probe(dir_fd, &name);
 
 		if (live > 0 || (live < 0 && errno != ENOENT && errno != EINVAL))
@@ -167,11 +168,11 @@ static bool session_waits(int dir_fd, const struct ledger_name *ledger)
 
 void ledger_reap(int dir_fd, const struct ledger_name *name)
 {
-	if (!probe(dir_fd, name) && !session_waits(dir_fd, name))
+	if (!probe(dir_fd, name) && !profile_waits(dir_fd, name))
 		unlinkat(dir_fd, ledger_format_name(name).text, 0);
 }
 
-/* Counts this user's files, and with a @stride reaps one in so many. */
+/* Counts this user's files. With a @stride, it also calls ledger_reap() on one in that many. */
 static unsigned int walk(DIR *dir, unsigned int stride)
 {
 	unsigned int nr = 0, phase = stride ? ledger_random() % stride : 0;

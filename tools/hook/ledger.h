@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A ledger is the file in shared memory where one process keeps its counts: a
- * header, then sheets. A sheet belongs to one device and, at any time, to one
- * thread, so it is written without locks. Counts only grow. Readers add the sheets up.
+ * A ledger is the file in shared memory where one process keeps its counts: a header, then
+ * sheets. A sheet holds the counts for one device, and belongs to one thread at a time, so it is
+ * written without locks. Counts only grow. Readers add the sheets up.
  *
- * The process holds a POSIX write lock on its ledger. The kernel drops that at
- * exit and at exec, and tells readers whose it is, so neither life nor pid can be forged.
+ * The process holds a POSIX write lock on its ledger. The kernel drops that lock at exit and at
+ * exec, and tells readers who holds it. So a ledger cannot lie about its pid, or about whether
+ * its process lives.
  *
- * The library and the command line both use this file. It needs only libc.
+ * The library and the command both use this file. It needs only libc.
  */
 #ifndef DPUSCOPE_HOOK_LEDGER_H
 #define DPUSCOPE_HOOK_LEDGER_H
@@ -23,16 +24,16 @@
 #define LEDGER_NR_BUCKETS	9
 
 /*
- * A ledger is PREFIX.UID.SESSION.PID.TAG. SESSION is 0, or the id of the
- * "dpuscope profile" that will collect it, which holds PREFIX.UID.SESSION.0.0.
+ * A ledger's name is PREFIX.UID.ID.PID.TAG. ID is 0, or that of the run of "dpuscope profile"
+ * that will collect it. That run holds the file PREFIX.UID.ID.0.0 for as long as it lasts.
  */
 #define LEDGER_PREFIX		"dpuscope-verbs"
 
-/* "ID:SECRET", both hexadecimal. Anyone can list the id; the secret keeps strangers out. */
-#define LEDGER_SESSION_ENV	"DPUSCOPE_SESSION"
+/* This holds "ID:SECRET" in hex. Anyone can list the id, so ledgers must show the secret. */
+#define LEDGER_PROFILE_ENV	"DPUSCOPE_SESSION"
 
 enum hook_api {
-	/* Takes what has no row of its own to go to. Readers ignore it. */
+	/* Calls that have no row of their own are counted here. Readers ignore this row. */
 	HOOK_NONE,
 	HOOK_POST_RECV,
 	HOOK_POST_SRQ_RECV,
@@ -88,27 +89,22 @@ struct ledger_sheet {
 	char device[LEDGER_DEVICE_LEN];
 } __attribute__((__aligned__(128)));
 
-/**
- * struct ledger_header - the start of a ledger
- * @magic: LEDGER_MAGIC
- * @secret: the session's, or 0
- * @nr_sheets: those that are ready to be read
- * @incomplete: not 0 once a call has gone uncounted for want of memory
- * @comm: the process's name, for when it has gone
- */
+/* The start of a ledger. @secret is 0 outside a profile run. */
 struct ledger_header {
 	char magic[16];
 	uint64_t secret;
+	/* This many sheets are ready to be read. */
 	uint32_t nr_sheets;
+	/* This is set once a call has gone uncounted for want of memory. */
 	uint32_t incomplete;
 	char comm[16];
 } __attribute__((__aligned__(128)));
 
-/* What a file's name claims. Only the session's own file has no @pid. */
+/* What a file's name claims. Only a profile run's own file has a @pid of 0. */
 struct ledger_name {
 	uint32_t uid;
 	uint32_t pid;
-	uint64_t session;
+	uint64_t profile_id;
 	uint64_t tag;
 };
 
@@ -119,30 +115,29 @@ struct ledger_name_text {
 struct ledger_name_text ledger_format_name(const struct ledger_name *name);
 bool ledger_parse_name(const char *text, struct ledger_name *name);
 
-/* $DPUSCOPE_SHM_DIR, or /dev/shm. */
+/* Returns $DPUSCOPE_SHM_DIR, or /dev/shm. */
 const char *ledger_directory(void);
 
-/* Hard to guess, and never 0. */
+/* Returns a number that is hard to guess, and never 0. */
 uint64_t ledger_random(void);
 
 /* Makes an empty file of mode 0600 and locks it. Returns a descriptor, or -1 with errno. */
 int ledger_create(int dir_fd, const struct ledger_name *name);
 
 /*
- * Opens anyone's file to read, without waiting. Returns -1 with errno; that is
- * EINVAL for all but a regular file with one name, which @name->uid owns.
- *
- * Closing the result would drop the caller's own lock, so never open your own.
+ * Opens anyone's file to read, without waiting. Returns -1 with errno, which is EINVAL unless
+ * the file is regular, has one name, and belongs to @name->uid. Never open your own ledger:
+ * closing the result would drop your lock.
  */
 int ledger_open(int dir_fd, const struct ledger_name *name);
 
-/* Is it locked? If so *@pid is the holder, or 0 if that is not visible from here. */
+/* Tells whether it is locked. *@pid is then the holder, or 0 if that is not visible from here. */
 bool ledger_is_live(int fd, pid_t *pid);
 
-/* Removes the file if its process has ended and no session waits for it. */
+/* Removes the file if its process has ended and no profile run waits for it. */
 void ledger_reap(int dir_fd, const struct ledger_name *name);
 
-/* ledger_reap() on about @limit of this user's files, and on others the next time. */
+/* Calls ledger_reap() on about @limit of this user's files, chosen at random. */
 void ledger_sweep(int dir_fd, unsigned int limit);
 
 #endif

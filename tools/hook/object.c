@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From a provider's object to ours. Chains only grow, so they are read without a lock. */
+/* Finds our record of a provider's object. Hash chains only grow, so they need no lock to read. */
 #include <stdlib.h>
 
 #include "hook/hook.h"
@@ -30,8 +30,8 @@ struct hook_object *hook_find(const void *address, enum hook_kind kind)
 }
 
 /*
- * An object keeps its device for good, because cursors hold that device's sheet.
- * When its address passes to another device, losing its key turns them away.
+ * An object never changes its device, because cursors hold that device's sheet. When its address
+ * passes to another device, its key is cleared, so that no cursor matches it.
  */
 static struct hook_object *reclaim(const void *address, enum hook_kind kind, unsigned int device)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Completions. Only a receive's has a length, and after an error only the status is valid. */
+/* Counts completions. Only a receive has a length, and after an error only the status is valid. */
 #include <errno.h>
 
 #include "hook/hook.h"

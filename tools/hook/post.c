@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The classic posts. A request is read before the provider gets it: once it is
- * accepted, the thread that sees its completion may reuse it.
+ * Counts the classic posts. A request is read before the provider gets it: once
+ * it is accepted, the thread that sees its completion may reuse it.
  */
 #include <errno.h>
 
 #include "hook/hook.h"
 
-/* IBV_WR_ATOMIC_WRITE, which older headers lack. */
+/* This is IBV_WR_ATOMIC_WRITE, which older headers lack. */
 #define OPCODE_ATOMIC_WRITE	15
 
 /* Up to LAST_PLAIN_OPCODE there are no gaps, and a request's length is that of its list. */
@@ -168,7 +168,7 @@ static void patch_context(struct ibv_context *context, struct hook_context_ops *
 	ops->poll_cq = ops->poll_cq ? hook_poll_cq : NULL;
 }
 
-/* Any one entry will do, because another tool may have wrapped some of ours. */
+/* One entry of ours is proof enough, because another tool may have wrapped the others. */
 static bool is_patched(const struct ibv_context_ops *ops)
 {
 	return ops->post_send == post_send || ops->post_recv == post_recv ||

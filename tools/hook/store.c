@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* This process's ledger, and which thread has which of its sheets. */
+/* Keeps this process's ledger, and hands its sheets to the threads. */
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -22,7 +22,7 @@ struct ledger_file {
 	struct ledger_sheet sheets[LEDGER_MAX_SHEETS];
 };
 
-/* The file is never read back: whoever scribbles on it spoils only the counts. */
+/* The file is never read back, so whoever overwrites it spoils only the counts. */
 struct store {
 	bool tried;
 	struct ledger_file *file;
@@ -30,14 +30,15 @@ struct store {
 	struct stat identity;
 	int fd;
 	unsigned int nr_sheets;
-	/* For a sheet whose thread has ended, its device + 1. */
+	/* If a sheet's thread has ended, this holds its device's index plus 1. */
 	uint16_t spare[LEDGER_MAX_SHEETS];
 };
 
-struct hook_object hook_nobody;
+struct hook_object hook_no_object;
 
 __thread struct hook_thread hook_thread __static_tls = {
-	.context.object = &hook_nobody, .cq.object = &hook_nobody, .qp.object = &hook_nobody,
+	.context.object = &hook_no_object, .cq.object = &hook_no_object,
+	.qp.object = &hook_no_object,
 };
 
 static pthread_mutex_t store_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -48,12 +49,12 @@ static int saved_cancel_state;
 static struct store store;
 static char devices[HOOK_MAX_DEVICES][LEDGER_DEVICE_LEN];
 
-/* What finds no sheet is counted here, where nobody looks. */
+/* Calls for which no sheet can be had are counted here, and never read. */
 static struct ledger_counts discarded;
 
-/* The environment as it was at exec, since programs clear and overwrite theirs. */
+/* These keep the environment as it was at exec, since programs clear and overwrite theirs. */
 static char directory[PATH_MAX];
-static uint64_t session_id, session_secret;
+static uint64_t profile_id, profile_secret;
 
 /* open() and close() are cancellation points, which the calls that we wrap are not. */
 static void lock_store(void)
@@ -84,9 +85,9 @@ static bool fd_is_ours(void)
 
 static void forget_sheets(void)
 {
-	hook_thread.context.object = &hook_nobody;
-	hook_thread.cq.object = &hook_nobody;
-	hook_thread.qp.object = &hook_nobody;
+	hook_thread.context.object = &hook_no_object;
+	hook_thread.cq.object = &hook_no_object;
+	hook_thread.qp.object = &hook_no_object;
 	free(hook_thread.sheets);
 	free(hook_thread.staged);
 	hook_thread.sheets = NULL;
@@ -127,11 +128,11 @@ static void forked(void)
 
 static void read_environment(void)
 {
-	const char *session = secure_getenv(LEDGER_SESSION_ENV);
+	const char *value = secure_getenv(LEDGER_PROFILE_ENV);
 
 	snprintf(directory, sizeof(directory), "%s", ledger_directory());
-	if (!session || sscanf(session, "%" SCNx64 ":%" SCNx64, &session_id, &session_secret) != 2)
-		session_id = 0;
+	if (!value || sscanf(value, "%" SCNx64 ":%" SCNx64, &profile_id, &profile_secret) != 2)
+		profile_id = 0;
 }
 
 static void set_up(void)
@@ -161,7 +162,7 @@ static __attribute__((__destructor__)) void process_ends(void)
 	char path[sizeof(directory) + sizeof(struct ledger_name_text)];
 	int errnum = errno;
 
-	if (store.file && !session_id && store.name.pid == (uint32_t)getpid()) {
+	if (store.file && !profile_id && store.name.pid == (uint32_t)getpid()) {
 		snprintf(path, sizeof(path), "%s/%s", directory,
 			 ledger_format_name(&store.name).text);
 		unlink(path);
@@ -194,14 +195,14 @@ static bool map_ledger(void)
 	file = mmap(NULL, sizeof(*file), PROT_READ | PROT_WRITE, MAP_SHARED, store.fd, 0);
 	if (file == MAP_FAILED)
 		return false;
-	file->header.secret = session_secret;
+	file->header.secret = profile_secret;
 	prctl(PR_GET_NAME, file->header.comm);
 	memcpy(file->header.magic, LEDGER_MAGIC, sizeof(LEDGER_MAGIC));
 	__atomic_store_n(&store.file, file, __ATOMIC_RELEASE);
 	return true;
 }
 
-/* In a program that has closed a standard stream, the ledger would get that stream's text. */
+/* The ledger must not take the number of a closed standard stream, or it would get its text. */
 static int open_directory(int *placeholders)
 {
 	int fd = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -213,7 +214,7 @@ static int open_directory(int *placeholders)
 	return fd;
 }
 
-/* A ledger that cannot be filled stays, empty, for the session to see that counts are missing. */
+/* A ledger that cannot be filled stays empty, so that profile sees that counts are missing. */
 static void open_ledger(void)
 {
 	int dir_fd, placeholders = 0;
@@ -222,7 +223,7 @@ static void open_ledger(void)
 	/* Another library's constructor can come before ours. */
 	process_starts();
 	store.name = (struct ledger_name){
-		.uid = geteuid(), .pid = getpid(), .session = session_id, .tag = ledger_random(),
+		.uid = geteuid(), .pid = getpid(), .profile_id = profile_id, .tag = ledger_random(),
 	};
 	dir_fd = open_directory(&placeholders);
 	if (dir_fd >= 0) {

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Times memcpy() in memory of its own. */
 #include <math.h>
 #include <numa.h>
 #include <numaif.h>
@@ -14,7 +15,7 @@
 #define MEMCPY_BATCH_BYTES	(1 << 20)
 #define MEMCPY_BATCHES		5
 
-/* Not numa_alloc_onnode(), which prints its failures. */
+/* numa_alloc_onnode() is avoided, because it prints its failures. */
 static void prefer_node(void *memory, size_t bytes, int node)
 {
 	struct bitmask *mask;
@@ -33,7 +34,7 @@ static double time_batch(char *to, const char *from, size_t bytes)
 
 	for (size_t i = 0; i < count; i++) {
 		memcpy(to, from, bytes);
-		/* Or the compiler would copy once. */
+		/* Without this, the compiler would copy only once. */
 		asm volatile("" : : "r"(to) : "memory");
 	}
 	return 1e9 * count * bytes / (monotonic_ns() - start_ns);

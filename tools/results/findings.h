@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The likely limits of a measurement, each with its evidence. Reads nothing but its arguments. */
+/* Finds the likely limits of a measurement, each with its evidence, from its arguments alone. */
 #ifndef DPUSCOPE_RESULTS_FINDINGS_H
 #define DPUSCOPE_RESULTS_FINDINGS_H
 
@@ -9,29 +9,20 @@
 #define FINDINGS_MAX		32
 #define FINDING_TEXT_LEN	400
 
-/**
- * struct findings_facts - the circumstances
- * @emulated: so the link means nothing
- * @link: as it was at the start
- * @errors: what AER counted meanwhile
- * @bounced: the buffer was
- * @sync_ns: in the DMA syncs of all runs
- * @time_ns: of those runs
- * @translated: by an IOMMU
- * @window_bytes: or 0
- * @device_node: or -1
- * @buffer_node: or -1
- * @cpus_far: none of the workers' CPUs is on @device_node, though it has some
- */
+/* The circumstances of a measurement. The link means nothing if it is @emulated. */
 struct findings_facts {
 	bool emulated;
+	/* This is the link at the start, and what AER counted during the runs. */
 	struct pcie_link_path link;
 	struct pcie_link_errors errors;
+	/* Bounce buffers cost @sync_ns in DMA syncs, beside the @time_ns of all runs. */
 	bool bounced;
 	uint64_t sync_ns;
 	uint64_t time_ns;
+	/* An IOMMU translates the addresses. @window_bytes is 0 without --window. */
 	bool translated;
 	uint64_t window_bytes;
+	/* A node is -1 if unknown. @cpus_far says that no worker uses a CPU of @device_node. */
 	int device_node;
 	int buffer_node;
 	bool cpus_far;
@@ -44,16 +35,16 @@ struct finding {
 	char text[FINDING_TEXT_LEN];
 };
 
-/* All zero is empty. */
+/* A list that is all zeros is empty. */
 struct findings {
 	struct finding items[FINDINGS_MAX];
 	size_t nr;
 };
 
-/* What holds whatever the rates were. */
+/* Adds the findings that hold whatever the rates were. */
 void findings_add_facts(struct findings *findings, const struct findings_facts *facts);
 
-/* What limits one direction, or else "unclear"; and its steps. @direction is kept. */
+/* Adds what limits one direction, or "unclear", and its steps. @direction must outlive these. */
 void findings_add_sweep(struct findings *findings, const struct findings_facts *facts,
 			const struct sweep *sweep, const char *direction);
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Compares a buffer with a file, a chunk at a time. */
 #include <inttypes.h>
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A file that says what a buffer should hold. */
+/* Checks a buffer against a file that holds what it should contain. */
 #ifndef DPUSCOPE_RESULTS_REFERENCE_H
 #define DPUSCOPE_RESULTS_REFERENCE_H
 

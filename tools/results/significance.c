@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Compares two sets of runs by ranks, or by Student's t where there are too few for that. */
 #include <math.h>
 #include <stdint.h>
 
-#include "base/util.h"
 #include "results/significance.h"
 #include "results/stats.h"
 
@@ -20,7 +20,10 @@ struct log_rates significance_prepare(double *rates, size_t nr)
 	return (struct log_rates){ rates, nr };
 }
 
-/* Of all pairs' differences: how many are at most @limit, and the greatest of those. */
+/*
+ * Counts the pairs of runs that differ by at most @limit, and finds the greatest such
+ * difference.
+ */
 static uint64_t count_up_to(struct log_rates old, struct log_rates new, double limit,
 			    double *greatest)
 {
@@ -38,7 +41,7 @@ static uint64_t count_up_to(struct log_rates old, struct log_rates new, double l
 	return count;
 }
 
-/* The @rank lowest difference, from 1. Long files have too many pairs to list. */
+/* Finds the @rank lowest difference, from 1, by bisection: there may be too many to list. */
 static double difference(struct log_rates old, struct log_rates new, uint64_t rank)
 {
 	double low = new.logs[0] - old.logs[old.nr - 1], high = new.logs[new.nr - 1] - old.logs[0];
@@ -75,12 +78,7 @@ static uint64_t exact_rank(size_t few, size_t many, double tail)
 	return rank;
 }
 
-static double normal_tail(double z, unsigned int degrees __maybe_unused)
-{
-	return erfc(z / M_SQRT2) / 2;
-}
-
-/* For whole degrees of freedom, it is a finite series. */
+/* With whole degrees of freedom, the tail of Student's t is a finite series. */
 static double student_tail(double t, unsigned int degrees)
 {
 	double angle = atan(t / sqrt(degrees)), term = degrees % 2 ? cos(angle) : 1, sum = 0;
@@ -93,14 +91,15 @@ static double student_tail(double t, unsigned int degrees)
 	return (1 - (degrees % 2 ? M_2_PI * (angle + sum) : sum)) / 2;
 }
 
-static double quantile(double (*tail_of)(double, unsigned int), unsigned int degrees, double tail)
+/* Returns the quantile of Student's t, or of the normal distribution if @degrees is 0. */
+static double quantile(unsigned int degrees, double tail)
 {
 	double low = 0, high = 1e9;
 
 	for (int i = 0; i < BISECTIONS; i++) {
 		double middle = (low + high) / 2;
 
-		if (tail_of(middle, degrees) > tail)
+		if ((degrees ? student_tail(middle, degrees) : erfc(middle / M_SQRT2) / 2) > tail)
 			low = middle;
 		else
 			high = middle;
@@ -108,14 +107,14 @@ static double quantile(double (*tail_of)(double, unsigned int), unsigned int deg
 	return high;
 }
 
-/* The interval is from the Nth lowest difference to the Nth highest. 0 if there is none. */
+/* Returns N for an interval from the Nth lowest to the Nth highest difference, or 0 for none. */
 static uint64_t interval_rank(size_t a, size_t b, double tail)
 {
 	double pairs = (double)a * b, deviation = sqrt(pairs * (a + b + 1) / 12);
 
 	if (pairs <= EXACT_MAX_PAIRS)
 		return exact_rank(a < b ? a : b, a < b ? b : a, tail);
-	return fmax(floor(pairs / 2 - quantile(normal_tail, 0, tail) * deviation), 0);
+	return fmax(floor(pairs / 2 - quantile(0, tail) * deviation), 0);
 }
 
 static double mean_of(struct log_rates sample, double *variance_of_mean)
@@ -135,12 +134,14 @@ static struct rate_change by_means(struct log_rates old, struct log_rates new, d
 {
 	double a, b, shift = mean_of(new, &b) - mean_of(old, &a), margin;
 
-	margin = sqrt(a + b) *
-		 quantile(student_tail, fmin(fmin(old.nr, new.nr) - 1, MAX_DEGREES), tail);
-	return (struct rate_change){ expm1(shift), expm1(shift - margin), expm1(shift + margin), "t" };
+	margin = sqrt(a + b) * quantile(fmin(fmin(old.nr, new.nr) - 1, MAX_DEGREES), tail);
+	return (struct rate_change){
+		expm1(shift), expm1(shift - margin), expm1(shift + margin), "t",
+	};
 }
 
-struct rate_change significance_measure(struct log_rates old, struct log_rates new, size_t nr_sizes)
+struct rate_change significance_measure(struct log_rates old, struct log_rates new,
+					size_t nr_sizes)
 {
 	double tail = BOTH_TAILS / 2 / nr_sizes;
 	uint64_t pairs = (uint64_t)old.nr * new.nr, rank = interval_rank(old.nr, new.nr, tail);

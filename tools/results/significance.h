@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* How much one set of runs differs from another. */
+/* Estimates how much one set of runs differs from another, and whether that is significant. */
 #ifndef DPUSCOPE_RESULTS_SIGNIFICANCE_H
 #define DPUSCOPE_RESULTS_SIGNIFICANCE_H
 
@@ -14,7 +14,7 @@ enum verdict {
 	VERDICT_LOSS,
 };
 
-/* -0.1 is a tenth slower. With no interval, its ends are NaN and @method is NULL. */
+/* -0.1 means a tenth slower. If there is no interval, its ends are NaN and @method is NULL. */
 struct rate_change {
 	double estimate;
 	double low;
@@ -28,11 +28,12 @@ struct log_rates {
 	size_t nr;
 };
 
-/* Turns positive @rates into a sample, in place. */
+/* Replaces positive @rates with their sorted logarithms. */
 struct log_rates significance_prepare(double *rates, size_t nr);
 
 /* With 95% confidence, the intervals of all @nr_sizes comparisons hold at once. */
-struct rate_change significance_measure(struct log_rates old, struct log_rates new, size_t nr_sizes);
+struct rate_change significance_measure(struct log_rates old, struct log_rates new,
+					size_t nr_sizes);
 
 /* A loss is significant if its interval excludes 0, and small if it is within @threshold. */
 enum verdict significance_judge(const struct rate_change *change, double threshold);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Finds a median and its interval, with no assumption about the distribution. */
 #include <math.h>
 #include <stdlib.h>
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The median of some runs, with its confidence interval. */
 #ifndef DPUSCOPE_RESULTS_STATS_H
 #define DPUSCOPE_RESULTS_STATS_H
 
@@ -12,12 +13,12 @@ struct stats_median {
 };
 
 /*
- * The median, and two of the values that enclose the true median with at least
- * 95% confidence, whatever their distribution is. Sorts @values.
+ * Returns the median, and two of the values that enclose the true median with at
+ * least 95% confidence, whatever their distribution is. Sorts @values.
  */
 struct stats_median stats_median(double *values, size_t nr);
 
-/* That interval is from the Nth lowest value to the Nth highest. 0 if there is none. */
+/* Returns N if that interval is from the Nth lowest value to the Nth highest, or 0 for none. */
 size_t stats_median_rank(size_t nr);
 
 #endif

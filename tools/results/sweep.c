@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Fits a curve to a sweep of sizes, and finds steps that stand out from the noise. */
 #include <math.h>
 #include <string.h>
 
@@ -104,7 +105,7 @@ static double span(const struct sweep *sweep, size_t i)
 	return log((double)sweep->points[i + 1].size_bytes / sweep->points[i].size_bytes);
 }
 
-/* Of log rate against log size. On a smooth curve it falls from 1 to 0. */
+/* Returns the slope of log rate against log size. On a smooth curve it falls from 1 to 0. */
 static double slope(const struct sweep *sweep, size_t i)
 {
 	return log(sweep->points[i + 1].rate.median / sweep->points[i].rate.median) /
@@ -116,7 +117,7 @@ static double width(const struct sweep_point *point)
 	return log(point->rate.high / point->rate.low);
 }
 
-/* The runs of one size share their moment, so sizes may scatter more than runs do. */
+/* The runs of one size are close in time, so sizes may scatter more than runs do. */
 static double typical_noise(const struct sweep *sweep)
 {
 	double values[SWEEP_MAX_POINTS], noise;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The shape of one direction's rate against the size. What is unknown is NaN. */
+/* Describes how one direction's rate depends on the size. What is unknown is NaN. */
 #ifndef DPUSCOPE_RESULTS_SWEEP_H
 #define DPUSCOPE_RESULTS_SWEEP_H
 
@@ -9,23 +9,17 @@
 
 #define SWEEP_MAX_POINTS	256
 
-/**
- * struct sweep_point - one size
- * @size_bytes: of a transfer
- * @rate: of the runs, in bytes a second
- * @ceiling_bytes_per_s: of the link
- * @in_flight: the most operations that were, on all queues
- * @min_latency_ns: of a transfer that is one operation
- */
+/* The figures of one size. @rate is in bytes a second, and the ceiling is the link's. */
 struct sweep_point {
 	uint64_t size_bytes;
 	struct stats_median rate;
 	double ceiling_bytes_per_s;
+	/* The most operations in flight on all queues, and the least time that one took. */
 	uint64_t in_flight;
 	double min_latency_ns;
 };
 
-/* All zero is empty. The sizes ascend. */
+/* The sizes ascend. A sweep that is all zeros is empty. */
 struct sweep {
 	struct sweep_point points[SWEEP_MAX_POINTS];
 	size_t nr;
@@ -36,7 +30,7 @@ struct sweep_fit {
 	double fixed_ns;
 	double peak_bytes_per_s;
 	double half_size_bytes;
-	/* Root mean square, as a share of the rate. */
+	/* This is the root mean square of the errors, as a share of the rate. */
 	double residual;
 };
 
@@ -46,8 +40,8 @@ void sweep_add(struct sweep *sweep, const struct sweep_point *point);
 struct sweep_fit sweep_fit(const struct sweep *sweep);
 
 /*
- * The rate of point @i + 1 as a multiple of what its neighbours lead one to
- * expect; or exactly 1, if noise could account for the difference.
+ * Returns the rate of point @i + 1 as a multiple of what its neighbours lead one
+ * to expect. Returns exactly 1 if noise could account for the difference.
  */
 double sweep_step(const struct sweep *sweep, size_t i);
 

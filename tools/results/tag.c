@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Appends to the two CSV files of --tag, and undoes both if one fails. */
 #include <ctype.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -17,10 +18,13 @@
 
 #define MAX_TAG_LEN	(NAME_MAX - strlen("times_.csv"))
 
-struct kind {
+static const struct kind {
 	const char *prefix;
 	const char *header;
-	double (*value)(const struct tag_row *row);
+	bool is_time;
+} kinds[] = {
+	{ "times", "bytes,time_usec", true },
+	{ "bw", "bytes,bw_KiBps", false },
 };
 
 /* One of the two files. @fd is negative while it is not open. */
@@ -34,21 +38,6 @@ struct sheet {
 	const char *newline;
 };
 
-static double time_usec(const struct tag_row *row)
-{
-	return row->time_ns / 1e3;
-}
-
-static double rate_kibps(const struct tag_row *row)
-{
-	return row->bytes / 1024.0 * 1e9 / row->time_ns;
-}
-
-static const struct kind kinds[] = {
-	{ "times", "bytes,time_usec", time_usec },
-	{ "bw", "bytes,bw_KiBps", rate_kibps },
-};
-
 int tag_check_name(const char *tag)
 {
 	if (strchr(tag, '/'))
@@ -60,7 +49,7 @@ int tag_check_name(const char *tag)
 	return 0;
 }
 
-/* The header, perhaps as a spreadsheet saved it, or a row of a file that never had one. */
+/* Accepts the header, perhaps as a spreadsheet saved it, or a row of a file that has none. */
 static bool is_first_line(const struct kind *kind, const char *text)
 {
 	char line[128];
@@ -140,9 +129,12 @@ static void print_rows(const struct sheet *sheet, const struct tag_row *rows, si
 {
 	if (!sheet->old_bytes || sheet->line_open)
 		fprintf(out, "%s%s", sheet->old_bytes ? "" : sheet->kind->header, sheet->newline);
-	for (size_t i = 0; i < nr; i++)
-		fprintf(out, "%" PRIu64 ",%.3f%s", rows[i].bytes, sheet->kind->value(&rows[i]),
-			sheet->newline);
+	for (size_t i = 0; i < nr; i++) {
+		double kibps = rows[i].bytes / 1024.0 * 1e9 / rows[i].time_ns;
+
+		fprintf(out, "%" PRIu64 ",%.3f%s", rows[i].bytes,
+			sheet->kind->is_time ? rows[i].time_ns / 1e3 : kibps, sheet->newline);
+	}
 }
 
 static int sheet_append(const struct sheet *sheet, const struct tag_row *rows, size_t nr)

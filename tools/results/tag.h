@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * times_TAG.csv and bw_TAG.csv in the current directory, with a row for each
- * run. They hold earlier results, so both get all of the new rows or neither does.
+ * Appends a row for each run to times_TAG.csv and bw_TAG.csv in the current directory. They hold
+ * earlier results, so both get all of the new rows or neither does.
  */
 #ifndef DPUSCOPE_RESULTS_TAG_H
 #define DPUSCOPE_RESULTS_TAG_H
@@ -15,10 +15,10 @@ struct tag_row {
 	uint64_t time_ns;
 };
 
-/* 0, or -EUSAGE if no file name can hold @tag. */
+/* Returns -EUSAGE if no file name can hold @tag. */
 int tag_check_name(const char *tag);
 
-/* Could rows be added? Creates nothing. */
+/* Fails if rows could not be added. It creates nothing. */
 int tag_check_files(const char *tag);
 
 int tag_append(const char *tag, const struct tag_row *rows, size_t nr);

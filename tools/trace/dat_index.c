@@ -237,12 +237,11 @@ static int v7_read_buffer_option(struct dat_file *file, struct dat_input *option
 /* A CPU's compressed data is a count and that many chunks. Returns how many are whole. */
 static uint32_t v7_pass_chunks(struct dat_input *in, uint32_t nr)
 {
-	uint32_t whole, len;
+	uint32_t whole = 0, len;
 
-	for (whole = 0; whole < nr && (len = dat_get(in, 4)); whole++) {
+	while (whole < nr && (len = dat_get(in, 4))) {
 		dat_take(in, 4ULL + len);
-		if (in->cut)
-			return whole;
+		whole += !in->cut;
 	}
 	return whole;
 }

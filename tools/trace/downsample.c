@@ -73,11 +73,12 @@ static int add_sample(void *arg, struct timeline_device *device,
 {
 	struct downsampled *reduced = (struct downsampled *)arg + device->index;
 	struct downsample_step *step = &reduced->steps[reduced->nr_steps - !!reduced->nr_steps];
+	uint64_t start_ns = timeline_sample_start(sample);
 	int err;
 
 	if (sample->missing && reduced->nr_steps && step->end_ns <= sample->time_ns)
 		add_band(reduced, &reduced->losses,
-			 (struct downsample_band){ step->end_ns, timeline_sample_start(sample), 0 });
+			 (struct downsample_band){ step->end_ns, start_ns, 0 });
 	if (!sample->interval_ns)
 		return 0;
 	if (joins(reduced, step, sample)) {

@@ -382,13 +382,13 @@ static int handle_lines(struct reader *reader)
 	return err;
 }
 
-static int read_lines(struct reader *reader)
+int trace_text_read(struct trace *trace, trace_handler handler, void *arg)
 {
-	struct trace *trace = reader->trace;
+	struct reader reader = { .trace = trace, .handler = handler, .arg = arg };
 
 	for (uint64_t offset = 0; offset < trace->bytes;) {
-		char *fresh = reader->data + reader->len;
-		size_t len = BUFFER_BYTES - reader->len;
+		char *fresh = reader.data + reader.len;
+		size_t len = BUFFER_BYTES - reader.len;
 		int err;
 
 		if (len > trace->bytes - offset)
@@ -401,28 +401,13 @@ static int read_lines(struct reader *reader)
 				return error_set(EINVAL, "%s %s", trace->name, wrappers[i].advice);
 		unify_line_ends(fresh, fresh + len);
 		offset += len;
-		reader->len += len;
-		err = handle_lines(reader);
+		reader.len += len;
+		err = handle_lines(&reader);
 		if (err)
 			return err;
 	}
 	/* A line with no end may have lost digits, so it is not used. */
-	reader->data[reader->len] = '\0';
-	trace->truncated = *skip_blanks(reader->data);
+	reader.data[reader.len] = '\0';
+	trace->truncated = *skip_blanks(reader.data);
 	return 0;
-}
-
-int trace_text_read(struct trace *trace, trace_handler handler, void *arg)
-{
-	struct reader *reader = calloc(1, sizeof(*reader));
-	int err;
-
-	if (!reader)
-		return error_errno(ENOMEM, "cannot read %s", trace->name);
-	reader->trace = trace;
-	reader->handler = handler;
-	reader->arg = arg;
-	err = read_lines(reader);
-	free(reader);
-	return err;
 }

@@ -71,6 +71,7 @@ static int find_counter(struct timeline_device *device, const char *name, size_t
 	return device->nr_counters++;
 }
 
+/* The readers have checked that @names has one word of a fitting length for each delta. */
 static int map_names(struct replay *replay, struct timeline_device *device, const char *names)
 {
 	struct timeline_cursor *cursor = &device->cursor;
@@ -78,11 +79,8 @@ static int map_names(struct replay *replay, struct timeline_device *device, cons
 	snprintf(cursor->names, sizeof(cursor->names), "%s", names);
 	for (cursor->nr_names = 0; *names && cursor->nr_names < DPUSCOPE_NR_SLOTS;) {
 		size_t len = strcspn(names, " ");
-		int column;
+		int column = find_counter(device, names, len);
 
-		if (!len || len >= DPUSCOPE_COUNTER_NAME_LEN)
-			break;
-		column = find_counter(device, names, len);
 		if (column < 0)
 			return error_set(E2BIG,
 					 "%s: %s has more than %d counters; choose a --session",
@@ -202,10 +200,8 @@ static int handle_sample(struct replay *replay, const struct trace_record *recor
 		return 0;
 	if (strcmp(cursor->names, raw->names))
 		err = map_names(replay, device, raw->names);
-	if (err || cursor->nr_names != raw->nr) {
-		timeline->trace.damaged++;
+	if (err)
 		return err;
-	}
 	fill_deltas(cursor, sample);
 	return replay->visitor->sample(replay->visitor->arg, device, sample);
 }

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Running a command with the hook preloaded. */
+/* Runs a command with the hook preloaded, and collects its ledgers and those of its children. */
+#include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "cli/profile/profile.h"
@@ -10,7 +12,16 @@
 
 #define LIBRARY		"libdpuscope-verbs.so"
 
-/* Beside the program's own directory, so that a checkout and any prefix are alike. */
+/* One profile run. @name is that of the file which it holds while it lasts. */
+struct collector {
+	struct ledger_name name;
+	uint64_t secret;
+	int dir_fd;
+	bool ending;
+	struct profile_tally *tally;
+};
+
+/* These are relative to the parent of the program's directory, so any prefix works. */
 static const char *const library_directories[] = {
 	"lib/dpuscope", "lib", "lib64/dpuscope", "lib64",
 	"lib/" MULTIARCH "/dpuscope", "lib/" MULTIARCH,
@@ -39,37 +50,82 @@ static int find_library(char *path)
 }
 
 /* AddressSanitizer refuses to start behind any preloaded library unless it is told. */
-static int set_environment(const char *library, const struct profile_session *session)
+static int set_environment(const char *library, const struct collector *c)
 {
 	const char *others = getenv("LD_PRELOAD") ?: "";
-	char *preload;
+	char *preload, run[40];
 	int err = 0;
 
+	snprintf(run, sizeof(run), "%" PRIx64 ":%" PRIx64, c->name.profile_id, c->secret);
 	if (asprintf(&preload, "%s%s%s", others, *others ? ":" : "", library) < 0)
 		return error_errno(ENOMEM, "cannot set LD_PRELOAD");
-	if (setenv("LD_PRELOAD", preload, 1) || setenv(LEDGER_SESSION_ENV, session->variable, 1) ||
+	if (setenv("LD_PRELOAD", preload, 1) || setenv(LEDGER_PROFILE_ENV, run, 1) ||
 	    setenv("ASAN_OPTIONS", "verify_asan_link_order=0", 0))
 		err = error_errno(errno, "cannot set the command's environment");
 	free(preload);
 	return err;
 }
 
-static void collect(void *session)
+/* The lock is tested first, so that the counts of a process that has ended are final. */
+static void collect_ledger(const struct ledger_name *name, void *arg)
 {
-	profile_session_collect(session);
+	struct collector *c = arg;
+	struct ledger_header header;
+	bool live, valid, ours;
+	pid_t pid;
+	int fd;
+
+	if (name->profile_id != c->name.profile_id || !name->pid)
+		return;
+	fd = ledger_open(c->dir_fd, name);
+	if (fd < 0)
+		return;
+	live = ledger_is_live(fd, &pid);
+	valid = hooked_read_header(fd, &header);
+	ours = valid ? header.secret == c->secret : name->uid == c->name.uid;
+	/* Whatever stays in the directory is counted at the end, and so only once. */
+	if (ours &&
+	    ((!live && !unlinkat(c->dir_fd, ledger_format_name(name).text, 0)) || c->ending))
+		profile_add_ledger(c->tally, fd, valid ? &header : NULL, live);
+	close(fd);
+}
+
+/* Adds up and removes the ledgers of the processes that have ended. At the end it adds all. */
+static void collect(void *arg)
+{
+	struct collector *c = arg;
+
+	if (hooked_list(c->dir_fd, SIZE_MAX, collect_ledger, c) && c->ending) {
+		error_print();
+		c->tally->nr_incomplete++;
+	}
 }
 
 int profile_run_child(char **words, struct profile_tally *tally, int *status)
 {
-	struct profile_session session;
+	struct collector c = {
+		.name = { .uid = geteuid(), .profile_id = ledger_random() },
+		.secret = ledger_random(),
+		.tally = tally,
+	};
 	char library[PATH_MAX];
-	int err = find_library(library) ?: profile_session_begin(&session, tally);
+	int fd, err = find_library(library) ?: set_environment(library, &c);
 
-	if (err)
-		return err;
-	err = set_environment(library, &session);
-	if (!err)
-		*status = child_supervise(words, collect, &session);
-	profile_session_end(&session);
+	c.dir_fd = err ?: hooked_open_directory();
+	if (c.dir_fd < 0)
+		return c.dir_fd;
+	ledger_sweep(c.dir_fd, UINT_MAX);
+	fd = ledger_create(c.dir_fd, &c.name);
+	if (fd < 0) {
+		err = error_errno(errno, "cannot keep counts in %s (or in $DPUSCOPE_SHM_DIR)",
+				  ledger_directory());
+	} else {
+		*status = child_supervise(words, collect, &c);
+		c.ending = true;
+		collect(&c);
+		unlinkat(c.dir_fd, ledger_format_name(&c.name).text, 0);
+		close(fd);
+	}
+	close(c.dir_fd);
 	return err;
 }

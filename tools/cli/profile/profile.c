@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* "dpuscope profile": reads its options, and chooses among the hook's and the kernel's counts. */
 #include <stdlib.h>
 
 #include "base/error.h"
@@ -74,7 +75,7 @@ static int parse(struct profile *p, struct args *args)
 	return 0;
 }
 
-/* The hook needs no module, so beside it a device that is not bound only narrows the counts. */
+/* The hook needs no module, so with the hook an unbound device only narrows the counts. */
 static int find_device(struct profile *p)
 {
 	bool optional = (p->words || p->pid) && !p->reset && !p->observe;
@@ -86,13 +87,6 @@ static int find_device(struct profile *p)
 	err = netlink_get(p->bdf.text, &p->info);
 	p->bound = !err;
 	return err == -ENODEV && optional ? 0 : err;
-}
-
-static int reset_kernel(const struct profile *p)
-{
-	struct netlink_request request = { .cmd = DPUSCOPE_CMD_PROFILE_RESET, .bdf = p->bdf.text };
-
-	return netlink_call(&request);
 }
 
 /* The command has run by now, so trouble here must not cost the hook's counts. */
@@ -188,7 +182,7 @@ static int print(FILE *out, void *arg)
 	return emit_end(&e);
 }
 
-/* A command has the standard output, and may have run for hours before a full disk shows. */
+/* Standard output is the command's. If the file fails, hours of counts still go to stderr. */
 static int report(struct profile *p)
 {
 	int err;
@@ -205,6 +199,7 @@ static int report(struct profile *p)
 static int profile_run(struct args *args)
 {
 	struct profile p = { .format = EMIT_TEXT };
+	struct netlink_request reset = { .cmd = DPUSCOPE_CMD_PROFILE_RESET, .bdf = p.bdf.text };
 	int err = parse(&p, args);
 
 	if (!err && p.device)
@@ -212,7 +207,7 @@ static int profile_run(struct args *args)
 	if (!err && p.output)
 		err = file_check_writable(p.output);
 	if (!err && p.reset)
-		err = reset_kernel(&p);
+		err = netlink_call(&reset);
 	if (!err)
 		err = measure(&p);
 	if (!err && p.status < 0)

@@ -8,7 +8,7 @@
 #include "output/emit.h"
 #include "uapi/dpuscope_netlink.h"
 
-/* One API. Without @sized, its calls have no length and are all in the first cell. */
+/* The counts of one API. If @sized is false, its calls have no length and are in the first cell. */
 struct profile_api {
 	char source[DPUSCOPE_NAME_LEN];
 	char group[DPUSCOPE_NAME_LEN];
@@ -18,31 +18,23 @@ struct profile_api {
 	uint64_t errors;
 };
 
-/* All zero is empty. The owner frees @apis. */
+/* A table that is all zeros is empty. Its owner frees @apis. */
 struct profile_table {
 	struct profile_api *apis;
 	size_t nr;
 };
 
-/**
- * struct profile_tally - the sum of some ledgers
- * @counts: of the sheets that belong to @bdf
- * @bdf: or NULL for every device
- * @nr_processes: ledgers; a process that calls exec() has one for each program
- * @nr_running: those that were still being written
- * @nr_incomplete: those that lack some of their process's calls
- * @nr_elsewhere: sheets of other devices
- */
+/* The sum of some ledgers. Unless @bdf is NULL, it has only the sheets of that device. */
 struct profile_tally {
 	struct ledger_counts counts;
 	const char *bdf;
+	/* These count ledgers. A process that calls exec() has one for each program. */
 	unsigned int nr_processes;
 	unsigned int nr_running;
 	unsigned int nr_incomplete;
+	/* This counts the sheets of other devices. */
 	unsigned int nr_elsewhere;
 };
-
-/* profile_table.c */
 
 int profile_add_tally(struct profile_table *table, const struct profile_tally *tally);
 int profile_add_kernel(struct profile_table *table, const char *bdf);
@@ -52,34 +44,15 @@ bool profile_subtract(struct profile_table *table, const struct profile_table *b
 
 bool profile_is_empty(const struct profile_table *table);
 
-/* The members "rows" and "errors". */
+/* Emits the members "rows" and "errors". */
 void profile_emit(struct emit *e, const struct profile_table *table);
 
-/* profile_session.c */
+/* @header is NULL if the process could not fill its ledger, or someone has spoilt it. */
+void profile_add_ledger(struct profile_tally *tally, int fd, const struct ledger_header *header,
+			bool live);
 
-/* The ledgers of one command and all its descendants. @variable is for their environment. */
-struct profile_session {
-	struct ledger_name name;
-	uint64_t secret;
-	char variable[40];
-	int dir_fd;
-	int fd;
-	bool ending;
-	struct profile_tally *tally;
-};
-
-int profile_session_begin(struct profile_session *session, struct profile_tally *tally);
-
-/* Adds up and removes the ledgers of those that have ended. */
-void profile_session_collect(struct profile_session *session);
-
-/* Adds up the rest. */
-void profile_session_end(struct profile_session *session);
-
-/* Adds up the ledgers of one process, running or killed, and leaves them. */
+/* Adds up the ledgers of one process, running or killed, and does not remove them. */
 int profile_read_process(struct profile_tally *tally, pid_t pid);
-
-/* profile_child.c */
 
 /* Runs @words under the hook. *@status is what child_run() returns. */
 int profile_run_child(char **words, struct profile_tally *tally, int *status);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* libfabric's table, from the hook's counts and from the kernel's. */
+/* Builds a table of calls by size, laid out as libfabric's, from the hook's and kernel's counts. */
 #include "base/array.h"
 #include "cli/profile/profile.h"
 
@@ -92,7 +92,7 @@ bool profile_subtract(struct profile_table *table, const struct profile_table *b
 	return true;
 }
 
-/* Adds up a group, or all with NULL, and returns its number of rows. */
+/* Adds up @group, or all groups if that is NULL, and returns the number of rows. */
 static size_t add_up(const struct profile_table *table, const char *group, struct ledger_cell *sum)
 {
 	size_t nr_rows = 0;

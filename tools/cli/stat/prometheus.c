@@ -1,18 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Prometheus's text format. */
+/* Prints the module's totals in Prometheus's text format. */
 #include <inttypes.h>
 #include <string.h>
 
 #include "cli/stat/stat.h"
-
-static const char *const directions[DPUSCOPE_NR_DIRECTIONS] = { "to-host", "to-dpu" };
+#include "common/params.h"
 
 /* A family of metrics being printed. It is announced before its first sample. */
 struct family {
 	FILE *out;
 	const char *name;
 	const char *help;
-	bool in_seconds;
 	bool announced;
 };
 
@@ -43,7 +41,7 @@ static void put_sample(struct family *family, const char *const *labels, uint64_
 		put_label(out, labels[i], labels[i + 1]);
 	}
 	fputs(*labels ? "} " : " ", out);
-	if (family->in_seconds)
+	if (strstr(family->name, "_seconds"))
 		fprintf(out, "%llu.%09llu\n", value / NSEC_PER_SEC, value % NSEC_PER_SEC);
 	else
 		fprintf(out, "%" PRIu64 "\n", value);
@@ -53,8 +51,8 @@ static void put_sample(struct family *family, const char *const *labels, uint64_
 
 static void put_devices(FILE *out, const struct stat_totals *totals)
 {
-	struct family count = { .out = out, .name = "devices", .help = "Devices that are bound." };
-	struct family info = { .out = out, .name = "device_info", .help = "A bound device." };
+	struct family count = { out, "devices", "Devices that are bound.", false };
+	struct family info = { out, "device_info", "A bound device.", false };
 
 	put_sample(&count, LABELS(NULL), totals->nr_devices);
 	for (const struct device_info *d = totals->devices;
@@ -82,15 +80,11 @@ static const struct {
 	  offsetof(struct device_info, buffer_bytes), false },
 };
 
-static struct family make_family(FILE *out, const char *name, const char *help)
-{
-	return (struct family){ out, name, help, strstr(name, "_seconds"), false };
-}
-
 static void put_engine_metric(FILE *out, const struct stat_totals *totals, size_t metric)
 {
-	struct family family = make_family(out, engine_metrics[metric].name,
-					   engine_metrics[metric].help);
+	struct family family = {
+		out, engine_metrics[metric].name, engine_metrics[metric].help, false,
+	};
 
 	for (const struct device_info *d = totals->devices;
 	     d < totals->devices + totals->nr_devices; d++) {
@@ -104,14 +98,17 @@ static void put_engine_metric(FILE *out, const struct stat_totals *totals, size_
 			continue;
 		}
 		for (int i = 0; i < DPUSCOPE_NR_DIRECTIONS; i++)
-			put_sample(&family, LABELS("device", d->bdf.text,
-						   "direction", directions[i]), value[i]);
+			put_sample(&family, LABELS("device", d->bdf.text, "direction",
+						   dpuscope_direction_names[i]), value[i]);
 	}
 }
 
-/* The engine's have families of their own. */
-static void put_counters(struct family family, const struct stat_totals *totals, const char *unit)
+/* The engine's counters are left out here, since they have families of their own. */
+static void put_counters(FILE *out, const struct stat_totals *totals, const char *unit,
+			 const char *name, const char *help)
 {
+	struct family family = { out, name, help, false };
+
 	for (const struct stat_counter *c = totals->counters;
 	     c < totals->counters + totals->nr_counters; c++)
 		if (!strcmp(c->unit, unit) && strcmp(c->source, "engine"))
@@ -124,13 +121,11 @@ int stat_print_prometheus(FILE *out, void *totals)
 	put_devices(out, totals);
 	for (size_t i = 0; i < ARRAY_SIZE(engine_metrics); i++)
 		put_engine_metric(out, totals, i);
-	put_counters(make_family(out, "source_bytes_total",
-				 "Bytes by the device's own counters, or bytes mapped."),
-		     totals, "bytes");
-	put_counters(make_family(out, "source_events_total",
-				 "Events by the device's own counters, or the observer's."),
-		     totals, "count");
-	put_counters(make_family(out, "source_seconds_total", "Time by the device's own counters."),
-		     totals, "ns");
+	put_counters(out, totals, "bytes", "source_bytes_total",
+		     "Bytes by the device's own counters, or bytes mapped.");
+	put_counters(out, totals, "count", "source_events_total",
+		     "Events by the device's own counters, or the observer's.");
+	put_counters(out, totals, "ns", "source_seconds_total",
+		     "Time by the device's own counters.");
 	return 0;
 }

@@ -1,16 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The module's totals, for people, scripts and Prometheus. */
+/* "dpuscope stat": gathers the module's totals, and prints them as a table or as JSON. */
 #include "base/array.h"
 #include "cli/stat/stat.h"
 #include "cli/target.h"
 #include "process/stream.h"
-#include "uapi/dpuscope_netlink.h"
 
 enum {
 	ARG_PROMETHEUS = ARG_AFTER_TARGET,
 };
 
-/* One that cannot be read now is left out, since 0 would be a figure. */
+/* A counter that cannot be read now is left out, since 0 would be a wrong figure. */
 static int add_counter(struct nlattr **attrs, void *arg)
 {
 	struct stat_totals *totals = arg;

@@ -23,7 +23,7 @@ struct stat_totals {
 	size_t nr_counters;
 };
 
-/* For stream_write(). @totals is a struct stat_totals. */
+/* This suits stream_write(). @totals is a struct stat_totals. */
 int stat_print_prometheus(FILE *out, void *totals);
 
 #endif

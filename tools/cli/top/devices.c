@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Which devices top shows, and what their own counters say. */
+/* Lists the devices that top shows, and reads their own counters. */
 #include "base/array.h"
 #include "base/sysfs.h"
 #include "cli/top/top.h"
@@ -101,7 +101,7 @@ int top_list_devices(struct top *top)
 	int err = 0;
 	size_t nr;
 
-	/* The module comes and goes under us, as when bench loads it for one job. */
+	/* The module may be loaded and unloaded meanwhile, as when bench needs it for one job. */
 	if (netlink_list(&infos, &nr))
 		top_warn(top);
 	sysfs_list(&list, "class/infiniband");
@@ -114,7 +114,7 @@ int top_list_devices(struct top *top)
 	return err;
 }
 
-/* What the device receives, it writes to the host. */
+/* Bytes that the device receives go to the host, and bytes that it sends come from there. */
 static bool add_pair(struct top_figures *totals, const char *directory, const char *received,
 		     const char *sent, unsigned int unit)
 {

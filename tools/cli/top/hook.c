@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The rows of hooked processes. A ledger is opened as soon as it appears and kept
- * open, so a process's last interval is there to read after its file has gone.
+ * Adds the rows of hooked processes. A ledger is opened as soon as it appears and kept open, so
+ * a process's last interval can be read after its file has gone.
  *
- * Its owner is the file's and its pid the lock's, both on the kernel's word. Each
- * user gets a share of our descriptors and our time, and can crowd out only their own.
+ * The kernel tells the file's owner and the lock's holder, so neither can be forged. Each user
+ * gets a fixed share of our descriptors and our time, and cannot hide another's rows.
  */
-#include <inttypes.h>
-#include <limits.h>
 #include <search.h>
 #include <sys/inotify.h>
 #include <sys/resource.h>
@@ -31,24 +29,17 @@ struct user {
 	unsigned int nr_sheets;
 };
 
-/**
- * struct ledger - one that we follow
- * @name: its file's; first, as the key of the tree
- * @next: in the list of all
- * @user: whose share it uses
- * @fd: or -1 once its last counts have been shown
- * @listed: its file was in the directory at this sample
- * @sampled: it has been through a sample
- * @continuous: whatever it has counted since the last sample is new
- * @who: its pid and name, as last seen
- */
+/* A ledger that we follow. @name comes first, since it is the key of the tree. */
 struct ledger {
 	struct ledger_name name;
 	struct ledger *next;
 	struct user *user;
+	/* This is -1 once its last counts have been shown. */
 	int fd;
+	/* Its file was in the directory at this sample. */
 	bool listed;
 	bool sampled;
+	/* We have watched it without a break, so all that it added belongs to this interval. */
 	bool continuous;
 	struct top_row who;
 };
@@ -140,7 +131,7 @@ static bool look_at_process(struct ledger *ledger)
 	return true;
 }
 
-/* Only a file that opens has the uid of its name, so only that can add a user. */
+/* A user is added only after the file has opened, which proves the uid in its name. */
 static struct ledger *add_ledger(struct top *top, const struct ledger_name *name)
 {
 	struct top_hook *hook = top->hook;
@@ -193,7 +184,7 @@ static void on_created(struct top *top, const char *file)
 	look_at_process(ledger);
 }
 
-static bool read_events(struct top *top)
+bool top_hook_notice(struct top *top)
 {
 	union {
 		struct inotify_event first;
@@ -216,13 +207,8 @@ int top_hook_fd(const struct top *top)
 	return top->hook->watch_fd;
 }
 
-void top_hook_notice(struct top *top)
-{
-	read_events(top);
-}
-
-/* One that we did not see being made may be old, and its totals are then no interval's. */
-static int on_listed(const struct ledger_name *name, void *arg)
+/* A ledger whose creation we did not see may be old, so its first totals are not shown. */
+static void on_listed(const struct ledger_name *name, void *arg)
 {
 	struct top *top = arg;
 	struct ledger *ledger = follow(top, name);
@@ -230,11 +216,10 @@ static int on_listed(const struct ledger_name *name, void *arg)
 	if (!name->pid)
 		ledger_reap(top->hook->dir_fd, name);
 	if (!ledger)
-		return 0;
+		return;
 	ledger->listed = true;
 	if (!ledger->sampled && top->hook->watch_fd < 0)
 		ledger->continuous = true;
-	return 0;
 }
 
 static void add_sheet(struct top_row *row, const struct ledger_counts *counts)
@@ -257,7 +242,7 @@ static void add_sheet(struct top_row *row, const struct ledger_counts *counts)
 	}
 }
 
-/* Fills in a row for each device. Returns false if they are not the whole of it. */
+/* Fills in a row for each device. Returns false if the ledger could not be read whole. */
 static bool read_rows(struct top *top, struct ledger *ledger, struct top_row *rows)
 {
 	struct ledger_header header;
@@ -306,7 +291,7 @@ static int add_row(struct top *top, struct top_device *device, const struct ledg
 	return top_add_row(device, row);
 }
 
-/* Life is asked about first: the counts of one that had ended by then are final. */
+/* The lock is tested first, so that the counts of a process that has ended are final. */
 static int sample_ledger(struct top *top, struct ledger *ledger, struct top_row *rows)
 {
 	bool live = look_at_process(ledger), whole;
@@ -319,7 +304,7 @@ static int sample_ledger(struct top *top, struct ledger *ledger, struct top_row 
 		if (rows[i].has)
 			err = add_row(top, &top->devices[i], ledger, &rows[i]);
 	}
-	/* One that has only just been made may have no header yet. */
+	/* A ledger that has only just been made may have no header yet. */
 	ledger->continuous = whole || (ledger->continuous && !ledger->sampled);
 	ledger->sampled = true;
 	if (!live) {
@@ -370,7 +355,7 @@ static void discover(struct top *top)
 	if (hook->dir_fd < 0 || hooked_list(hook->dir_fd, MAX_NAMES, on_listed, top))
 		top_warn(top);
 	for (int i = 0; i < MAX_EVENT_READS && hook->watch_fd >= 0; i++)
-		if (!read_events(top))
+		if (!top_hook_notice(top))
 			break;
 }
 

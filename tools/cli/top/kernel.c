@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The module's rows: engines' jobs and the observer's mappings. It decides whose we may see. */
+/* Adds the module's rows: jobs and observed mappings. The module decides whose we may see. */
 #include <inttypes.h>
 
 #include "base/array.h"
@@ -73,7 +73,7 @@ static int read_processes(struct top *top, struct top_device *device)
 	return err == -ENOMEM ? err : 0;
 }
 
-/* An unbind ends the observer, so it is asked for anew, and before the old hold is let go. */
+/* An unbind ends the observer, so each sample asks for it again before releasing the old socket. */
 static int hold_observers(struct top *top)
 {
 	struct nl_sock **socks = NULL, **sock;

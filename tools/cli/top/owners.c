@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Who owns queue pairs, hooked or not, and their hardware counters. */
-#include <fcntl.h>
+/* Adds a row for each process that owns queue pairs, hooked or not, and its hardware counters. */
 #include <unistd.h>
 
 #include "base/array.h"
@@ -9,64 +8,45 @@
 
 /* Listing costs a firmware command for each queue pair, so a slow list is asked for seldom. */
 #define SLOW_LIST_NS	(100 * NSEC_PER_MSEC)
-#define REST_FACTOR	10
+#define PAUSE_FACTOR	10
 
-struct owner {
+struct top_owner {
 	char rdma[TOP_NAME_LEN];
 	uint32_t tid;
 	char module[TOP_NAME_LEN];
 	unsigned int nr_queue_pairs;
 };
 
-struct top_owners {
-	struct owner *items;
-	size_t nr;
-	uint64_t rest_until_ns;
-};
-
-/* Not cmdline: reading that waits for the process's memory, for as long as its user likes. */
+/* Never use this for cmdline: that read waits on the process's memory, for as long as it likes. */
 static bool read_proc(pid_t tid, const char *file, char *text, size_t size)
 {
 	char path[48];
-	ssize_t len;
-	int fd;
+	FILE *in;
+	size_t len;
 
 	snprintf(path, sizeof(path), "/proc/%d/%s", tid, file);
-	fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
+	in = fopen(path, "re");
+	if (!in)
 		return false;
-	len = read(fd, text, size - 1);
-	close(fd);
-	if (len <= 0)
-		return false;
-	text[len - 1] = '\0';
-	return true;
-}
-
-static bool find_field(const char *status, const char *label, unsigned long *value)
-{
-	const char *line = strstr(status, label);
-
-	if (line)
-		*value = strtoul(line + strlen(label), NULL, 10);
-	return line;
+	len = fread(text, 1, size - 1, in);
+	fclose(in);
+	if (len)
+		text[len - 1] = '\0';
+	return len;
 }
 
 /* In status the kernel escapes a newline in the name, so no name can pass for a field. */
 bool top_identify(pid_t tid, struct top_row *row)
 {
-	unsigned long pid, uid;
 	char status[512];
 
-	if (!read_proc(tid, "status", status, sizeof(status)) ||
-	    !find_field(status, "\nTgid:", &pid) || !find_field(status, "\nUid:", &uid))
-		return false;
-	row->pid = pid;
-	row->uid = uid;
-	return read_proc(pid, "comm", row->comm, sizeof(row->comm));
+	return read_proc(tid, "status", status, sizeof(status)) &&
+	       sscanf(strstr(status, "\nTgid:") ?: "", " Tgid: %d", &row->pid) == 1 &&
+	       sscanf(strstr(status, "\nUid:") ?: "", " Uid: %u", &row->uid) == 1 &&
+	       read_proc(row->pid, "comm", row->comm, sizeof(row->comm));
 }
 
-/* The RDMA core tells anyone about everyone, so here the choice is ours. */
+/* The RDMA core shows every process to every user, so we hide other users' processes ourselves. */
 static bool identify_if_visible(pid_t tid, struct top_row *row)
 {
 	return top_identify(tid, row) && (!geteuid() || row->uid == getuid());
@@ -74,8 +54,8 @@ static bool identify_if_visible(pid_t tid, struct top_row *row)
 
 static int note_queue_pair(const struct rdma_entry *entry, void *arg)
 {
-	struct top_owners *owners = arg;
-	struct owner *owner = array_append(&owners->items, &owners->nr, sizeof(*owner));
+	struct top *top = arg;
+	struct top_owner *owner = array_append(&top->owners, &top->nr_owners, sizeof(*owner));
 
 	if (!owner)
 		return -ENOMEM;
@@ -88,39 +68,39 @@ static int note_queue_pair(const struct rdma_entry *entry, void *arg)
 
 static int compare_owners(const void *left, const void *right)
 {
-	const struct owner *a = left, *b = right;
+	const struct top_owner *a = left, *b = right;
 
 	return (a->tid > b->tid) - (a->tid < b->tid) ?: strcmp(a->rdma, b->rdma) ?:
 	       strcmp(a->module, b->module);
 }
 
-static int list_owners(struct top_owners *owners)
+static int list_owners(struct top *top)
 {
 	uint64_t start_ns = monotonic_ns(), took_ns;
 	size_t last = 0;
 	int err;
 
-	if (start_ns < owners->rest_until_ns)
+	if (start_ns < top->list_owners_after_ns)
 		return 0;
-	owners->nr = 0;
-	err = rdma_list_queue_pairs(&(struct rdma_visitor){ note_queue_pair, owners });
+	top->nr_owners = 0;
+	err = rdma_list_queue_pairs(&(struct rdma_visitor){ note_queue_pair, top });
 	took_ns = monotonic_ns() - start_ns;
 	if (took_ns > SLOW_LIST_NS)
-		owners->rest_until_ns = start_ns + REST_FACTOR * took_ns;
-	if (!owners->nr)
+		top->list_owners_after_ns = start_ns + PAUSE_FACTOR * took_ns;
+	if (!top->nr_owners)
 		return err;
-	qsort(owners->items, owners->nr, sizeof(*owners->items), compare_owners);
-	for (size_t i = 1; i < owners->nr; i++) {
-		if (compare_owners(&owners->items[last], &owners->items[i]))
-			owners->items[++last] = owners->items[i];
+	qsort(top->owners, top->nr_owners, sizeof(*top->owners), compare_owners);
+	for (size_t i = 1; i < top->nr_owners; i++) {
+		if (compare_owners(&top->owners[last], &top->owners[i]))
+			top->owners[++last] = top->owners[i];
 		else
-			owners->items[last].nr_queue_pairs++;
+			top->owners[last].nr_queue_pairs++;
 	}
-	owners->nr = last + 1;
+	top->nr_owners = last + 1;
 	return err;
 }
 
-static int add_owner(struct top *top, const struct owner *owner)
+static int add_owner(struct top *top, const struct top_owner *owner)
 {
 	struct top_row row = { .source = "unhooked", .nr_queue_pairs = owner->nr_queue_pairs };
 	struct top_device *device = top_find_rdma(top, owner->rdma);
@@ -164,21 +144,11 @@ int top_owners_sample(struct top *top)
 
 	if (!top->nr_rdmas)
 		return 0;
-	top->owners = top->owners ?: calloc(1, sizeof(*top->owners));
-	if (!top->owners)
-		return error_errno(ENOMEM, "cannot list queue pairs");
 	if (rdma_list_counters(&(struct rdma_visitor){ add_counter, top }))
 		top_warn(top);
-	if (list_owners(top->owners))
+	if (list_owners(top))
 		top_warn(top);
-	for (size_t i = 0; !err && i < top->owners->nr; i++)
-		err = add_owner(top, &top->owners->items[i]);
+	for (size_t i = 0; !err && i < top->nr_owners; i++)
+		err = add_owner(top, &top->owners[i]);
 	return err;
-}
-
-void top_owners_free(struct top *top)
-{
-	if (top->owners)
-		free(top->owners->items);
-	free(top->owners);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A sample as lines of text or as JSON. One table of columns makes both. */
+/* Turns a sample into lines of text or into JSON. One table of columns makes both. */
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -17,7 +17,7 @@ enum column_id {
 	NR_COLUMNS
 };
 
-/* @width is the least, where there is room. A narrow screen loses the lowest @worth first. */
+/* A column is at least @width wide if there is room. A narrow screen drops the lowest @worth. */
 static const struct {
 	const char *heading;
 	const char *key;
@@ -58,7 +58,7 @@ static double rate(const struct top *top, const struct top_row *row, unsigned in
 	return row->has & needs ? row->change.of[figure] * 1e9 / top->interval_ns : NAN;
 }
 
-/* In base units. NaN is unknown. */
+/* Returns the figure in bytes, nanoseconds or the like, or NaN if it is unknown. */
 static double value_of(const struct top *top, const struct top_row *row, enum column_id column)
 {
 	const uint64_t *of = row->change.of;
@@ -91,7 +91,7 @@ static double value_of(const struct top *top, const struct top_row *row, enum co
 	}
 }
 
-/* Only ASCII, which no terminal can take for a command, whatever its encoding. */
+/* Keeps only ASCII, which no terminal can take for a command, whatever its encoding. */
 static void make_printable(char *text)
 {
 	for (; *text; text++)
@@ -111,7 +111,7 @@ static __printf(1, 2) struct cell format_cell(const char *fmt, ...)
 	return cell;
 }
 
-/* No spaces, so that awk finds each field in its place. */
+/* The text has no space in it, so that awk finds each field in its place. */
 static struct cell format_scaled(double value, double step, const char *const *units)
 {
 	size_t i = 0;
@@ -145,7 +145,7 @@ static struct cell format_number(enum column_id column, double value)
 	}
 }
 
-/* With no @row, the heading. */
+/* Returns the column's heading if @row is NULL. */
 static struct cell cell_of(const struct top *top, const struct top_row *row, enum column_id column)
 {
 	double value;
@@ -216,23 +216,23 @@ static int total_width(const struct layout *layout)
 	return total;
 }
 
-/* A column of dashes goes before any that says something, and the sorted one never. */
+/* Columns of dashes are dropped before any with a figure. The sorted column is never dropped. */
 static bool drop_column(struct layout *layout)
 {
-	int victim = -1, least = 0;
+	int chosen = -1, least = 0;
 
 	for (int i = PID + 1; i < COMMAND; i++) {
 		int worth = columns[i].worth + layout->used[i] * NR_COLUMNS;
 
 		if (layout->widths[i] && i != layout->view->sort - 1 &&
-		    (victim < 0 || worth < least)) {
-			victim = i;
+		    (chosen < 0 || worth < least)) {
+			chosen = i;
 			least = worth;
 		}
 	}
-	if (victim >= 0)
-		layout->widths[victim] = 0;
-	return victim >= 0;
+	if (chosen >= 0)
+		layout->widths[chosen] = 0;
+	return chosen >= 0;
 }
 
 static void lay_out(struct layout *layout, bool roomy)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* One interval: totals become changes, and each process gets one row. */
+/* Takes one sample: totals become changes, and the rows of each process are merged. */
 #include <stdarg.h>
 
 #include "base/array.h"
@@ -62,7 +62,7 @@ int top_add_row(struct top_device *device, const struct top_row *row)
 	return 0;
 }
 
-/* A process's rows come together, the one that knows most first. */
+/* Sorts the rows of one process together, with the one that knows most first. */
 static int compare_for_merging(const void *left, const void *right)
 {
 	const struct top_row *a = left, *b = right;
@@ -71,7 +71,7 @@ static int compare_for_merging(const void *left, const void *right)
 	       !(a->has & TOP_HAS_BYTES) - !(b->has & TOP_HAS_BYTES) ?: !a->has - !b->has;
 }
 
-/* Two sources of bytes keep their own rows. A pid that has exited may be another process's now. */
+/* Two rows with bytes stay apart. So does an exited process, whose pid may have been reused. */
 static bool absorbs(const struct top_row *row, const struct top_row *next)
 {
 	return row->pid && row->pid == next->pid && row->exited == next->exited &&
@@ -165,7 +165,7 @@ void top_free(struct top *top)
 	forget_sample(top);
 	top_kernel_free(top);
 	top_hook_free(top);
-	top_owners_free(top);
+	free(top->owners);
 	free(top->before.items);
 	free(top->devices);
 	free(top->rdmas);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* top on a terminal: the same lines, with a graph for each device, sorted and scrolled by keys. */
+/* Shows top on a terminal, with a graph for each device, and keys to sort and scroll. */
 #include <curses.h>
 #include <langinfo.h>
 #include <locale.h>
@@ -12,14 +12,15 @@
 
 #include "base/array.h"
 #include "cli/top/top.h"
+#include "common/params.h"
 
 #define HISTORY_LEN	60
 #define GRAPH_MARGIN	34
 #define NR_LEVELS	8
-/* The title and the headings, which do not scroll. */
+/* The title and the headings do not scroll. */
 #define NR_FIXED_LINES	2
 
-/* SUM's bytes a second in each direction, the newest last. */
+/* The recent rates of a device's SUM row in each direction, with the newest last. */
 struct history {
 	char device[TOP_NAME_LEN];
 	double rates[DPUSCOPE_NR_DIRECTIONS][HISTORY_LEN];
@@ -115,10 +116,8 @@ static void draw_line(enum top_line kind, const char *text, const struct top_dev
 		draw_text(text, kind == TOP_LINE_HEADINGS ? A_REVERSE :
 				kind == TOP_LINE_ROW ? A_NORMAL : A_BOLD);
 	history = kind == TOP_LINE_DEVICE ? find_history(screen, device->name) : NULL;
-	if (history) {
-		draw_graph(screen, "to-host", history->rates[DPUSCOPE_TO_HOST]);
-		draw_graph(screen, "to-dpu", history->rates[DPUSCOPE_TO_DPU]);
-	}
+	for (int i = 0; history && i < DPUSCOPE_NR_DIRECTIONS; i++)
+		draw_graph(screen, dpuscope_direction_names[i], history->rates[i]);
 }
 
 static void draw_once(struct top_screen *screen, struct top *top)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* "dpuscope top": reads its options, and takes and shows a sample at each interval. */
 #include <string.h>
 
 #include "base/clock.h"
@@ -54,7 +55,7 @@ static int check_devices(const struct top *top)
 	return 0;
 }
 
-/* Returns 0 at the deadline, and -EINTR if the user has had enough. */
+/* Returns 0 at the deadline, and -EINTR if the user quits. */
 static int wait_until(struct monitor *m, uint64_t deadline_ns)
 {
 	while (monotonic_ns() < deadline_ns) {
@@ -115,10 +116,10 @@ static int monitor(struct monitor *m)
 	err = repeat(m);
 	if (m->screen) {
 		top_screen_close(m->screen);
-		/* The terminal has just taken the last report away. */
+		/* Closing the screen has erased the last sample, so it is printed again. */
 		err = err ?: top_print(&m->top, EMIT_TEXT);
 	}
-	/* A reader such as head has what it wanted. */
+	/* A reader such as head may close the pipe, which is not an error. */
 	if (err == -EPIPE)
 		clearerr(stdout);
 	return err == -EINTR || err == -EPIPE ? 0 : err;

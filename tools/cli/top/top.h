@@ -14,12 +14,12 @@
 #define TOP_NAME_LEN	64
 #define TOP_LINE_LEN	512
 
-/* What grows. The first two are in the order of enum dpuscope_direction. */
+/* The totals that a source keeps. The first two are in the order of enum dpuscope_direction. */
 enum top_figure {
 	TOP_BYTES_TO_HOST,
 	TOP_BYTES_TO_DPU,
 	TOP_OPS,
-	/* The operations whose bytes are known. */
+	/* This counts the operations whose bytes are known. */
 	TOP_SIZED_OPS,
 	TOP_ERRORS,
 	TOP_BUSY_NS,
@@ -31,64 +31,41 @@ struct top_figures {
 	uint64_t of[TOP_NR_FIGURES];
 };
 
-/* What a row knows. The rest is shown as a dash, never as 0. */
+/* These say which figures a row knows. The others are shown as a dash, never as 0. */
 #define TOP_HAS_BYTES	0x1
 #define TOP_HAS_OPS	0x2
 #define TOP_HAS_BUSY	0x4
 #define TOP_HAS_MAPPED	0x8
 
-/**
- * struct top_row - a process's interval on one device, or a total
- * @label: for a total, what stands in place of a pid
- * @pid: 0 if the kernel does not vouch for one
- * @uid: its user
- * @comm: any bytes
- * @source: "engine" or "hook" for a row with bytes; else "observer" or "unhooked"
- * @exited: this is its last interval
- * @has: TOP_HAS_*
- * @change: over the interval
- * @busy_ns: since it began
- * @p99_ns: or 0
- * @nr_queue_pairs: that it owns, if it is known to own any
- */
+/* What one process did on one device in one interval, or a total if it has a @label. */
 struct top_row {
 	const char *label;
+	/* This is 0 if the kernel does not tell it. @comm may hold any bytes. */
 	pid_t pid;
 	uid_t uid;
 	char comm[TOP_NAME_LEN];
+	/* This is "engine" or "hook" for a row with bytes, and else "observer" or "unhooked". */
 	const char *source;
 	bool exited;
 	unsigned int has;
 	struct top_figures change;
+	/* This counts from the start of the process. The two after it are 0 if unknown. */
 	uint64_t busy_ns;
 	uint64_t p99_ns;
 	unsigned int nr_queue_pairs;
 };
 
-/* A hardware counter of one process that has moved. */
+/* A hardware counter of one process that has changed in this interval. */
 struct top_counter {
 	pid_t pid;
 	char name[TOP_NAME_LEN];
 	uint64_t change;
 };
 
-/**
- * struct top_device - a function, or an RDMA device that belongs to none
- * @name: the BDF, or else the RDMA device's name
- * @rdma: its first RDMA device, or empty
- * @bound: @info is valid
- * @emulated: it is software, or QEMU's
- * @info: what the module says
- * @rows: its processes
- * @nr_rows: how many
- * @counters: its processes' hardware counters
- * @nr_counters: how many
- * @own: what its own counters show; @own.source names them
- * @sum: of @rows, without mapped bytes
- * @unexplained: @own less @sum
- */
+/* A PCI function named by its BDF, or an RDMA device that has no function. */
 struct top_device {
 	char name[TOP_NAME_LEN];
+	/* This is its first RDMA device, or empty. @info is valid only if it is @bound. */
 	char rdma[TOP_NAME_LEN];
 	bool bound;
 	bool emulated;
@@ -97,6 +74,7 @@ struct top_device {
 	size_t nr_rows;
 	struct top_counter *counters;
 	size_t nr_counters;
+	/* The device's own counters show @own, and @unexplained is that less the rows' @sum. */
 	struct top_row own;
 	struct top_row sum;
 	struct top_row unexplained;
@@ -112,29 +90,9 @@ struct top_totals {
 	size_t nr;
 };
 
-/**
- * struct top - the latest sample, and what the next one needs
- * @wanted: the names of the devices to show; all if there are none
- * @nr_wanted: how many
- * @observe: turn the observer on for every bound device
- * @nr_samples: before this one. The first is only a baseline
- * @date: only ever shown
- * @sampled_ns: on the monotonic clock
- * @interval_ns: since the sample before
- * @devices: those that are shown
- * @nr_devices: how many
- * @rdmas: their RDMA devices
- * @nr_rdmas: how many
- * @warning: why the sample lacks something, or empty
- * @before: the totals of the sample before
- * @now: those of this one
- * @hook: top_hook.c's
- * @owners: top_owners.c's
- * @kernel_missed: the module's rows could not all be read last time
- * @observers: what keeps the observers on
- * @nr_observers: how many
- */
+/* The latest sample, and what the next one needs. The first sample is only a baseline. */
 struct top {
+	/* All devices are shown if none is wanted. */
 	char (*wanted)[TOP_NAME_LEN];
 	size_t nr_wanted;
 	bool observe;
@@ -147,18 +105,23 @@ struct top {
 	size_t nr_devices;
 	struct top_rdma *rdmas;
 	size_t nr_rdmas;
+	/* This says why the sample lacks something, or is empty. */
 	char warning[TOP_LINE_LEN];
 
 	struct top_totals before;
 	struct top_totals now;
 	struct top_hook *hook;
-	struct top_owners *owners;
+	struct top_owner *owners;
+	size_t nr_owners;
+	uint64_t list_owners_after_ns;
+	/* The module's rows could not all be read last time. */
 	bool kernel_missed;
+	/* Each socket keeps one device's observer on. */
 	struct nl_sock **observers;
 	size_t nr_observers;
 };
 
-/* top_sample.c */
+/* sample.c */
 
 int top_sample(struct top *top);
 void top_free(struct top *top);
@@ -167,13 +130,13 @@ void top_free(struct top *top);
 void top_warn(struct top *top);
 
 /*
- * Turns totals into their change since the sample before, where they had the same
- * name. Returns 1; or 0 if there were none, and they stay as they are; or an error.
- * A total that has gone down has changed by 0.
+ * Turns totals into their change since the previous sample's totals of the same name, and
+ * returns 1. If there were none, it leaves them as they are and returns 0. A total that has gone
+ * down has changed by 0.
  */
 int top_subtract(struct top *top, struct top_figures *figures, const char *fmt, ...) __printf(3, 4);
 
-/* A user can claim any figure, so sums stop at the largest. */
+/* A user can write any figure into a ledger, so sums saturate instead of wrapping. */
 static inline void top_add(uint64_t *sum, uint64_t value)
 {
 	if (__builtin_add_overflow(*sum, value, sum))
@@ -182,7 +145,7 @@ static inline void top_add(uint64_t *sum, uint64_t value)
 
 int top_add_row(struct top_device *device, const struct top_row *row);
 
-/* top_devices.c. The two finders return NULL for a device that is not shown. */
+/* devices.c. The two finders return NULL for a device that is not shown. */
 
 int top_want_device(struct top *top, const char *name);
 int top_list_devices(struct top *top);
@@ -190,7 +153,7 @@ struct top_device *top_find_device(const struct top *top, const char *name);
 struct top_device *top_find_rdma(const struct top *top, const char *rdma);
 int top_read_own_counters(struct top *top, struct top_device *device);
 
-/* The sources: top_kernel.c, top_hook.c and top_owners.c */
+/* The sources: kernel.c, hook.c and owners.c */
 
 int top_kernel_sample(struct top *top);
 void top_kernel_free(struct top *top);
@@ -198,17 +161,16 @@ void top_kernel_free(struct top *top);
 int top_hook_sample(struct top *top);
 void top_hook_free(struct top *top);
 
-/* Between samples, call top_hook_notice() when this is readable. It may be -1. */
+/* When this descriptor is readable, top_hook_notice() opens new ledgers. It may be -1. */
 int top_hook_fd(const struct top *top);
-void top_hook_notice(struct top *top);
+bool top_hook_notice(struct top *top);
 
 /* Fills in the pid, uid and comm of the process that a thread belongs to, unless it has gone. */
 bool top_identify(pid_t tid, struct top_row *row);
 
 int top_owners_sample(struct top *top);
-void top_owners_free(struct top *top);
 
-/* top_report.c */
+/* report.c */
 
 enum top_line {
 	TOP_LINE_TITLE,
@@ -218,18 +180,14 @@ enum top_line {
 	TOP_LINE_TOTAL,
 };
 
-/**
- * struct top_view - how a sample becomes text
- * @width: columns are left out to fit it, the least telling first; 0 for no limit
- * @sort: 0 for the busiest first, or the number of a column from 1
- * @reverse: the order
- * @put: gets each line, which is printable ASCII, and its device or NULL
- * @arg: for @put
- */
+/* How a sample becomes text. */
 struct top_view {
+	/* The least useful columns are left out to fit this, unless it is 0. */
 	int width;
+	/* This is the number of a column from 1, or 0 to put the busiest row first. */
 	int sort;
 	bool reverse;
+	/* This gets each line, which is printable ASCII, and its device or NULL. */
 	void (*put)(enum top_line kind, const char *text, const struct top_device *device,
 		    void *arg);
 	void *arg;
@@ -241,21 +199,21 @@ const char *top_sort_name(int sort);
 void top_render(struct top *top, const struct top_view *view);
 int top_print(struct top *top, enum emit_format format);
 
-/* top_screen.c */
+/* screen.c */
 
 #define TOP_SCREEN_NR_FDS	2
 
 struct pollfd;
 struct top_screen;
 
-/* NULL if the standard output is no terminal, or one that cannot do it. */
+/* Returns NULL unless the standard output is a terminal that can move its cursor. */
 struct top_screen *top_screen_open(void);
 void top_screen_close(struct top_screen *screen);
 
 /* Shows a new sample. */
 void top_screen_update(struct top_screen *screen, struct top *top);
 
-/* What to wait for, and what to call when one is ready. That returns false to quit. */
+/* Call top_screen_react() when one of these is ready. It returns false if the user quits. */
 void top_screen_fds(const struct top_screen *screen, struct pollfd *fds);
 bool top_screen_react(struct top_screen *screen, struct top *top, const struct pollfd *fds);
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Tests the intervals against published tables, and their false alarms on simulated runs. */
 #include <stdbool.h>
 
 #include "base/tests/unit.h"
@@ -25,7 +26,7 @@ static double coarse_clock(void)
 	return 1 / round(10 * noise_factor(0.1));
 }
 
-/* Of SWEEPS comparisons, those that fail. Only the first size is scaled by @factor. */
+/* Counts how many of SWEEPS comparisons fail. Only the first size is scaled by @factor. */
 static int count_alarms(double (*draw)(void), size_t runs, double factor, double threshold)
 {
 	double old[MAX_RUNS], new[MAX_RUNS];
@@ -43,7 +44,7 @@ static int count_alarms(double (*draw)(void), size_t runs, double factor, double
 				new[i] = draw() * (size ? 1 : factor);
 			}
 			change = significance_measure(significance_prepare(old, runs),
-						significance_prepare(new, runs), SIZES);
+						      significance_prepare(new, runs), SIZES);
 			alarm = significance_judge(&change, threshold) == VERDICT_LOSS;
 		}
 		alarms += alarm;
@@ -79,10 +80,16 @@ TEST(the_interval_has_the_tabled_rank)
 		old[i] = exp(-0.001 * i);
 		new[i] = exp(0.01 * i);
 	}
-	change = significance_measure(significance_prepare(old, 10), significance_prepare(new, 10), 1);
+	change = significance_measure(significance_prepare(old, 10),
+				      significance_prepare(new, 10), 1);
 	assert_float_equal(log1p(change.low), 0.023, 0.000001);
 	assert_float_equal(log1p(change.estimate), 0.0495, 0.000001);
 	assert_float_equal(log1p(change.high), 0.076, 0.000001);
+}
+
+static double upper_end(struct log_rates old, struct log_rates new, size_t nr_sizes)
+{
+	return log1p(significance_measure(old, new, nr_sizes).high);
 }
 
 /* t is 12.706 for one degree of freedom and 4.303 for two; and 5.841 for three, at 99%. */
@@ -92,9 +99,9 @@ TEST(few_runs_get_students_interval)
 	const struct log_rates two = { logs, 2 }, three = { logs, 3 }, four = { logs + 1, 4 };
 	const struct log_rates flat = { logs + 3, 4 };
 
-	assert_float_equal(log1p(significance_measure(two, flat, 1).high), 1.5 + 12.706 / 2, 0.001);
-	assert_float_equal(log1p(significance_measure(three, flat, 1).high), 1 + 4.303 / sqrt(3), 0.001);
-	assert_float_equal(log1p(significance_measure(four, flat, 5).high), 0.25 + 5.841 / 4, 0.001);
+	assert_float_equal(upper_end(two, flat, 1), 1.5 + 12.706 / 2, 0.001);
+	assert_float_equal(upper_end(three, flat, 1), 1 + 4.303 / sqrt(3), 0.001);
+	assert_float_equal(upper_end(four, flat, 5), 0.25 + 5.841 / 4, 0.001);
 }
 
 int main(void)

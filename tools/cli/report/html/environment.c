@@ -2,7 +2,6 @@
 /* The page's last section: where each result was taken, side by side. */
 #include <string.h>
 
-#include "cli/report/html/markup.h"
 #include "cli/report/html/page.h"
 
 /* Adds each leaf of @value to @rows, which maps "PREFIX.KEY" to a value for each column. */

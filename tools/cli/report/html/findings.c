@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The page's first section: bench's findings, and any failure or loss in the files. */
-#include "cli/report/html/markup.h"
 #include "cli/report/html/page.h"
 
 #define CSV_CAVEAT \

@@ -45,14 +45,6 @@ bool page_is_emulated(struct page *page, const struct page_input *input, const c
 	return false;
 }
 
-static bool is_taken(struct page *page, const struct page_input *input)
-{
-	for (struct page_input *other = NULL; page_next(page, input->kind, &other);)
-		if (other != input && !strcmp(other->tag, input->tag))
-			return true;
-	return false;
-}
-
 static void choose_tag(struct page *page, struct page_input *input)
 {
 	const char *tag = member_string(input->json, "tag"), *base = basename(input->file);
@@ -63,8 +55,9 @@ static void choose_tag(struct page *page, struct page_input *input)
 	else
 		snprintf(input->tag, sizeof(input->tag), "%.*s",
 			 (int)(dot && dot > base ? (size_t)(dot - base) : strlen(base)), base);
-	if (is_taken(page, input))
-		snprintf(input->tag, sizeof(input->tag), "%s", input->file);
+	for (struct page_input *other = NULL; page_next(page, input->kind, &other);)
+		if (other != input && !strcmp(other->tag, input->tag))
+			snprintf(input->tag, sizeof(input->tag), "%s", input->file);
 }
 
 int page_add_input(struct page *page, const char *file)

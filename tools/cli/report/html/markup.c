@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Escapes text for HTML and SVG. */
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Other people's text in HTML and SVG. */
+/* Writes text that came from a user's file into HTML and SVG, where it must stay text. */
 #ifndef DPUSCOPE_CLI_REPORT_HTML_MARKUP_H
 #define DPUSCOPE_CLI_REPORT_HTML_MARKUP_H
 
@@ -7,10 +7,10 @@
 
 #include "base/util.h"
 
-/* Any bytes, as valid character data or as a quoted attribute's value. */
+/* Writes any bytes as valid character data, which also suits a quoted attribute. */
 void markup_text(FILE *out, const char *text);
 
-/* <@tag>text</NAME>, where @tag is a name and perhaps attributes. All that is formatted is text. */
+/* Writes an element and escapes all of its text. @tag is a name, perhaps with attributes. */
 void markup_element(FILE *out, const char *tag, const char *fmt, ...) __printf(3, 4);
 
 #endif

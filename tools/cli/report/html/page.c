@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "cli/report/html/markup.h"
 #include "cli/report/html/page.h"
 #include "process/stream.h"
 
@@ -71,25 +70,19 @@ static int print_svg(FILE *out, void *svg)
 	return 0;
 }
 
-static int save_svg(const char *dir, const char *name, char *svg)
-{
-	char path[PATH_MAX + 64];
-
-	snprintf(path, sizeof(path), "%s/%s.svg", dir, name);
-	return file_make_directory(dir) ?: stream_write(path, print_svg, svg);
-}
-
 int page_add_chart(struct page *page, struct plot *plot, const char *name, int height)
 {
-	char *svg;
+	char path[PATH_MAX + 64], *svg;
 	int err = plot_render(plot, name, height, &svg);
 
 	if (err)
 		return err;
 	page->nr_charts++;
 	fprintf(page->body, "<figure id=\"%s\">\n%s</figure>\n", name, svg);
-	if (page->svg_dir)
-		err = save_svg(page->svg_dir, name, svg);
+	if (page->svg_dir) {
+		snprintf(path, sizeof(path), "%s/%s.svg", page->svg_dir, name);
+		err = file_make_directory(page->svg_dir) ?: stream_write(path, print_svg, svg);
+	}
 	free(svg);
 	return err;
 }

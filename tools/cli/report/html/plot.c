@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Builds a gnuplot script, runs it, and puts the user's texts into the SVG. */
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -9,17 +10,16 @@
 #include "base/file.h"
 #include "base/temp.h"
 #include "base/text.h"
-#include "cli/report/html/markup.h"
 #include "cli/report/html/plot.h"
 #include "process/subprocess.h"
 
 #define FONT			"sans-serif,12"
 #define KEY_ROW_HEIGHT		20
-/* What the key's row has room for, and what a sample of the line takes, in characters. */
+/* These give, in characters, the width of the key and that of one curve's sample in it. */
 #define KEY_ROW_LEN		98
 #define KEY_SAMPLE_LEN		7
 
-static const char style[] =
+static const char common_settings[] =
 	"set border 3 lc rgb '#8a94a0'\n"
 	"set tics nomirror out scale 0.6,0 textcolor rgb '#3d4650'\n"
 	"set grid ytics lt 1 lw 0.7 lc rgb '#dfe3e8' back\n"
@@ -51,13 +51,16 @@ static void close_part(struct plot *plot, struct plot_part *part)
 	part->file = NULL;
 }
 
-static __printf(2, 0) void add(struct plot_part *part, const char *fmt, va_list args,
-			       const char *end)
+void plot_add_line(struct plot_part *part, const char *fmt, ...)
 {
+	va_list args;
+
 	if (!part->file)
 		return;
+	va_start(args, fmt);
 	vfprintf(part->file, fmt, args);
-	fputs(end, part->file);
+	va_end(args);
+	putc('\n', part->file);
 }
 
 static char *skip_characters(char *utf8, size_t nr)
@@ -68,7 +71,7 @@ static char *skip_characters(char *utf8, size_t nr)
 	return utf8;
 }
 
-/* Both ends stay, since names tend to differ at the end. */
+/* Keeps both ends of a long text, since names tend to differ at the end. */
 static void shorten(char *utf8)
 {
 	size_t len = text_length(utf8), kept = (PLOT_MAX_TEXT_LEN - 3) / 2;
@@ -84,7 +87,7 @@ static void shorten(char *utf8)
 
 struct plot_text plot_text(struct plot *plot, const char *fmt, ...)
 {
-	struct plot_text stand_in = { "''" };
+	struct plot_text placeholder = { "''" };
 	char *raw, *text = NULL;
 	va_list args;
 	size_t len;
@@ -97,24 +100,15 @@ struct plot_text plot_text(struct plot *plot, const char *fmt, ...)
 	va_end(args);
 	plot->failed |= !text;
 	if (!text)
-		return stand_in;
+		return placeholder;
 	shorten(text);
-	/* As long as the text, so that gnuplot leaves room for it. */
-	len = snprintf(stand_in.text, sizeof(stand_in.text), "'@%u", plot->nr_texts);
+	/* The placeholder is as long as the text, so that gnuplot leaves room for it. */
+	len = snprintf(placeholder.text, sizeof(placeholder.text), "'@%u", plot->nr_texts);
 	while (len < text_length(text))
-		stand_in.text[len++] = '_';
-	memcpy(stand_in.text + len, "@'", sizeof("@'"));
+		placeholder.text[len++] = '_';
+	memcpy(placeholder.text + len, "@'", sizeof("@'"));
 	plot->texts[plot->nr_texts++] = text;
-	return stand_in;
-}
-
-void plot_set(struct plot *plot, const char *fmt, ...)
-{
-	va_list args;
-
-	va_start(args, fmt);
-	add(&plot->settings, fmt, args, "\n");
-	va_end(args);
+	return placeholder;
 }
 
 void plot_set_top(struct plot *plot, double top)
@@ -131,7 +125,7 @@ void plot_begin(struct plot *plot, const char *title, const char *note)
 	open_part(plot, &plot->settings);
 	open_part(plot, &plot->curves);
 	open_part(plot, &plot->points);
-	plot_set(plot, "%s", style);
+	plot_set(plot, "%s", common_settings);
 	plot_set(plot, "set label %s at screen 0.012,1 offset 0,-1 font ',14' tc rgb '#1b232c'",
 		 plot_text(plot, "%s", title).text);
 	if (note)
@@ -139,56 +133,28 @@ void plot_begin(struct plot *plot, const char *title, const char *note)
 			 plot_text(plot, "%s", note).text);
 }
 
-static __printf(4, 0) void add_entry(struct plot *plot, const char *source, const char *title,
-				     const char *fmt, va_list args)
+void plot_add_entry(struct plot *plot, bool curve, const char *title, const char *style, ...)
 {
+	FILE *out = plot->curves.file;
 	struct plot_text text;
+	va_list args;
 
 	if (plot->failed)
 		return;
-	fprintf(plot->curves.file, "%s%s ", ftell(plot->curves.file) ? ", " : "", source);
-	add(&plot->curves, fmt, args, title ? " title " : " notitle");
+	if (curve && plot->nr_curves++)
+		plot_point(plot, "e");
+	fprintf(out, "%s%s ", ftell(out) ? ", " : "", curve ? "'-'" : "keyentry");
+	va_start(args, style);
+	vfprintf(out, style, args);
+	va_end(args);
+	fputs(title ? " title " : " notitle", out);
 	if (!title)
 		return;
 	text = plot_text(plot, "%s", title);
-	fputs(text.text, plot->curves.file);
+	fputs(text.text, out);
 	plot->nr_keys++;
 	if (strlen(text.text) > plot->key_len)
 		plot->key_len = strlen(text.text);
-}
-
-void plot_curve(struct plot *plot, const char *title, const char *fmt, ...)
-{
-	va_list args;
-
-	if (plot->nr_curves++)
-		plot_point(plot, "e");
-	va_start(args, fmt);
-	add_entry(plot, "'-'", title, fmt, args);
-	va_end(args);
-}
-
-void plot_key(struct plot *plot, const char *title, const char *fmt, ...)
-{
-	va_list args;
-
-	va_start(args, fmt);
-	add_entry(plot, "keyentry", title, fmt, args);
-	va_end(args);
-}
-
-void plot_point(struct plot *plot, const char *fmt, ...)
-{
-	va_list args;
-
-	va_start(args, fmt);
-	add(&plot->points, fmt, args, "\n");
-	va_end(args);
-}
-
-void plot_break(struct plot *plot)
-{
-	plot_point(plot, "%s", "");
 }
 
 static int write_script(const struct plot *plot, int fd, int height)
@@ -212,30 +178,19 @@ static int write_script(const struct plot *plot, int fd, int height)
 	return 0;
 }
 
-static int run_gnuplot(int script_fd, int svg_fd, char **svg)
+static int draw(const struct plot *plot, int height, char **svg)
 {
 	/* -d leaves the user's start-up files out. */
 	const char *const words[] = { "gnuplot", "-d", "/dev/stdin", NULL };
+	int script_fd = temp_file(), svg_fd = script_fd < 0 ? script_fd : temp_file(), err;
 	struct subprocess gnuplot;
 	size_t len;
-	int err;
 
-	err = subprocess_start(&gnuplot, words, "gnuplot-nox", script_fd, svg_fd) ?:
+	err = svg_fd < 0 ? svg_fd : write_script(plot, script_fd, height) ?:
+	      subprocess_start(&gnuplot, words, "gnuplot-nox", script_fd, svg_fd) ?:
 	      subprocess_wait(&gnuplot);
-	if (err)
-		return err;
-	lseek(svg_fd, 0, SEEK_SET);
-	return file_read_all(svg_fd, "gnuplot's output", SIZE_MAX, svg, &len);
-}
-
-static int draw(const struct plot *plot, int height, char **svg)
-{
-	int script_fd = temp_file(), svg_fd = temp_file(), err;
-
-	if (script_fd < 0 || svg_fd < 0)
-		err = script_fd < 0 ? script_fd : svg_fd;
-	else
-		err = write_script(plot, script_fd, height) ?: run_gnuplot(script_fd, svg_fd, svg);
+	if (!err && !lseek(svg_fd, 0, SEEK_SET))
+		err = file_read_all(svg_fd, "gnuplot's output", SIZE_MAX, svg, &len);
 	if (script_fd >= 0)
 		close(script_fd);
 	if (svg_fd >= 0)
@@ -243,7 +198,7 @@ static int draw(const struct plot *plot, int height, char **svg)
 	return err;
 }
 
-/* Writes what stands for the start of @at, and returns how much of it that is. */
+/* Copies or replaces the start of the SVG at @at, and returns how many bytes it has used. */
 static size_t translate(const struct plot *plot, const char *id, const char *at, FILE *out)
 {
 	static const char *const before_id[] = {
@@ -281,7 +236,7 @@ static size_t translate(const struct plot *plot, const char *id, const char *at,
 
 static int finish(struct plot *plot, const char *id, const char *drawn, char **svg)
 {
-	const char *at = strstr(drawn, "<svg");
+	const char *at = strstr(drawn ?: "", "<svg");
 	struct plot_part result = {};
 
 	if (!at || !strstr(at, "</svg>"))

@@ -1,20 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A chart, drawn as SVG by gnuplot. gnuplot's language can run commands, so it
- * never sees a user's text: plot_text() gives a stand-in, which is replaced in
- * the SVG. Only plot_render() reports failure.
+ * Draws a chart as SVG with gnuplot. gnuplot's language can run commands, so it never sees a
+ * user's text: plot_text() gives a placeholder, which is replaced in the SVG. Only plot_render()
+ * reports failure.
  */
 #ifndef DPUSCOPE_CLI_REPORT_HTML_PLOT_H
 #define DPUSCOPE_CLI_REPORT_HTML_PLOT_H
 
 #include <stdbool.h>
-#include <stdio.h>
 
-#include "base/util.h"
+#include "cli/report/html/markup.h"
 
 #define PLOT_WIDTH		960
 #define PLOT_MAX_TEXTS		512
-/* Longer ones lose their middle. */
+/* A longer text loses its middle. */
 #define PLOT_MAX_TEXT_LEN	72
 
 struct plot_part {
@@ -45,23 +44,21 @@ void plot_begin(struct plot *plot, const char *title, const char *note);
 
 struct plot_text plot_text(struct plot *plot, const char *fmt, ...) __printf(2, 3);
 
-/* One gnuplot command. */
-void plot_set(struct plot *plot, const char *fmt, ...) __printf(2, 3);
+/* plot_set() adds a gnuplot command, and plot_point() a line of the current curve's data. */
+void plot_add_line(struct plot_part *part, const char *fmt, ...) __printf(2, 3);
+#define plot_set(plot, ...)	plot_add_line(&(plot)->settings, __VA_ARGS__)
+#define plot_point(plot, ...)	plot_add_line(&(plot)->points, __VA_ARGS__)
 
 /* The y axis runs from 0 to @top, which is positive. */
 void plot_set_top(struct plot *plot, double top);
 
-/* Starts a curve, where @fmt is what follows its data's name. A NULL @title is not in the key. */
-void plot_curve(struct plot *plot, const char *title, const char *fmt, ...) __printf(3, 4);
+/* plot_curve() starts a curve, which is in the key if it has a title. plot_key() has no curve. */
+void plot_add_entry(struct plot *plot, bool curve, const char *title, const char *style, ...)
+	__printf(4, 5);
+#define plot_curve(plot, ...)	plot_add_entry(plot, true, __VA_ARGS__)
+#define plot_key(plot, ...)	plot_add_entry(plot, false, __VA_ARGS__)
 
-/* An entry in the key, with no curve. */
-void plot_key(struct plot *plot, const char *title, const char *fmt, ...) __printf(3, 4);
-
-/* A line of the curve's data. plot_break() lifts the pen. */
-void plot_point(struct plot *plot, const char *fmt, ...) __printf(2, 3);
-void plot_break(struct plot *plot);
-
-/* "#rrggbb", chosen to stay apart for colour-blind readers. */
+/* Returns "#rrggbb". Colour-blind readers can tell these colours apart. */
 const char *plot_color(unsigned int index);
 
 /*

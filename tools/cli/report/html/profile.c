@@ -2,7 +2,6 @@
 /* The page's section on profiles: operations and bytes by size bucket. */
 #include <string.h>
 
-#include "cli/report/html/markup.h"
 #include "cli/report/html/page.h"
 #include "hook/hooked.h"
 

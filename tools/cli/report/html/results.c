@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/report/html/markup.h"
 #include "cli/report/html/page.h"
 #include "common/params.h"
 #include "results/stats.h"
@@ -43,7 +42,7 @@ struct series {
 };
 
 struct sweep {
-	struct series *series;
+	struct series series[(DPUSCOPE_NR_DIRECTIONS + 1) * PAGE_MAX_INPUTS];
 	size_t nr;
 	size_t nr_emulated;
 };
@@ -68,7 +67,7 @@ static struct point read_point(struct json_object *result)
 	}
 	for (int i = 0; i < NR_PERCENTILES; i++)
 		point.latency_ns[i] = member_number(member_of(result, "latency_ns"),
-						      percentiles[i].key);
+						    percentiles[i].key);
 	return point;
 }
 
@@ -127,16 +126,12 @@ static void sweep_free(struct sweep *sweep)
 {
 	while (sweep->nr)
 		free(sweep->series[--sweep->nr].points);
-	free(sweep->series);
 }
 
 static int sweep_read(struct sweep *sweep, struct page *page)
 {
 	int err = 0;
 
-	*sweep = (struct sweep){ calloc(3 * PAGE_MAX_INPUTS, sizeof(*sweep->series)), 0, 0 };
-	if (!sweep->series)
-		return error_errno(ENOMEM, "cannot read the results");
 	for (struct page_input *input = NULL; page_next(page, PAGE_RESULTS, &input);) {
 		bool emulated = page_is_emulated(page, input, NULL);
 
@@ -173,7 +168,7 @@ static void add_headline(FILE *out, const struct series *series)
 
 int page_add_headlines(struct page *page)
 {
-	struct sweep sweep;
+	struct sweep sweep = {};
 	int err = sweep_read(&sweep, page);
 
 	if (!err && sweep.nr) {
@@ -379,7 +374,7 @@ static int add_bandwidth(struct page *page, const struct sweep *sweep)
 
 int page_add_results(struct page *page)
 {
-	struct sweep sweep;
+	struct sweep sweep = {};
 	int err = sweep_read(&sweep, page);
 
 	if (!err && sweep.nr)

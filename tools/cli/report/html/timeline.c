@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "cli/report/html/markup.h"
 #include "cli/report/html/page.h"
 #include "trace/downsample.h"
 
@@ -81,7 +80,7 @@ static void draw_steps(struct chart *chart, unsigned int counter, bool range)
 {
 	const struct downsampled *reduced = chart->reduced;
 	double unit = chart->scale.unit;
-	bool down = false;
+	bool drawing = false;
 
 	for (size_t i = 0; i < reduced->nr_steps; i++) {
 		const struct downsample_step *step = &reduced->steps[i];
@@ -90,9 +89,10 @@ static void draw_steps(struct chart *chart, unsigned int counter, bool range)
 		double ends[] = { seconds(chart, step->start_ns), seconds(chart, step->end_ns) };
 		bool known = !isnan(value->peak_per_s);
 
-		if (down && (!step->follows || !known))
-			plot_break(&chart->plot);
-		down = known;
+		/* An empty line interrupts the curve. */
+		if (drawing && (!step->follows || !known))
+			plot_point(&chart->plot, "%s", "");
+		drawing = known;
 		for (size_t j = 0; known && j < ARRAY_SIZE(ends); j++)
 			plot_point(&chart->plot, "%.9g %g %g", ends[j],
 				   (range ? value->lowest_per_s : mean) / unit,
