@@ -148,6 +148,8 @@ test_a_failure_keeps_the_earlier_page() {
 	expect_error 1 'cut.json is cut short' dpuscope report cut.json --html page.html
 	put foreign.json '{"a": 1}'
 	expect_error 1 "not that of 'dpuscope bench'" dpuscope report foreign.json --html page.html
+	expect_error 1 'not a dpuscope trace.*CSV with the header' dpuscope report - --html page.html \
+		<<<$'bytes\n4096'
 	expect_error 2 'looks like an input' dpuscope report --html cut.json foreign.json
 	expect_eq "$(<page.html) $(find . -type f | wc -l)" 'earlier 3' 'what is left'
 }

@@ -291,7 +291,7 @@ test_record_refuses_bad_settings_before_it_starts() {
 	expect_error 2 --period dpuscope record -p 0 --period 0
 	expect_error 2 '100us to 60s' dpuscope record -p 0 --period 99us
 	expect_error 2 '100us to 60s' dpuscope record -p 0 --period 61s
-	expect_error 2 '8 slots' dpuscope record -p 0 -e{a,b,c,d,e,f,g,h,i}
+	expect_error 2 'at most 8 counters' dpuscope record -p 0 -e{a,b,c,d,e,f,g,h,i}
 	expect_error 2 'two counters' dpuscope record -p 0 -e cs -e cs
 	expect_error 2 'goes after --' dpuscope record -p 0 sleep 1
 	expect_error 2 'are for --record' dpuscope bench -p 0 --period 1ms

@@ -134,7 +134,7 @@ static int explain_nothing(const struct timeline *timeline)
 		return error_set(ENODATA,
 				 "%s is a trace with no dpuscope samples; the sampler must run while 'trace-cmd record -e dpuscope' does",
 				 trace->name);
-	return error_set(ENODATA,
+	return error_set(ENOMSG,
 			 "%s is not a dpuscope trace: it is no trace.dat, and has no whole line of dpuscope_sample or pmu_logger",
 			 trace->name);
 }

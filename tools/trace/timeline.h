@@ -145,7 +145,7 @@ struct timeline_visitor {
 	void *arg;
 };
 
-/* This fails if there is no sample to show. */
+/* This fails if there is no sample to show, and with -ENOMSG if the file is no trace at all. */
 int timeline_scan(struct timeline *timeline);
 int timeline_replay(struct timeline *timeline, const struct timeline_visitor *visitor);
 

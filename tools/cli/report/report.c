@@ -200,6 +200,10 @@ static int read_file(struct report *report, const char *file)
 	timeline->only_device = report->device.text[0] ? report->device.text : NULL;
 	timeline->only_capture = report->capture;
 	err = timeline_scan(timeline) ?: apply_labels(report, timeline);
+	if (err == -ENOMSG && page_is_wanted(&report->page))
+		return error_set(EINVAL,
+				 "%s. Nor is it JSON from bench or profile, or CSV with the header bytes,time_usec or bytes,bw_KiBps",
+				 error_text());
 	for (unsigned int i = 0; !err && i < timeline->nr_warnings; i++)
 		report_warn(timeline->warnings[i]);
 	return err;
