@@ -209,13 +209,14 @@ ktap_add() {
 
 # Jobs go first: they may hold what the deferred commands release.
 ktap_undo() {
-	local jobs i
+	local list=$suite_dir/.jobs.$BASHPID jobs i
 
 	trap - ERR
 	# A second signal must not cut this short.
 	trap : INT TERM
 	set +e
-	jobs=$(jobs -pr)
+	jobs -pr >"$list"
+	jobs=$(<"$list")
 	# shellcheck disable=SC2086
 	[[ -z $jobs ]] || { kill -KILL $jobs; wait $jobs; } 2>/dev/null
 	for ((i = ${#ktap_deferred[@]} - 1; i >= 0; i--)); do
@@ -277,16 +278,18 @@ ktap_main() {
 	((${#ktap_chosen[@]})) || skip "no case matches $CASES"
 
 	printf 'KTAP version 1\n1..%d\n' ${#ktap_chosen[@]}
+	# Starting a program takes the debug kernel a fifth of a second, so few are started here.
+	mkdir -m 777 "${ktap_chosen[@]/#/$suite_dir/}"
 	for ktap_i in "${ktap_chosen[@]}"; do
 		ktap_n=$((ktap_n + 1)) ktap_start_s=$SECONDS
 		: >"$suite_dir/.skip"
 		: >"$suite_dir/.notes"
-		mkdir -m 777 "$suite_dir/$ktap_n"
-		ktap_run_case "${ktap_commands[ktap_i]}" "$suite_dir/$ktap_n" \
+		ktap_run_case "${ktap_commands[ktap_i]}" "$suite_dir/$ktap_i" \
 			</dev/null &>"$suite_dir/.log"
 		ktap_report $ktap_n "${ktap_names[ktap_i]}" $? $((SECONDS - ktap_start_s)) ||
 			ktap_failed=1
-		rm -rf "${suite_dir:?}/$ktap_n"
+		# Large files must not pile up. The rest goes with the suite's directory.
+		! compgen -G "$suite_dir/$ktap_i/*" >/dev/null || rm -rf "${suite_dir:?}/$ktap_i"
 	done
 	return $ktap_failed
 }
