@@ -25,9 +25,9 @@ copy_kernel_log() {
 }
 
 # Prints the size and the caller of each mapping that could be ours. The caller is a bare
-# address once its module is unloaded, and a function of the kernel's for a BAR.
+# address once its module is unloaded. For a BAR it may be the kernel's pci_iomap().
 suspect_mappings() {
-	awk '$3 ~ /^0x/ || /dpuscope| ioremap/ { print $2, $3 }' /proc/vmallocinfo | sort
+	awk '$3 ~ /^0x|^pci_iomap/ || /dpuscope/ { print $2, $3 }' /proc/vmallocinfo | sort
 }
 
 # Sets $engines to those of the topology, and notes what test_nothing_is_left compares with.
