@@ -16,6 +16,8 @@ open_dpu() {
 		fail "cannot start a shell on the DPU"
 	dpu_dir=$(<"$suite_dir/dpu-dir")
 	defer remote rm -rf "$dpu_dir"
+	# The DPU's kernel runs no code of ours, and lockdep takes a third of its time.
+	[[ ${LAB_KERNEL-} != debug ]] || on_dpu 'echo 0 >/proc/sys/kernel/prove_locking'
 }
 
 # on_dpu SCRIPT: runs it in that shell, and gives its output and status.
