@@ -121,6 +121,7 @@ $(patsubst %,$(OBJ)/%/%.o,$(filter-out $(AGENT_FOLDERS),$(FOLDERS))): PKG_CPPFLA
 # Two additions to memory are fewer instructions than one of vectors.
 $(HOOK_OBJS): ALL_CFLAGS += -fPIC -fno-tree-vectorize
 $(OBJ)/dma/library.o: ALL_CPPFLAGS += $(MLX5DV_CPPFLAGS)
+$(OBJ)/dma/tests/rig.o: ALL_CPPFLAGS += -DCARD_RUN='"$(abspath ../selftests/card/run)"'
 $(OBJ)/cli/profile/child.o: ALL_CPPFLAGS += -DMULTIARCH='"$(shell $(CC) -print-multiarch)"'
 
 $(OBJ)/%.o: %.c Makefile

@@ -16,8 +16,8 @@
 #include "dma/transport.h"
 
 #define COPY_TIMEOUT_MS		DPUSCOPE_WIRE_SILENCE_MS
-/* Longer than the time between a run's pulses, each of which reads the mailbox too. */
-#define LONGEST_PAUSE_NS	(2 * DPUSCOPE_WIRE_PULSE_RUN_MS * NSEC_PER_MSEC)
+/* Longer than the time between pulses, each of which reads the mailbox too. */
+#define LONGEST_PAUSE_NS	(2 * DPUSCOPE_WIRE_PULSE_IDLE_MS * NSEC_PER_MSEC)
 #define KNOCK_PAUSE_NS		(2 * NSEC_PER_MSEC)
 #define REWRITE_MS		100
 
@@ -141,7 +141,7 @@ static int find_seat(struct visit *visit)
 		told |= full;
 
 		/* The random part keeps one agent from always writing over another's id. */
-		pause_ns = exchange_pause_ns(start_ns, monotonic_ns(), LONGEST_PAUSE_NS);
+		pause_ns = exchange_pause_ns(start_ns, monotonic_ns(), LONGEST_PAUSE_NS / 2);
 		pause_ns += dma_checksum(door, sizeof(*door), round) % (pause_ns + KNOCK_PAUSE_NS);
 		if (!relay_wait(&visit->relay, fds, ARRAY_SIZE(fds), pause_ns) || fds[1].revents)
 			return 0;
