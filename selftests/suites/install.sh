@@ -69,7 +69,7 @@ test_completion() {
 		dpuscope re|record recv report
 		dpuscope help b|bench bind
 		dpuscope bench --d|--depth --device --direction --dma-bits --duration
-		dpuscope bench --engine |export none nvme rdma
+		dpuscope bench --engine |dma export none nvme rdma
 		dpuscope bench --direction=to|to-dpu to-host
 		dpuscope bench --pattern |random seq
 		dpuscope bench --runs |

@@ -9,6 +9,8 @@
 const struct engine engine_table[] = {
 	{ .name = "rdma", .module = "dpuscope_rdma", .fits = device_has_rdma,
 	  .runs_jobs = true, .has_agent = true, .listens = true },
+	{ .name = "dma", .module = "dpuscope_dma",
+	  .runs_jobs = true, .has_agent = true, .exports_key = true },
 	{ .name = "nvme", .module = "dpuscope_nvme", .fits = device_is_nvme,
 	  .runs_jobs = true, .is_driver = true, .is_disk = true },
 	{ .name = "export", .module = "dpuscope_export", .self_driven = true, .is_driver = true },

@@ -17,6 +17,7 @@
  * @runs_jobs: bench can time it
  * @has_agent: dpuscope-agent is its other end
  * @listens: the agent connects to an IP address and a port on the host
+ * @exports_key: the command makes a key on the card, and the agent copies with its DMA engine
  * @self_driven: the device does its own DMA, and the host sees neither the start nor the end
  * @is_driver: it replaces the function's driver
  * @is_disk: its transfers read and write blocks, so to-dpu destroys data
@@ -29,6 +30,7 @@ struct engine {
 	bool runs_jobs;
 	bool has_agent;
 	bool listens;
+	bool exports_key;
 	bool self_driven;
 	bool is_driver;
 	bool is_disk;

@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "cli/dma/offer.h"
 #include "cli/target.h"
 #include "client/handover.h"
 #include "process/interrupt.h"
@@ -30,8 +31,10 @@ struct receiver {
 
 	int expect_fd;
 	uint64_t expect_bytes;
+	const struct engine *engine;
 	struct device_info info;
 	struct chardev dev;
+	struct offer offer;
 	struct dpuscope_received received;
 };
 
@@ -84,17 +87,17 @@ static bool can_receive(const struct engine *engine)
 
 static int check_engine(const struct receiver *r)
 {
+	const struct engine *engine = r->engine;
 	const char *names[ENGINE_MAX];
-	const struct engine *engine;
-	int err = binding_choose_engine(&r->target.request, &engine);
 
-	if (err)
-		return err;
 	if (!can_receive(engine))
 		return error_set(EOPNOTSUPP,
 				 "nothing can send to recv with the engine %s; use %s, or 'dpuscope bench --output'",
 				 engine->name,
 				 args_list(names, engine_names(names, can_receive)).text);
+	if (engine->has_agent && !engine->listens && (r->buffer.addr[0] || r->buffer.port))
+		return error_usage("the engine %s uses no network, so it takes no --addr or --port",
+				   engine->name);
 	if (engine->self_driven && r->expect && r->expect_bytes < r->buffer.size_bytes)
 		return error_set(ENODATA,
 				 "%s has %" PRIu64
@@ -244,14 +247,18 @@ static int use_device(struct receiver *r)
 
 	if (!self_driven)
 		r->buffer.flags |= DPUSCOPE_BUFFER_RECEIVE;
+	offer_mark_buffer(&r->offer, &r->buffer);
 	err = chardev_open(&r->dev, &r->info) ?: chardev_alloc(&r->dev, &r->buffer) ?:
 	      netlink_get(r->target.request.bdf.text, &r->info) ?:
+	      offer_export(&r->offer, &r->dev, DPUSCOPE_WIRE_MAILBOX) ?:
 	      handover_publish(&handover, &r->dev);
 	if (!err) {
 		say_ready(r);
 		err = self_driven ? collect_from_device(r) : collect_from_sender(r);
 	}
 	handover_withdraw(&handover);
+	/* The data is stored only after the DPU has lost the means to change it. */
+	offer_withdraw(&r->offer);
 	err = err ?: compare(r);
 	if (!err && r->output)
 		err = file_write(r->output, r->dev.data, r->received.bytes, 0);
@@ -284,11 +291,13 @@ static int report(const struct receiver *r)
 
 static int receive(struct receiver *r)
 {
+	const struct binding_request *request = &r->target.request;
 	struct binding binding;
 	int err;
 
-	err = handover_clear_stale() ?: open_files(r) ?: check_engine(r) ?:
-	      binding_hold(&binding, &r->target.request);
+	err = handover_clear_stale() ?: open_files(r) ?:
+	      binding_choose_engine(request, &r->engine) ?: check_engine(r) ?:
+	      offer_open(&r->offer, request, r->engine) ?: binding_hold(&binding, request);
 	if (err)
 		return err;
 	r->info = binding.info;
@@ -304,6 +313,7 @@ static int recv_run(struct args *args)
 
 	interrupt_catch();
 	err = parse(&r, args) ?: receive(&r);
+	offer_close(&r.offer);
 	if (r.expect_fd >= 0)
 		close(r.expect_fd);
 	return err;

@@ -107,7 +107,6 @@ int remote_start(struct remote *remote, const char *command, const char *const *
 /* Says whether stream->line now holds a line, or as much of one as fits. It never waits. */
 static bool take_line(struct remote_stream *stream)
 {
-	size_t len;
 	char byte;
 
 	while (stream->len < sizeof(stream->line) - 1) {
@@ -124,8 +123,8 @@ static bool take_line(struct remote_stream *stream)
 		if (byte)
 			stream->line[stream->len++] = byte;
 	}
-	len = stream->len - (stream->len && stream->line[stream->len - 1] == '\r');
-	stream->line[len] = '\0';
+	stream->has_return = stream->len && stream->line[stream->len - 1] == '\r';
+	stream->line[stream->len - stream->has_return] = '\0';
 	stream->len = 0;
 	return true;
 }
@@ -183,14 +182,15 @@ static void *watch(void *arg)
 	while (remote->out.fd >= 0) {
 		struct pollfd fds[] = {
 			{ .fd = remote->stop_fd, .events = POLLIN },
-			{ .fd = remote->out.fd, .events = POLLIN },
+			{ .fd = remote->out_is_lent ? -1 : remote->out.fd, .events = POLLIN },
 			{ .fd = remote->err.fd, .events = POLLIN },
 		};
 
 		if (poll(fds, ARRAY_SIZE(fds), -1) > 0 && fds[0].revents)
 			return NULL;
 		relay_line(remote);
-		take_line(&remote->out);
+		if (!remote->out_is_lent)
+			take_line(&remote->out);
 	}
 	__atomic_store_n(&remote->gone, true, __ATOMIC_RELAXED);
 	pthread_kill(remote->owner, SIGUSR1);

@@ -20,9 +20,11 @@
 /* This is long enough for someone to type a password. */
 #define REMOTE_LOGIN_NS	(120 * NSEC_PER_SEC)
 
+/* @has_return says that @line ended with a carriage return, as it does through a terminal. */
 struct remote_stream {
 	int fd;
 	size_t len;
+	bool has_return;
 	char line[REMOTE_LINE_LEN];
 };
 
@@ -38,6 +40,8 @@ struct remote {
 	struct remote_stream err;
 	char last_error_line[REMOTE_LINE_LEN];
 
+	/* Set this before remote_watch() if someone else reads its stdout, and sees its end. */
+	bool out_is_lent;
 	bool watching;
 	bool gone;
 	int stop_fd;

@@ -15,6 +15,7 @@
 
 /* This is several times what a call returns, so that a newer module's answer fits too. */
 #define MAX_ATTRS	256
+#define MAP_ALIGN	(2UL << 20)
 
 int chardev_open(struct chardev *dev, const struct device_info *info)
 {
@@ -31,17 +32,22 @@ int chardev_open(struct chardev *dev, const struct device_info *info)
 	return error_errno(errno, "cannot open %s", path);
 }
 
-void chardev_close(struct chardev *dev)
+/* The call fails if the buffer is already freed, which it also is if the device has gone. */
+void chardev_free(struct chardev *dev)
 {
 	struct dpuscope_buffer_freed freed = {};
 
+	if (!ioctl(dev->fd, DPUSCOPE_IOC_BUFFER_FREE, &freed))
+		dev->unmap_ns = freed.unmap_ns;
+}
+
+void chardev_close(struct chardev *dev)
+{
 	if (dev->fd < 0)
 		return;
 	if (dev->data) {
 		munmap(dev->data, dev->buffer.size_bytes);
-		/* This fails if the device has gone, in which case the buffer is already freed. */
-		if (!ioctl(dev->fd, DPUSCOPE_IOC_BUFFER_FREE, &freed))
-			dev->unmap_ns = freed.unmap_ns;
+		chardev_free(dev);
 	}
 	close(dev->fd);
 	dev->data = NULL;
@@ -137,6 +143,22 @@ int chardev_job_call(struct chardev *dev, const struct dpuscope_call *call, void
 	return dev->lacks_attrs ? call_released(dev, call, object) : err;
 }
 
+/*
+ * A key that is made on the mapping can use no pages larger than the mapping's alignment.
+ * So find a free range, and ask for an aligned address in it. Any other address works too.
+ */
+static void *map_aligned(int fd, size_t len)
+{
+	char *range = mmap(NULL, len + MAP_ALIGN, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char *hint = NULL;
+
+	if (range != MAP_FAILED) {
+		munmap(range, len + MAP_ALIGN);
+		hint = range + -(uintptr_t)range % MAP_ALIGN;
+	}
+	return mmap(hint, len, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+}
+
 int chardev_alloc(struct chardev *dev, const struct dpuscope_buffer_params *params)
 {
 	struct dpuscope_buffer_params granted = *params;
@@ -147,11 +169,21 @@ int chardev_alloc(struct chardev *dev, const struct dpuscope_buffer_params *para
 	if (err)
 		return err;
 	dev->buffer = granted;
-	data = mmap(NULL, granted.size_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, dev->fd, 0);
+	data = map_aligned(dev->fd, granted.size_bytes);
 	if (data == MAP_FAILED)
 		return error_errno(errno, "%s: cannot map its buffer of %s", dev->bdf.text,
 				   units_bytes(granted.size_bytes).text);
 	dev->data = data;
+	return 0;
+}
+
+static int copy_descriptor(const struct chardev *dev, void **data, size_t *len)
+{
+	*len = dev->descriptor_len;
+	*data = malloc(*len);
+	if (!*data)
+		return error_errno(ENOMEM, "%s: cannot describe its buffer", dev->bdf.text);
+	memcpy(*data, dev->descriptor, *len);
 	return 0;
 }
 
@@ -161,6 +193,8 @@ int chardev_fetch(struct chardev *dev, unsigned long request, void **data, size_
 	size_t room;
 	int err;
 
+	if (request == DPUSCOPE_IOC_DESCRIPTOR && dev->descriptor)
+		return copy_descriptor(dev, data, len);
 	*data = NULL;
 	do {
 		room = blob.len;

@@ -13,6 +13,8 @@
  * @buffer: what the kernel said of the buffer; it outlasts chardev_close()
  * @data: the buffer's mapping, or NULL
  * @unmap_ns: how long freeing the buffer took, or 0 if it has not been freed
+ * @descriptor: the buffer's descriptor if the command made it, or NULL if the module has it
+ * @descriptor_len: its length
  * @lacks_attrs: the module has none of the ioctls that end in _ATTRS
  */
 struct chardev {
@@ -21,12 +23,17 @@ struct chardev {
 	struct dpuscope_buffer_params buffer;
 	unsigned char *data;
 	uint64_t unmap_ns;
+	const void *descriptor;
+	size_t descriptor_len;
 	bool lacks_attrs;
 };
 
 int chardev_open(struct chardev *dev, const struct device_info *info);
 
-/* Frees the buffer, which lets the agent go. Keeps the recorded error. */
+/* Frees the buffer, which lets the agent go. The mapping stays valid, as plain memory. */
+void chardev_free(struct chardev *dev);
+
+/* Unmaps the buffer, frees it and closes the device. Keeps the recorded error. */
 void chardev_close(struct chardev *dev);
 
 /* Allocates the buffer and maps it. */

@@ -5,8 +5,6 @@
 #include "base/error.h"
 #include "dma/card.h"
 
-#define USE_RDMA	"or use --engine rdma"
-
 unsigned int dma_part_generation(uint32_t part_id)
 {
 	switch (part_id) {
@@ -49,7 +47,7 @@ static int explain_lack(const struct dma_caps *caps, const char *lack)
 
 	if (is_virtual(caps))
 		return error_set(EOPNOTSUPP,
-				 "%s is a virtual function that %s; use the physical function of a BlueField, " USE_RDMA,
+				 "%s is a virtual function that %s; use the physical function of a BlueField, or use --engine rdma",
 				 caps->device, lack);
 	if (!caps->generation)
 		return error_set(EOPNOTSUPP,
@@ -61,10 +59,10 @@ static int explain_lack(const struct dma_caps *caps, const char *lack)
 				 caps->device, model.text);
 	if (!caps->max_copy_bytes)
 		return error_set(EOPNOTSUPP,
-				 "%s is a %s that %s, so it is probably in NIC mode; put it in DPU mode with mlxconfig, or else update its firmware (%s), " USE_RDMA,
+				 "%s is a %s that %s, so it is probably in NIC mode; put it in DPU mode with mlxconfig, or else update its firmware (%s), or use --engine rdma",
 				 caps->device, model.text, lack, caps->firmware);
 	return error_set(EOPNOTSUPP,
-			 "%s is a %s that has the DMA engine but %s, so its firmware (%s) is probably too old; update it, " USE_RDMA,
+			 "%s is a %s that has the DMA engine but %s, so its firmware (%s) is probably too old; update it, or use --engine rdma",
 			 caps->device, model.text, lack, caps->firmware);
 }
 

@@ -48,7 +48,7 @@ static void locate(struct dma_card *card, const struct ibv_device *device)
 	caps->subfunction = device_parse_bdf(basename(path), &caps->bdf);
 }
 
-static int query(struct dma_card *card)
+static int read_caps(struct dma_card *card)
 {
 	struct dma_caps *caps = &card->caps;
 	struct ibv_device_attr device;
@@ -94,7 +94,7 @@ static int open_device(struct dma_card *card, struct ibv_device *device)
 		return explain_open(card, errno);
 	card->pd = dma_library.alloc_pd(card->verbs);
 	errnum = card->pd ? dma_library.pd_number(card->pd, &card->pd_number) : errno ?: EIO;
-	return errnum ? dma_fail_errno(card, "ALLOC_PD", errnum) : query(card);
+	return errnum ? dma_fail_errno(card, "ALLOC_PD", errnum) : read_caps(card);
 }
 
 void dma_card_close(struct dma_card *card)

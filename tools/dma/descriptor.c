@@ -72,7 +72,7 @@ int dma_descriptor_parse(struct dma_descriptor *descriptor, const char *name, co
 	memcpy(&wire, data, sizeof(wire));
 	if (!dma_is_sealed(&wire, sizeof(wire)))
 		return error_set(EILSEQ,
-				 "%s has a descriptor whose checksum is wrong, so what carried it is not 8-bit clean or it was damaged" COPY_AGAIN,
+				 "%s has a descriptor whose checksum is wrong, so what carried it is not 8-bit clean or it was damaged; copy it from the host again",
 				 name);
 	if (wire.transport != DPUSCOPE_WIRE_STREAM && wire.transport != DPUSCOPE_WIRE_MAILBOX)
 		return error_set(EPROTONOSUPPORT,

@@ -96,6 +96,11 @@ int dma_alias_create(struct dma_alias *alias, struct dma_card *card,
 	int err;
 
 	*alias = (struct dma_alias){ .addr = ticket->addr, .len = ticket->len };
+	/* The host marks its results as emulated by its own card alone. */
+	if (card->caps.simulated && !host->simulated)
+		return error_set(EXDEV,
+				 "%s is simulated and the host's function is not, so they are on two different cards",
+				 card->caps.device);
 	err = dma_firmware_create_alias(card, ticket, alias);
 	if (!err)
 		return 0;

@@ -138,7 +138,7 @@ static const struct symbol {
  * libibverbs.d. Symbols come from the global scope, so that LD_PRELOAD works as it would
  * if the libraries were linked.
  */
-static int load(void)
+static int open_libraries(void)
 {
 	static const char *const files[] = { "libibverbs.so.1", "libmlx5.so.1" };
 
@@ -169,7 +169,7 @@ int dma_library_load(void)
 	int err;
 
 	pthread_mutex_lock(&lock);
-	err = loaded ? 0 : load();
+	err = loaded ? 0 : open_libraries();
 	loaded = !err;
 	pthread_mutex_unlock(&lock);
 	return err;

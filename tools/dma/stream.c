@@ -61,7 +61,7 @@ static int read_test(struct stream *stream)
 	for (int i = 0; i < got; i++, stream->tested++)
 		if (bytes[i] != stream->tested)
 			return error_set(EILSEQ,
-					 NOT_CLEAN ": byte 0x%02x came where 0x%02zx was sent" REMEDY,
+					 NOT_CLEAN ": 0x%02x came where 0x%02zx was sent" REMEDY,
 					 bytes[i], stream->tested);
 	return got < 0 ? got : 0;
 }

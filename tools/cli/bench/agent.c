@@ -10,6 +10,7 @@
 #include "process/interrupt.h"
 
 #define ANNOUNCEMENT		"dpuscope-agent: ready input_bytes="
+#define ENGINES			" engines="
 #define MAX_WORDS		(BENCH_MAX_AGENT_ARGS + 9)
 
 #define CONNECT_TIMEOUT_S	30
@@ -37,10 +38,43 @@ static void build_words(const struct bench_options *options, const char **words)
 	*words = NULL;
 }
 
+/* @rest is the announcement after its first number, and may have a list such as "rdma,dma". */
+static bool announces_engine(const char *rest, const char *name)
+{
+	const char *item = strstr(rest, ENGINES);
+	size_t len;
+
+	for (item = item ? item + strlen(ENGINES) : ""; *item; item += len + 1) {
+		len = strcspn(item, ", ");
+		if (len == strlen(name) && !strncmp(item, name, len))
+			return true;
+		if (item[len] != ',')
+			break;
+	}
+	return false;
+}
+
+/* The conversation will go over the remote command, to an agent that can make copies. */
+static int check_for_card(const struct bench *bench, const char *rest)
+{
+	const struct remote *remote = &bench->remote;
+
+	if (!announces_engine(rest, bench->engine->name))
+		return error_set(EPROTONOSUPPORT,
+				 "%s on the DPU is an earlier release, which lacks the engine %s; install this release's agent there, or use --engine rdma",
+				 remote->program, bench->engine->name);
+	if (remote->out.has_return)
+		return error_set(EILSEQ,
+				 "'%s' is not 8-bit clean, since it gives the agent a terminal; the engine %s needs every byte unchanged, so use ssh -T and not -t",
+				 remote->command, bench->engine->name);
+	return 0;
+}
+
 /* A login script may print text before the agent's announcement, even on the same line. */
-static int read_announcement(struct remote *remote, int64_t *input_bytes)
+static int read_announcement(struct bench *bench, int64_t *input_bytes)
 {
 	uint64_t deadline_ns = monotonic_ns() + REMOTE_LOGIN_NS;
+	struct remote *remote = &bench->remote;
 	const char *line, *found = NULL;
 	char *end;
 
@@ -57,7 +91,7 @@ static int read_announcement(struct remote *remote, int64_t *input_bytes)
 		return error_set(EPROTO,
 				 "the agent's greeting is malformed; is %s a dpuscope-agent?",
 				 remote->program);
-	return 0;
+	return bench->engine->exports_key ? check_for_card(bench, end) : 0;
 }
 
 int bench_agent_start(struct bench *bench, int64_t *input_bytes)
@@ -69,7 +103,7 @@ int bench_agent_start(struct bench *bench, int64_t *input_bytes)
 		return handover_clear_stale();
 	build_words(&bench->options, words);
 	return remote_start(&bench->remote, bench->options.remote, words) ?:
-	       read_announcement(&bench->remote, input_bytes);
+	       read_announcement(bench, input_bytes);
 }
 
 static int send_descriptor(struct bench *bench)
@@ -83,7 +117,7 @@ static int send_descriptor(struct bench *bench)
 	free(data);
 	if (err == -EPIPE)
 		return remote_failed(&bench->remote);
-	return err ?: remote_watch(&bench->remote);
+	return err ?: offer_connect(&bench->offer, &bench->remote) ?: remote_watch(&bench->remote);
 }
 
 static int leave_descriptor(struct bench *bench)
@@ -118,6 +152,10 @@ static int wait_for_peer(struct bench *bench)
 		 (!bench->options.remote || monotonic_ns() < deadline_ns));
 	if (!err)
 		bench->environment.agent = peer;
+	if (err == -ETIMEDOUT && !interrupt_pending() && bench->engine->exports_key)
+		return error_set(ETIMEDOUT,
+				 "the agent has started, but has said nothing in %d s; check that '%s' is 8-bit clean, and holds no bytes back",
+				 CONNECT_TIMEOUT_S, bench->options.remote);
 	if (err == -ETIMEDOUT && !interrupt_pending())
 		return error_set(ETIMEDOUT,
 				 "the agent has started, but has not connected in %d s; check that the DPU reaches %s over RDMA, or give --addr",
@@ -127,18 +165,25 @@ static int wait_for_peer(struct bench *bench)
 
 int bench_agent_connect(struct bench *bench)
 {
-	int err = bench->options.remote ? send_descriptor(bench) : leave_descriptor(bench);
+	const char *remote = bench->options.remote;
+	int err = offer_export(&bench->offer, &bench->dev,
+			       remote ? DPUSCOPE_WIRE_STREAM : DPUSCOPE_WIRE_MAILBOX);
 
+	if (!err)
+		err = remote ? send_descriptor(bench) : leave_descriptor(bench);
 	return err ?: wait_for_peer(bench);
 }
 
 int bench_agent_find_cause(struct bench *bench, int err)
 {
+	/* The module knows only that a relay has closed its channel, and not why. */
 	if (err && err != -EINTR)
-		return err;
+		return offer_check(&bench->offer, &bench->remote) ?: err;
 	if (interrupt_pending())
 		return interrupt_check();
-	return remote_is_gone(&bench->remote) ? remote_failed(&bench->remote) : err;
+	if (remote_is_gone(&bench->remote))
+		return remote_failed(&bench->remote);
+	return offer_check(&bench->offer, &bench->remote) ?: err;
 }
 
 void bench_agent_stop(struct bench *bench, bool failed)

@@ -34,6 +34,18 @@ static int check_agent_options(const struct bench_options *options, const struct
 	return 0;
 }
 
+static int check_copies(const struct dpuscope_params *params, const struct engine *engine)
+{
+	if (engine->exports_key && params->initiator == DPUSCOPE_INITIATOR_HOST)
+		return error_set(EUSAGE,
+				 "with the engine %s only the DPU initiates, so it takes no --initiator host",
+				 engine->name);
+	if (engine->exports_key && params->op != DPUSCOPE_OP_RMA)
+		return error_usage("the engine %s only copies memory, so it takes no --op %s",
+				   engine->name, dpuscope_op_names[params->op]);
+	return 0;
+}
+
 static int check_blocks(const struct bench_options *options, const struct engine *engine)
 {
 	if (engine->is_disk && !is_to_host(options) && !options->params.write_blocks)
@@ -69,8 +81,8 @@ static int check_engine(const struct bench_options *options, const struct engine
 				 engine->name);
 	if (!engine->runs_jobs)
 		return error_usage("the engine %s only watches, and moves no bytes", engine->name);
-	return check_agent_options(options, engine) ?: check_blocks(options, engine) ?:
-	       check_input(options, engine);
+	return check_agent_options(options, engine) ?: check_copies(&options->params, engine) ?:
+	       check_blocks(options, engine) ?: check_input(options, engine);
 }
 
 /* A file's length sets the size if none was given. Otherwise the file must be long enough. */
@@ -155,6 +167,7 @@ static int make_buffer(struct bench *bench)
 		if (layout.bytes > buffer.size_bytes)
 			buffer.size_bytes = layout.bytes;
 	}
+	offer_mark_buffer(&bench->offer, &buffer);
 	err = chardev_alloc(&bench->dev, &buffer);
 	if (err || !bench->source.name)
 		return err;
@@ -232,6 +245,7 @@ static int use_device(struct bench *bench)
 	if (!err && has_agent)
 		err = bench_agent_connect(bench);
 	err = err ?: bench_explain_begin(bench) ?: sweep(bench) ?: store_output(bench);
+	offer_withdraw(&bench->offer);
 	chardev_close(&bench->dev);
 	bench_agent_stop(bench, err);
 	bench_explain_end(bench, err);
@@ -274,10 +288,11 @@ static int measure(struct bench *bench, char **argv)
 	bench->info.bdf = request->bdf;
 	err = binding_choose_engine(request, &bench->engine) ?:
 	      check_engine(options, bench->engine) ?: open_files(bench) ?:
-	      binding_hold(&binding, request);
+	      offer_open(&bench->offer, request, bench->engine) ?: binding_hold(&binding, request);
 	if (err)
 		return err;
 	bench->info = binding.info;
+	offer_mark_device(&bench->offer, &bench->info);
 	environment_read(&bench->environment, request->bdf.text, argv);
 	err = options->record ? use_and_record(bench) : use_device(bench);
 	binding_release(&binding);
@@ -286,6 +301,7 @@ static int measure(struct bench *bench, char **argv)
 
 static void bench_free(struct bench *bench)
 {
+	offer_close(&bench->offer);
 	if (bench->source.name)
 		close(bench->source.fd);
 	if (bench->reference.name)
@@ -317,6 +333,7 @@ const struct command command_bench = {
 	.usage = "-p DEV [--remote 'ssh dpu'] [OPTION]...",
 	.options = bench_option_table,
 	.details = "Sizes are powers of 1024, and a range doubles. Defaults are in parentheses.\n\n"
+		   "  dpuscope bench -p 5e:00.0 --engine dma --remote 'ssh dpu'\n"
 		   "  dpuscope bench -p 5e:00.0 --remote 'ssh dpu'\n"
 		   "  dpuscope bench -p 5e:00.0 --remote 'ssh dpu' --input data --output copy\n",
 	.run = bench_run,

@@ -3,6 +3,7 @@
 #ifndef DPUSCOPE_CLI_BENCH_BENCH_H
 #define DPUSCOPE_CLI_BENCH_BENCH_H
 
+#include "cli/dma/offer.h"
 #include "cli/params.h"
 #include "cli/recorder.h"
 #include "cli/remote.h"
@@ -131,6 +132,7 @@ struct bench_file {
  * @info: the device as it was bound; only the address if it never was
  * @environment: where it ran
  * @dev: the open device
+ * @offer: the key and the relay, with the engine dma
  * @source: what to-dpu sends
  * @reference: what to-host should bring
  * @remote: the agent, if we started it
@@ -149,6 +151,7 @@ struct bench {
 	struct device_info info;
 	struct environment environment;
 	struct chardev dev;
+	struct offer offer;
 	struct bench_file source;
 	struct bench_file reference;
 	struct remote remote;

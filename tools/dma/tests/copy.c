@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Exports, aliases and queues, and what each says when the card refuses. */
 #include <poll.h>
-#include <stdlib.h>
+#include <stdio.h>
 
 #include "dma/queue.h"
 #include "dma/tests/rig.h"
@@ -9,6 +9,7 @@
 /* Not a whole number of pages. */
 #define BUFFER_BYTES	((1 << 20) + 100)
 #define DEPTH		16
+#define STATUS		"status=8,syndrome=1234,"
 
 static struct rig rig;
 static struct dma_alias alias;
@@ -131,7 +132,9 @@ TEST(a_withdrawn_key_opens_nothing)
 TEST(two_cards_are_named)
 {
 	rig_open(&rig, BUFFER_BYTES);
-	assert_error(make_alias(), EXDEV, "two different cards");
+	assert_error(make_alias(), EXDEV, "two different cards (sys_image_guid");
+	rig.descriptor.simulated = false;
+	assert_error(make_alias(), EXDEV, "is simulated and the host's function is not");
 }
 
 TEST(a_low_memlock_limit_is_named)
@@ -161,49 +164,32 @@ static int do_everything(void)
 		  dma_export_create(export, &rig.host, rig_pages(1), 1);
 
 	rig.descriptor.sys_image_guid = rig.host.caps.sys_image_guid;
+	rig.descriptor.simulated = true;
 	rig.descriptor.buffer = export->ticket;
 	return err ?: make_alias() ?: dma_queue_create(&queue, &rig.dpu, 1, NULL) ?:
 	       dma_export_withdraw(export);
 }
 
-static void assert_failure_has(const char *command, const char *details)
+/* The options end with the name of the command that fails. */
+static void assert_failure_has(const char *options, const char *details)
 {
+	char failed[64];
+
+	snprintf(failed, sizeof(failed), "%s failed on mlx5_", strrchr(options, '=') + 1);
 	assert_int_not_equal(do_everything(), 0);
-	assert_contains(error_text(), command);
+	assert_contains(error_text(), failed);
 	assert_contains(error_text(), details);
 }
 
-#define WITH_STATUS(command) \
-TEST(command##_gives_its_status) \
-{ \
-	assert_failure_has(#command " failed", "status 0x8 (limits exceeded), syndrome 0x4d2"); \
+TEST(a_command_gives_its_status)
+{
+	assert_failure_has(*state, "status 0x8 (limits exceeded), syndrome 0x4d2");
 }
 
-#define WITH_ERRNO(command) \
-TEST(command##_is_named) \
-{ \
-	assert_failure_has(#command " failed", "Device or resource busy"); \
+TEST(a_verb_gives_its_errno)
+{
+	assert_failure_has(*state, "Device or resource busy");
 }
-
-WITH_STATUS(QUERY_HCA_CAP)
-WITH_STATUS(CREATE_MKEY)
-WITH_STATUS(ALLOW_OTHER_VHCA_ACCESS)
-WITH_STATUS(CREATE_GENERAL_OBJECT)
-WITH_ERRNO(CREATE_UCTX)
-WITH_ERRNO(ALLOC_PD)
-WITH_ERRNO(CREATE_UMEM)
-WITH_ERRNO(REG_MR)
-WITH_ERRNO(CREATE_CQ)
-WITH_ERRNO(CREATE_QP)
-WITH_ERRNO(INIT2INIT_QP)
-WITH_ERRNO(INIT2RTR_QP)
-WITH_ERRNO(RTR2RTS_QP)
-WITH_ERRNO(DESTROY_MKEY)
-
-#define STATUS_TEST(command) \
-	{ #command "_gives_its_status", command##_gives_its_status, \
-	  "status=8,syndrome=1234,fail=" #command }
-#define ERRNO_TEST(command)	{ #command "_is_named", command##_is_named, "status=6,fail=" #command }
 
 int main(int argc, char **argv)
 {
@@ -218,20 +204,20 @@ int main(int argc, char **argv)
 		RIG_TEST(two_cards_are_named, "dpu.card=2"),
 		RIG_TEST(a_low_memlock_limit_is_named, "memlock=2M"),
 		RIG_TEST(a_stall_is_named, "fault=stall"),
-		STATUS_TEST(QUERY_HCA_CAP),
-		STATUS_TEST(CREATE_MKEY),
-		STATUS_TEST(ALLOW_OTHER_VHCA_ACCESS),
-		STATUS_TEST(CREATE_GENERAL_OBJECT),
-		ERRNO_TEST(CREATE_UCTX),
-		ERRNO_TEST(ALLOC_PD),
-		ERRNO_TEST(CREATE_UMEM),
-		ERRNO_TEST(REG_MR),
-		ERRNO_TEST(CREATE_CQ),
-		ERRNO_TEST(CREATE_QP),
-		ERRNO_TEST(INIT2INIT_QP),
-		ERRNO_TEST(INIT2RTR_QP),
-		ERRNO_TEST(RTR2RTS_QP),
-		ERRNO_TEST(DESTROY_MKEY),
+		RIG_TEST(a_command_gives_its_status, STATUS "fail=QUERY_HCA_CAP"),
+		RIG_TEST(a_command_gives_its_status, STATUS "fail=CREATE_MKEY"),
+		RIG_TEST(a_command_gives_its_status, STATUS "fail=ALLOW_OTHER_VHCA_ACCESS"),
+		RIG_TEST(a_command_gives_its_status, STATUS "fail=CREATE_GENERAL_OBJECT"),
+		RIG_TEST(a_verb_gives_its_errno, "status=6,fail=CREATE_UCTX"),
+		RIG_TEST(a_verb_gives_its_errno, "status=6,fail=ALLOC_PD"),
+		RIG_TEST(a_verb_gives_its_errno, "status=6,fail=CREATE_UMEM"),
+		RIG_TEST(a_verb_gives_its_errno, "status=6,fail=REG_MR"),
+		RIG_TEST(a_verb_gives_its_errno, "status=6,fail=CREATE_CQ"),
+		RIG_TEST(a_verb_gives_its_errno, "status=6,fail=CREATE_QP"),
+		RIG_TEST(a_verb_gives_its_errno, "status=6,fail=INIT2INIT_QP"),
+		RIG_TEST(a_verb_gives_its_errno, "status=6,fail=INIT2RTR_QP"),
+		RIG_TEST(a_verb_gives_its_errno, "status=6,fail=RTR2RTS_QP"),
+		RIG_TEST(a_verb_gives_its_errno, "status=6,fail=DESTROY_MKEY"),
 	};
 
 	return rig_main(argc, argv, tests, ARRAY_SIZE(tests));

@@ -39,8 +39,11 @@ int rig_main(int argc, char **argv, const struct rig_test *tests, size_t nr)
 	struct CMUnitTest units[nr];
 
 	if (argc > 1) {
+		const struct rig_test *test = &tests[strtoul(argv[1], NULL, 10) % nr];
+		void *options = (void *)test->options;
+
 		alarm(LIMIT_S);
-		tests[strtoul(argv[1], NULL, 10) % nr].run(NULL);
+		test->run(&options);
 		return 0;
 	}
 	all_tests = tests;
@@ -75,6 +78,7 @@ void rig_open(struct rig *rig, size_t len)
 	assert_ok(dma_export_create(&rig->export, &rig->host, rig->buffer, len));
 	rig->descriptor = (struct dma_descriptor) {
 		.transport = DPUSCOPE_WIRE_MAILBOX,
+		.simulated = true,
 		.sys_image_guid = rig->host.caps.sys_image_guid,
 		.buffer = rig->export.ticket,
 	};

@@ -10,6 +10,7 @@
 #define DPU_BDF		"0000:03:00.0"
 #define PATIENCE_MS	30000
 
+/* @run gets @options, which are the card's, as its state. */
 struct rig_test {
 	const char *name;
 	void (*run)(void **state);

@@ -60,10 +60,8 @@ void talk_both_ways(int one, int other)
 
 	for (size_t i = 0; i < ARRAY_SIZE(lens); i++) {
 		talk_say(one, lens[i], i);
-		talk_say(other, lens[i], 100 + i);
-	}
-	for (size_t i = 0; i < ARRAY_SIZE(lens); i++) {
 		talk_hear(other, lens[i], i);
+		talk_say(other, lens[i], 100 + i);
 		talk_hear(one, lens[i], 100 + i);
 	}
 }

@@ -16,7 +16,7 @@ void talk_say(int channel, size_t len, unsigned int seed);
 void talk_hear(int channel, size_t len, unsigned int seed);
 void talk_hear_end(int channel);
 
-/* Messages of many lengths go both ways. */
+/* Messages of many lengths go both ways in turn, starting with @one. */
 void talk_both_ways(int one, int other);
 
 #endif
