@@ -21,6 +21,17 @@ $(OUT)/%: helpers/%.c Makefile
 	$(CC) $(HELPER_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -MF $(OUT)/.deps/$*.d \
 		$(LDFLAGS) -o $@ $< $(HELPER_LIBS) $(LDLIBS)
 
+# This host uses the tools' own code for the card. It compiles that itself, so that it does
+# not write to the tools' archives while a parallel make builds them.
+DMA_FOLDERS := $(ROOT)/tools/dma $(ROOT)/tools/base $(ROOT)/common
+DMA_SOURCES := $(wildcard $(DMA_FOLDERS:=/*.c))
+
+$(OUT)/hostile-host-dma: helpers/hostile-host-dma.c helpers/hostile-wire.h Makefile \
+		$(DMA_SOURCES) $(wildcard $(DMA_FOLDERS:=/*.h) $(ROOT)/uapi/*.h)
+	@mkdir -p $(@D)
+	$(CC) $(HELPER_CFLAGS) -I$(ROOT)/tools -DHAVE_MLX5DV_MEMCPY $(CPPFLAGS) $(CFLAGS) -O0 \
+		$(LDFLAGS) -o $@ $< $(DMA_SOURCES) -ldl $(LDLIBS)
+
 # A provider that needs no device, and a program for it, also as a plugin.
 MOCK_CC = $(CC) $(HELPER_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $<
 MOCK_LIB := $(OUT)/mock/libibverbs.so.1

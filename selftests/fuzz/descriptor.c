@@ -13,5 +13,10 @@ void fuzz(char *text, size_t len)
 		return;
 	assert(len >= sizeof(struct dpuscope_wire_descriptor));
 	assert(got.size_bytes && got.size_bytes <= DPUSCOPE_MAX_SIZE);
+	if (got.is_dma) {
+		assert(len >= sizeof(struct dpuscope_wire_dma_descriptor));
+		assert(got.dma.buffer.addr + got.size_bytes > got.dma.buffer.addr);
+		return;
+	}
 	assert(got.host.ss_family == AF_INET || got.host.ss_family == AF_INET6);
 }

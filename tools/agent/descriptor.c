@@ -33,16 +33,28 @@ static int parse_address(struct sockaddr_storage *host, const struct dpuscope_wi
 	return -1;
 }
 
+static int parse_dma(struct descriptor *descriptor, const char *name, const void *data, size_t len)
+{
+	int ret;
+
+	*descriptor = (struct descriptor){ .is_dma = true };
+	ret = dma_descriptor_parse(&descriptor->dma, name, data, len);
+	descriptor->size_bytes = descriptor->dma.buffer.len;
+	return ret;
+}
+
 int descriptor_parse(struct descriptor *descriptor, const char *name, const void *data, size_t len)
 {
 	struct dpuscope_wire_descriptor wire = {};
 
 	if (!len)
 		return error_set(ENODATA, "%s is empty, where a descriptor was expected", name);
+	if (dma_descriptor_begins(data, len))
+		return parse_dma(descriptor, name, data, len);
 	memcpy(&wire, data, len < sizeof(wire) ? len : sizeof(wire));
 	if (len >= sizeof(wire.prefix.magic) &&
 	    le32_to_cpu(wire.prefix.magic) != DPUSCOPE_WIRE_MAGIC)
-		return error_set(EINVAL, "%s is not a descriptor of dpuscope's rdma engine", name);
+		return error_set(EINVAL, "%s is not a descriptor of dpuscope's", name);
 	if (len < sizeof(wire))
 		return error_set(ENODATA, "%s is cut short, at %zu of %zu bytes" COPY_AGAIN,
 				 name, len, sizeof(wire));
@@ -78,29 +90,35 @@ static int read_up_to(int fd, const char *name, void *data, size_t room)
 	return len;
 }
 
-static int read_start(const char *name, void *data, size_t room)
+/* The first bytes tell the engine, and so how many more there are. */
+static int read_from(struct descriptor *descriptor, int fd, const char *name)
 {
-	int fd = file_open(name, O_RDONLY, 0), len;
+	char wire[sizeof(struct dpuscope_wire_dma_descriptor)];
+	int len = read_up_to(fd, name, wire, sizeof(struct dpuscope_wire_descriptor)), more = 0;
 
-	if (fd < 0)
-		return fd;
-	len = read_up_to(fd, name, data, room);
-	close(fd);
-	return len;
+	if (len == sizeof(struct dpuscope_wire_descriptor) && dma_descriptor_begins(wire, len))
+		more = read_up_to(fd, name, wire + len, sizeof(wire) - len);
+	if (len < 0 || more < 0)
+		return len < 0 ? len : more;
+	return descriptor_parse(descriptor, name, wire, len + more);
 }
 
 int descriptor_read(struct descriptor *descriptor, const char *name)
 {
-	struct dpuscope_wire_descriptor wire;
-	int len;
+	int fd, ret;
 
-	if (!strcmp(name, "-")) {
-		name = "standard input";
-		len = read_up_to(STDIN_FILENO, name, &wire, sizeof(wire));
-	} else {
-		len = read_start(name, &wire, sizeof(wire));
-	}
-	return len < 0 ? len : descriptor_parse(descriptor, name, &wire, len);
+	if (!strcmp(name, "-"))
+		return read_from(descriptor, STDIN_FILENO, "standard input");
+	fd = file_open(name, O_RDONLY, 0);
+	if (fd < 0)
+		return fd;
+	ret = read_from(descriptor, fd, name);
+	close(fd);
+	if (!ret && descriptor_has_stream(descriptor))
+		return error_set(EINVAL,
+				 "%s is for an agent that \"dpuscope bench --remote\" starts, and works only on its standard input",
+				 name);
+	return ret;
 }
 
 /* Only one number is needed, and the module wrote it, so the agent needs no JSON library. */
@@ -129,8 +147,12 @@ int descriptor_match_info(const struct descriptor *descriptor, const char *name,
 int descriptor_check_info(const struct descriptor *descriptor, const char *name)
 {
 	char text[INFO_MAX_BYTES + 1];
-	int len = read_start(name, text, INFO_MAX_BYTES);
+	int fd = file_open(name, O_RDONLY, 0), len;
 
+	if (fd < 0)
+		return fd;
+	len = read_up_to(fd, name, text, INFO_MAX_BYTES);
+	close(fd);
 	if (len < 0)
 		return len;
 	text[len] = '\0';

@@ -3,13 +3,14 @@
 #ifndef AGENT_DESCRIPTOR_H
 #define AGENT_DESCRIPTOR_H
 
-#include <stddef.h>
-#include <stdint.h>
 #include <sys/socket.h>
 
-#include "uapi/dpuscope_wire.h"
+#include "dma/descriptor.h"
 
+/* The engine dma has @is_dma, @dma and @size_bytes. The engine rdma has all but the first two. */
 struct descriptor {
+	bool is_dma;
+	struct dma_descriptor dma;
 	uint16_t version_min;
 	uint16_t version_max;
 	struct sockaddr_storage host;
@@ -17,7 +18,13 @@ struct descriptor {
 	uint64_t size_bytes;
 };
 
-/* It takes any protocol version, so that the host can be told of a mismatch. */
+/* Whether the conversation goes over standard input and output. */
+static inline bool descriptor_has_stream(const struct descriptor *descriptor)
+{
+	return descriptor->is_dma && descriptor->dma.transport == DPUSCOPE_WIRE_STREAM;
+}
+
+/* For rdma it takes any protocol version, so that the host can be told of a mismatch. */
 int descriptor_parse(struct descriptor *descriptor, const char *name, const void *data, size_t len);
 
 /* Reads no further than it must, so a pipe need not end. "-" is standard input. */

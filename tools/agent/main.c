@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The serve and send commands: they check the user's files, reach the host and obey it. */
+/* The commands. serve and send check the user's files, reach the host and obey it. */
 #include <signal.h>
 #include <sys/param.h>
 #include <sys/signalfd.h>
@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "control/conversation.h"
 #include "job/memory.h"
+#include "movers/dma/probe.h"
 #include "movers/mover.h"
 
 static int open_files(struct agent *agent)
@@ -27,7 +28,7 @@ static int open_files(struct agent *agent)
 
 static int announce(const struct agent *agent)
 {
-	printf("dpuscope-agent: ready input_bytes=%jd\n",
+	printf("dpuscope-agent: ready input_bytes=%jd engines=" MOVER_ENGINES "\n",
 	       agent->input_fd < 0 ? -1 : (int64_t)agent->input_bytes);
 	return fflush(stdout) ? error_errno(errno, "cannot write standard output") : 0;
 }
@@ -62,6 +63,8 @@ static int reach_host(struct agent *agent, struct transport **transport)
 	memory_plan_pinning(1, MIN(sender ? agent->input_bytes : UINT64_MAX,
 				   descriptor->size_bytes), 1, DPUSCOPE_DEFAULT_DEPTH);
 	ret = agent->mover->open(agent, &request, transport);
+	if (descriptor->is_dma)
+		return ret;
 	/* The versions are checked only now, so that the host has learned of a mismatch too. */
 	return descriptor_check_versions(descriptor->version_min, descriptor->version_max) ?: ret;
 }
@@ -124,13 +127,15 @@ static void report(const struct agent *agent, uint64_t bytes, uint64_t time_ns)
 
 static int serve(struct agent *agent)
 {
-	struct control control = { .input_fd = agent->options.announce ? STDIN_FILENO : -1 };
+	struct control control = { .input_fd = -1 };
 	struct sent sent;
 	int ret = prepare(agent);
 
 	if (ret)
 		return ret;
-	agent->mover = &rdma_mover;
+	if (agent->options.announce && !descriptor_has_stream(&agent->descriptor))
+		control.input_fd = STDIN_FILENO;
+	agent->mover = agent->descriptor.is_dma ? &dma_mover : &rdma_mover;
 	ret = reach_host(agent, &control.transport) ?: catch_signals(&control);
 	if (!ret) {
 		ret = conversation_serve(agent, &control, &sent);
@@ -142,6 +147,7 @@ static int serve(struct agent *agent)
 	return ret;
 }
 
+/* Returns an error, or else the exit status. */
 static int run(struct agent *agent)
 {
 	switch (agent->options.command) {
@@ -152,6 +158,8 @@ static int run(struct agent *agent)
 		printf("dpuscope-agent %s (protocol %d to %d)\n", DPUSCOPE_VERSION,
 		       DPUSCOPE_WIRE_VERSION_MIN, DPUSCOPE_WIRE_VERSION_MAX);
 		return 0;
+	case COMMAND_PROBE:
+		return !probe_print(agent->options.device);
 	default:
 		return serve(agent);
 	}
@@ -167,9 +175,9 @@ int main(int argc, char **argv)
 	signal(SIGXFSZ, SIG_IGN);
 
 	ret = options_parse(&agent.options, argc, argv) ?: run(&agent);
-	if (!ret && (fflush(stdout) || ferror(stdout)))
+	if (ret >= 0 && (fflush(stdout) || ferror(stdout)))
 		ret = error_errno(errno, "cannot write standard output");
 	if (agent_is_sender(&agent))
 		hide_labels();
-	return error_exit_status(ret);
+	return ret > 0 ? ret : error_exit_status(ret);
 }

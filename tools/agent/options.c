@@ -19,11 +19,11 @@ static const struct command_option table[] = {
 		  "It reads descriptor.bin and buffer.json from the current directory" },
 	{ "file", 'f', "FILE", "the file" },
 	{ "json", ARG_JSON, NULL, "print the figures as JSON" },
-	{ .help = "For both" },
+	{ .help = "For serve and send" },
 	{ "device", 'p', "DEV", "use only this PCI address, netdev or RDMA device" },
-	{ "addr", OPT_ADDR, "IP", "the agent's own address (default: the route's)" },
+	{ "addr", OPT_ADDR, "IP", "rdma: the agent's address (default: the route's)" },
 	{ "relaxed-ordering", OPT_RELAXED, NULL, "register the data with PCIe relaxed ordering" },
-	{ "no-inline", OPT_NO_INLINE, NULL, "never copy small data into the work request" },
+	{ "no-inline", OPT_NO_INLINE, NULL, "rdma: never copy data into the work request" },
 	{ "version", 'V', NULL, "print the release and the protocol versions" },
 	{}
 };
@@ -31,8 +31,10 @@ static const struct command_option table[] = {
 void options_help(FILE *out)
 {
 	fputs("Usage: dpuscope-agent serve [OPTION]... DESCRIPTOR|-\n"
-	      "       dpuscope-agent send [OPTION]... -f FILE\n\n"
-	      "The DPU's end of dpuscope's rdma engine.\n", out);
+	      "       dpuscope-agent send [OPTION]... -f FILE\n"
+	      "       dpuscope-agent probe [DEV]\n\n"
+	      "The DPU's end of dpuscope's engines dma and rdma. The descriptor says which.\n\n"
+	      "probe prints what this DPU has for dma, as KEY=VALUE lines.\n", out);
 	args_print_options(table, out);
 }
 
@@ -93,6 +95,16 @@ static int finish_send(struct options *options, int nr, const char *word)
 	return 0;
 }
 
+static int finish_probe(struct options *options, int nr, const char *word)
+{
+	if (options->input || options->output || options->announce || options->json ||
+	    options->source.ss_family || options->relaxed_ordering || options->no_inline ||
+	    nr + !!options->device > 1)
+		return error_usage("probe takes one device at most, and nothing else");
+	options->device = options->device ?: word;
+	return 0;
+}
+
 int options_parse(struct options *options, int argc, char **argv)
 {
 	const char *command = argc > 1 ? argv[1] : "-", *word = NULL;
@@ -106,6 +118,8 @@ int options_parse(struct options *options, int argc, char **argv)
 		options->command = COMMAND_SERVE;
 	else if (!strcmp(command, "send"))
 		options->command = COMMAND_SEND;
+	else if (!strcmp(command, "probe"))
+		options->command = COMMAND_PROBE;
 	else if (*command != '-')
 		return error_usage("unknown command \"%s\"" SEE_HELP, command);
 
@@ -127,5 +141,7 @@ int options_parse(struct options *options, int argc, char **argv)
 		return finish_serve(options, nr_words - 1, word);
 	if (options->command == COMMAND_SEND)
 		return finish_send(options, nr_words - 1, word);
-	return error_usage("give a command first, serve or send" SEE_HELP);
+	if (options->command == COMMAND_PROBE)
+		return finish_probe(options, nr_words - 1, word);
+	return error_usage("give a command first: probe, serve or send" SEE_HELP);
 }

@@ -12,6 +12,7 @@ enum command {
 	COMMAND_VERSION,
 	COMMAND_SERVE,
 	COMMAND_SEND,
+	COMMAND_PROBE,
 };
 
 /* The strings are argv's, or NULL. @source has no family unless --addr gave it one. */

@@ -36,6 +36,14 @@ static void send_now(struct control *control, const void *message, size_t len)
 	control->transport->send(control->transport, message, len);
 }
 
+/* A run has the faster pulse, unless that would slow the run down. */
+static uint64_t next_pulse_ns(const struct control *control)
+{
+	bool fast = control->running && !control->transport->shares_device;
+
+	return clock_after_ms(fast ? DPUSCOPE_WIRE_PULSE_RUN_MS : DPUSCOPE_WIRE_PULSE_IDLE_MS);
+}
+
 static void pulse(struct control *control)
 {
 	struct dpuscope_wire_pulse message = {
@@ -44,8 +52,7 @@ static void pulse(struct control *control)
 		.run_seq = cpu_to_le32(control->run_seq),
 	};
 
-	control->pulse_due_ns = clock_after_ms(control->running ? DPUSCOPE_WIRE_PULSE_RUN_MS :
-							  DPUSCOPE_WIRE_PULSE_IDLE_MS);
+	control->pulse_due_ns = next_pulse_ns(control);
 	if (undelivered(control) >= TRANSPORT_SENDS / 2)
 		return;
 	if (control->running)
@@ -143,16 +150,15 @@ void control_send(struct control *control, const union message *message)
 
 void control_set_run(struct control *control, uint32_t seq, struct job *running)
 {
-	uint64_t due_ns = clock_after_ms(DPUSCOPE_WIRE_PULSE_RUN_MS);
-
 	control->run_seq = seq;
 	control->running = running;
-	control->pulse_due_ns = MIN(control->pulse_due_ns, due_ns);
+	if (running)
+		control->pulse_due_ns = MIN(control->pulse_due_ns, next_pulse_ns(control));
 }
 
 void control_start(struct control *control, const union message *hello)
 {
-	control->pulse_due_ns = clock_after_ms(DPUSCOPE_WIRE_PULSE_IDLE_MS);
+	control->pulse_due_ns = next_pulse_ns(control);
 	control_send(control, hello);
 }
 

@@ -47,7 +47,7 @@ bool control_overtaken(const struct control *control);
 /* Returns true once @fd is readable. If @yielding, returns false at control_overtaken(). */
 bool control_wait(struct control *control, int fd, bool yielding);
 
-/* Pulses faster, and with the progress of @running, until it is called again with NULL. */
+/* Makes the pulse carry the progress of @running, until it is called again with NULL. */
 void control_set_run(struct control *control, uint32_t seq, struct job *running);
 
 #endif

@@ -105,13 +105,23 @@ static bool is_slow(const struct conversation *c)
 	}
 }
 
-static int go(struct conversation *c)
+static int finish_run(void *arg)
 {
-	control_set_run(c->control, le32_to_cpu(c->request.header.seq), &c->job);
-	control_wait(c->control, workers_go(c->job.workers), true);
-	control_set_run(c->control, 0, NULL);
+	struct conversation *c = arg;
+
 	message_set_len(&c->reply, sizeof(c->reply.done));
 	return run_finish(&c->job, &c->reply.done);
+}
+
+static int go(struct conversation *c)
+{
+	int ret;
+
+	control_set_run(c->control, le32_to_cpu(c->request.header.seq), &c->job);
+	control_wait(c->control, workers_go(c->job.workers), true);
+	ret = c->job.agent->mover->lane_end ? run_task(c, finish_run) : finish_run(c);
+	control_set_run(c->control, 0, NULL);
+	return ret;
 }
 
 static void take_request(struct conversation *c, unsigned int type)

@@ -1,26 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The requests that set a job up and ask for its results. */
-#include <stdlib.h>
-
 #include "agent/movers/mover.h"
 #include "conversation.h"
-
-static uint32_t path_flags(const struct job *job)
-{
-	const char *scatter = getenv("MLX5_SCATTER_TO_CQE");
-
-	return (job->agent->options.relaxed_ordering ? DPUSCOPE_PATH_DPU_RELAXED_ORDERING : 0) |
-	       (scatter && !strcmp(scatter, "0") ? DPUSCOPE_PATH_DPU_NO_SCATTER_TO_CQE : 0);
-}
 
 static int answer_job(struct job *job, const union message *request, union message *reply)
 {
 	int ret = message_parse_job(job, request) ?: job_start(job);
 
+	if (job->agent->options.relaxed_ordering)
+		job->limits.path_flags |= DPUSCOPE_PATH_DPU_RELAXED_ORDERING;
 	reply->limits.max_op_bytes = cpu_to_le64(job->limits.max_op_bytes);
 	reply->limits.span_bytes = cpu_to_le64(job->limits.span_bytes);
 	reply->limits.max_depth = cpu_to_le32(job->limits.max_depth);
-	reply->limits.path_flags = cpu_to_le32(path_flags(job));
+	reply->limits.path_flags = cpu_to_le32(job->limits.path_flags);
 	message_set_len(reply, sizeof(reply->limits));
 	return ret;
 }

@@ -17,6 +17,7 @@
  * @take: copy out the oldest message that has not been taken, and return its length
  * @send: start to send a message, which the caller may change afterwards
  * @fds: what the caller polls. An entry that is not needed has an fd of -1
+ * @shares_device: its messages take time from the engine that is measured
  * @features: DPUSCOPE_WIRE_FEATURE_*, from the host's answer
  * @received: how many messages have arrived
  * @delivered: how many of the messages sent are known to have reached the host
@@ -27,6 +28,7 @@ struct transport {
 	size_t (*take)(struct transport *transport, union message *message);
 	void (*send)(struct transport *transport, const void *message, size_t len);
 	struct pollfd fds[TRANSPORT_FDS];
+	bool shares_device;
 	uint32_t features;
 	uint64_t received;
 	uint64_t delivered;

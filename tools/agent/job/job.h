@@ -32,12 +32,14 @@ enum role {
  * @max_op_bytes: the longest operation
  * @span_bytes: the most of the DPU's data that one key covers. It is a power of two
  * @max_depth: the highest depth, and the largest ring
+ * @path_flags: the DPUSCOPE_PATH_* flags that the mover adds
  * @software: a kernel thread does the device's work, so a worker that polls must yield
  */
 struct limits {
 	uint64_t max_op_bytes;
 	uint64_t span_bytes;
 	uint32_t max_depth;
+	uint32_t path_flags;
 	bool software;
 };
 
@@ -134,7 +136,7 @@ int run_arm(struct job *job);
 /* Gives what has completed in each direction that the agent initiates. It is safe in a run. */
 void run_progress(struct job *job, struct dpuscope_wire_progress *progress);
 
-/* Ends the run, and fills in the body of @done if it succeeded. */
+/* Ends the run, and fills in the body of @done. It is slow if the mover has a lane_end. */
 int run_finish(struct job *job, struct dpuscope_wire_done *done);
 
 #endif

@@ -118,7 +118,7 @@ static bool reap(struct lane *lane)
 
 static void flush(struct lane *lane)
 {
-	if (!lane->mover->flush(lane) || lane->state == LANE_FAILED)
+	if ((lane->mover->flush && !lane->mover->flush(lane)) || lane->state == LANE_FAILED)
 		return;
 	if (lane->flow->early_completion && lane->posted)
 		lane->time.end_ns = monotonic_ns();

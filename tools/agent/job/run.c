@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <sys/param.h>
 
-#include "lane.h"
+#include "agent/movers/mover.h"
+#include "task.h"
 #include "workers.h"
 
 int run_arm(struct job *job)
@@ -61,10 +62,10 @@ static void gather(const struct job *job, struct flow *flow)
 	flow->time_ns = MAX(whole.end_ns - whole.start_ns, 1);
 }
 
-int run_finish(struct job *job, struct dpuscope_wire_done *done)
+static int end_lanes(struct job *job)
 {
-	const struct region *destination = &job->flows[DPUSCOPE_TO_DPU].region;
-	uint64_t cpu_ns = workers_collect(job->workers);
+	const struct mover *mover = job->agent->mover;
+	int ret = 0;
 
 	for (uint32_t i = 0; i < job->nr_lanes; i++)
 		if (job->lanes[i].state == LANE_FAILED)
@@ -72,7 +73,19 @@ int run_finish(struct job *job, struct dpuscope_wire_done *done)
 	for (uint32_t i = 0; i < job->nr_lanes; i++)
 		if (job->lanes[i].state != LANE_DONE)
 			return error_set(ECANCELED, "the run was called off");
+	for (uint32_t i = 0; mover->lane_end && i < job->nr_lanes && !ret; i++)
+		ret = task_cancelled() ?: mover->lane_end(&job->lanes[i]);
+	return ret;
+}
 
+int run_finish(struct job *job, struct dpuscope_wire_done *done)
+{
+	const struct region *destination = &job->flows[DPUSCOPE_TO_DPU].region;
+	uint64_t cpu_ns = workers_collect(job->workers);
+	int ret = end_lanes(job);
+
+	if (ret)
+		return ret;
 	job_for_each_flow(flow, job) {
 		if (flow->role == ROLE_INITIATOR)
 			gather(job, flow);

@@ -21,18 +21,20 @@
  * @answer: optional: answer GREET, PUT_KEYS and GET_KEYS. Without it, a job has none of them
  * @job_teardown: stop the device and undo the three above, however far they came
  * @lane_begin: optional: get ready for a run. The lane's cursor is set
+ * @lane_end: optional: every lane has finished the run. Do what must come before DONE,
+ *	but would disturb a lane that is still timed
  *
  * @submit: queue up to @room operations, and get each from lane_take(). The queue has
  *	space for @room more. Fewer may be queued, and none when the cursor has none left
  * @commit: hand what @submit queued to the device. It is called only if there is any
  * @reap: store the numbers of up to DPUSCOPE_BATCH operations that have completed, in
  *	order, and return how many. Each stands for all the operations before it too
- * @flush: all operations have completed. Return true once their data is known to have
- *	arrived. @reap is called between tries
+ * @flush: optional: all operations have completed. Return true once their data is known
+ *	to have arrived. @reap is called between tries
  * @request_event: make lane->event_fd readable at the next completion
  * @take_event: lane->event_fd is readable, so consume the event
  *
- * Up to @lane_begin, a callback fails by returning an error with a text. It may block,
+ * Up to @lane_end, a callback fails by returning an error with a text. It may block,
  * but those for a job must give up at task_cancelled(). From @submit on, callbacks are the
  * timed path. They run in the lane's worker, and must not sleep, allocate or print. They
  * fail by calling lane_fail(), after which @reap still returns the successes that it has.
@@ -50,6 +52,7 @@ struct mover {
 	int (*answer)(struct job *job, const union message *request, union message *reply);
 	void (*job_teardown)(struct job *job);
 	int (*lane_begin)(struct lane *lane);
+	int (*lane_end)(struct lane *lane);
 
 	void (*submit)(struct lane *lane, uint32_t room);
 	void (*commit)(struct lane *lane);
@@ -60,5 +63,9 @@ struct mover {
 };
 
 extern const struct mover rdma_mover;
+extern const struct mover dma_mover;
+
+/* Their engines, as the agent lists them for the command. */
+#define MOVER_ENGINES	"rdma,dma"
 
 #endif

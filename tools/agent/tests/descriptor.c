@@ -2,8 +2,10 @@
 #include <arpa/inet.h>
 #include <glob.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "agent/descriptor.h"
+#include "base/file.h"
 #include "support.h"
 
 /* The files of each release, named from the top of the checkout, where "make check" runs this. */
@@ -50,6 +52,29 @@ TEST(damage_is_named)
 	assert_refused(parse_with(0, '{'), "not a descriptor");
 	assert_refused(parse_with(8, 5), "no valid address");
 	assert_refused(parse_with(55, 1), "no valid address, port or size");
+}
+
+TEST(a_dma_descriptor_is_read_to_its_end_and_no_further)
+{
+	struct dma_descriptor host = { .transport = DPUSCOPE_WIRE_STREAM, .buffer.len = 5000 };
+	struct dpuscope_wire_dma_descriptor wire;
+	char next;
+	int ends[2];
+
+	dma_descriptor_build(&wire, &host);
+	for (size_t len = 1; len < sizeof(wire); len++)
+		assert_refused(descriptor_parse(&descriptor, "d", &wire, len), "cut short");
+	assert_ok(pipe(ends) ?: dup2(ends[0], STDIN_FILENO));
+	assert_ok(file_write_all(ends[1], "pipe", &wire, sizeof(wire)));
+	assert_ok(file_write_all(ends[1], "pipe", "x", 1));
+	assert_ok(descriptor_read(&descriptor, "-"));
+	assert_true(descriptor_has_stream(&descriptor));
+	assert_int_equal(descriptor.size_bytes, 5000);
+	assert_int_equal(read(STDIN_FILENO, &next, 1), 1);
+	assert_int_equal(next, 'x');
+
+	assert_ok(file_write("d", &wire, sizeof(wire), 0));
+	assert_refused(descriptor_read(&descriptor, "d"), "only on its standard input");
 }
 
 TEST(versions_need_only_overlap)
@@ -120,6 +145,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(fields_are_little_endian),
 		cmocka_unit_test(damage_is_named),
+		scratch_test(a_dma_descriptor_is_read_to_its_end_and_no_further),
 		cmocka_unit_test(versions_need_only_overlap),
 		cmocka_unit_test(info_must_be_whole_and_of_the_same_buffer),
 		cmocka_unit_test(every_release_opens),

@@ -38,11 +38,6 @@ static uint32_t reap(struct lane *lane, uint64_t *numbers)
 	return 1;
 }
 
-static bool flush(struct lane *lane __maybe_unused)
-{
-	return true;
-}
-
 static void ignore(struct lane *lane __maybe_unused)
 {
 }
@@ -51,7 +46,7 @@ static int run(uint32_t completion, long tick_ns)
 {
 	static const struct mover mover = {
 		.stall_ms = STALL_MS, .flow_connect = connect_flow, .submit = submit, .reap = reap,
-		.flush = flush, .commit = ignore, .request_event = ignore, .take_event = ignore,
+		.commit = ignore, .request_event = ignore, .take_event = ignore,
 	};
 	struct agent agent = { .mover = &mover };
 	struct job job = {

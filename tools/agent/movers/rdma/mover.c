@@ -66,6 +66,7 @@ static void close_agent(struct agent *agent)
 
 static int job_setup(struct job *job)
 {
+	const char *scatter = getenv("MLX5_SCATTER_TO_CQE");
 	const struct rdma_agent *own = job->agent->own;
 
 	if (job->params.op == DPUSCOPE_OP_WRITE_IMM && own->adapter.iwarp)
@@ -73,6 +74,8 @@ static int job_setup(struct job *job)
 				 job->agent->device_name);
 	job->limits = own->adapter.limits;
 	job->limits.max_depth = adapter_max_depth(&own->adapter, job->params.depth);
+	if (scatter && !strcmp(scatter, "0"))
+		job->limits.path_flags = DPUSCOPE_PATH_DPU_NO_SCATTER_TO_CQE;
 	return 0;
 }
 
