@@ -145,10 +145,11 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(fields_are_little_endian),
 		cmocka_unit_test(damage_is_named),
-		scratch_test(a_dma_descriptor_is_read_to_its_end_and_no_further),
 		cmocka_unit_test(versions_need_only_overlap),
 		cmocka_unit_test(info_must_be_whole_and_of_the_same_buffer),
 		cmocka_unit_test(every_release_opens),
+		/* This one comes last, because it leaves the top of the checkout. */
+		scratch_test(a_dma_descriptor_is_read_to_its_end_and_no_further),
 	};
 
 	return unit_run(tests, ARRAY_SIZE(tests));
