@@ -112,8 +112,8 @@ static int rank(const struct dma_caps *caps, enum dma_side side, const struct dm
 	bool same_card = host && caps->sys_image_guid == host->sys_image_guid;
 	bool exporter = same_card && caps->vhca_id == host->buffer.vhca_id;
 
-	return !exporter << 3 | !dma_caps_check(caps, side) << 2 | same_card << 1 |
-	       !caps->subfunction;
+	return (exporter ? 0 : 8) + (dma_caps_check(caps, side) ? 0 : 4) + (same_card ? 2 : 0) +
+	       (caps->subfunction ? 0 : 1);
 }
 
 /* What the user named: one verbs device, or those of one PCI function, or neither for any. */

@@ -41,16 +41,11 @@ static int next_channel(void)
 	return channel;
 }
 
-static void export_mailbox(void)
+static void start_host(void)
 {
 	rig_open(&rig, sizeof(*shared));
 	shared = (void *)rig.buffer;
 	rig.descriptor.mailbox = rig.export.ticket;
-}
-
-static void start_host(void)
-{
-	export_mailbox();
 	assert_ok(pipe(opened));
 	assert_ok(dma_relay_host_mailbox(&host, shared, open_channel, NULL));
 }
@@ -175,25 +170,14 @@ TEST(an_agent_notices_that_the_key_has_gone)
 		     "stale");
 }
 
-TEST(an_agent_gives_up_on_a_host_that_has_stopped)
-{
-	struct agent agent;
-
-	export_mailbox();
-	agent = arrive();
-	talk_hear_end(agent.channel);
-	assert_error(dma_relay_failure(agent.relay), ETIMEDOUT, "stopped answering");
-}
-
 /* This agent writes the memory itself, sends nothing that is whole, and then falls silent. */
-TEST(bad_letters_are_ignored_and_a_silent_agent_loses_its_seat)
+static void assert_bad_letters_lose_the_seat(void)
 {
 	struct dpuscope_wire_door door = { .agent_id = cpu_to_le64(42) };
 	struct exchange exchange = { .agent_id = 42 };
 	struct dpuscope_wire_letter *letter;
 	int channel;
 
-	start_host();
 	rig_fill(rig.buffer, sizeof(*shared), 1);
 	assert_false(talk_is_ready(opened[0], 200));
 	dma_seal(&door, sizeof(door));
@@ -214,6 +198,22 @@ TEST(bad_letters_are_ignored_and_a_silent_agent_loses_its_seat)
 	talk_hear_end(channel);
 }
 
+/* The two wait at the same time, since each takes DPUSCOPE_WIRE_MAILBOX_SILENCE_MS. */
+TEST(each_end_gives_up_on_one_that_says_nothing_valid)
+{
+	struct dma_export unserved;
+	struct agent agent;
+
+	start_host();
+	assert_ok(dma_export_create(&unserved, &rig.host, rig_pages(sizeof(*shared)),
+				    sizeof(*shared)));
+	rig.descriptor.mailbox = unserved.ticket;
+	agent = arrive();
+	assert_bad_letters_lose_the_seat();
+	talk_hear_end(agent.channel);
+	assert_error(dma_relay_failure(agent.relay), ETIMEDOUT, "stopped answering");
+}
+
 int main(int argc, char **argv)
 {
 	static const struct rig_test tests[] = {
@@ -225,8 +225,7 @@ int main(int argc, char **argv)
 		RIG_TEST(a_spoiled_copy_is_made_again, "fault=flip,min=1000,nth=1"),
 		RIG_TEST(a_spoiled_copy_is_made_again, "fault=drop,min=1000,nth=1"),
 		RIG_TEST(an_agent_notices_that_the_key_has_gone, ""),
-		RIG_TEST(an_agent_gives_up_on_a_host_that_has_stopped, ""),
-		RIG_TEST(bad_letters_are_ignored_and_a_silent_agent_loses_its_seat, ""),
+		RIG_TEST(each_end_gives_up_on_one_that_says_nothing_valid, ""),
 	};
 
 	return rig_main(argc, argv, tests, ARRAY_SIZE(tests));

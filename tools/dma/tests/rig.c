@@ -8,7 +8,8 @@
 #include "dma/tests/rig.h"
 
 /* A test that hangs is killed after this long. */
-#define LIMIT_S	120
+#define LIMIT_S		120
+#define MAX_TESTS	64
 
 static const struct rig_test *all_tests;
 
@@ -36,7 +37,7 @@ static void run_on_card(void **state)
 
 int rig_main(int argc, char **argv, const struct rig_test *tests, size_t nr)
 {
-	struct CMUnitTest units[nr];
+	struct CMUnitTest units[MAX_TESTS];
 
 	if (argc > 1) {
 		const struct rig_test *test = &tests[strtoul(argv[1], NULL, 10) % nr];
@@ -46,6 +47,7 @@ int rig_main(int argc, char **argv, const struct rig_test *tests, size_t nr)
 		test->run(&options);
 		return 0;
 	}
+	assert_in_range(nr, 1, MAX_TESTS);
 	all_tests = tests;
 	for (size_t i = 0; i < nr; i++)
 		units[i] = (struct CMUnitTest) {
