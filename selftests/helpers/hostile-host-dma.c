@@ -505,6 +505,7 @@ static void start(char **command)
 	buffer = export_memory(&buffer_export, job.layout.bytes);
 	if (descriptor.transport == DPUSCOPE_WIRE_MAILBOX)
 		mailbox = export_memory(&mailbox_export, sizeof(*mailbox));
+	descriptor.simulated = card.caps.simulated;
 	descriptor.sys_image_guid = card.caps.sys_image_guid;
 	descriptor.buffer = buffer_export.ticket;
 	descriptor.mailbox = mailbox_export.ticket;
