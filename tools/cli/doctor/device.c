@@ -13,6 +13,11 @@
 #define PORT		"class/infiniband/%s/ports/1/"
 /* This is the length of RoCE's largest packet, with its headers. */
 #define FULL_MTU	4200
+#define LOAD_DRIVER	"load its RDMA driver, such as mlx5_ib, and check that RoCE is enabled"
+
+/* If the function can use the engine dma, that is a second remedy for a fault of its network. */
+#define OR_DMA(has_dma, remedy) \
+	((has_dma) ? remedy "; or use --engine dma, which works without an IP address" : remedy)
 
 static void check_training(struct doctor *doctor, const struct pcie_link_path *path)
 {
@@ -180,7 +185,7 @@ static bool find_on_netdevs(const char *bdf, char *address, char *netdev, size_t
 	return found;
 }
 
-static void check_addressing(struct doctor *doctor, const char *bdf, const char *rdma)
+static void check_addressing(struct doctor *doctor, const char *bdf, const char *rdma, bool has_dma)
 {
 	char address[INET6_ADDRSTRLEN], netdev[IF_NAMESIZE + 1], layer[32], kind[32];
 	long long mtu = 0;
@@ -192,7 +197,8 @@ static void check_addressing(struct doctor *doctor, const char *bdf, const char 
 	if (!(roce ? find_in_gids(rdma, address, netdev, sizeof(netdev)) :
 		     find_on_netdevs(bdf, address, netdev, sizeof(netdev)))) {
 		doctor_say(doctor, DOCTOR_PROBLEM, "address",
-			   "give its netdev one in the DPU's subnet, with 'ip address add'",
+			   OR_DMA(has_dma,
+				  "give its netdev one in the DPU's subnet, with 'ip address add'"),
 			   "%s has no IP address beyond a link-local one", rdma);
 		return;
 	}
@@ -228,9 +234,10 @@ void doctor_check_device(struct doctor *doctor, const char *bdf)
 {
 	char rdma[NAME_MAX + 1], netdev[NAME_MAX + 1];
 	bool has_rdma = device_find_rdma(bdf, rdma, sizeof(rdma));
-	bool software = has_rdma && device_rdma_is_software(rdma);
+	bool software = has_rdma && device_rdma_is_software(rdma) && !doctor->needs_dma;
+	bool has_dma = doctor_dma_try_function(doctor, bdf);
 
-	doctor_subject(doctor, bdf);
+	doctor_subject(doctor, bdf, "");
 	if (software)
 		doctor_say(doctor, DOCTOR_WARNING, "link", "take figures from real hardware",
 			   "%s is emulated, so results measure software", rdma);
@@ -239,13 +246,15 @@ void doctor_check_device(struct doctor *doctor, const char *bdf)
 	check_iommu(doctor, bdf);
 	check_bouncing(doctor, bdf, !software);
 	check_node(doctor, bdf);
+	if (doctor->skips_network)
+		return;
 	if (has_rdma) {
 		doctor_check_rdma_stack(doctor);
 		check_port(doctor, rdma);
-		check_addressing(doctor, bdf, rdma);
+		check_addressing(doctor, bdf, rdma, has_dma);
 	} else if (device_find_netdev(bdf, netdev, sizeof(netdev))) {
 		doctor_say(doctor, DOCTOR_PROBLEM, "port",
-			   "load its RDMA driver, such as mlx5_ib, and check that RoCE is enabled",
+			   OR_DMA(has_dma, LOAD_DRIVER),
 			   "%s has no RDMA device", netdev);
 	}
 }

@@ -12,13 +12,14 @@
 
 #define MARK		"dpuscope-doctor: "
 #define GRACE_MS	1000
-/* The default sweep needs this much for its largest size and its queues. */
-#define LEAST_MEMLOCK	(9 << 20)
 #define ENOUGH_MEMLOCK	(257 << 20)
 
-/* $1 is the agent, and $2 the host's address. Asking for a route sends nothing. */
+/*
+ * $1 is the agent, $2 is the host's address, and $3 asks for a probe of the DMA engine.
+ * Asking for a route sends nothing.
+ */
 static const char *const script[] = {
-	"say() { echo \"dpuscope-doctor: $*\"; };",
+	"say() { printf '%s\\n' \"dpuscope-doctor: $*\"; };",
 	"say agent $(\"$1\" --version 2>&1);",
 	"sys=${DPUSCOPE_SYSFS:-/sys}; PATH=$PATH:/usr/sbin:/sbin;",
 	"say user $(id -u);",
@@ -35,6 +36,9 @@ static const char *const script[] = {
 	"  dev=$(ip -o route get \"$2\" | sed -n 's/.* dev \\([^ ]*\\).*/\\1/p');",
 	"  say route ${dev:-none}; say mtu $(cat \"$sys/class/net/$dev/mtu\");",
 	"fi;",
+	"if [ \"$3\" ]; then { \"$1\" probe </dev/null; echo status=$?; } |",
+	"  while read -r line; do say probe \"$line\"; done;",
+	"fi;",
 	"say end yes",
 };
 
@@ -45,13 +49,15 @@ struct answers {
 	char of[NR_KEYS][REMOTE_LINE_LEN];
 };
 
-static void take_answer(struct answers *answers, const char *line)
+static void take_answer(struct doctor *doctor, struct answers *answers, const char *line)
 {
 	static const char *const keys[NR_KEYS] = {
 		"agent ", "user ", "memlock ", "governor ", "active ", "netdevs ", "route ", "mtu ",
 		"end ",
 	};
 
+	if (!strncmp(line, "probe ", strlen("probe ")))
+		doctor_dma_take_probe(&doctor->dpu, line + strlen("probe "));
 	for (size_t i = 0; i < NR_KEYS; i++) {
 		size_t len = strlen(answers->of[i]);
 
@@ -63,7 +69,7 @@ static void take_answer(struct answers *answers, const char *line)
 
 /* The script is sent as one line, since a login shell such as csh refuses a quoted newline. */
 static int start_script(struct remote *remote, const char *command, const char *agent_path,
-			const char *address)
+			const struct doctor *doctor)
 {
 	char text[2048];
 	size_t len = 0;
@@ -71,7 +77,8 @@ static int start_script(struct remote *remote, const char *command, const char *
 	for (size_t i = 0; i < ARRAY_SIZE(script) && len < sizeof(text); i++)
 		len += snprintf(text + len, sizeof(text) - len, "%s ", script[i]);
 	return remote_start(remote, command,
-			    (const char *[]){ "sh", "-c", text, "sh", agent_path, address, NULL });
+			    (const char *[]){ "sh", "-c", text, "sh", agent_path, doctor->address,
+					      doctor->nr_hosts ? "yes" : "", NULL });
 }
 
 static bool ask(struct doctor *doctor, const char *command, const char *agent_path,
@@ -82,11 +89,11 @@ static bool ask(struct doctor *doctor, const char *command, const char *agent_pa
 	const char *line;
 	int err;
 
-	err = start_script(&remote, command, agent_path, doctor->address);
+	err = start_script(&remote, command, agent_path, doctor);
 	while (!err && !answers->of[END][0]) {
 		err = remote_read_line(&remote, &line, deadline_ns);
 		if (!err && strstr(line, MARK))
-			take_answer(answers, strstr(line, MARK) + strlen(MARK));
+			take_answer(doctor, answers, strstr(line, MARK) + strlen(MARK));
 	}
 	remote_stop(&remote, GRACE_MS);
 	if (err)
@@ -121,18 +128,19 @@ static void check_agent(struct doctor *doctor, const char *answer)
 		doctor_ok(doctor, "agent", "release %s, as the host is", release);
 }
 
-static void check_memlock(struct doctor *doctor, const struct answers *answers)
+bool doctor_judge_memlock(struct doctor *doctor, const char *code, bool limited, double bytes)
 {
-	double bytes = 1024 * strtod(answers->of[MEMLOCK], NULL);
+	bool fits = !limited || bytes >= DOCTOR_LEAST_MEMLOCK;
 
-	if (!strcmp(answers->of[USER], "0") || !strcmp(answers->of[MEMLOCK], "unlimited"))
-		doctor_ok(doctor, "memlock", "unlimited for this user");
+	if (!limited)
+		doctor_ok(doctor, code, "unlimited for this user");
 	else if (bytes >= ENOUGH_MEMLOCK)
-		doctor_ok(doctor, "memlock", "%s, which bounds the size", units_bytes(bytes).text);
+		doctor_ok(doctor, code, "%s, which bounds the size", units_bytes(bytes).text);
 	else
-		doctor_say(doctor, bytes < LEAST_MEMLOCK ? DOCTOR_PROBLEM : DOCTOR_WARNING,
-			   "memlock", "raise memlock in /etc/security/limits.conf there",
+		doctor_say(doctor, fits ? DOCTOR_WARNING : DOCTOR_PROBLEM, code,
+			   "raise memlock in /etc/security/limits.conf there",
 			   "the agent can register only %s", units_bytes(bytes).text);
+	return fits;
 }
 
 static bool has_word(const char *list, const char *word)
@@ -174,16 +182,25 @@ static void check_route(struct doctor *doctor, const struct answers *answers)
 void doctor_check_dpu(struct doctor *doctor, const char *command, const char *agent_path)
 {
 	struct answers answers = {};
+	bool is_root;
 
-	doctor_subject(doctor, "dpu");
+	doctor_subject(doctor, "dpu", "");
 	fflush(stdout);
 	/* Ctrl-C does not reach the remote command, so we catch it and stop the command. */
 	interrupt_catch();
 	if (!ask(doctor, command, agent_path, &answers))
 		return;
 	check_agent(doctor, answers.of[AGENT]);
-	check_memlock(doctor, &answers);
+	snprintf(doctor->dpu.subject, sizeof(doctor->dpu.subject), "dpu");
+	is_root = !strcmp(answers.of[USER], "0");
+	doctor->dpu.memlock_is_limited &= !is_root || doctor->dpu.memlock_binds_root;
+	if (!doctor->skips_network)
+		doctor_judge_memlock(doctor, "memlock",
+				     !is_root && strcmp(answers.of[MEMLOCK], "unlimited"),
+				     1024 * strtod(answers.of[MEMLOCK], NULL));
 	doctor_judge_governor(doctor, answers.of[GOVERNOR]);
+	if (doctor->skips_network)
+		return;
 	if (answers.of[ACTIVE][0])
 		doctor_ok(doctor, "port", "active: %s", answers.of[ACTIVE]);
 	else

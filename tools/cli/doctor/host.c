@@ -160,7 +160,7 @@ void doctor_check_host(struct doctor *doctor)
 {
 	struct module_file file;
 
-	doctor_subject(doctor, "host");
+	doctor_subject(doctor, "host", "");
 	module_describe("dpuscope", &file);
 	check_module(doctor, &file);
 	check_signing(doctor, &file);
