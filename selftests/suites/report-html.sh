@@ -58,6 +58,13 @@ test_tags_overlay_with_their_ceiling_and_findings() {
 	expect_no_match "$(<page.html)" 'EMULATED|class="emulated"'
 }
 
+test_series_of_different_engines_name_theirs() {
+	jq '.engine = "dma" | .tag = "a"' "$fixtures/bench.json" >a.json
+	jq '.engine = "rdma" | .tag = "b"' "$fixtures/bench.json" >b.json
+	expect_ok dpuscope report a.json b.json --html page.html
+	expect_match "$(<page.html)" '>dma: a to-host<.*>rdma: b to-host<'
+}
+
 test_users_text_stays_text() {
 	# shellcheck disable=SC2016
 	export words='<img src=x>&amp;"'\''`touch ran` @0@ x_1^2 \n é%s'

@@ -35,7 +35,7 @@ struct point {
 
 /* One file's results in one direction, sorted by size. A CSV file names no direction. */
 struct series {
-	char name[320];
+	char name[352];
 	bool emulated;
 	struct point *points;
 	size_t nr;
@@ -45,6 +45,7 @@ struct sweep {
 	struct series series[(DPUSCOPE_NR_DIRECTIONS + 1) * PAGE_MAX_INPUTS];
 	size_t nr;
 	size_t nr_emulated;
+	bool mixes_engines;
 };
 
 static struct point read_point(struct json_object *result)
@@ -93,6 +94,7 @@ static int add_series(struct sweep *sweep, const struct page_input *input, const
 		      bool emulated)
 {
 	struct json_object *results = member_of(input->json, "results");
+	const char *engine = sweep->mixes_engines ? member_string(input->json, "engine") : "";
 	struct series *series = &sweep->series[sweep->nr];
 
 	*series = (struct series){ .emulated = emulated };
@@ -100,8 +102,8 @@ static int add_series(struct sweep *sweep, const struct page_input *input, const
 				sizeof(*series->points));
 	if (!series->points)
 		return error_errno(ENOMEM, "cannot read %s", input->file);
-	snprintf(series->name, sizeof(series->name), "%s%s%s", input->tag, *direction ? " " : "",
-		 direction);
+	snprintf(series->name, sizeof(series->name), "%.31s%s%s%s%s", engine, *engine ? ": " : "",
+		 input->tag, *direction ? " " : "", direction);
 	for (size_t i = 0; i < member_length(results); i++) {
 		struct json_object *result = json_object_array_get_idx(results, i);
 		struct point point = read_point(result);
@@ -128,10 +130,26 @@ static void sweep_free(struct sweep *sweep)
 		free(sweep->series[--sweep->nr].points);
 }
 
+/* Series of different engines measure different paths, so their names must say which. */
+static bool mixes_engines(struct page *page)
+{
+	const char *last = "";
+
+	for (struct page_input *input = NULL; page_next(page, PAGE_RESULTS, &input);) {
+		const char *engine = member_string(input->json, "engine");
+
+		if (*last && *engine && strcmp(last, engine))
+			return true;
+		last = *engine ? engine : last;
+	}
+	return false;
+}
+
 static int sweep_read(struct sweep *sweep, struct page *page)
 {
 	int err = 0;
 
+	sweep->mixes_engines = mixes_engines(page);
 	for (struct page_input *input = NULL; page_next(page, PAGE_RESULTS, &input);) {
 		bool emulated = page_is_emulated(page, input, NULL);
 
