@@ -66,7 +66,7 @@ static void stamp_starts(struct lane *lane)
 		entry(lane, lane->stamped_transfers++)->start_ns = now_ns;
 }
 
-static bool post(struct lane *lane)
+static __always_inline bool post(struct lane *lane)
 {
 	uint64_t before = lane->posted, room = lane->completed + lane->depth - before;
 
@@ -92,7 +92,7 @@ static void end_transfer(struct lane *lane, uint64_t now_ns)
 		dpuscope_histogram_add(lane->latency, now_ns - start_ns);
 }
 
-static bool reap(struct lane *lane)
+static __always_inline bool reap(struct lane *lane)
 {
 	uint64_t numbers[DPUSCOPE_BATCH], now_ns = 0;
 	uint32_t nr = lane->mover->reap(lane, numbers);

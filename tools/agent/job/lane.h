@@ -29,7 +29,7 @@ enum lane_state {
 /**
  * struct lane_entry - an entry of two rings that have the same size
  * @bytes_through: by operation: the run's bytes, up to and including it
- * @ends_transfer: by operation: it is the last of its transfer
+ * @ends_transfer: by operation, in a timed run: it is the last of its transfer
  * @start_ns: by transfer: when its first operation was posted
  */
 struct lane_entry {
@@ -122,17 +122,20 @@ struct progress lanes_progress(struct lane *lanes, uint32_t nr);
 void lane_fail(struct lane *lane, int errnum, const char *fmt, ...) __printf(3, 4);
 
 /* For the mover: gives operation number @lane->posted, and whether it asks for a completion. */
-static inline bool lane_take(struct lane *lane, struct dpuscope_step *step)
+static __always_inline bool lane_take(struct lane *lane, struct dpuscope_step *step)
 {
-	struct lane_entry *entry = &lane->entries[lane->posted++ & lane->entry_mask];
+	struct lane_entry *entry;
 	bool signal;
 
 	dpuscope_cursor_peek(&lane->cursor, step);
 	dpuscope_cursor_take(&lane->cursor, step);
-	lane->begun_transfers += step->first;
+	entry = &lane->entries[lane->posted++ & lane->entry_mask];
 	lane->posted_bytes += step->len;
 	entry->bytes_through = lane->posted_bytes;
-	entry->ends_transfer = step->last;
+	if (lane->timing) {
+		lane->begun_transfers += step->first;
+		entry->ends_transfer = step->last;
+	}
 	signal = dpuscope_signal_due(&lane->signaller, step->len,
 				     !lane->cursor.left || (lane->timing && step->last));
 	dpuscope_signal_count(&lane->signaller, step->len, signal);

@@ -22,7 +22,7 @@ static void post_receives(struct lane *lane, struct ibv_recv_wr *wr)
 		lane_fail(lane, EPIPE, "cannot post a receive: %s", strerror(abs(ret)));
 }
 
-static void post_sends(struct lane *lane, struct ibv_send_wr *wr)
+static inline void post_sends(struct lane *lane, struct ibv_send_wr *wr)
 {
 	struct rdma_queue *queue = lane->own;
 	struct ibv_send_wr *bad;
@@ -90,34 +90,48 @@ static void point_at_host(const struct rdma_keys *keys, const struct dpuscope_st
 	wr->wr.rdma.rkey = key->rkey;
 }
 
-void queue_submit(struct lane *lane, uint32_t room)
+static void submit_receives(struct lane *lane, uint32_t room)
 {
-	const struct flow *flow = lane->flow;
-	const struct rdma_keys *keys = flow->own;
-	bool receiver = flow->role == ROLE_RECEIVER;
 	struct rdma_queue *queue = lane->own;
 	struct dpuscope_step step;
 	uint32_t nr;
 
-	if (!receiver && lane->job->params.op != DPUSCOPE_OP_RMA)
-		room = MIN(room, dpuscope_credit_left(&queue->credit));
-	for (nr = 0; receiver && nr < room && lane->cursor.left; nr++) {
+	for (nr = 0; nr < room && lane->cursor.left; nr++) {
 		lane_take(lane, &step);
-		point_at_data(flow, &step, &queue->sges[nr]);
+		point_at_data(lane->flow, &step, &queue->sges[nr]);
 		queue->receives[nr].wr_id = step.len;
 	}
-	for (; nr < room && lane->cursor.left; nr++) {
-		struct ibv_send_wr *wr = &queue->sends[nr];
+	queue->nr_queued = nr;
+}
 
+static void submit_sends(struct lane *lane, uint32_t room)
+{
+	const struct flow *flow = lane->flow;
+	const struct rdma_keys *keys = flow->own;
+	struct rdma_queue *queue = lane->own;
+	struct ibv_send_wr *wr = queue->sends;
+	struct dpuscope_step step;
+
+	if (lane->job->params.op != DPUSCOPE_OP_RMA)
+		room = MIN(room, dpuscope_credit_left(&queue->credit));
+	for (; wr < queue->sends + room && lane->cursor.left; wr++) {
 		wr->wr_id = lane->posted;
 		wr->send_flags = lane_take(lane, &step) ? IBV_SEND_SIGNALED : 0;
-		wr->send_flags |= step.len <= flow->inline_bytes ? IBV_SEND_INLINE : 0;
+		if (step.len <= flow->inline_bytes)
+			wr->send_flags |= IBV_SEND_INLINE;
 		point_at_data(flow, &step, wr->sg_list);
 		if (keys->host)
 			point_at_host(keys, &step, wr);
 	}
-	queue->nr_queued = nr;
-	queue->credit.posted += nr;
+	queue->nr_queued = wr - queue->sends;
+}
+
+void queue_submit(struct lane *lane, uint32_t room)
+{
+	if (lane->flow->role == ROLE_INITIATOR)
+		submit_sends(lane, room);
+	else
+		submit_receives(lane, room);
 }
 
 void queue_commit(struct lane *lane)
@@ -125,6 +139,7 @@ void queue_commit(struct lane *lane)
 	struct rdma_queue *queue = lane->own;
 	uint32_t nr = queue->nr_queued;
 
+	queue->credit.posted += nr;
 	if (lane->flow->role == ROLE_INITIATOR) {
 		queue->sends[nr - 1].next = NULL;
 		post_sends(lane, queue->sends);
