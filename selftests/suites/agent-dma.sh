@@ -104,6 +104,8 @@ test_probe_prints_keys_and_values() {
 	expect_eq "$(grep -cv '^[a-z_]*=' <<<"$stdout")" 0 'the number of other lines'
 	expect_match "$stdout" $'\nbdf=0000:03:00.0\nmodel=BlueField-2\n.*\nmax_copy_bytes=16777216\n'
 	expect_match "$stdout" $'\nusable=1$'
+	expect_ok on_card memlock=1M dpuscope-agent probe
+	expect_match "$stdout" $'\nmemlock_bytes=1048576\nmemlock_binds=1\n'
 	expect_error 1 '^$' on_card model=nic-mode dpuscope-agent probe
 	expect_match "$stdout" $'\ncan_alias=0\n.*\nusable=0\nproblem=.*NIC mode'
 	expect_error 1 '^$' on_card fail=INIT2INIT_QP dpuscope-agent probe

@@ -2,11 +2,15 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include "agent/job/memory.h"
 #include "base/text.h"
 #include "dma.h"
 #include "probe.h"
+
+/* The most memory that probe pins, to learn whether the memlock limit applies. */
+#define TRIAL_BYTES	(16 << 20)
 
 /* A value must stay on its line, whatever a device or the user has put in it. */
 static void print_text(const char *key, const char *value)
@@ -57,6 +61,28 @@ static void print_caps(const struct dma_caps *caps)
 	printf("has_address=%d\n", caps->has_address);
 }
 
+/* The limit does not bind a process with CAP_IPC_LOCK, which root in a container may lack. */
+static void print_whether_limit_binds(struct dma_card *card)
+{
+	struct dma_local local = {};
+	struct rlimit limit;
+	size_t len;
+	void *data;
+	int ret;
+
+	if (getrlimit(RLIMIT_MEMLOCK, &limit) || limit.rlim_cur > TRIAL_BYTES)
+		return;
+	len = limit.rlim_cur + sysconf(_SC_PAGESIZE);
+	data = calloc(1, len);
+	if (!data)
+		return;
+	ret = dma_local_register(&local, card, data, len);
+	if (!ret || ret == -ENOMEM || ret == -EPERM)
+		printf("memlock_binds=%d\n", !!ret);
+	dma_local_release(&local);
+	free(data);
+}
+
 bool probe_print(const char *device)
 {
 	struct dma_queue queue = {};
@@ -66,8 +92,10 @@ bool probe_print(const char *device)
 	memory_raise_lock_limit();
 	ret = dma_card_open(&card, DMA_DPU, device, NULL);
 	print_agent();
-	if (!ret)
+	if (!ret) {
+		print_whether_limit_binds(&card);
 		print_caps(&card.caps);
+	}
 	/* Firmware may claim the engine and still refuse a queue that uses it. */
 	ret = ret ?: dma_caps_check(&card.caps, DMA_DPU) ?:
 	      dma_queue_create(&queue, &card, 1, NULL);
