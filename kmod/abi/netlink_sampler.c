@@ -104,7 +104,7 @@ static int take_spec(const struct nlattr *nest, struct dpuscope_counter_spec *sp
 
 	if (nla_type(nest) != DPUSCOPE_A_SLOT ||
 	    nla_parse_nested(attrs, DPUSCOPE_SLOT_A_MAX, nest, spec_policy, NULL))
-		return dpuscope_error_set(err, -EINVAL, "a slot's attributes are malformed");
+		return dpuscope_error_set(err, -EINVAL, "a counter's attributes are malformed");
 	name = attrs[DPUSCOPE_SLOT_A_NAME];
 	if (name && dpuscope_spec_set_name(spec, nla_data(name), err))
 		return -EINVAL;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Where counters come from. Everything here may sleep. */
+/* The interface that a source of counters implements. Everything here may sleep. */
 #ifndef DPUSCOPE_SOURCE_H
 #define DPUSCOPE_SOURCE_H
 
@@ -7,10 +7,10 @@
 #include "uapi/dpuscope_netlink.h"
 
 #define DPUSCOPE_READER_MAX_COUNTERS	128
-/* Users without privilege make a driver answer no more often than this. */
+/* Unprivileged users can make a driver read its counters at most once in this time. */
 #define DPUSCOPE_SHARED_READING_NS	(100 * NSEC_PER_MSEC)
 
-/* The best first. Those before DPUSCOPE_NR_LISTED have counters with names of their own. */
+/* In order of preference. Sources below DPUSCOPE_NR_LISTED name their own counters. */
 enum dpuscope_source_kind {
 	DPUSCOPE_SOURCE_ENGINE,
 	DPUSCOPE_SOURCE_RDMA_PORT,
@@ -35,26 +35,16 @@ struct dpuscope_counter {
 	u8 meaning;
 };
 
-/**
- * struct dpuscope_reader - one source's counters on one device, for one user
- * @dev: the device, which the user keeps referenced
- * @priv: the source's own
- * @cookie: the same
- * @min_period_us: open may raise it
- * @nr: how many counters open has added
- * @counters: those
- * @values: their totals, from read
- * @valid: the last read succeeded
- */
+/* One caller's view of one source's counters on one device. */
 struct dpuscope_reader {
-	struct dpuscope_device *dev;
-	void *priv;
+	struct dpuscope_device *dev;	/* the caller keeps a reference to it */
+	void *priv;			/* the source may use this and @cookie as it likes */
 	u32 cookie;
-	u64 min_period_us;
-	u32 nr;
+	u64 min_period_us;		/* the source's open() may raise it */
+	u32 nr;				/* how many counters open() has added */
 	struct dpuscope_counter counters[DPUSCOPE_READER_MAX_COUNTERS];
-	u64 values[DPUSCOPE_READER_MAX_COUNTERS];
-	bool valid;
+	u64 values[DPUSCOPE_READER_MAX_COUNTERS];	/* the totals that read() found */
+	bool valid;			/* the last read() succeeded */
 
 	/* private: */
 	enum dpuscope_source_kind kind;
@@ -64,11 +54,10 @@ struct dpuscope_reader {
 /**
  * struct dpuscope_source - counters that are read together
  * @open: adds the counters that the device has, if any
- * @start: optional: makes them count, until @close
- * @read: fills in every value, or returns -errno. After a failure, the next
- *	values need not follow on from the last
- * @close: optional. A source that registers may go while it has readers, and so
- *	has neither @start nor @close
+ * @start: optional; makes the counters count until @close
+ * @read: fills in every value, or returns -errno. No delta is computed across a failure
+ * @close: optional. A source that is registered at run time may be unregistered while it has
+ *	readers, and so must have neither @start nor @close
  */
 struct dpuscope_source {
 	void (*open)(struct dpuscope_reader *reader);
@@ -88,7 +77,7 @@ int dpuscope_source_read(struct dpuscope_reader *reader);
 /* Closing NULL does nothing. */
 void dpuscope_reader_close(struct dpuscope_reader *reader);
 
-/* For open. Counters past the limit are left out. */
+/* A source's open() calls this for each counter. Counters beyond the limit are left out. */
 void dpuscope_reader_add(struct dpuscope_reader *reader, const char *name, enum dpuscope_unit unit,
 			 u8 meaning);
 /* Adds four counters, in the order of enum dpuscope_meaning. */

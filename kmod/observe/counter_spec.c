@@ -65,7 +65,7 @@ static int parse_option(char *value, struct dpuscope_counter_spec *spec, struct 
 		ret = kstrtou64(value, 0, &spec->perf_config[config]);
 	} else {
 		return dpuscope_error_set(err, -EINVAL,
-					  "unexpected \"%s\": a slot takes one counter, or a perf event as LABEL type=N config=N",
+					  "unexpected \"%s\": give one counter, or a perf event as LABEL type=N config=N",
 					  key);
 	}
 	return ret ? dpuscope_error_set(err, ret, "%s \"%s\" is not a number", key, value) : 0;
