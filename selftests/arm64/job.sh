@@ -69,7 +69,7 @@ for option in --initiator={dpu,host} --op={send,write-imm}; do
 	ktap_add "odd_sizes_arrive_with_${option#--}" sizes_arrive "$option"
 done
 
-need_rdma_bound
+need_bound rdma
 need_far_directory
 share_data $data_bytes
 ktap_main

@@ -1,16 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2154
-# For suites that drive the rdma engine through the command line. Source ktap.sh first.
+# For suites that drive an engine with an agent through the command line. Source ktap.sh first.
 
 # shellcheck source=selftests/lib/device.sh
 . "${BASH_SOURCE[0]%/*}/device.sh"
 
-# Binds the device for the rest of the suite, which spares each command the modules' loading.
-need_rdma_bound() {
+# need_bound ENGINE: for the rest of the suite, which spares each command the modules' loading.
+need_bound() {
 	need_device
 	need_remote
-	need_module dpuscope dpuscope-rdma
-	dpuscope bind "$TEST_DEVICE" --engine rdma >/dev/null || fail "cannot bind $TEST_DEVICE"
+	need_module dpuscope "dpuscope-$1"
+	dpuscope bind "$TEST_DEVICE" --engine "$1" >/dev/null || fail "cannot bind $TEST_DEVICE"
 	defer dpuscope unbind "$TEST_DEVICE"
 }
 

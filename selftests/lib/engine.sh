@@ -21,6 +21,11 @@ need_consent_to_force() {
 		skip "needs TEST_FORCE=1, to take $dev from its driver"
 }
 
+# Succeeds if $engine works with an agent.
+has_agent() {
+	[[ $engine == rdma || $engine == dma ]]
+}
+
 # Prints 1 or 0.
 bus_master() {
 	echo $((0x$(setpci -s "$dev" COMMAND) >> 2 & 1))

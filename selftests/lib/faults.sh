@@ -35,8 +35,9 @@ need_engines() {
 	need_lab "${LAB_TOPOLOGY-}"
 	case $LAB_TOPOLOGY in
 	pair) engines=(rdma) && open_dpu ;;
+	bluefield) engines=(dma) && open_dpu ;;
 	nvme) engines=(nvme export) ;;
-	*) skip "needs the pair or the nvme topology" ;;
+	*) skip "needs the pair, the bluefield or the nvme topology" ;;
 	esac
 	suspect_mappings >"$suite_dir/mappings"
 	copy_kernel_log 2>/dev/null &
@@ -54,6 +55,13 @@ run_rdma() {
 	expect_result status=ok verified=1
 	allocate 0
 	expect_ok wait_agent
+}
+
+# Only the command can make the key, and it wants the buffer for itself.
+run_dma() {
+	allocate 0
+	expect_ok bench --size 4K --count 1 --runs 1 --json
+	expect_json '.results[0].verified'
 }
 
 run_nvme() {

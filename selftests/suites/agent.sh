@@ -235,5 +235,5 @@ test_signal_ends_a_run_and_writes_nothing() {
 }
 
 need_lab pair
-need_rdma_bound
+need_bound rdma
 ktap_main

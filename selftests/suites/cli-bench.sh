@@ -240,7 +240,7 @@ test_without_remote_it_waits_for_an_agent() {
 }
 
 need_user
-need_rdma_bound
+need_bound rdma
 need_far_directory
 share_data 1000003 "$awkward"
 ktap_main

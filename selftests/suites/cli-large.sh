@@ -26,7 +26,7 @@ buffer_has() {
 	finish $!
 }
 
-need_rdma_bound
+need_bound rdma
 need_far_directory
 ktap_add a_buffer_of_2G buffer_has 2G $((2 ** 31))
 ktap_add a_buffer_of_4G buffer_has 4G $((2 ** 32))

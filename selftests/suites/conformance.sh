@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # What every engine must do. Each case runs once for each engine that fits the
 # function: rdma or nvme, and in the lab export, which fits any that has no driver.
+# On the simulated card the engine is dma, and $TEST_ENGINE asks for it on a real one.
 # Outside the lab, no case writes to a namespace or unloads a module.
 . "$(dirname "$0")/../lib/ktap.sh"
 . "$(dirname "$0")/../lib/engine.sh"
@@ -49,7 +50,12 @@ any_buffer_is_zeroed_and_described() {
 	cat data >"$buffer/data"
 	cmp data "$buffer/data"
 	expect_json ".engine == \"$engine\" and .size_bytes == 100000" "$buffer/info"
-	(($(wc -c <"$buffer/descriptor"))) || fail "the descriptor is empty"
+	if [[ $engine == dma ]]; then
+		run cat "$buffer/descriptor"
+		expect_match "$status $(<"$debugfs/$dev/error")" '^1 .*command'
+	else
+		(($(wc -c <"$buffer/descriptor"))) || fail "the descriptor is empty"
+	fi
 	allocate 0
 	allocate 100000
 	cmp <(head -c 100000 /dev/zero) "$buffer/data"
@@ -85,7 +91,7 @@ any_unloading_frees_the_function() {
 good_bench() {
 	local needs=(--remote "${TEST_REMOTE-}")
 
-	[[ $engine == rdma ]] || needs=("${force[@]}" ${LAB_ROLE:+--allow-write 0:16384})
+	has_agent || needs=("${force[@]}" ${LAB_ROLE:+--allow-write 0:16384})
 	expect_ok dpuscope bench -p "$dev" --engine "$engine" "${needs[@]}" --runs 2 --json "$@"
 	expect_json '.results | length > 0 and all(.[];
 		.verified and .errors == 0 and .bytes == 2 * .count * .size_bytes and
@@ -104,7 +110,7 @@ job_counts_what_it_moves() {
 }
 
 job_goes_both_ways_on_several_queues() {
-	[[ $engine == rdma ]] || need_lab nvme
+	has_agent || need_lab nvme
 	good_bench --size 16K --count 9 --queues 2 --direction both
 	expect_json '[.results[] | .direction, .queues] == ["to-host", 2, "to-dpu", 2]'
 }
@@ -114,18 +120,19 @@ job_stripes_one_transfer() {
 }
 
 job_fills_a_window() {
-	good_bench --size 8K --count 100 --window 240K --pattern random --offset 4092 --initiator host
+	good_bench --size 8K --count 100 --window 240K --pattern random --offset 4092 \
+		--initiator "$initiator"
 	expect_json '.results[0].verified_bytes >= 20 * 8192'
 }
 
 job_waits_for_interrupts() {
-	good_bench --size 4K --count 50 --depth 4 --completion irq --initiator host
+	good_bench --size 4K --count 50 --depth 4 --completion irq --initiator "$initiator"
 }
 
 job_ends_when_unbound() {
 	local needs=()
 
-	[[ $engine != rdma ]] || needs=(--remote "$TEST_REMOTE")
+	! has_agent || needs=(--remote "$TEST_REMOTE")
 	hold
 	dpuscope bench -p "$dev" "${needs[@]}" --size 64K --count 100000000 2>errors &
 	wait_for 60 has_moved_past 0
@@ -137,6 +144,8 @@ job_ends_when_unbound() {
 
 with_engine() {
 	engine=$1
+	# The host initiates wherever it can, which tests the kernel's loop.
+	[[ $engine == dma ]] && initiator=dpu || initiator=host
 	"$2"
 }
 
@@ -154,9 +163,12 @@ need_module dpuscope
 if [[ $(<"$pci/devices/$dev/class") == 0x010802 ]]; then
 	need_consent_to_force
 	add_engine nvme
+elif [[ ${LAB_TOPOLOGY-} == bluefield || ${TEST_ENGINE-} == dma ]]; then
+	need_remote
+	add_engine dma
 elif [[ ${LAB_TOPOLOGY-} != edu ]]; then
 	need_remote
 	add_engine rdma
 fi
-[[ ${LAB_TOPOLOGY:-pair} == pair ]] || add_engine export
+[[ ${LAB_TOPOLOGY:-pair} =~ pair|bluefield ]] || add_engine export
 ktap_main

@@ -20,14 +20,15 @@ expect_motion() {
 
 # Sets $cli. Its CPU is also that of the job's worker.
 start_run() {
-	local pinned=(taskset -c 1 dpuscope)
+	local pinned=(taskset -c 1 dpuscope) initiator=host
 
+	[[ $engine != dma ]] || initiator=dpu
 	if [[ $engine == export ]]; then
 		mkfifo newline
 		exec {newline}<>newline
 		"${pinned[@]}" recv -p "$dev" -s 16M -o output <&"$newline" >out 2>err &
 	else
-		"${pinned[@]}" bench -p "$dev" --initiator host --size 64K --count 1000000000 \
+		"${pinned[@]}" bench -p "$dev" --initiator $initiator --size 64K --count 1000000000 \
 			--output output >out 2>err &
 	fi
 	cli=$!
@@ -35,7 +36,7 @@ start_run() {
 	if [[ $engine == export ]]; then
 		edu-firmware "$dev" descriptor.bin fill &
 		firmware=$!
-	elif [[ $engine == rdma ]]; then
+	elif has_agent; then
 		descriptor=descriptor.bin start_agent
 		defer end_agent
 	fi
@@ -56,7 +57,7 @@ expect_end() {
 expect_agent_ends() {
 	local start_s=$SECONDS
 
-	[[ $engine == rdma ]] || return 0
+	has_agent || return 0
 	run wait_agent
 	expect_match "$stdout" "$1"
 	((SECONDS - start_s <= deadline_s)) || fail "the agent took $((SECONDS - start_s)) s to end"
@@ -103,7 +104,12 @@ stop_the_cli() {
 
 kill_the_agent() {
 	end_agent
-	expect_end 1 'agent.*(disconnected|is gone|is cut off)'
+	# With no connection to break, the host can only notice the agent's silence.
+	if [[ $engine == dma ]]; then
+		expect_end 1 'agent.*was silent'
+	else
+		expect_end 1 'agent.*(disconnected|is gone|is cut off)'
+	fi
 }
 
 stop_the_agent() {
@@ -133,12 +139,12 @@ delete_the_rdma_link() {
 }
 
 remove_the_function() {
-	[[ $engine != rdma ]] || defer renew_network
+	! has_agent || defer renew_network
 	defer put $pci/rescan 1
 	put "$pci/devices/$dev/remove" 1
 	expect_end 1 'was removed'
 	wait_for $deadline_s test ! -e "$debugfs/$dev"
-	if [[ $engine == rdma ]]; then
+	if has_agent; then
 		wait_for $deadline_s test ! -e /sys/class/infiniband/rxe0
 		renew_network
 	else
@@ -201,6 +207,10 @@ if [[ $LAB_TOPOLOGY == pair ]] && soaking; then
 		take_the_link_down "${common[@]}"
 elif [[ $LAB_TOPOLOGY == pair ]]; then
 	add_cases disturb rdma take_the_link_down
+elif [[ $LAB_TOPOLOGY == bluefield ]] && soaking; then
+	add_cases disturb dma kill_the_agent stop_the_agent "${common[@]}"
+elif [[ $LAB_TOPOLOGY == bluefield ]]; then
+	add_cases disturb dma kill_the_cli kill_the_agent unbind unload_the_modules
 elif soaking; then
 	spare_add edu edu
 	spare_plug

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # "dpuscope recv" and "dpuscope-agent send", driven as the DOCA benchmark's scripts do.
+# The engine is dma on the simulated card, and rdma elsewhere.
 . "$(dirname "$0")/../lib/ktap.sh"
 . "$(dirname "$0")/../lib/cli.sh"
 
@@ -57,7 +58,8 @@ test_the_loop_runs_as_an_ordinary_user() {
 		far=$1
 		mkfifo fifo
 		for run in 1 2; do
-			sudo dpuscope recv -p "$TEST_DEVICE" -o "copy$run" -s 1m <fifo >>log 2>&1 &
+			sudo dpuscope recv -p "$TEST_DEVICE" -o "copy$run" -s 1m --engine "$2" \
+				<fifo >>log 2>&1 &
 			exec 3>fifo
 			until [ -s descriptor.bin ] && [ -s buffer.json ]; do
 				[ -d /proc/$! ]
@@ -76,7 +78,7 @@ test_the_loop_runs_as_an_ordinary_user() {
 	END
 	need_lab pair
 	remote sh -c "mkdir -m 777 $far/user && cp $checkout/tools/agent/run.sh $far/user"
-	expect_ok as_user sh loop.sh "$far"
+	expect_ok as_user sh loop.sh "$far" "$engine"
 	expect_match "$stdout" $'^(bytes: 300001\ntime: [0-9.]+ usec\nBW: [0-9.]+ KiB/s\n?){2}$'
 	expect_eq "$(uniq modes)" "$TEST_USER 600" "the two files' owner and mode"
 	expect_eq "$(stat -c %U copy1)" "$TEST_USER" "the output's owner"
@@ -126,16 +128,20 @@ test_with_no_input_the_first_transfer_ends_it() {
 }
 
 test_bad_descriptors_are_refused_and_do_no_harm() {
+	local port=() words
+
 	start_held_receiver
 	tampered stale 0 ''
 	kill -KILL "$receiver"
 	finish "$receiver"
-	start_receiver fifo --port "$(od -An -tu2 -j10 -N2 stale/descriptor.bin | tr -d ' ')"
+	[[ $engine == dma ]] || port=(--port "$(od -An -tu2 -j10 -N2 stale/descriptor.bin | xargs)")
+	start_receiver fifo "${port[@]}"
 	wait_for 60 grep -q 'press Enter' err
 	expect_error 1 'stale' send stale
 
-	tampered token 32 'not the token...'
-	expect_error 1 'token' send token
+	tampered secret 32 'not the token...'
+	[[ $engine == dma ]] && words=checksum || words='token|secret'
+	expect_error 1 "$words" send secret
 	tampered version 4 '\x07\0\x09\0'
 	expect_error 1 '7.*9' send version
 	expect_match "$stderr" 'version.* 1'
@@ -155,8 +161,9 @@ test_a_full_disk_leaves_no_part_of_the_output() {
 	expect_match "$stderr" 'disk/copy: No space left'
 }
 
+[[ ${LAB_TOPOLOGY-} == bluefield ]] && engine=dma || engine=rdma
 need_user
-need_rdma_bound
+need_bound $engine
 need_far_directory
 share_data 300001
 ktap_main

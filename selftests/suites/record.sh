@@ -115,5 +115,5 @@ export TMPDIR=$suite_dir/tmp
 mkdir -m 1777 "$TMPDIR"
 need_user
 need_command trace-cmd
-need_rdma_bound
+need_bound rdma
 ktap_main

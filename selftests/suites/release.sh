@@ -118,7 +118,7 @@ add_pairings() {
 need_release
 need_command trace-cmd
 current_command=$(command -v dpuscope)
-need_rdma_bound
+need_bound rdma
 need_far_directory
 share_data $size
 for name in bench_moves_a_file_each_way bench_figures_agree_with_the_device \

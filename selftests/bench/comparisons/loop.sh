@@ -51,7 +51,7 @@ loop() {
 [[ $loop_runs =~ ^[1-9][0-9]*$ ]] || fail "BENCH_LOOP_RUNS is a positive number, not '$loop_runs'"
 [[ $TEST_REMOTE =~ ^ssh\ ([^ ]+)$ ]] || skip "scp needs TEST_REMOTE to be 'ssh NAME'"
 dpu=${BASH_REMATCH[1]}
-need_rdma_bound
+need_bound rdma
 dpu_dir=$(remote mktemp -d) || exit
 defer remote rm -rf "$dpu_dir"
 remote sh -c "head -c 4096 /dev/urandom >$dpu_dir/input" || exit

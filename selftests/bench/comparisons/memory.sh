@@ -12,7 +12,7 @@ peak_mib() {
 }
 
 need_command /usr/bin/time
-need_rdma_bound
+need_bound rdma
 rdma_share_login
 report=$(remote mktemp) || exit
 defer remote rm -f "$report"

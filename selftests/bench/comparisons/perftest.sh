@@ -104,7 +104,7 @@ compare_rates() {
 }
 
 need_command ib_write_bw ib_read_bw ib_read_lat ip
-need_rdma_bound
+need_bound rdma
 rdma_share_login
 remote sh -c 'command -v ib_write_bw' >/dev/null || skip "needs perftest on the DPU"
 find_ends || fail "perftest needs an IPv4 address on the netdev of $TEST_DEVICE"
