@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The examples of the manual and the README, run as they are printed. "make check"
-# takes the first two, and "make check-manual" all of them.
+# takes the first three, and "make check-manual" all of them.
 # timeout: 1800
 # shellcheck disable=SC2016
 . "$(dirname "$0")/../lib/ktap.sh"
@@ -36,7 +36,7 @@ use_far_home() {
 
 # For the examples that load or bind by hand.
 tidy_up() {
-	defer modprobe -rq pmu_logger dpuscope-{rdma,nvme,export} dpuscope
+	defer modprobe -rq pmu_logger dpuscope-{dma,rdma,nvme,export} dpuscope
 	defer unbind_if_bound "$dev"
 }
 
@@ -44,6 +44,13 @@ getting_started() {
 	use_far_home
 	follow start 'dpuscope doctor'
 	follow start '--output copy'
+	remote cat data | cmp - copy
+}
+
+the_first_example() {
+	use_far_home
+	follow README '--engine dma'
+	expect_match "$stdout" bluefield-dma
 	remote cat data | cmp - copy
 }
 
@@ -59,6 +66,11 @@ checking_the_path() {
 	follow bluefield rping "s/^host. (.*)/\\1 \\& until rdma res show cm_id | grep LISTEN; do :; done/
 		s/^dpu. /$TEST_REMOTE /"
 	expect_match "$stdout" 'ping data: rdma-ping-0'
+}
+
+the_shortest_path_on_a_card() {
+	follow bluefield 'dpuscope doctor' 's/^host. //'
+	expect_match "$stdout" 'bluefield-dma.*8M .* yes'
 }
 
 the_readme_without_tools() {
@@ -172,12 +184,14 @@ add() {
 
 need_lab "${LAB_TOPOLOGY-}"
 case $LAB_TOPOLOGY in
-pair)
+bluefield)
 	add getting_started
+	add the_first_example
 	add a_job_with_echo_and_cat interfaces '> transfer'
 	for name in the_readme_without_tools the_readme_with_tools the_first_sweep_and_its_page \
 		binding_for_good the_receiver_and_its_sender moving_over explaining \
-		checking_the_path recording_and_reports tracing_by_hand profiling; do
+		the_shortest_path_on_a_card checking_the_path recording_and_reports \
+		tracing_by_hand profiling; do
 		in_soak add $name
 	done
 	;;
