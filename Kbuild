@@ -9,6 +9,7 @@ dpuscope-y += $(addprefix kmod/core/, bind.o buffer.o buffer_dma.o check.o conte
 dpuscope-y += $(addprefix kmod/core/, device.o error.o job.o latency.o loop.o owner.o)
 dpuscope-y += $(addprefix kmod/core/, params.o parse.o receive.o registry.o run.o text.o worker.o)
 dpuscope-y += $(addprefix kmod/core/, driver.o source.o)
+dpuscope-y += $(addprefix kmod/conversation/, agents.o conversation.o job.o message.o)
 dpuscope-y += $(addprefix kmod/abi/, chardev.o chardev_job.o class.o netlink.o sysfs.o)
 dpuscope-y += $(addprefix kmod/abi/, debugfs.o debugfs_buffer.o debugfs_file.o debugfs_transfer.o)
 dpuscope-y += $(addprefix kmod/abi/, debugfs_watch.o netlink_dump.o netlink_observe.o)
@@ -21,6 +22,8 @@ dpuscope-y += $(addprefix kmod/observe/, source_netdev.o source_perf.o trace.o w
 ifdef CONFIG_KUNIT
 obj-m += dpuscope-observe-kunit.o
 dpuscope-observe-kunit-y := kmod/observe/tests/arith_test.o
+obj-m += dpuscope-conversation-kunit.o
+dpuscope-conversation-kunit-y := kmod/conversation/tests/message_test.o
 endif
 
 ifdef CONFIG_TRACING
@@ -39,13 +42,12 @@ endif
 
 ifneq ($(CONFIG_INFINIBAND_ADDR_TRANS)$(dpuscope-ofed),)
 obj-m += dpuscope-rdma.o
-dpuscope-rdma-y := $(addprefix kmod/engines/rdma/, adapter.o address.o keys.o lane.o limits.o)
-dpuscope-rdma-y += $(addprefix kmod/engines/rdma/, link.o listener.o mailbox.o main.o match.o)
-dpuscope-rdma-y += $(addprefix kmod/engines/rdma/, message.o peer.o pick.o queue.o region.o)
-dpuscope-rdma-y += $(addprefix kmod/engines/rdma/, counters.o run.o session.o)
+dpuscope-rdma-y := $(addprefix kmod/engines/rdma/, adapter.o address.o connection.o control.o)
+dpuscope-rdma-y += $(addprefix kmod/engines/rdma/, counters.o job.o keys.o lane.o limits.o)
+dpuscope-rdma-y += $(addprefix kmod/engines/rdma/, listener.o main.o match.o queue.o region.o)
 ifdef CONFIG_KUNIT
 obj-m += dpuscope-rdma-kunit.o
-dpuscope-rdma-kunit-y := $(addprefix kmod/engines/rdma/tests/, limits_test.o match_test.o message_test.o)
+dpuscope-rdma-kunit-y := $(addprefix kmod/engines/rdma/tests/, limits_test.o match_test.o)
 endif
 else
 $(info dpuscope: leaving out the rdma engine: this kernel lacks CONFIG_INFINIBAND_ADDR_TRANS)

@@ -7,7 +7,8 @@ uses.kmod/compat	:=
 uses.kmod/core		:= kmod/compat
 uses.kmod/observe	:= kmod/core kmod/compat
 uses.kmod/abi		:= kmod/observe kmod/core kmod/compat
-uses.kmod/engines	:= kmod/core kmod/compat
+uses.kmod/conversation	:= kmod/core kmod/compat
+uses.kmod/engines	:= kmod/conversation kmod/core kmod/compat
 uses.kmod/pmu_logger	:= kmod/observe kmod/core kmod/compat
 
 uses.tools/base		:=

@@ -1,40 +1,40 @@
 /* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
 /*
- * The protocol between the rdma engine and the agent. Integers are
+ * The protocol between the host's module and the agent. Integers are
  * little-endian. Reserved fields are sent as zero and ignored. Text is padded
  * with NULs, and like everything else from a peer it is not to be trusted.
  *
- * The host listens and the agent connects: once for control, and once for each
- * lane of a job. A lane is one queue of one direction.
+ * With the rdma engine, the host listens and the agent connects: once for control,
+ * and once for each lane of a job. A lane is one queue of one direction.
  *
- * On the control connection the agent speaks first, with HELLO. After that the
- * host makes one request at a time and the agent replies, with the request's
+ * The control messages make up a conversation. The agent begins it with HELLO. After
+ * that the host makes one request at a time and the agent replies, with the request's
  * type and sequence number. Only END and BYE may overtake an unanswered request,
- * which then needs no reply. The agent also sends PULSE, unasked.
+ * which then needs no reply. The agent also sends PULSE, without being asked.
  *
  *	JOB, CONNECT, GREET, [PUT_KEYS... | GET_KEYS...]
  *		[DIGEST], ARM, GO, [HISTOGRAM...], [DIGEST...]	(each run)
  *	END
  *
- * Lanes carry the data, and besides it only empty SENDs, called tokens:
+ * Besides the data, lanes carry only empty SENDs, called notices. There are three kinds:
  *
- * - At GREET the agent sends one token on each lane, because iWARP lets the side
- *   that accepted say nothing until then. It may not come sooner: siw overlooks
- *   what arrives while it is still accepting.
- * - For send and write-imm, each operation uses a receive, and iWARP drops a
- *   link that has none. So the receiver posts the run's first "ring" receives
+ * - Greeting. At GREET the agent sends one notice on each lane, because iWARP lets the
+ *   side that accepted send nothing until it has received something. The notice must
+ *   not come sooner, because siw overlooks what arrives while it is still accepting.
+ * - Credit. For send and write-imm, each operation uses a receive, and iWARP drops a
+ *   connection that has none. So the receiver posts the run's first "ring" receives
  *   before the run starts, and the sender may use that many. The receiver sends
- *   a token for each further ring / DPUSCOPE_WIRE_CREDIT_PARTS that it has
+ *   a notice for each further ring / DPUSCOPE_WIRE_CREDIT_PARTS that it has
  *   posted, and one for any smaller rest once it has posted the run's last.
- *   Each token lets the sender post that many more. Tokens never use credit.
- * - When all of a lane's operations have completed, even if it had none, the
- *   initiator sends a token, and the other side answers with one once it has
- *   seen that and every operation. This makes the data visible under relaxed
- *   ordering. On iWARP, where a write or a send completes before it arrives,
- *   their run's clock stops at the answer, and they have no latency.
+ *   Each notice lets the sender post that many more. Notices never use credit.
+ * - Closing. When all of a lane's operations have completed, even if it had none, the
+ *   initiator sends a notice. The other side answers with one once it has seen that
+ *   notice and every operation. This makes the data visible under relaxed ordering.
+ *   On iWARP a write or a send completes before it arrives, so the clock of such a
+ *   run stops at the answer, and the run has no latency.
  *
- * The receive for the initiator's token follows the run's last data receive,
- * and the receiver posts it together with that one.
+ * The receive for the initiator's closing notice follows the run's last data receive,
+ * and the receiver posts the two together.
  */
 #ifndef _UAPI_DPUSCOPE_WIRE_H
 #define _UAPI_DPUSCOPE_WIRE_H
@@ -45,13 +45,14 @@
 #define DPUSCOPE_WIRE_VERSION_MIN	1
 #define DPUSCOPE_WIRE_VERSION_MAX	1
 
+/* The fields called "token" hold the descriptor's random secret. */
 #define DPUSCOPE_WIRE_TOKEN_LEN		16
 #define DPUSCOPE_WIRE_MAX_MESSAGE	4096
 /* Receives that each side keeps posted on the control connection. */
 #define DPUSCOPE_WIRE_CONTROL_RING	32
 #define DPUSCOPE_WIRE_CREDIT_PARTS	4
 
-/* The agent's pulse, in a run and outside one, and the silence that means it is gone. */
+/* How often the agent sends PULSE in a run and outside one, and when a silent one is dropped. */
 #define DPUSCOPE_WIRE_PULSE_RUN_MS	50
 #define DPUSCOPE_WIRE_PULSE_IDLE_MS	500
 #define DPUSCOPE_WIRE_SILENCE_MS	6000
@@ -79,9 +80,9 @@ struct dpuscope_wire_descriptor {
 };
 
 enum dpuscope_wire_role {
-	/* Control: obeys jobs until BYE. */
+	/* A control connection, whose agent serves jobs until BYE. */
 	DPUSCOPE_WIRE_SERVE	= 1,
-	/* Control: asks for one to-host job of its input, or of as much as the buffer holds. */
+	/* A control connection, whose agent asks for one to-host job of as much input as fits. */
 	DPUSCOPE_WIRE_SENDER	= 2,
 	DPUSCOPE_WIRE_LANE	= 3,
 };
@@ -143,21 +144,21 @@ enum dpuscope_wire_type {
 	DPUSCOPE_WIRE_HISTOGRAM	= 10,
 	DPUSCOPE_WIRE_END	= 11,
 	DPUSCOPE_WIRE_BYE	= 12,
-	/* The reply to any request that failed; the job is over, but for its END. */
+	/* The reply to any request that failed. Only the job's END may follow. */
 	DPUSCOPE_WIRE_FAILED	= 13,
 	DPUSCOPE_WIRE_GREET	= 14,
 };
 
-/* Starts each control message. One with nothing to add is a bare header. */
+/* Each control message starts with this. A message with no fields is the header alone. */
 struct dpuscope_wire_header {
 	__le16 type;
-	__le16 len;		/* of the whole message, which must be what arrived */
+	__le16 len;		/* of the whole message; it must equal the bytes that arrived */
 	__le32 seq;		/* 0 in HELLO and PULSE */
 };
 
 struct dpuscope_wire_hello {
 	struct dpuscope_wire_header header;
-	__le64 input_bytes;	/* a sender's, at least 1; otherwise 0 */
+	__le64 input_bytes;	/* the length of a sender's input, at least 1; otherwise 0 */
 	__le64 page_bytes;
 	char version[DPUSCOPE_NAME_LEN];
 	char device[DPUSCOPE_NAME_LEN];
@@ -178,10 +179,10 @@ struct dpuscope_wire_pulse {
 	struct dpuscope_wire_progress flow[DPUSCOPE_NR_DIRECTIONS];
 };
 
-/* The agent sets up its memory. The sizes are dpuscope_layout_init()'s. */
+/* The agent sets up its memory. The sizes are the arguments of dpuscope_layout_init(). */
 struct dpuscope_wire_job {
 	struct dpuscope_wire_header header;
-	__le64 job_id;		/* random; lanes show it */
+	__le64 job_id;		/* a random number, which each lane's request repeats */
 	__le64 size_bytes;
 	__le64 window_bytes;
 	__le64 offset_bytes;
@@ -210,17 +211,15 @@ struct dpuscope_wire_param {
 struct dpuscope_wire_limits {
 	struct dpuscope_wire_header header;
 	__le64 max_op_bytes;
-	__le64 span_bytes;	/* covered by each of its keys; a power of two, at least 4096 */
-	__le32 max_depth;	/* the most that it can do for depth and for ring */
+	__le64 span_bytes;	/* what each of its keys covers; a power of two, at least 4096 */
+	__le32 max_depth;	/* its limit for both the depth and the ring */
 	__le32 path_flags;	/* DPUSCOPE_PATH_* */
 };
 
-/*
- * The agent connects the lanes. Stripes use a grain of DPUSCOPE_PLAN_ALIGN.
- */
+/* The agent connects the lanes. Stripes use a grain of DPUSCOPE_PLAN_ALIGN. */
 struct dpuscope_wire_connect {
 	struct dpuscope_wire_header header;
-	__le64 max_op_bytes;	/* with both spans, the job's struct dpuscope_split */
+	__le64 max_op_bytes;	/* this and both spans make up struct dpuscope_split */
 	__le64 host_span_bytes;
 	__le32 depth;
 	__le32 ring;		/* a multiple of DPUSCOPE_WIRE_CREDIT_PARTS */
@@ -244,8 +243,8 @@ struct dpuscope_wire_key {
 /*
  * The initiator of rma or write-imm needs the other side's keys: one for each
  * span that the direction's region or data touches, in order. PUT_KEYS brings
- * the host's and has a bare reply. GET_KEYS, with none, asks for the agent's
- * from "first" on, and the reply has at least one.
+ * the host's keys, and its reply is the header alone. GET_KEYS carries no keys, and
+ * asks for the agent's from "first" on. Its reply has at least one.
  *
  * A key's addr is that of its span's start, even where the key itself only
  * opens a later part of the span.
@@ -289,7 +288,7 @@ struct dpuscope_wire_arm {
 	__u8 reserved[3];
 };
 
-/* The reply to GO, which starts the agent's own lanes, once all lanes are done. */
+/* GO starts the lanes that the agent initiates. It sends this reply when all lanes are done. */
 struct dpuscope_wire_done {
 	struct dpuscope_wire_header header;
 	struct dpuscope_wire_progress flow[DPUSCOPE_NR_DIRECTIONS];
@@ -309,8 +308,8 @@ struct dpuscope_wire_bucket {
 
 /*
  * The last run's latencies, in ns. The request has no buckets. The reply has
- * those in use from "next" on, in order, and its own "next" says where to go
- * on, or is DPUSCOPE_HISTOGRAM_BUCKETS.
+ * the non-empty buckets from "next" on, in order. Its own "next" is the bucket to ask
+ * for after that, or DPUSCOPE_HISTOGRAM_BUCKETS if there are no more.
  */
 struct dpuscope_wire_histogram {
 	struct dpuscope_wire_header header;
@@ -326,7 +325,7 @@ struct dpuscope_wire_histogram {
 /*
  * END: the agent stops the lanes. If the job did not fail and had a run, it
  * stores its output before it replies; a sender prints its figures and leaves.
- * BYE: the host lets go, and there is no reply.
+ * BYE: the host ends the conversation, and there is no reply.
  */
 struct dpuscope_wire_verdict {
 	struct dpuscope_wire_header header;

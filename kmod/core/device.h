@@ -118,6 +118,7 @@ struct dpuscope_outcome {
  * @owner: whoever has @buffer
  * @buffer: the buffer, or NULL
  * @job: the current job, or NULL
+ * @agents: the agents of @buffer, if the engine has any; see kmod/conversation/
  * @wait: woken when the job fails or the device halts; see dpuscope_job_wait()
  */
 struct dpuscope_device {
@@ -128,6 +129,7 @@ struct dpuscope_device {
 	const void *owner;
 	struct dpuscope_buffer *buffer;
 	struct dpuscope_job *job;
+	struct dpuscope_agents *agents;
 	wait_queue_head_t wait;
 
 	/* private: to the core */

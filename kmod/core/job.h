@@ -86,6 +86,7 @@ struct dpuscope_flow {
  * @dev: the device that it runs on
  * @buffer: the buffer of that device
  * @priv: the engine's own data
+ * @conversation: the conversation with the agent that job_pick chose, if there is one
  * @params: checked against their ranges. job_setup may lower the depth and the queues
  * @layout: where it lies in @buffer
  * @for_sender: it was asked for with dpuscope_device_offer(). The size is the buffer's,
@@ -110,6 +111,7 @@ struct dpuscope_job {
 	struct dpuscope_device *dev;
 	struct dpuscope_buffer *buffer;
 	void *priv;
+	struct dpuscope_conversation *conversation;
 	struct dpuscope_params params;
 	struct dpuscope_layout layout;
 	bool for_sender;

@@ -3,7 +3,7 @@
 
 FUZZ := ../selftests/fuzz
 FUZZ_TARGETS := $(basename $(notdir $(wildcard $(FUZZ)/seeds/*.txt)))
-MODULE_OBJS := $(call objects,kmod/core/error.c kmod/core/parse.c kmod/engines/rdma/message.c)
+MODULE_OBJS := $(call objects,kmod/core/error.c kmod/core/parse.c kmod/conversation/message.c)
 
 ROOT := ..
 include ../selftests/native/shim.mk

@@ -147,19 +147,19 @@ static bool fail_with_escapes(void)
 	return true;
 }
 
-static bool send_token_early(void)
+static bool send_notice_early(void)
 {
 	link_send_token(lane);
 	return false;
 }
 
-static bool send_data_for_token(void)
+static bool send_data_for_notice(void)
 {
 	link_send(lane, data, 8);
 	return reply_bare();
 }
 
-static bool write_for_token(void)
+static bool write_for_notice(void)
 {
 	link_do(lane, IBV_WR_RDMA_WRITE_WITH_IMM, 0, host);
 	return reply_bare();
@@ -240,10 +240,11 @@ static bool count_set_bytes(void)
 
 static const struct fault faults[] = {
 	{ "none", AT(END), .act = count_set_bytes },
+	{ "every-feature", AT_CALL, SET(request.features, UINT32_MAX) },
 
-	{ "token-first-byte", AT_CALL, ADD(request.token[0], 1) },
-	{ "token-last-byte", AT_CALL, ADD(request.token[DPUSCOPE_WIRE_TOKEN_LEN - 1], 1) },
-	{ "call-without-token", AT_CALL, LEN(sizeof(struct dpuscope_wire_prefix)) },
+	{ "secret-first-byte", AT_CALL, ADD(request.token[0], 1) },
+	{ "secret-last-byte", AT_CALL, ADD(request.token[DPUSCOPE_WIRE_TOKEN_LEN - 1], 1) },
+	{ "call-without-secret", AT_CALL, LEN(sizeof(struct dpuscope_wire_prefix)) },
 	{ "call-without-data", AT_CALL, LEN(0) },
 	{ "call-magic", AT_CALL, ADD(request.prefix.magic, 1) },
 	{ "call-version", AT_CALL, SET(request.prefix.version_max, 0) },
@@ -274,16 +275,16 @@ static const struct fault faults[] = {
 	{ "limit-zero", AT(JOB), SET(limits.max_op_bytes, 0) },
 	{ "limit-span", AT(JOB), SET(limits.span_bytes, 1) },
 
-	{ "lane-token", AT_LANE_CALL, ADD(request.token[7], 1) },
+	{ "lane-secret", AT_LANE_CALL, ADD(request.token[7], 1) },
 	{ "lane-job", AT_LANE_CALL, ADD(request.job_id, 1) },
 	{ "lane-queue", AT_LANE_CALL, SET(request.queue, UINT16_MAX) },
 	{ "lane-direction", AT_LANE_CALL, SET(request.direction, UINT8_MAX) },
 	{ "lane-twice", AT(CONNECT), .act = connect_twice },
 	{ "lane-missing", AT(CONNECT), .act = reply_bare },
 	{ "lane-silent", AT(GREET), .act = reply_bare },
-	{ "lane-extra-token", AT(GREET), .act = send_token_early },
-	{ "lane-data-for-token", AT(GREET), .act = send_data_for_token },
-	{ "lane-write-for-token", AT(GREET), .act = write_for_token },
+	{ "lane-extra-notice", AT(GREET), .act = send_notice_early },
+	{ "lane-data-for-notice", AT(GREET), .act = send_data_for_notice },
+	{ "lane-write-for-notice", AT(GREET), .act = write_for_notice },
 
 	{ "keys-count", AT(GET_KEYS), SET(keys.nr, 0x10000001) },
 	{ "keys-too-many", AT(GET_KEYS), SET(keys.nr, 2), LEN(24 + 2 * 16) },

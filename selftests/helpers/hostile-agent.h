@@ -12,6 +12,7 @@ static struct dpuscope_wire_descriptor descriptor;
 static const struct fault *fault;
 static struct link *control, *lane;
 static uint64_t pulsed_ms;
+static uint32_t features;
 
 static union message request, reply;
 static struct dpuscope_wire_job job;
@@ -70,6 +71,7 @@ static struct link *call(unsigned int role, unsigned int at, unsigned int nr_slo
 	struct link *link = resolve(nr_slots);
 	struct rdma_conn_param param;
 	struct rdma_cm_event *event;
+	uint32_t offered;
 	bool accepted;
 
 	message.request = (struct dpuscope_wire_request){
@@ -80,6 +82,8 @@ static struct link *call(unsigned int role, unsigned int at, unsigned int nr_slo
 	};
 	memcpy(message.request.token, descriptor.token, sizeof(descriptor.token));
 	param = link_param(&message, at ? spoil(fault, at, &message, len) : len);
+	offered = le32toh(message.request.features);
+	features |= offered;
 	if (rdma_connect(link->id, &param))
 		err(1, "rdma_connect");
 
@@ -89,7 +93,8 @@ static struct link *call(unsigned int role, unsigned int at, unsigned int nr_slo
 		errx(1, "%s in place of an answer", rdma_event_str(event->event));
 	audit_call(&message, sizeof(message.answer), event->param.conn.private_data,
 		   event->param.conn.private_data_len);
-	audit_zero(message.answer.reserved);
+	if (le32toh(message.answer.features) != (offered & DPUSCOPE_WIRE_FEATURE_PARAMS))
+		errx(1, "the answer has the wrong features");
 	rdma_ack_cm_event(event);
 	if (accepted)
 		return link;
@@ -142,13 +147,25 @@ static void wait_until_heard(struct link *link)
 		send_pulse(link, 0, 0, 0);
 }
 
+/* Says which parameters follow JOB, and returns the length of the message with them. */
+static size_t audit_params(void)
+{
+	const struct dpuscope_wire_param *param = (void *)request.bytes + sizeof(request.job);
+
+	for (; features && param->name[0]; param++) {
+		audit_text(param->name);
+		say("%s=%lu", param->name, (unsigned long)le64toh(param->value));
+	}
+	return (const uint8_t *)param - request.bytes;
+}
+
 /* Returns the length that the request must have. */
 static size_t audit_request(void)
 {
 	switch (le16toh(request.header.type)) {
 	case AT(JOB):
 		audit_zero(request.job.reserved);
-		return sizeof(request.job);
+		return audit_params();
 	case AT(CONNECT):
 		return sizeof(request.connect);
 	case AT(PUT_KEYS):
@@ -196,18 +213,18 @@ static bool take_request(bool pulsing)
 }
 
 /* False if the host gives up the job first. */
-static bool take_token(void)
+static bool take_notice(void)
 {
 	uint64_t since_ms = now_ms();
-	union message token;
+	union message notice;
 
 	while (!link_has_message(lane)) {
 		if (link_has_message(control) || link_is_over(control))
 			return false;
-		stay_alive(since_ms, "a token");
+		stay_alive(since_ms, "a notice");
 	}
-	if (link_take(lane, &token))
-		errx(1, "a token with data");
+	if (link_take(lane, &notice))
+		errx(1, "a notice with data");
 	return true;
 }
 
@@ -229,13 +246,13 @@ static size_t run(void)
 	if (job.initiator[job.direction] == DPUSCOPE_INITIATOR_DPU) {
 		operate();
 		link_send_token(lane);
-		if (!take_token())
+		if (!take_notice())
 			return 0;
 		reply.done.flow[job.direction].bytes = htole64(count * JOB_BYTES);
 		reply.done.flow[job.direction].ops = htole64(count);
 		reply.done.time_ns[job.direction] = htole64(LATENCY_NS);
 	} else {
-		if (!take_token())
+		if (!take_notice())
 			return 0;
 		link_send_token(lane);
 	}

@@ -113,16 +113,23 @@ test_a_correct_helper_is_served() {
 	in_soak job_succeeds to-host op=send
 }
 
-test_wrong_tokens_and_requests() {
-	turned_away token-first-byte '^refusal 2;'
-	turned_away token-last-byte '^refusal 2;'
-	turned_away call-without-token '^refusal 2;'
+# The helper checks the answer's features, and that only such an agent is sent parameters.
+test_parameters_go_by_name_to_an_agent_with_the_feature() {
+	play every-feature
+	job to-host depth=3
+	expect_said '^size_bytes=4096; depth=3; completion=1; end: ok'
+}
+
+test_wrong_secrets_and_requests() {
+	turned_away secret-first-byte '^refusal 2;'
+	turned_away secret-last-byte '^refusal 2;'
+	turned_away call-without-secret '^refusal 2;'
 	turned_away call-without-data '^refusal 3;'
 	in_soak turned_away call-magic '^refusal 3;'
 	turned_away call-version '^refusal 1;'
 	in_soak turned_away call-role '^refusal 3;'
 	turned_away lane-without-job '^refusal 3;'
-	job_goes_on lane-token 2
+	job_goes_on lane-secret 2
 	job_goes_on lane-job 3
 	in_soak job_goes_on lane-queue 3
 	in_soak job_goes_on lane-direction 3
@@ -173,9 +180,9 @@ test_messages_out_of_order() {
 	in_soak job_fails reply-type to-host 'not asked for'
 	job_fails reply-twice to-host 'not asked for'
 	in_soak job_fails lane-missing to-host 'did not connect'
-	job_fails lane-extra-token to-host 'a token out of turn'
-	in_soak job_fails lane-data-for-token to-host 'token from the agent failed|device reports'
-	in_soak job_fails lane-write-for-token to-host 'data in place of a token'
+	job_fails lane-extra-notice to-host 'a notice out of turn'
+	in_soak job_fails lane-data-for-notice to-host 'notice from the agent failed|device reports'
+	in_soak job_fails lane-write-for-notice to-host 'data in place of a notice'
 	expect_real_agent_serves
 }
 
@@ -226,7 +233,7 @@ test_the_17th_agent_is_refused() {
 test_stalling() {
 	soaking || skip "takes half a minute; set SOAK=1"
 	job_fails no-reply to-host 'was silent for 6 s'
-	job_fails lane-silent to-host 'first token did not come'
+	job_fails lane-silent to-host 'first notice did not come'
 	play stalling-sender
 	expect_real_agent_serves
 	expect_said '^bye: .*took more than 15 s'

@@ -5,9 +5,9 @@
 #include "adapter.h"
 
 /*
- * Held across attach and detach, so that a device cannot go in the middle of
- * the one, nor its function get another in the middle of the other. It lies
- * between the core's bind lock and its registry lock.
+ * This keeps an RDMA device from being removed while it is being attached, and a
+ * function from getting another device while it is being detached. It nests inside
+ * the core's bind lock, and outside its registry lock.
  */
 static DEFINE_MUTEX(adapters_lock);
 static LIST_HEAD(adapters);
@@ -51,7 +51,7 @@ int dpuscope_rdma_adapter_query(struct ib_device *ibdev, u32 port,
 	return 0;
 }
 
-/* NULL if no port can connect. A representor's ports have only raw packets. */
+/* Returns NULL if no port can make connections, as on a representor. */
 static const char *path_of(struct ib_device *ibdev)
 {
 	unsigned int port;
@@ -176,7 +176,7 @@ static int adapter_add(struct ib_device *ibdev)
 	return 0;
 }
 
-/* Clients go newest first, so every id is destroyed before rdma_cm hears of the removal. */
+/* The newest client is told first, so our ids are gone before rdma_cm learns of the removal. */
 static void adapter_remove(struct ib_device *ibdev, void *data)
 {
 	struct dpuscope_rdma_adapter *adapter = data;

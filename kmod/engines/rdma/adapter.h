@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The RDMA devices that there are, and the function that each is bound for. */
+/* The host's RDMA devices, and the PCI function for which each is bound. */
 #ifndef DPUSCOPE_RDMA_ADAPTER_H
 #define DPUSCOPE_RDMA_ADAPTER_H
 
@@ -11,8 +11,8 @@
 
 /**
  * struct dpuscope_rdma_adapter - an RDMA device, and an attachment's priv
- * @ibdev: valid for as long as this lives, which is past any attachment
- * @listener: between publish and unpublish
+ * @ibdev: the device. It is valid for as long as this lives, which outlasts any attachment
+ * @listener: the buffer's listener, between publish and unpublish
  */
 struct dpuscope_rdma_adapter {
 	struct ib_device *ibdev;
@@ -28,19 +28,22 @@ extern struct dpuscope_engine dpuscope_rdma_engine;
 
 int dpuscope_rdma_adapters_init(void);
 void dpuscope_rdma_adapters_exit(void);
+/* A port's counters are sources for the sampler, even while no engine is bound. */
+int dpuscope_rdma_counters_init(void);
+void dpuscope_rdma_counters_exit(void);
 
 /* The engine's claim and detach. */
 int dpuscope_rdma_adapter_claim(struct pci_dev *pdev, const struct dpuscope_bind_params *params,
 				struct dpuscope_error *err);
 void dpuscope_rdma_adapter_detach(struct dpuscope_device *dev);
 
-/* How well @ibdev stands for @pdev. */
+/* Returns how closely @ibdev belongs to @pdev. */
 enum dpuscope_rdma_match dpuscope_rdma_adapter_match(struct ib_device *ibdev, struct pci_dev *pdev);
 
-/* Whether @ndev is a port of @ibdev. Any context. */
+/* Returns whether @ndev is a port of @ibdev. It may be called in any context. */
 bool dpuscope_rdma_adapter_owns(struct ib_device *ibdev, struct net_device *ndev);
 
-/* Sleeps. Returns 0 or -errno. */
+/* This sleeps, and returns 0 or -errno. */
 int dpuscope_rdma_adapter_query(struct ib_device *ibdev, u32 port,
 				struct dpuscope_rdma_limits *limits);
 

@@ -11,7 +11,7 @@ static int lower_is_port(struct net_device *lower, struct netdev_nested_priv *pr
 	return dpuscope_rdma_adapter_owns(priv->data, lower);
 }
 
-/* A VLAN or a bond has the address, and the port lies under it. */
+/* The address may be that of a VLAN or a bond, with the port below it. */
 static bool leads_to(struct ib_device *ibdev, struct net_device *ndev)
 {
 	struct netdev_nested_priv priv = { .data = ibdev };
@@ -83,7 +83,7 @@ static int parse(struct dpuscope_device *dev, const char *text,
 	if (!in6_pton(text, len, address->v6.sin6_addr.s6_addr, -1, &end) || end != text + len)
 		return dpuscope_error_set(err, -EINVAL, "%s: '%.*s' is no IPv4 or IPv6 address",
 					  dpuscope_device_name(dev), len, text);
-	/* It would need a scope, which means nothing on the agent's machine. */
+	/* A link-local address needs a scope, which means nothing on the agent's machine. */
 	if (ipv6_addr_type(&address->v6.sin6_addr) & IPV6_ADDR_LINKLOCAL)
 		return dpuscope_error_set(err, -EINVAL,
 					  "%s: %.*s is link-local; give a global address",

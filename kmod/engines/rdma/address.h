@@ -20,7 +20,7 @@ union dpuscope_rdma_address {
 };
 
 /*
- * The address and port in @params or, where it has none, the first IPv4 or else
+ * Chooses the address and port in @params or, if it has none, the first IPv4 or else
  * global IPv6 address that @ibdev has in @net. Returns 0, or -errno with @err.
  */
 int dpuscope_rdma_address_choose(struct dpuscope_device *dev, struct ib_device *ibdev,

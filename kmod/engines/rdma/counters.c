@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The first port of the function's RDMA device: what sysfs shows in counters/,
- * and in hw_counters/. A reader's cookie is the device's index, so that it holds
- * nothing that would keep the device or this module from going.
+ * The counters of the first port of the function's RDMA device, which sysfs shows in
+ * counters/ and hw_counters/. A reader's cookie is the device's index, so that it holds
+ * no reference that would keep the device from being removed, or this module loaded.
  */
 #include <linux/rwsem.h>
 #include <rdma/ib_mad.h>
@@ -10,23 +10,22 @@
 
 #include "adapter.h"
 #include "compat/rdma_stats.h"
-#include "counters.h"
 #include "core/source.h"
 
-/* One firmware command, and on mlx5 three. */
+/* A reading costs a firmware command. On mlx5, reading hw_counters/ costs three. */
 #define PORT_PERIOD_US		1000
 #define DRIVER_PERIOD_US	10000
 
 struct known_device {
 	struct list_head entry;
 	struct ib_device *ibdev;
-	struct mutex stats_lock;	/* the rest, and get_hw_stats, which drivers expect alone */
+	struct mutex stats_lock;	/* guards the rest, and serialises get_hw_stats */
 	bool port_known;
 	bool port_is_wide;
 	u64 port_retry_ns;
 };
 
-/* The adapters' own lock will not do, since unbinding stops the sampler under it. */
+/* adapters_lock cannot guard this list, since unbinding stops the sampler while it is held. */
 static DECLARE_RWSEM(devices_lock);
 static LIST_HEAD(devices);
 static struct ib_client client;
@@ -96,7 +95,7 @@ static struct ib_pma_mad *ask_port(struct ib_device *ibdev, __be16 attribute)
 	return NULL;
 }
 
-/* Any user can have counters listed, so a port is asked until it answers, and that seldom. */
+/* Any user can list counters, so the answer is kept, and a failed query is retried rarely. */
 static bool port_is_wide(struct ib_device *ibdev)
 {
 	const __be16 wide = IB_PMA_CLASS_CAP_EXT_WIDTH | IB_PMA_CLASS_CAP_EXT_WIDTH_NOIETF;
@@ -156,7 +155,7 @@ static int port_read(struct dpuscope_reader *reader)
 	return on_device(reader, port_fetch);
 }
 
-/* As rxe and bnxt_re call them. */
+/* These are the names that rxe and bnxt_re use. */
 static u8 meaning_of(const char *name)
 {
 	static const char *const names[][3] = {
@@ -243,7 +242,7 @@ static int device_added(struct ib_device *ibdev)
 	return 0;
 }
 
-static void device_going(struct ib_device *ibdev, void *data)
+static void device_removed(struct ib_device *ibdev, void *data)
 {
 	struct known_device *known = data;
 
@@ -256,7 +255,7 @@ static void device_going(struct ib_device *ibdev, void *data)
 static struct ib_client client = {
 	.name = KBUILD_MODNAME "_counters",
 	.add = device_added,
-	.remove = device_going,
+	.remove = device_removed,
 };
 
 int dpuscope_rdma_counters_init(void)

@@ -1,92 +1,68 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "session.h"
+#include "job.h"
 
-static int put_some(struct dpuscope_rdma_session *session, u32 direction, u64 from, u32 nr,
-		    struct dpuscope_wire_keys *request)
+static int put_keys(struct dpuscope_job *job, u32 direction, struct dpuscope_rdma_route *route)
 {
-	const struct dpuscope_rdma_route *route = &session->routes[direction];
-	u64 first = route->region.extent.first + from;
-	u32 i;
-
-	request->first = cpu_to_le64(first);
-	request->direction = cpu_to_le32(direction);
-	request->nr = cpu_to_le32(nr);
-	for (i = 0; i < nr; i++) {
-		request->keys[i].addr = cpu_to_le64((first + i) << route->host_shift);
-		request->keys[i].rkey = cpu_to_le32(route->region.mrs[from + i]->rkey);
-	}
-	return dpuscope_rdma_peer_call(session->peer, DPUSCOPE_WIRE_PUT_KEYS, &request->header,
-				       struct_size(request, keys, nr), DPUSCOPE_STALL_TIMEOUT_MS);
-}
-
-static int put_keys(struct dpuscope_rdma_session *session, u32 direction)
-{
-	u64 total = session->routes[direction].region.nr_mrs, done;
+	u64 total = route->region.nr_mrs, done, first;
 	struct dpuscope_wire_keys *request;
-	int ret = 0;
+	int ret = 0, nr, i;
 
 	request = kzalloc(struct_size(request, keys, DPUSCOPE_WIRE_MAX_KEYS), GFP_KERNEL);
 	if (!request)
-		return dpuscope_job_fail(session->job, -ENOMEM, "not enough memory to send keys");
-	for (done = 0; !ret && done < total; done += DPUSCOPE_WIRE_MAX_KEYS)
-		ret = put_some(session, direction, done,
-			       min_t(u64, total - done, DPUSCOPE_WIRE_MAX_KEYS), request);
+		return dpuscope_job_fail(job, -ENOMEM, "not enough memory to send keys");
+	for (done = 0; !ret && done < total; done += nr) {
+		first = route->region.extent.first + done;
+		nr = min_t(u64, total - done, DPUSCOPE_WIRE_MAX_KEYS);
+		request->first = cpu_to_le64(first);
+		request->direction = cpu_to_le32(direction);
+		request->nr = cpu_to_le32(nr);
+		for (i = 0; i < nr; i++) {
+			request->keys[i].addr = cpu_to_le64((first + i) << route->host_shift);
+			request->keys[i].rkey = cpu_to_le32(route->region.mrs[done + i]->rkey);
+		}
+		ret = dpuscope_conversation_call(job, DPUSCOPE_WIRE_PUT_KEYS, &request->header,
+						 struct_size(request, keys, nr),
+						 DPUSCOPE_STALL_TIMEOUT_MS);
+	}
 	kfree(request);
 	return ret;
 }
 
-/* Returns how many came, or -errno. */
-static int get_some(struct dpuscope_rdma_session *session, u32 direction, u64 first, u64 total)
+/* A span has at least 4096 bytes, so the table is at most 1/256 of the size of the buffer. */
+static int get_keys(struct dpuscope_job *job, u32 direction, struct dpuscope_rdma_route *route)
 {
-	struct dpuscope_rdma_key *keys = session->routes[direction].keys + first;
-	struct dpuscope_rdma_peer *peer = session->peer;
-	const struct dpuscope_wire_keys *reply = &peer->reply->keys;
-	struct dpuscope_wire_keys request = {
-		.first = cpu_to_le64(first),
-		.direction = cpu_to_le32(direction),
-	};
-	int ret, i;
-
-	ret = dpuscope_rdma_peer_call(peer, DPUSCOPE_WIRE_GET_KEYS, &request.header,
-				      sizeof(request), DPUSCOPE_STALL_TIMEOUT_MS) ?:
-	      dpuscope_rdma_peer_judge(peer,
-				       dpuscope_rdma_message_keys(reply, direction, first, total,
-								  session->job->split.dpu_span));
-	if (ret)
-		return ret;
-	for (i = 0; i < le32_to_cpu(reply->nr); i++) {
-		keys[i].addr = le64_to_cpu(reply->keys[i].addr);
-		keys[i].rkey = le32_to_cpu(reply->keys[i].rkey);
-	}
-	return i;
-}
-
-/* The least span keeps the table below 1/256 of the buffer, whatever the agent says. */
-static int get_keys(struct dpuscope_rdma_session *session, u32 direction)
-{
-	struct dpuscope_rdma_route *route = &session->routes[direction];
-	u64 total = ((session->job->params.size_bytes - 1) >> route->dpu_shift) + 1, done;
-	int ret;
+	const struct dpuscope_wire_keys *reply = &job->conversation->reply->keys;
+	struct dpuscope_wire_keys request = { .direction = cpu_to_le32(direction) };
+	u64 total = ((job->params.size_bytes - 1) >> route->dpu_shift) + 1, done = 0;
+	const char *fault;
+	u32 i;
 
 	route->keys = kvcalloc(total, sizeof(*route->keys), GFP_KERNEL | __GFP_NOWARN);
 	if (!route->keys)
-		return dpuscope_job_fail(session->job, -ENOMEM,
+		return dpuscope_job_fail(job, -ENOMEM,
 					 "not enough memory for the agent's %llu keys", total);
-	for (done = 0; done < total; done += ret) {
-		ret = get_some(session, direction, done, total);
-		if (ret < 0)
-			return ret;
+	while (done < total) {
+		request.first = cpu_to_le64(done);
+		if (dpuscope_conversation_call(job, DPUSCOPE_WIRE_GET_KEYS, &request.header,
+					       sizeof(request), DPUSCOPE_STALL_TIMEOUT_MS))
+			return dpuscope_job_error(job);
+		fault = dpuscope_message_keys(reply, direction, done, total, job->split.dpu_span);
+		if (fault)
+			return dpuscope_conversation_enforce(job, fault);
+		for (i = 0; i < le32_to_cpu(reply->nr); i++, done++) {
+			route->keys[done].addr = le64_to_cpu(reply->keys[i].addr);
+			route->keys[done].rkey = le32_to_cpu(reply->keys[i].rkey);
+		}
 	}
 	return 0;
 }
 
-int dpuscope_rdma_keys_exchange(struct dpuscope_rdma_session *session, u32 direction)
+int dpuscope_rdma_keys_exchange(struct dpuscope_job *job, u32 direction,
+				struct dpuscope_rdma_route *route)
 {
-	struct dpuscope_job *job = session->job;
-
 	if (job->params.op == DPUSCOPE_OP_SEND)
 		return 0;
 	if (job->flow[direction].info.initiator == DPUSCOPE_INITIATOR_HOST)
-		return get_keys(session, direction);
-	return put_keys(session, direction);
+		return get_keys(job, direction, route);
+	return put_keys(job, direction, route);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The timed path. dpuscope_wire.h says what the tokens mean. */
+/* The timed path. uapi/dpuscope_wire.h says what the notices mean. */
 #include "queue.h"
 
 #define ID_KIND(id)	((id) >> 56)
@@ -34,32 +34,32 @@ static int violation(struct dpuscope_rdma_queue *queue, const char *what)
 				       "the agent broke the protocol: it sent %s", what);
 }
 
-int dpuscope_rdma_lane_expect_token(struct dpuscope_rdma_queue *queue)
+int dpuscope_rdma_lane_expect_notice(struct dpuscope_rdma_queue *queue)
 {
-	struct ib_recv_wr wr = { .wr_id = dpuscope_rdma_id(DPUSCOPE_RDMA_TOKEN_IN, 0, 0) };
+	struct ib_recv_wr wr = { .wr_id = dpuscope_rdma_id(DPUSCOPE_RDMA_NOTICE_IN, 0, 0) };
 
-	return ib_post_recv(queue->link.qp, &wr, NULL);
+	return ib_post_recv(queue->conn.qp, &wr, NULL);
 }
 
-/* Needs a slot. */
-static int send_token(struct dpuscope_rdma_queue *queue)
+/* The send queue must have room. */
+static int send_notice(struct dpuscope_rdma_queue *queue)
 {
 	struct ib_send_wr wr = { .opcode = IB_WR_SEND, .send_flags = IB_SEND_SIGNALED };
 
-	dpuscope_rdma_slots_take(&queue->slots, true);
-	wr.wr_id = dpuscope_rdma_id(DPUSCOPE_RDMA_TOKEN_OUT, 0, queue->slots.taken);
-	return check_post(queue, ib_post_send(queue->link.qp, &wr, NULL));
+	dpuscope_rdma_sq_take(&queue->sq, true);
+	wr.wr_id = dpuscope_rdma_id(DPUSCOPE_RDMA_NOTICE_OUT, 0, queue->sq.taken);
+	return check_post(queue, ib_post_send(queue->conn.qp, &wr, NULL));
 }
 
-/* What finds no slot is sent once a completion has freed one. */
+/* A notice that finds the send queue full is sent once a completion has made room. */
 static int send_credit(struct dpuscope_rdma_queue *queue)
 {
 	int ret = 0;
 
-	while (!ret && dpuscope_rdma_credit_due(&queue->credit, queue->all_posted) &&
-	       dpuscope_rdma_slots_room(&queue->slots)) {
-		dpuscope_rdma_credit_grant(&queue->credit);
-		ret = send_token(queue);
+	while (!ret && dpuscope_credit_due(&queue->credit, queue->all_posted) &&
+	       dpuscope_rdma_sq_room(&queue->sq)) {
+		dpuscope_credit_grant(&queue->credit);
+		ret = send_notice(queue);
 	}
 	return ret;
 }
@@ -68,12 +68,12 @@ void dpuscope_rdma_lane_begin(struct dpuscope_lane *lane)
 {
 	struct dpuscope_rdma_queue *queue = lane->priv;
 
-	dpuscope_rdma_credit_init(&queue->credit, lane->job->ring);
+	dpuscope_credit_init(&queue->credit, lane->job->ring);
 	queue->all_posted = !lane->cursor.left;
-	queue->token_sent = false;
-	queue->token_heard = false;
+	queue->notice_sent = false;
+	queue->notice_received = false;
 	if (lane->role == DPUSCOPE_ROLE_RECEIVER && queue->all_posted)
-		check_post(queue, dpuscope_rdma_lane_expect_token(queue));
+		check_post(queue, dpuscope_rdma_lane_expect_notice(queue));
 }
 
 static struct ib_sge sge_of(const struct dpuscope_rdma_route *route,
@@ -105,13 +105,13 @@ static void chain_receive(struct dpuscope_rdma_queue *queue, const struct dpusco
 static void chain_send(struct dpuscope_rdma_queue *queue, const struct dpuscope_request *req)
 {
 	const struct dpuscope_rdma_route *route = queue->route;
-	bool signal = dpuscope_rdma_slots_take(&queue->slots, req->signal);
+	bool signal = dpuscope_rdma_sq_take(&queue->sq, req->signal);
 	u32 at = queue->nr_chained++;
 	struct ib_rdma_wr *wr = &queue->chain[at].send;
 
 	queue->chain[at].sge = sge_of(route, &req->step);
 	wr->wr = (struct ib_send_wr){
-		.wr_id = dpuscope_rdma_id(DPUSCOPE_RDMA_DATA_OUT, 0, queue->slots.taken),
+		.wr_id = dpuscope_rdma_id(DPUSCOPE_RDMA_DATA_OUT, 0, queue->sq.taken),
 		.sg_list = &queue->chain[at].sge,
 		.num_sge = 1,
 		.opcode = route->opcode,
@@ -145,8 +145,8 @@ int dpuscope_rdma_lane_submit(struct dpuscope_lane *lane, const struct dpuscope_
 	if (lane->role == DPUSCOPE_ROLE_RECEIVER) {
 		chain_receive(queue, req);
 	} else {
-		if (!dpuscope_rdma_slots_room(&queue->slots) ||
-		    (queue->uses_credit && !dpuscope_rdma_credit_left(&queue->credit)))
+		if (!dpuscope_rdma_sq_room(&queue->sq) ||
+		    (queue->uses_credit && !dpuscope_credit_left(&queue->credit)))
 			return -EAGAIN;
 		chain_send(queue, req);
 	}
@@ -158,7 +158,7 @@ int dpuscope_rdma_lane_submit(struct dpuscope_lane *lane, const struct dpuscope_
 int dpuscope_rdma_lane_commit(struct dpuscope_lane *lane)
 {
 	struct dpuscope_rdma_queue *queue = lane->priv;
-	struct ib_qp *qp = queue->link.qp;
+	struct ib_qp *qp = queue->conn.qp;
 	int ret;
 
 	if (unlikely(!queue->nr_chained))
@@ -169,7 +169,7 @@ int dpuscope_rdma_lane_commit(struct dpuscope_lane *lane)
 
 	ret = ib_post_recv(qp, &queue->chain->receive, NULL);
 	if (!ret && queue->all_posted)
-		ret = dpuscope_rdma_lane_expect_token(queue);
+		ret = dpuscope_rdma_lane_expect_notice(queue);
 	return check_post(queue, ret) ?: send_credit(queue);
 }
 
@@ -178,17 +178,17 @@ static int reap_failure(struct dpuscope_rdma_queue *queue, const struct ib_wc *w
 	static const char *const kinds[] = {
 		[DPUSCOPE_RDMA_DATA_OUT]	= "an operation",
 		[DPUSCOPE_RDMA_DATA_IN]		= "a receive",
-		[DPUSCOPE_RDMA_TOKEN_OUT]	= "a token to the agent",
-		[DPUSCOPE_RDMA_TOKEN_IN]	= "a token from the agent",
+		[DPUSCOPE_RDMA_NOTICE_OUT]	= "a notice to the agent",
+		[DPUSCOPE_RDMA_NOTICE_IN]	= "a notice from the agent",
 		[DPUSCOPE_RDMA_REGISTRATION]	= "a memory registration",
 	};
 	struct dpuscope_lane *lane = queue->lane;
 	u64 kind = ID_KIND(wc->wr_id);
 
-	/* An error ends the QP, and with it all that the host has in flight. */
-	if (lane->role == DPUSCOPE_ROLE_INITIATOR && !queue->token_sent &&
+	/* An error ends the QP, and so fails every operation that the host has in flight. */
+	if (lane->role == DPUSCOPE_ROLE_INITIATOR && !queue->notice_sent &&
 	    queue->phase == DPUSCOPE_RDMA_RUNNING)
-		lane->errors += dpuscope_rdma_slots_used(&queue->slots);
+		lane->errors += dpuscope_rdma_sq_used(&queue->sq);
 	if (wc->status == IB_WC_WR_FLUSH_ERR || kind >= ARRAY_SIZE(kinds))
 		return dpuscope_rdma_lane_fail(lane, -ECONNRESET,
 					       "the connection broke: the agent disconnected, or one of its operations was refused");
@@ -198,13 +198,13 @@ static int reap_failure(struct dpuscope_rdma_queue *queue, const struct ib_wc *w
 				       "; the agent is gone, or the link is down" : "");
 }
 
-/* Sends complete in order, so one completion stands for the unsignalled before it. */
+/* Sends complete in order, so a completion also covers the unsignalled sends before it. */
 static int reap_send(struct dpuscope_rdma_queue *queue, const struct ib_wc *wc, u32 *tags)
 {
-	u32 nr = dpuscope_rdma_slots_free(&queue->slots, ID_VALUE(wc->wr_id)), i;
+	u32 nr = dpuscope_rdma_sq_free(&queue->sq, ID_VALUE(wc->wr_id)), i;
 
 	if (ID_KIND(wc->wr_id) != DPUSCOPE_RDMA_DATA_OUT) {
-		queue->stirred = true;
+		queue->reaped_unseen = true;
 		return queue->lane->role == DPUSCOPE_ROLE_RECEIVER ? send_credit(queue) : 0;
 	}
 	for (i = 0; i < nr; i++) {
@@ -227,28 +227,28 @@ static int reap_receive(struct dpuscope_rdma_queue *queue, const struct ib_wc *w
 }
 
 /*
- * The host needs every credit token before it can post its last operation. So
- * until it has sent its own token they bring credit, and the next is the answer.
+ * The host needs all of its credit before it can post its last operation. So a notice
+ * brings credit until the host has sent its closing notice, and the next one answers that.
  */
-static int reap_token(struct dpuscope_rdma_queue *queue, const struct ib_wc *wc)
+static int reap_notice(struct dpuscope_rdma_queue *queue, const struct ib_wc *wc)
 {
 	enum dpuscope_role role = queue->lane->role;
-	bool is_credit = role == DPUSCOPE_ROLE_INITIATOR && !queue->token_sent &&
+	bool is_credit = role == DPUSCOPE_ROLE_INITIATOR && !queue->notice_sent &&
 			 queue->phase == DPUSCOPE_RDMA_RUNNING;
 
 	if (wc->opcode != IB_WC_RECV || wc->byte_len)
-		return violation(queue, "data in place of a token");
-	if (is_credit ? !queue->uses_credit || !dpuscope_rdma_credit_expected(&queue->credit) :
-			queue->token_heard)
-		return violation(queue, "a token out of turn");
+		return violation(queue, "data in place of a notice");
+	if (is_credit ? !queue->uses_credit || !dpuscope_credit_expected(&queue->credit) :
+			queue->notice_received)
+		return violation(queue, "a notice out of turn");
 	if (is_credit)
-		dpuscope_rdma_credit_grant(&queue->credit);
+		dpuscope_credit_grant(&queue->credit);
 	else
-		queue->token_heard = true;
-	queue->stirred = true;
+		queue->notice_received = true;
+	queue->reaped_unseen = true;
 	if (role == DPUSCOPE_ROLE_RECEIVER)
 		return 0;
-	return check_post(queue, dpuscope_rdma_lane_expect_token(queue));
+	return check_post(queue, dpuscope_rdma_lane_expect_notice(queue));
 }
 
 static int reap_one(struct dpuscope_rdma_queue *queue, const struct ib_wc *wc, u32 *tags)
@@ -258,8 +258,8 @@ static int reap_one(struct dpuscope_rdma_queue *queue, const struct ib_wc *wc, u
 	switch (ID_KIND(wc->wr_id)) {
 	case DPUSCOPE_RDMA_DATA_IN:
 		return reap_receive(queue, wc, tags);
-	case DPUSCOPE_RDMA_TOKEN_IN:
-		return reap_token(queue, wc);
+	case DPUSCOPE_RDMA_NOTICE_IN:
+		return reap_notice(queue, wc);
 	default:
 		return reap_send(queue, wc, tags);
 	}
@@ -270,7 +270,7 @@ int dpuscope_rdma_lane_reap(struct dpuscope_lane *lane, u32 *tags)
 	struct dpuscope_rdma_queue *queue = lane->priv;
 	int polled, nr = 0, i;
 
-	polled = ib_poll_cq(queue->link.cq, DPUSCOPE_RDMA_POLL, queue->completions);
+	polled = ib_poll_cq(queue->conn.cq, DPUSCOPE_RDMA_POLL, queue->completions);
 	if (unlikely(polled < 0))
 		return dpuscope_rdma_lane_fail(lane, -EIO, "the device cannot be polled: %pe",
 					       ERR_PTR(polled));
@@ -287,14 +287,14 @@ int dpuscope_rdma_lane_reap(struct dpuscope_lane *lane, u32 *tags)
 int dpuscope_rdma_lane_flush(struct dpuscope_lane *lane)
 {
 	struct dpuscope_rdma_queue *queue = lane->priv;
-	bool may_send = lane->role == DPUSCOPE_ROLE_INITIATOR || queue->token_heard;
+	bool may_send = lane->role == DPUSCOPE_ROLE_INITIATOR || queue->notice_received;
 
-	if (!queue->token_sent && may_send && dpuscope_rdma_slots_room(&queue->slots)) {
-		queue->token_sent = true;
-		return send_token(queue) ?: -EAGAIN;
+	if (!queue->notice_sent && may_send && dpuscope_rdma_sq_room(&queue->sq)) {
+		queue->notice_sent = true;
+		return send_notice(queue) ?: -EAGAIN;
 	}
 	/* The next run starts with an empty send queue, which reap_send() relies on. */
-	if (queue->token_sent && queue->token_heard && !dpuscope_rdma_slots_used(&queue->slots))
+	if (queue->notice_sent && queue->notice_received && !dpuscope_rdma_sq_used(&queue->sq))
 		return 0;
 	return -EAGAIN;
 }
@@ -303,10 +303,10 @@ bool dpuscope_rdma_lane_arm(struct dpuscope_lane *lane)
 {
 	struct dpuscope_rdma_queue *queue = lane->priv;
 
-	/* A token may have made room for a submit that the core has not tried again. */
-	if (queue->stirred) {
-		queue->stirred = false;
+	/* A notice may have made room for a submit that the core has not tried again. */
+	if (queue->reaped_unseen) {
+		queue->reaped_unseen = false;
 		return true;
 	}
-	return ib_req_notify_cq(queue->link.cq, IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS) > 0;
+	return ib_req_notify_cq(queue->conn.cq, IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS) > 0;
 }

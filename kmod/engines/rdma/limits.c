@@ -7,7 +7,7 @@
 
 /* mlx5 allocates an MR's page list in one piece, at 8 bytes a page. */
 #define MAX_SPAN_PAGES	16384U
-/* A credit token costs about as much as a small message, so they should be rare. */
+/* A credit notice costs about as much as a small message, so they should be rare. */
 #define MIN_RING	256U
 #define RING_PER_DEPTH	4
 #define SPARE_CQES	2
@@ -18,10 +18,10 @@ struct dpuscope_rdma_shape dpuscope_rdma_shape_of(u32 sends, u32 receives)
 	return (struct dpuscope_rdma_shape){ sends, receives, sends + receives + SPARE_CQES };
 }
 
-/* The one more than depth or ring is for the token that ends a run. */
+/* The entry beyond the depth or the ring is for the closing notice. */
 struct dpuscope_rdma_shape dpuscope_rdma_shape_lane(enum dpuscope_role role, u32 depth, u32 ring)
 {
-	u32 sends = DPUSCOPE_RDMA_MIN_SENDS, receives = DPUSCOPE_RDMA_TOKEN_RECEIVES;
+	u32 sends = DPUSCOPE_RDMA_MIN_SENDS, receives = DPUSCOPE_RDMA_NOTICE_RECEIVES;
 
 	if (role == DPUSCOPE_ROLE_INITIATOR)
 		sends = max(sends, depth + 1);
@@ -46,7 +46,7 @@ u32 dpuscope_rdma_limits_ring(u32 depth, u32 ceiling)
 	return ring - ring % DPUSCOPE_WIRE_CREDIT_PARTS;
 }
 
-/* Drivers round queues up to a power of two, which the ceiling and its token then fill. */
+/* Drivers round queues up to a power of two, so try one that fills such a queue exactly. */
 u32 dpuscope_rdma_limits_retry(u32 refused)
 {
 	return refused < DPUSCOPE_RDMA_MIN_SENDS ? 0 : rounddown_pow_of_two(refused) - 1;
@@ -102,7 +102,7 @@ struct dpuscope_rdma_extent dpuscope_rdma_extent_of(const struct dpuscope_layout
 	extent.end = extent.start + layout->extent;
 	extent.first = extent.start >> shift;
 	extent.nr = ((extent.end - 1) >> shift) - extent.first + 1;
-	/* No operation crosses a span, so none can reach a guard that lies in the next. */
+	/* No operation crosses the end of a span, so the guard needs no span of its own. */
 	if (direction == DPUSCOPE_TO_HOST)
 		extent.end = min(extent.end + DPUSCOPE_GUARD_BYTES, round_up(extent.end, span));
 	return extent;

@@ -1,81 +1,49 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/nsproxy.h>
 #include <linux/random.h>
+#include <rdma/ib_cm.h>
 
-#include "listener.h"
-#include "peer.h"
-#include "session.h"
+#include "job.h"
 
 #define BACKLOG		(DPUSCOPE_NR_DIRECTIONS * DPUSCOPE_MAX_QUEUES)
 
-static const char *const refusal_words[] = {
-	[DPUSCOPE_WIRE_BAD_TOKEN]	= "its token is wrong; give it the current descriptor",
-	[DPUSCOPE_WIRE_BAD_REQUEST]	= "its request made no sense",
-	[DPUSCOPE_WIRE_TOO_MANY]	= "too many agents are connected",
-	[DPUSCOPE_WIRE_NOT_RECEIVING]	= "it is a sender, and nothing here receives",
-	[DPUSCOPE_WIRE_NO_RESOURCES]	= "the host could not set up its connection",
-};
-
-static void note_refusal(struct dpuscope_rdma_listener *listener,
-			 const struct dpuscope_rdma_call *call, u32 refusal)
-{
-	const struct dpuscope_rdma_caller *caller = &call->caller;
-	const void *from = &call->id->route.addr.dst_addr;
-	bool mismatch = refusal == DPUSCOPE_WIRE_BAD_VERSION;
-
-	spin_lock(&listener->peers_lock);
-	if (mismatch)
-		dpuscope_error_set(&listener->trouble, 0,
-				   "%pISc was refused: it has protocol versions %u to %u, and the host %u to %u; use the same release on both",
-				   from, caller->version_min, caller->version_max,
-				   DPUSCOPE_WIRE_VERSION_MIN, DPUSCOPE_WIRE_VERSION_MAX);
-	else
-		dpuscope_error_set(&listener->trouble, 0, "%pISc was refused: %s", from,
-				   refusal_words[refusal]);
-	listener->nr_mismatches += mismatch && caller->trusted;
-	spin_unlock(&listener->peers_lock);
-	if (mismatch && caller->trusted)
-		wake_up_all(&listener->dev->wait);
-}
-
-static u32 admit(struct dpuscope_rdma_listener *listener, const struct dpuscope_rdma_call *call)
+static u32 admit(struct dpuscope_rdma_listener *listener, struct dpuscope_rdma_request *request)
 {
 	u32 refusal = DPUSCOPE_WIRE_BAD_REQUEST;
 
-	if (call->id->device != listener->ibdev)
+	if (request->id->device != listener->ibdev)
 		return refusal;
-	if (call->caller.role == DPUSCOPE_WIRE_LANE) {
-		mutex_lock(&listener->session_lock);
-		if (listener->session)
-			refusal = dpuscope_rdma_session_admit(listener->session, call);
-		mutex_unlock(&listener->session_lock);
-		return refusal;
-	}
-	if (call->caller.role == DPUSCOPE_WIRE_SENDER && !dpuscope_device_receiving(listener->dev))
-		return DPUSCOPE_WIRE_NOT_RECEIVING;
-	return dpuscope_rdma_peer_admit(listener, call);
+	if (request->caller.role != DPUSCOPE_WIRE_LANE)
+		return dpuscope_agents_admit(listener->dev->agents, &request->caller,
+					     &dpuscope_rdma_transport, request);
+	mutex_lock(&listener->admit_lock);
+	if (listener->admitting)
+		refusal = dpuscope_rdma_job_admit(listener->admitting, request);
+	mutex_unlock(&listener->admit_lock);
+	return refusal;
 }
 
-/* Requests come one at a time. An error makes rdma_cm destroy the caller's id. */
+/* rdma_cm passes on one request at a time, and destroys its id if this returns an error. */
 static int listener_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 {
 	struct dpuscope_rdma_listener *listener = id->context;
-	struct dpuscope_rdma_call call = {
-		.id = id,
-		.param = &event->param.conn,
-		.limits = &listener->limits,
-	};
+	struct dpuscope_rdma_request request = { id, &event->param.conn, &listener->limits };
+	struct dpuscope_caller *caller = &request.caller;
+	struct dpuscope_wire_answer answer;
 	u32 refusal;
 
 	if (event->event != RDMA_CM_EVENT_CONNECT_REQUEST)
 		return 0;
-	refusal = dpuscope_rdma_message_request(call.param->private_data,
-						call.param->private_data_len, listener->token,
-						&call.caller) ?: admit(listener, &call);
+	refusal = dpuscope_message_request(request.param->private_data,
+					   request.param->private_data_len, listener->secret,
+					   caller);
+	snprintf(caller->origin, sizeof(caller->origin), "%pISc", &id->route.addr.dst_addr);
+	refusal = refusal ?: admit(listener, &request);
 	if (!refusal)
 		return 0;
-	note_refusal(listener, &call, refusal);
-	dpuscope_rdma_link_refuse(&call, refusal);
+	dpuscope_agents_note_refusal(listener->dev->agents, caller, refusal);
+	answer = dpuscope_message_answer(caller, refusal);
+	rdma_reject(id, &answer, sizeof(answer), IB_CM_REJ_CONSUMER_DEFINED);
 	return -ECONNREFUSED;
 }
 
@@ -103,6 +71,7 @@ static int start(struct dpuscope_rdma_listener *listener, struct dpuscope_error 
 					  name, address, dev_name(&id->device->dev), via);
 
 	listener->address.storage = id->route.addr.src_addr;
+	snprintf(listener->dev->agents->place, DPUSCOPE_ADDR_LEN, "%pISpc", address);
 	ret = dpuscope_rdma_adapter_query(id->device, id->port_num, &listener->limits) ?:
 	      rdma_listen(id, BACKLOG);
 	if (!ret)
@@ -117,17 +86,13 @@ static void destroy(struct dpuscope_rdma_listener *listener, const char *why)
 {
 	if (!IS_ERR_OR_NULL(listener->id))
 		rdma_destroy_id(listener->id);
-	if (listener->workqueue) {
-		dpuscope_rdma_peers_dismiss(listener, why);
-		destroy_workqueue(listener->workqueue);
-	}
-	mutex_destroy(&listener->session_lock);
+	dpuscope_agents_destroy(listener->dev, why);
+	mutex_destroy(&listener->admit_lock);
 	kfree_sensitive(listener);
 }
 
-int dpuscope_rdma_listener_publish(struct dpuscope_device *dev,
-				   const struct dpuscope_buffer_params *params,
-				   struct dpuscope_error *err)
+int dpuscope_rdma_publish(struct dpuscope_device *dev, const struct dpuscope_buffer_params *params,
+			  struct dpuscope_error *err)
 {
 	struct dpuscope_rdma_adapter *adapter = dev->attachment.priv;
 	struct net *net = current->nsproxy->net_ns;
@@ -140,17 +105,10 @@ int dpuscope_rdma_listener_publish(struct dpuscope_device *dev,
 		return ret;
 	listener->dev = dev;
 	listener->ibdev = adapter->ibdev;
-	get_random_bytes(listener->token, sizeof(listener->token));
-	mutex_init(&listener->session_lock);
-	spin_lock_init(&listener->peers_lock);
-	INIT_LIST_HEAD(&listener->peers);
-	INIT_WORK(&listener->reap_work, dpuscope_rdma_peers_reap);
-
-	/* Pulses must be heard while every CPU polls a lane. */
-	listener->workqueue = alloc_workqueue("dpuscope%u-rdma", WQ_UNBOUND | WQ_HIGHPRI, 0,
-					      dev->index);
+	get_random_bytes(listener->secret, sizeof(listener->secret));
+	mutex_init(&listener->admit_lock);
 	listener->id = rdma_create_id(net, listener_event, listener, RDMA_PS_TCP, IB_QPT_RC);
-	if (listener->workqueue && !IS_ERR(listener->id))
+	if (!IS_ERR(listener->id) && !dpuscope_agents_create(dev))
 		ret = dpuscope_rdma_address_choose(dev, adapter->ibdev, net, params,
 						   &listener->address, err) ?: start(listener, err);
 	if (ret)
@@ -160,8 +118,8 @@ int dpuscope_rdma_listener_publish(struct dpuscope_device *dev,
 	return ret;
 }
 
-/* Only a job's QPs can reach the buffer, and its teardown has answered for those. */
-bool dpuscope_rdma_listener_unpublish(struct dpuscope_device *dev, const char *why)
+/* Only a job's QPs can reach the buffer, and its teardown has reported whether they stopped. */
+bool dpuscope_rdma_unpublish(struct dpuscope_device *dev, const char *why)
 {
 	struct dpuscope_rdma_adapter *adapter = dev->attachment.priv;
 
@@ -170,12 +128,12 @@ bool dpuscope_rdma_listener_unpublish(struct dpuscope_device *dev, const char *w
 	return true;
 }
 
-void dpuscope_rdma_listener_descriptor(struct dpuscope_device *dev, struct dpuscope_text *out)
+void dpuscope_rdma_descriptor(struct dpuscope_device *dev, struct dpuscope_text *out)
 {
 	struct dpuscope_rdma_listener *listener = dpuscope_rdma_listener_of(dev);
 	const union dpuscope_rdma_address *address = &listener->address;
 	struct dpuscope_wire_descriptor descriptor = {
-		.prefix = dpuscope_rdma_prefix(),
+		.prefix = DPUSCOPE_HOST_PREFIX,
 		.port = cpu_to_le16(dpuscope_rdma_address_port(address)),
 		.size_bytes = cpu_to_le64(dev->buffer->size),
 	};
@@ -187,11 +145,11 @@ void dpuscope_rdma_listener_descriptor(struct dpuscope_device *dev, struct dpusc
 		descriptor.family = DPUSCOPE_WIRE_IPV6;
 		memcpy(descriptor.addr, &address->v6.sin6_addr, sizeof(address->v6.sin6_addr));
 	}
-	memcpy(descriptor.token, listener->token, sizeof(descriptor.token));
+	memcpy(descriptor.token, listener->secret, sizeof(descriptor.token));
 	dpuscope_text_append(out, &descriptor, sizeof(descriptor));
 }
 
-void dpuscope_rdma_listener_info(struct dpuscope_device *dev, struct dpuscope_text *out)
+void dpuscope_rdma_info(struct dpuscope_device *dev, struct dpuscope_text *out)
 {
 	struct dpuscope_rdma_listener *listener = dpuscope_rdma_listener_of(dev);
 
@@ -199,6 +157,5 @@ void dpuscope_rdma_listener_info(struct dpuscope_device *dev, struct dpuscope_te
 			     &listener->address.any,
 			     dpuscope_rdma_address_port(&listener->address));
 	dpuscope_text_quote(out, dev->attachment.via);
-	dpuscope_text_printf(out, ",\n  \"protocol_min\": %u,\n  \"protocol_max\": %u",
-			     DPUSCOPE_WIRE_VERSION_MIN, DPUSCOPE_WIRE_VERSION_MAX);
+	dpuscope_agents_info(dev, out);
 }

@@ -1,36 +1,27 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A published buffer: where agents connect, and those that have.
+ * Where agents connect to a published buffer, for control and for lanes.
  *
- * Locks, outermost first: rdma_cm's handler mutexes, session_lock, peers_lock.
- * Destroying an id takes its handler mutex, so neither of ours may be held then.
+ * Locks, outermost first: rdma_cm's handler mutexes, admit_lock, the agents' lock.
+ * Destroying an id takes its handler mutex, so neither of the others may be held then.
  */
 #ifndef DPUSCOPE_RDMA_LISTENER_H
 #define DPUSCOPE_RDMA_LISTENER_H
 
 #include "adapter.h"
 #include "address.h"
-#include "link.h"
-
-#define DPUSCOPE_RDMA_MAX_PEERS	16
+#include "connection.h"
 
 /**
- * struct dpuscope_rdma_listener - lives from publish to unpublish
- * @dev: its device. This and the next six are constant
+ * struct dpuscope_rdma_listener - it lives from publish to unpublish
+ * @dev: its device. The members up to @secret are constant
  * @ibdev: the bound RDMA device
- * @id: listens
- * @address: where
- * @limits: of the port that has @address
- * @token: what a peer must show
- * @workqueue: runs the peers, and @reap_work
- * @reap_work: destroys the peers that are lost and have no job
- * @session_lock: guards @session
- * @session: the job whose lanes may connect now, or NULL
- * @peers_lock: guards the rest, and each peer's state
- * @peers: oldest first
- * @nr_peers: with those that are being destroyed
- * @nr_mismatches: callers that had the token, but no version in common
- * @trouble: why the last caller or peer was turned away, or empty
+ * @id: the listening id
+ * @address: the address and the port on which it listens
+ * @limits: the limits of the port that has @address
+ * @secret: what every connection request must contain
+ * @admit_lock: guards @admitting
+ * @admitting: the job whose lanes may connect now, or NULL
  */
 struct dpuscope_rdma_listener {
 	struct dpuscope_device *dev;
@@ -38,19 +29,13 @@ struct dpuscope_rdma_listener {
 	struct rdma_cm_id *id;
 	union dpuscope_rdma_address address;
 	struct dpuscope_rdma_limits limits;
-	u8 token[DPUSCOPE_WIRE_TOKEN_LEN];
-	struct workqueue_struct *workqueue;
-	struct work_struct reap_work;
-
-	struct mutex session_lock;	/* see above */
-	struct dpuscope_rdma_session *session;
-
-	spinlock_t peers_lock;		/* see above; never taken in an interrupt */
-	struct list_head peers;
-	u32 nr_peers;
-	u32 nr_mismatches;
-	struct dpuscope_error trouble;
+	u8 secret[DPUSCOPE_WIRE_TOKEN_LEN];
+	struct mutex admit_lock;	/* see above */
+	struct dpuscope_job *admitting;
 };
+
+/* Its open takes a struct dpuscope_rdma_request. */
+extern const struct dpuscope_transport dpuscope_rdma_transport;
 
 static inline struct dpuscope_rdma_listener *dpuscope_rdma_listener_of(struct dpuscope_device *dev)
 {
@@ -58,11 +43,10 @@ static inline struct dpuscope_rdma_listener *dpuscope_rdma_listener_of(struct dp
 }
 
 /* The engine's callbacks of the same names. */
-int dpuscope_rdma_listener_publish(struct dpuscope_device *dev,
-				   const struct dpuscope_buffer_params *params,
-				   struct dpuscope_error *err);
-bool dpuscope_rdma_listener_unpublish(struct dpuscope_device *dev, const char *why);
-void dpuscope_rdma_listener_descriptor(struct dpuscope_device *dev, struct dpuscope_text *out);
-void dpuscope_rdma_listener_info(struct dpuscope_device *dev, struct dpuscope_text *out);
+int dpuscope_rdma_publish(struct dpuscope_device *dev, const struct dpuscope_buffer_params *params,
+			  struct dpuscope_error *err);
+bool dpuscope_rdma_unpublish(struct dpuscope_device *dev, const char *why);
+void dpuscope_rdma_descriptor(struct dpuscope_device *dev, struct dpuscope_text *out);
+void dpuscope_rdma_info(struct dpuscope_device *dev, struct dpuscope_text *out);
 
 #endif

@@ -2,9 +2,7 @@
 /* The rdma engine: kernel verbs on the host, and the agent on the DPU. */
 #include <linux/module.h>
 
-#include "counters.h"
-#include "pick.h"
-#include "session.h"
+#include "job.h"
 
 struct dpuscope_engine dpuscope_rdma_engine = {
 	.name		= "rdma",
@@ -14,20 +12,20 @@ struct dpuscope_engine dpuscope_rdma_engine = {
 	.claim		= dpuscope_rdma_adapter_claim,
 	.detach		= dpuscope_rdma_adapter_detach,
 
-	.publish	= dpuscope_rdma_listener_publish,
-	.unpublish	= dpuscope_rdma_listener_unpublish,
-	.descriptor	= dpuscope_rdma_listener_descriptor,
-	.info		= dpuscope_rdma_listener_info,
-	.peer_wait	= dpuscope_rdma_pick_wait,
+	.publish	= dpuscope_rdma_publish,
+	.unpublish	= dpuscope_rdma_unpublish,
+	.descriptor	= dpuscope_rdma_descriptor,
+	.info		= dpuscope_rdma_info,
+	.peer_wait	= dpuscope_agents_peer_wait,
 
-	.job_pick	= dpuscope_rdma_session_pick,
-	.job_setup	= dpuscope_rdma_session_setup,
-	.lanes_setup	= dpuscope_rdma_session_connect,
-	.job_teardown	= dpuscope_rdma_session_teardown,
-	.digest		= dpuscope_rdma_run_digest,
-	.run_prepare	= dpuscope_rdma_run_prepare,
-	.run_start	= dpuscope_rdma_run_start,
-	.run_finish	= dpuscope_rdma_run_finish,
+	.job_pick	= dpuscope_rdma_job_pick,
+	.job_setup	= dpuscope_rdma_job_setup,
+	.lanes_setup	= dpuscope_rdma_lanes_setup,
+	.job_teardown	= dpuscope_rdma_job_teardown,
+	.digest		= dpuscope_conversation_digest,
+	.run_prepare	= dpuscope_conversation_run_prepare,
+	.run_start	= dpuscope_conversation_run_start,
+	.run_finish	= dpuscope_conversation_run_finish,
 
 	.lane_begin	= dpuscope_rdma_lane_begin,
 	.submit		= dpuscope_rdma_lane_submit,

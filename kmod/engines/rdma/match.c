@@ -3,7 +3,7 @@
 
 #include "match.h"
 
-/* Only the nearest counts, or a bridge would own every device behind it. */
+/* Only the nearest PCI function counts, or a bridge would match every device behind it. */
 static const struct device *function_above(const struct device *dev)
 {
 	while (dev && !dev_is_pci(dev))

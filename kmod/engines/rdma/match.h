@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Which RDMA device stands for a PCI function. It only follows pointers. */
+/* Decides which RDMA device belongs to a PCI function, from the device tree alone. */
 #ifndef DPUSCOPE_RDMA_MATCH_H
 #define DPUSCOPE_RDMA_MATCH_H
 
@@ -8,9 +8,9 @@
 struct device;
 
 /**
- * struct dpuscope_rdma_candidate - an RDMA device's place among the others
- * @parent: its parent, or for a software device its netdev's; may be NULL
- * @dma_dev: what does its DMA; may be NULL
+ * struct dpuscope_rdma_candidate - an RDMA device's place in the device tree
+ * @parent: its parent, or for a software device the parent of its netdev. It may be NULL
+ * @dma_dev: the device that does its DMA. It may be NULL
  * @software: it is rxe or siw
  * @usable: it has connections and fast-reg MRs, which a representor does not
  */
@@ -21,7 +21,7 @@ struct dpuscope_rdma_candidate {
 	bool usable;
 };
 
-/* From worst to best. */
+/* These are ordered from the worst match to the best. */
 enum dpuscope_rdma_match {
 	DPUSCOPE_RDMA_MATCH_NONE,
 	DPUSCOPE_RDMA_MATCH_UNUSABLE,

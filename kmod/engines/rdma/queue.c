@@ -1,17 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "queue.h"
 
-/* The agent's first token has been sent, and a registration needs no peer. */
+/* Set-up waits only for a notice that has been sent already, and for local registrations. */
 #define SETUP_TIMEOUT_MS	DPUSCOPE_PEER_TIMEOUT_MS
 
-static struct dpuscope_rdma_queue *queue_of(struct dpuscope_rdma_link *link)
+static struct dpuscope_rdma_queue *queue_of(struct dpuscope_rdma_conn *conn)
 {
-	return container_of(link, struct dpuscope_rdma_queue, link);
+	return container_of(conn, struct dpuscope_rdma_queue, conn);
 }
 
-static void on_completion(struct ib_cq *cq, void *link)
+static void on_completion(struct ib_cq *cq, void *conn)
 {
-	struct dpuscope_rdma_queue *queue = queue_of(link);
+	struct dpuscope_rdma_queue *queue = queue_of(conn);
 
 	/* A queue that could not be stopped outlives its job; see stop_queues(). */
 	rcu_read_lock();
@@ -28,9 +28,9 @@ static void on_completion(struct ib_cq *cq, void *link)
 	rcu_read_unlock();
 }
 
-static void on_fault(struct ib_event *event, void *link)
+static void on_fault(struct ib_event *event, void *conn)
 {
-	struct dpuscope_rdma_queue *queue = queue_of(link);
+	struct dpuscope_rdma_queue *queue = queue_of(conn);
 
 	if (event->event != IB_EVENT_CQ_ERR && event->event != IB_EVENT_QP_FATAL &&
 	    event->event != IB_EVENT_QP_REQ_ERR && event->event != IB_EVENT_QP_ACCESS_ERR)
@@ -44,33 +44,33 @@ static void on_fault(struct ib_event *event, void *link)
 
 /*
  * An agent that fails to connect one lane drops the others, and its reply says
- * why. So while setting up, a broken lane is left for its CQ to show.
+ * why. So during set-up, a broken lane is noticed only when its CQ is polled.
  */
-static void on_hangup(struct dpuscope_rdma_link *link)
+static void on_hangup(struct dpuscope_rdma_conn *conn)
 {
-	struct dpuscope_rdma_queue *queue = queue_of(link);
+	struct dpuscope_rdma_queue *queue = queue_of(conn);
 
 	if (READ_ONCE(queue->phase) == DPUSCOPE_RDMA_RUNNING)
 		dpuscope_rdma_lane_fail(queue->lane, -ECONNRESET,
 					"the agent disconnected; see whether it is still running");
 }
 
-/* A receiver's tokens take their turn among its data, so it can post none ahead. */
-static int prime(struct dpuscope_rdma_link *link)
+/* A receiver takes notices and data from one queue in order, so it posts for the first only. */
+static int post_receives(struct dpuscope_rdma_conn *conn)
 {
-	struct dpuscope_rdma_queue *queue = queue_of(link);
-	int nr = queue->lane->role == DPUSCOPE_ROLE_RECEIVER ? 1 : DPUSCOPE_RDMA_TOKEN_RECEIVES;
+	struct dpuscope_rdma_queue *queue = queue_of(conn);
+	int nr = queue->lane->role == DPUSCOPE_ROLE_RECEIVER ? 1 : DPUSCOPE_RDMA_NOTICE_RECEIVES;
 	int ret = 0;
 
 	while (!ret && nr--)
-		ret = dpuscope_rdma_lane_expect_token(queue);
+		ret = dpuscope_rdma_lane_expect_notice(queue);
 	return ret;
 }
 
-static const struct dpuscope_rdma_link_ops link_ops = {
+static const struct dpuscope_rdma_conn_ops conn_ops = {
 	.completion = on_completion,
 	.fault = on_fault,
-	.prime = prime,
+	.post_receives = post_receives,
 	.hangup = on_hangup,
 };
 
@@ -88,13 +88,13 @@ int dpuscope_rdma_queue_create(struct dpuscope_lane *lane, const struct dpuscope
 		lane->priv = queue;
 		queue->lane = lane;
 		queue->route = route;
-		queue->slots.size = shape.sends;
-		dpuscope_rdma_credit_init(&queue->credit, job->ring);
+		queue->sq.size = shape.sends;
+		dpuscope_credit_init(&queue->credit, job->ring);
 		queue->uses_credit = job->params.op != DPUSCOPE_OP_RMA;
 		queue->tags = kvmalloc_node(lane->depth * sizeof(*queue->tags), GFP_KERNEL,
 					    job->buffer->node);
 		if (queue->tags)
-			ret = dpuscope_rdma_link_init(&queue->link, &link_ops, pd, shape,
+			ret = dpuscope_rdma_conn_init(&queue->conn, &conn_ops, pd, shape,
 						      lane - job->lanes);
 	}
 	return ret ? dpuscope_rdma_lane_fail(lane, ret, "cannot make a CQ of %u entries: %pe",
@@ -103,26 +103,26 @@ int dpuscope_rdma_queue_create(struct dpuscope_lane *lane, const struct dpuscope
 
 void dpuscope_rdma_queue_free(struct dpuscope_rdma_queue *queue)
 {
-	dpuscope_rdma_link_free(&queue->link);
+	dpuscope_rdma_conn_free(&queue->conn);
 	kvfree(queue->tags);
 	kvfree(queue);
 }
 
-static bool quiet(void *arg)
+static bool greeted_and_idle(void *arg)
 {
 	struct dpuscope_rdma_queue *queue = arg;
 
 	do {
 		if (dpuscope_rdma_lane_reap(queue->lane, NULL) < 0 ||
-		    (queue->token_heard && !dpuscope_rdma_slots_used(&queue->slots)))
+		    (queue->notice_received && !dpuscope_rdma_sq_used(&queue->sq)))
 			return true;
 	} while (dpuscope_rdma_lane_arm(queue->lane));
 	return false;
 }
 
-static int wait_quiet(struct dpuscope_rdma_queue *queue, const char *what)
+static int wait_until_idle(struct dpuscope_rdma_queue *queue, const char *what)
 {
-	int ret = dpuscope_job_wait(queue->lane->job, quiet, queue, SETUP_TIMEOUT_MS);
+	int ret = dpuscope_job_wait(queue->lane->job, greeted_and_idle, queue, SETUP_TIMEOUT_MS);
 
 	if (ret == -ETIME)
 		return dpuscope_rdma_lane_fail(queue->lane, -ETIMEDOUT,
@@ -133,14 +133,14 @@ static int wait_quiet(struct dpuscope_rdma_queue *queue, const char *what)
 
 int dpuscope_rdma_queue_greet(struct dpuscope_rdma_queue *queue)
 {
-	if (!queue->link.qp)
+	if (!queue->conn.qp)
 		return dpuscope_rdma_lane_fail(queue->lane, -EPROTO,
 					       "the agent broke the protocol: it did not connect");
 	if (queue->lane->role == DPUSCOPE_ROLE_INITIATOR &&
-	    queue->route->opcode == IB_WR_RDMA_READ && !queue->link.reads_out)
+	    queue->route->opcode == IB_WR_RDMA_READ && !queue->conn.reads_out)
 		return dpuscope_rdma_lane_fail(queue->lane, -EOPNOTSUPP,
 					       "the connection allows no RDMA READ; let the DPU initiate");
-	return wait_quiet(queue, "the agent's first token");
+	return wait_until_idle(queue, "the agent's first notice");
 }
 
 static int post_registration(struct dpuscope_rdma_queue *queue, struct ib_mr *mr, int access,
@@ -154,10 +154,10 @@ static int post_registration(struct dpuscope_rdma_queue *queue, struct ib_mr *mr
 	};
 	int ret;
 
-	if (dpuscope_rdma_slots_take(&queue->slots, last))
+	if (dpuscope_rdma_sq_take(&queue->sq, last))
 		wr.wr.send_flags = IB_SEND_SIGNALED;
-	wr.wr.wr_id = dpuscope_rdma_id(DPUSCOPE_RDMA_REGISTRATION, 0, queue->slots.taken);
-	ret = ib_post_send(queue->link.qp, &wr.wr, NULL);
+	wr.wr.wr_id = dpuscope_rdma_id(DPUSCOPE_RDMA_REGISTRATION, 0, queue->sq.taken);
+	ret = ib_post_send(queue->conn.qp, &wr.wr, NULL);
 	return ret ? dpuscope_rdma_lane_fail(queue->lane, ret, "cannot register memory: %pe",
 					     ERR_PTR(ret)) : 0;
 }
@@ -173,7 +173,7 @@ int dpuscope_rdma_queue_register(struct dpuscope_rdma_queue *queue, int access)
 
 		ret = post_registration(queue, region->mrs[i], access, last);
 		if (!ret && last)
-			ret = wait_quiet(queue, "the completion of a memory registration");
+			ret = wait_until_idle(queue, "the completion of a memory registration");
 	}
 	return ret;
 }

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A lane's QP: its making (queue.c) and its timed path (lane.c). */
+/* A lane's QP. queue.c sets it up, and lane.c is its timed path. */
 #ifndef DPUSCOPE_RDMA_QUEUE_H
 #define DPUSCOPE_RDMA_QUEUE_H
 
-#include "account.h"
-#include "core/engine.h"
-#include "link.h"
+#include "common/credit.h"
+#include "connection.h"
 #include "region.h"
+#include "send_queue.h"
 
-/* Requests in one post, and completions in one poll. */
+/* The most requests in one post, and the most completions in one poll. */
 #define DPUSCOPE_RDMA_CHAIN	64
 #define DPUSCOPE_RDMA_POLL	32
 
@@ -19,12 +19,12 @@ struct dpuscope_rdma_key {
 };
 
 /**
- * struct dpuscope_rdma_route - what a direction's lanes share; constant once they run
- * @region: the host's side
- * @keys: the DPU's side, if the host initiates and needs them
+ * struct dpuscope_rdma_route - what a direction's lanes share. It is constant once they run
+ * @region: the host's memory
+ * @keys: the keys to the DPU's memory, if the host initiates and needs them
  * @host_shift: log2 of the host's span
- * @dpu_shift: log2 of the DPU's
- * @opcode: that the host posts, if it initiates
+ * @dpu_shift: log2 of the DPU's span
+ * @opcode: what the host posts, if it initiates
  */
 struct dpuscope_rdma_route {
 	struct dpuscope_rdma_region region;
@@ -34,49 +34,49 @@ struct dpuscope_rdma_route {
 	enum ib_wr_opcode opcode;
 };
 
-/* What the completion handlers of a job's queues may touch. */
+/* What the completion handlers of a job's queues do. */
 enum dpuscope_rdma_phase {
-	/* The job's thread polls, and they wake it. */
+	/* They wake the job's thread, which polls the queues itself. */
 	DPUSCOPE_RDMA_SETTING_UP,
 	/* They wake the lane. */
 	DPUSCOPE_RDMA_RUNNING,
-	/* Nothing: connections break as a matter of course, and the job may be gone. */
+	/* They do nothing, since connections are expected to break and the job may be gone. */
 	DPUSCOPE_RDMA_ENDING,
 };
 
 /**
- * struct dpuscope_rdma_queue - a lane's priv. Whoever runs the lane owns it
- * @lane: whose it is
- * @route: its direction's
- * @link: its connection
- * @phase: changed by the job's thread
- * @slots: of the send queue
- * @credit: for send and write-imm
- * @uses_credit: the job's op is one of those
- * @all_posted: the run's last request is queued, or it has none here
- * @token_sent: the host's token that ends the run
- * @token_heard: the agent's; while setting up, its first
- * @stirred: something was reaped that the core does not see
- * @tags: an initiator's in flight, oldest first, in a ring of the lane's depth
- * @tags_head: the oldest
- * @tags_tail: where the next goes
- * @nr_chained: requests that wait in @chain
- * @chain: for the next post
- * @completions: from the last poll
+ * struct dpuscope_rdma_queue - a lane's priv. The thread that runs the lane owns it
+ * @lane: the lane
+ * @route: the route of the lane's direction
+ * @conn: the lane's connection
+ * @phase: what its handlers may do. The job's thread changes it
+ * @sq: the state of the send queue
+ * @credit: the flow control for send and write-imm
+ * @uses_credit: the job's op is send or write-imm
+ * @all_posted: the run's last request has been queued, or the lane has none
+ * @notice_sent: the host has sent its closing notice in this run
+ * @notice_received: the agent's closing notice has come or, during set-up, its greeting
+ * @reaped_unseen: a completion was reaped that is not reported to the core
+ * @tags: a ring, of the lane's depth, with the tags that an initiator has in flight
+ * @tags_head: the index of the oldest tag
+ * @tags_tail: the index for the next tag
+ * @nr_chained: how many requests wait in @chain
+ * @chain: the requests for the next post
+ * @completions: the completions from the last poll
  */
 struct dpuscope_rdma_queue {
 	struct dpuscope_lane *lane;
 	const struct dpuscope_rdma_route *route;
-	struct dpuscope_rdma_link link;
+	struct dpuscope_rdma_conn conn;
 	enum dpuscope_rdma_phase phase;
 
-	struct dpuscope_rdma_slots slots;
-	struct dpuscope_rdma_credit credit;
+	struct dpuscope_rdma_sq sq;
+	struct dpuscope_credit credit;
 	bool uses_credit;
 	bool all_posted;
-	bool token_sent;
-	bool token_heard;
-	bool stirred;
+	bool notice_sent;
+	bool notice_received;
+	bool reaped_unseen;
 	u32 *tags;
 	u32 tags_head;
 	u32 tags_tail;
@@ -93,23 +93,23 @@ struct dpuscope_rdma_queue {
 };
 
 /*
- * These run in the job's thread and may sleep; those with an int fail the job.
+ * These run in the job's thread and may sleep; when they fail, so does the job.
  * _create sets lane->priv, even if it then fails. _greet waits for the agent's
- * first token on an accepted link, and _register makes the route's MRs valid.
+ * first notice on the connection, and _register makes the route's MRs valid.
  */
 int dpuscope_rdma_queue_create(struct dpuscope_lane *lane, const struct dpuscope_rdma_route *route,
 			       struct ib_pd *pd);
 int dpuscope_rdma_queue_greet(struct dpuscope_rdma_queue *queue);
 int dpuscope_rdma_queue_register(struct dpuscope_rdma_queue *queue, int access);
-/* Its link has been stopped. */
+/* The queue's connection must have been stopped. */
 void dpuscope_rdma_queue_free(struct dpuscope_rdma_queue *queue);
 
-/* A request's wr_id: a kind, and for a send its number or for a receive a tag and a length. */
+/* A wr_id holds one of these, and then a send's number or a receive's tag and length. */
 enum dpuscope_rdma_kind {
 	DPUSCOPE_RDMA_DATA_OUT,
 	DPUSCOPE_RDMA_DATA_IN,
-	DPUSCOPE_RDMA_TOKEN_OUT,
-	DPUSCOPE_RDMA_TOKEN_IN,
+	DPUSCOPE_RDMA_NOTICE_OUT,
+	DPUSCOPE_RDMA_NOTICE_IN,
 	DPUSCOPE_RDMA_REGISTRATION,
 };
 
@@ -118,8 +118,8 @@ static inline u64 dpuscope_rdma_id(enum dpuscope_rdma_kind kind, u32 tag, u32 va
 	return (u64)kind << 56 | (u64)tag << 32 | value;
 }
 
-/* Posts a receive for one token. 0 or -errno, without failing the job. */
-int dpuscope_rdma_lane_expect_token(struct dpuscope_rdma_queue *queue);
+/* Posts a receive for one notice. Returns 0 or -errno, and does not fail the job. */
+int dpuscope_rdma_lane_expect_notice(struct dpuscope_rdma_queue *queue);
 
 /* The engine's callbacks of the same names. While setting up, reap takes NULL for @tags. */
 void dpuscope_rdma_lane_begin(struct dpuscope_lane *lane);

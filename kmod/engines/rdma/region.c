@@ -34,7 +34,7 @@ static int add_mr(struct dpuscope_rdma_region *region, const struct dpuscope_buf
 	u64 start = max(base, region->extent.start), end = min(base + span, region->extent.end);
 	struct ib_mr *mr;
 	int nr, mapped;
-	u8 secret;
+	u8 key;
 
 	mr = ib_alloc_mr(pd, IB_MR_TYPE_MEM_REG, pages_in(start, end));
 	if (IS_ERR(mr))
@@ -47,11 +47,11 @@ static int add_mr(struct dpuscope_rdma_region *region, const struct dpuscope_buf
 		return mapped;
 	if (mapped != nr || mr->length != end - start)
 		return -EFAULT;
-	/* It was a bus or kernel address, with the same offset in its page. */
+	/* The agent sees buffer offsets, in place of the bus or kernel address that was here. */
 	mr->iova = start;
 	/* Devices use a key's index again at once, and an earlier job's key must not fit. */
-	get_random_bytes(&secret, sizeof(secret));
-	ib_update_fast_reg_key(mr, secret);
+	get_random_bytes(&key, sizeof(key));
+	ib_update_fast_reg_key(mr, key);
 	return 0;
 }
 

@@ -8,10 +8,10 @@
 #include "limits.h"
 
 /**
- * struct dpuscope_rdma_region - starts as all zero
- * @extent: what it covers
- * @mrs: one for each span. An address in them is an offset in the buffer
- * @nr_mrs: how many exist
+ * struct dpuscope_rdma_region - a direction's MRs. It starts as all zero
+ * @extent: the part of the buffer that they cover
+ * @mrs: one MR for each span. An address in them is an offset in the buffer
+ * @nr_mrs: how many of them exist
  */
 struct dpuscope_rdma_region {
 	struct dpuscope_rdma_extent extent;
@@ -26,7 +26,7 @@ struct dpuscope_rdma_region {
 int dpuscope_rdma_region_create(struct dpuscope_rdma_region *region, struct dpuscope_job *job,
 				u32 direction, struct ib_pd *pd, u64 span);
 
-/* No QP may use it any more. Returns false if an MR remains. */
+/* No QP may use the region any more. Returns false if an MR could not be destroyed. */
 bool dpuscope_rdma_region_destroy(struct dpuscope_rdma_region *region);
 
 #endif

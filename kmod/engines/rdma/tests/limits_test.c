@@ -2,8 +2,9 @@
 /* The arithmetic on limits, with those of a card that the lab does not have. */
 #include <kunit/test.h>
 
-#include "../account.h"
 #include "../limits.c"
+#include "../send_queue.h"
+#include "common/credit.h"
 
 static const struct dpuscope_rdma_limits mlx5 = {
 	.max_op_bytes = SZ_1G, .max_mr_bytes = U64_MAX, .max_mr_pages = 65536, .max_mrs = 1 << 24,
@@ -162,45 +163,45 @@ static void extents_cover_their_region_alone(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, e.nr, 2);
 }
 
-static void slots_come_back_only_with_a_completion(struct kunit *test)
+static void entries_come_back_only_with_a_completion(struct kunit *test)
 {
 	const u32 start = U32_MAX - 2;
-	struct dpuscope_rdma_slots slots = { 8, start, start, start };
+	struct dpuscope_rdma_sq sq = { 8, start, start, start };
 	int i;
 
 	for (i = 0; i < 7; i++)
-		KUNIT_EXPECT_FALSE(test, dpuscope_rdma_slots_take(&slots, false));
-	/* Without this one's completion, mlx5 would never free a slot. */
-	KUNIT_EXPECT_TRUE(test, dpuscope_rdma_slots_take(&slots, false));
-	KUNIT_EXPECT_EQ(test, dpuscope_rdma_slots_room(&slots), 0);
+		KUNIT_EXPECT_FALSE(test, dpuscope_rdma_sq_take(&sq, false));
+	/* Without this one's completion, mlx5 would never free an entry. */
+	KUNIT_EXPECT_TRUE(test, dpuscope_rdma_sq_take(&sq, false));
+	KUNIT_EXPECT_EQ(test, dpuscope_rdma_sq_room(&sq), 0);
 
-	KUNIT_EXPECT_EQ(test, dpuscope_rdma_slots_free(&slots, start + 9), 0);
-	KUNIT_EXPECT_EQ(test, dpuscope_rdma_slots_free(&slots, start + 5), 5);
-	KUNIT_EXPECT_EQ(test, dpuscope_rdma_slots_free(&slots, start + 4), 0);
-	KUNIT_EXPECT_EQ(test, dpuscope_rdma_slots_room(&slots), 5);
-	KUNIT_EXPECT_TRUE(test, dpuscope_rdma_slots_take(&slots, true));
-	KUNIT_EXPECT_EQ(test, dpuscope_rdma_slots_free(&slots, slots.taken), 4);
-	KUNIT_EXPECT_EQ(test, dpuscope_rdma_slots_used(&slots), 0);
+	KUNIT_EXPECT_EQ(test, dpuscope_rdma_sq_free(&sq, start + 9), 0);
+	KUNIT_EXPECT_EQ(test, dpuscope_rdma_sq_free(&sq, start + 5), 5);
+	KUNIT_EXPECT_EQ(test, dpuscope_rdma_sq_free(&sq, start + 4), 0);
+	KUNIT_EXPECT_EQ(test, dpuscope_rdma_sq_room(&sq), 5);
+	KUNIT_EXPECT_TRUE(test, dpuscope_rdma_sq_take(&sq, true));
+	KUNIT_EXPECT_EQ(test, dpuscope_rdma_sq_free(&sq, sq.taken), 4);
+	KUNIT_EXPECT_EQ(test, dpuscope_rdma_sq_used(&sq), 0);
 }
 
-/* The receiver refills its ring after each operation, and its tokens arrive at once. */
+/* The receiver refills its ring after each operation, and its notices arrive at once. */
 static void run_on_credit(struct kunit *test, u32 ring, u64 total)
 {
-	struct dpuscope_rdma_credit sender, receiver;
+	struct dpuscope_credit sender, receiver;
 
-	dpuscope_rdma_credit_init(&sender, ring);
-	dpuscope_rdma_credit_init(&receiver, ring);
+	dpuscope_credit_init(&sender, ring);
+	dpuscope_credit_init(&receiver, ring);
 	for (; sender.posted < total; sender.posted++) {
 		receiver.posted = min(sender.posted + ring, total);
-		while (dpuscope_rdma_credit_due(&receiver, receiver.posted == total)) {
-			KUNIT_ASSERT_TRUE(test, dpuscope_rdma_credit_expected(&sender));
-			dpuscope_rdma_credit_grant(&receiver);
-			dpuscope_rdma_credit_grant(&sender);
+		while (dpuscope_credit_due(&receiver, receiver.posted == total)) {
+			KUNIT_ASSERT_TRUE(test, dpuscope_credit_expected(&sender));
+			dpuscope_credit_grant(&receiver);
+			dpuscope_credit_grant(&sender);
 		}
-		KUNIT_ASSERT_TRUE(test, dpuscope_rdma_credit_left(&sender));
+		KUNIT_ASSERT_TRUE(test, dpuscope_credit_left(&sender) > 0);
 		KUNIT_ASSERT_LE(test, min(sender.granted, total), receiver.posted);
 	}
-	/* A spare token would be taken for the answer that ends the run. */
+	/* A spare notice would be taken for the answer that ends the run. */
 	if (total > ring)
 		KUNIT_EXPECT_LT(test, sender.granted - total, ring / DPUSCOPE_WIRE_CREDIT_PARTS);
 	else
@@ -209,14 +210,14 @@ static void run_on_credit(struct kunit *test, u32 ring, u64 total)
 
 static void credit_never_outruns_the_receives(struct kunit *test)
 {
-	struct dpuscope_rdma_credit fresh;
+	struct dpuscope_credit fresh;
 	u32 ring, total;
 
 	for (ring = 4; ring <= 20; ring += 4)
 		for (total = 0; total < 70; total++)
 			run_on_credit(test, ring, total);
-	dpuscope_rdma_credit_init(&fresh, 256);
-	KUNIT_EXPECT_FALSE(test, dpuscope_rdma_credit_expected(&fresh));
+	dpuscope_credit_init(&fresh, 256);
+	KUNIT_EXPECT_FALSE(test, dpuscope_credit_expected(&fresh));
 }
 
 static struct kunit_case cases[] = {
@@ -228,7 +229,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(the_smaller_side_sets_messages_and_reads),
 	KUNIT_CASE(access_is_the_least_that_works),
 	KUNIT_CASE(extents_cover_their_region_alone),
-	KUNIT_CASE(slots_come_back_only_with_a_completion),
+	KUNIT_CASE(entries_come_back_only_with_a_completion),
 	KUNIT_CASE(credit_never_outruns_the_receives),
 	{}
 };

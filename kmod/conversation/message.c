@@ -1,16 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <asm/byteorder.h>
-
 #include "message.h"
 
+#define HOST_FEATURES		DPUSCOPE_WIRE_FEATURE_PARAMS
 #define MIN_SPAN_BYTES		4096
 #define MAX_INLINE_BYTES	65536
 /* Two machines' clocks differ in rate, and in resolution. */
 #define CLOCK_SLACK_SHIFT	3
 #define CLOCK_SLACK_NS		10000000
 
-/* In constant time: the empty asm keeps the compiler from leaving the loop early. */
-static bool token_equal(const __u8 *a, const __u8 *b)
+/* This takes constant time. The empty asm keeps the compiler from leaving the loop early. */
+static bool secret_equal(const __u8 *a, const __u8 *b)
 {
 	unsigned int differences = 0, i;
 
@@ -22,19 +21,19 @@ static bool token_equal(const __u8 *a, const __u8 *b)
 }
 
 /* InfiniBand pads private data, so only a lower bound on its length means anything. */
-__u32 dpuscope_rdma_message_request(const void *data, size_t len, const __u8 *token,
-				    struct dpuscope_rdma_caller *caller)
+__u32 dpuscope_message_request(const void *data, size_t len, const __u8 *secret,
+			       struct dpuscope_caller *caller)
 {
 	struct dpuscope_wire_request request = {};
 
-	*caller = (struct dpuscope_rdma_caller){};
+	*caller = (struct dpuscope_caller){};
 	if (!data || len < sizeof(request.prefix))
 		return DPUSCOPE_WIRE_BAD_REQUEST;
-	__builtin_memcpy(&request, data, len < sizeof(request) ? len : sizeof(request));
+	memcpy(&request, data, len < sizeof(request) ? len : sizeof(request));
 	if (__le32_to_cpu(request.prefix.magic) != DPUSCOPE_WIRE_MAGIC)
 		return DPUSCOPE_WIRE_BAD_REQUEST;
 
-	caller->trusted = len >= sizeof(request) && token_equal(request.token, token);
+	caller->trusted = len >= sizeof(request) && secret_equal(request.token, secret);
 	caller->version_min = __le16_to_cpu(request.prefix.version_min);
 	caller->version_max = __le16_to_cpu(request.prefix.version_max);
 	caller->version = caller->version_max < DPUSCOPE_WIRE_VERSION_MAX ?
@@ -49,8 +48,10 @@ __u32 dpuscope_rdma_message_request(const void *data, size_t len, const __u8 *to
 		return DPUSCOPE_WIRE_BAD_TOKEN;
 
 	caller->role = request.role;
-	if (request.role == DPUSCOPE_WIRE_SERVE || request.role == DPUSCOPE_WIRE_SENDER)
+	if (request.role == DPUSCOPE_WIRE_SERVE || request.role == DPUSCOPE_WIRE_SENDER) {
+		caller->features = __le32_to_cpu(request.features) & HOST_FEATURES;
 		return DPUSCOPE_WIRE_ACCEPTED;
+	}
 	if (request.role != DPUSCOPE_WIRE_LANE || request.direction >= DPUSCOPE_NR_DIRECTIONS)
 		return DPUSCOPE_WIRE_BAD_REQUEST;
 	caller->direction = request.direction;
@@ -58,14 +59,40 @@ __u32 dpuscope_rdma_message_request(const void *data, size_t len, const __u8 *to
 	caller->job_id = __le64_to_cpu(request.job_id);
 	return DPUSCOPE_WIRE_ACCEPTED;
 }
+EXPORT_SYMBOL_GPL(dpuscope_message_request);
 
-__u32 dpuscope_rdma_talk_ask(struct dpuscope_rdma_talk *talk, __u32 type)
+const struct dpuscope_field *dpuscope_message_add_params(struct dpuscope_job_message *message,
+							 size_t *len,
+							 const struct dpuscope_field *table,
+							 const void *params, __u32 features)
 {
-	if (!++talk->seq)
-		talk->seq = 1;
-	talk->overtaken = talk->open;
-	talk->open = (struct dpuscope_rdma_question){ talk->seq, type };
-	return talk->seq;
+	bool by_name = features & DPUSCOPE_WIRE_FEATURE_PARAMS;
+	struct dpuscope_wire_param *to = message->params;
+	const struct dpuscope_field *field;
+
+	dpuscope_for_each_field(field, table) {
+		__u64 value = dpuscope_field_get(field, params);
+
+		if ((field->flags & DPUSCOPE_FIELD_HOST_ONLY) || value == field->fallback ||
+		    (!by_name && (field->flags & DPUSCOPE_FIELD_IN_WIRE_JOB)))
+			continue;
+		if (!by_name || to == message->params + DPUSCOPE_MAX_WIRE_PARAMS)
+			return field;
+		*to = (struct dpuscope_wire_param){ .value = __cpu_to_le64(value) };
+		memcpy(to->name, field->name, strnlen(field->name, sizeof(to->name) - 1));
+		to++;
+	}
+	*len = (char *)to - (char *)message;
+	return NULL;
+}
+
+__u32 dpuscope_turn_ask(struct dpuscope_turn *turn, __u32 type)
+{
+	if (!++turn->seq)
+		turn->seq = 1;
+	turn->overtaken = turn->open;
+	turn->open = (struct dpuscope_pending){ turn->seq, type };
+	return turn->seq;
 }
 
 static bool length_fits(const void *message, size_t len, __u32 type)
@@ -99,21 +126,22 @@ static bool length_fits(const void *message, size_t len, __u32 type)
 	}
 }
 
-static bool answers(const struct dpuscope_rdma_question *question, __u32 type, __u32 seq)
+static bool answers(const struct dpuscope_pending *request, __u32 type, __u32 seq)
 {
-	return question->type && seq == question->seq &&
-	       (type == question->type || type == DPUSCOPE_WIRE_FAILED);
+	return request->type && seq == request->seq &&
+	       (type == request->type || type == DPUSCOPE_WIRE_FAILED);
 }
 
-const char *dpuscope_rdma_talk_hear(struct dpuscope_rdma_talk *talk, const void *message,
-				    size_t len, struct dpuscope_rdma_question *answered)
+const char *dpuscope_turn_check(struct dpuscope_turn *turn, const void *message,
+				size_t len, struct dpuscope_pending *answered)
 {
 	const struct dpuscope_wire_header *header = message;
 	__u32 type, seq;
 
-	*answered = (struct dpuscope_rdma_question){};
-	if (len < sizeof(*header) || len > DPUSCOPE_WIRE_MAX_MESSAGE ||
-	    len != __le16_to_cpu(header->len))
+	*answered = (struct dpuscope_pending){};
+	if (len > DPUSCOPE_WIRE_MAX_MESSAGE)
+		return "a message that is too long";
+	if (len < sizeof(*header) || len != __le16_to_cpu(header->len))
 		return "a message with a false length";
 	type = __le16_to_cpu(header->type);
 	seq = __le32_to_cpu(header->seq);
@@ -121,30 +149,30 @@ const char *dpuscope_rdma_talk_hear(struct dpuscope_rdma_talk *talk, const void 
 		return "a message of an unknown type";
 	if (!length_fits(message, len, type))
 		return "a message of the wrong length for its type";
-	if (talk->greeted && type == DPUSCOPE_WIRE_HELLO)
+	if (turn->greeted && type == DPUSCOPE_WIRE_HELLO)
 		return "a second greeting";
-	if (!talk->greeted && type != DPUSCOPE_WIRE_HELLO)
+	if (!turn->greeted && type != DPUSCOPE_WIRE_HELLO)
 		return "a message before its greeting";
 
 	if (type == DPUSCOPE_WIRE_HELLO || type == DPUSCOPE_WIRE_PULSE) {
 		if (seq)
 			return "a sequence number where none belongs";
-		talk->greeted = true;
+		turn->greeted = true;
 		return NULL;
 	}
-	if (answers(&talk->open, type, seq)) {
-		*answered = talk->open;
-		talk->open.type = 0;
-	} else if (answers(&talk->overtaken, type, seq)) {
-		*answered = talk->overtaken;
+	if (answers(&turn->open, type, seq)) {
+		*answered = turn->open;
+		turn->open.type = 0;
+	} else if (answers(&turn->overtaken, type, seq)) {
+		*answered = turn->overtaken;
 	} else {
 		return "a reply that was not asked for";
 	}
-	talk->overtaken.type = 0;
+	turn->overtaken.type = 0;
 	return NULL;
 }
 
-void dpuscope_rdma_message_text(char *to, const char *from, size_t len)
+void dpuscope_message_text(char *to, const char *from, size_t len)
 {
 	size_t i;
 
@@ -152,7 +180,7 @@ void dpuscope_rdma_message_text(char *to, const char *from, size_t len)
 		to[i] = (__u8)from[i] < ' ' || from[i] == 0x7f ? '?' : from[i];
 		/* U+0080 to U+009F are control characters too, and terminals obey them. */
 		if (i && (__u8)from[i - 1] == 0xc2 && ((__u8)from[i] & 0xe0) == 0x80)
-			__builtin_memset(to + i - 1, '?', 2);
+			memset(to + i - 1, '?', 2);
 	}
 	for (; i < len; i++)
 		to[i] = '\0';
@@ -163,7 +191,7 @@ static bool power_of_two(__u64 value)
 	return value && !(value & (value - 1));
 }
 
-const char *dpuscope_rdma_message_hello(const struct dpuscope_wire_hello *hello, __u32 role)
+const char *dpuscope_message_hello(const struct dpuscope_wire_hello *hello, __u32 role)
 {
 	if (role == DPUSCOPE_WIRE_SENDER ? !hello->input_bytes : !!hello->input_bytes)
 		return "an input length that does not fit its role";
@@ -172,7 +200,7 @@ const char *dpuscope_rdma_message_hello(const struct dpuscope_wire_hello *hello,
 	return NULL;
 }
 
-const char *dpuscope_rdma_message_limits(const struct dpuscope_wire_limits *limits)
+const char *dpuscope_message_limits(const struct dpuscope_wire_limits *limits)
 {
 	__u64 span = __le64_to_cpu(limits->span_bytes);
 
@@ -183,7 +211,7 @@ const char *dpuscope_rdma_message_limits(const struct dpuscope_wire_limits *limi
 	return NULL;
 }
 
-const char *dpuscope_rdma_message_connected(const struct dpuscope_wire_connected *connected)
+const char *dpuscope_message_connected(const struct dpuscope_wire_connected *connected)
 {
 	__u32 direction;
 
@@ -193,8 +221,8 @@ const char *dpuscope_rdma_message_connected(const struct dpuscope_wire_connected
 	return NULL;
 }
 
-const char *dpuscope_rdma_message_keys(const struct dpuscope_wire_keys *keys, __u32 direction,
-				       __u64 first, __u64 total, __u64 span)
+const char *dpuscope_message_keys(const struct dpuscope_wire_keys *keys, __u32 direction,
+				  __u64 first, __u64 total, __u64 span)
 {
 	__u32 nr = __le32_to_cpu(keys->nr), i;
 
@@ -207,22 +235,23 @@ const char *dpuscope_rdma_message_keys(const struct dpuscope_wire_keys *keys, __
 			return "a key whose addresses wrap";
 	return NULL;
 }
+EXPORT_SYMBOL_GPL(dpuscope_message_keys);
 
-static bool within_run(__u64 ns, const struct dpuscope_rdma_expected *run)
+static bool within_run(__u64 ns, const struct dpuscope_expected *run)
 {
 	return ns <= run->wall_ns + (run->wall_ns >> CLOCK_SLACK_SHIFT) + CLOCK_SLACK_NS;
 }
 
-/* The host does work for each operation that is reported, so time must bound them. */
-const char *dpuscope_rdma_message_pace(__u64 ops, __u64 wall_ns)
+/* The host does work for each operation that is reported, so it limits their rate. */
+const char *dpuscope_message_pace(__u64 ops, __u64 wall_ns)
 {
 	if (ops > wall_ns + CLOCK_SLACK_NS)
 		return "more operations than the run had nanoseconds";
 	return NULL;
 }
 
-const char *dpuscope_rdma_message_done(const struct dpuscope_wire_done *done, __u32 direction,
-				       const struct dpuscope_rdma_expected *run)
+const char *dpuscope_message_done(const struct dpuscope_wire_done *done, __u32 direction,
+				  const struct dpuscope_expected *run)
 {
 	const struct dpuscope_wire_progress *flow = &done->flow[direction];
 	__u64 bytes = __le64_to_cpu(flow->bytes), ops = __le64_to_cpu(flow->ops);
@@ -238,7 +267,7 @@ const char *dpuscope_rdma_message_done(const struct dpuscope_wire_done *done, __
 		return "a time of zero";
 	if (!within_run(time_ns, run))
 		return "a time longer than the host saw the run take";
-	return dpuscope_rdma_message_pace(ops, run->wall_ns);
+	return dpuscope_message_pace(ops, run->wall_ns);
 }
 
 static const char *add_buckets(const struct dpuscope_wire_histogram *part, __u64 count,
@@ -265,10 +294,10 @@ static const char *add_buckets(const struct dpuscope_wire_histogram *part, __u64
 	return NULL;
 }
 
-const char *dpuscope_rdma_message_histogram(const struct dpuscope_wire_histogram *part,
-					    __u32 direction,
-					    const struct dpuscope_rdma_expected *run,
-					    __u32 *next, struct dpuscope_histogram *to)
+const char *dpuscope_message_histogram(const struct dpuscope_wire_histogram *part,
+				       __u32 direction,
+				       const struct dpuscope_expected *run,
+				       __u32 *next, struct dpuscope_histogram *to)
 {
 	__u64 min_ns = __le64_to_cpu(part->min_ns), max_ns = __le64_to_cpu(part->max_ns);
 	__u32 end = __le32_to_cpu(part->next);

@@ -1,15 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What the host makes of a peer's messages, true and false. */
+/* What the host makes of an agent's messages, true and false. */
 #include <kunit/test.h>
+#include <linux/module.h>
 #include <linux/sizes.h>
 
+/* These copies are private to the test, since dpuscope.ko exports the same names. */
+#undef EXPORT_SYMBOL_GPL
+#define EXPORT_SYMBOL_GPL(...)
 #include "../message.c"
+#include "common/field.c"
 
 /* InfiniBand pads a request's private data to this. */
 #define PADDED_BYTES	56
 
-static const u8 token[DPUSCOPE_WIRE_TOKEN_LEN] = "0123456789abcde";
-static const struct dpuscope_rdma_expected run = { .size = 100, .count = 10, .wall_ns = 1 << 30 };
+static const u8 secret[DPUSCOPE_WIRE_TOKEN_LEN] = "0123456789abcde";
+static const struct dpuscope_expected run = { .size = 100, .count = 10, .wall_ns = 1 << 30 };
 
 static struct dpuscope_wire_request request_of(u16 version_min, u16 version_max, u8 role)
 {
@@ -19,86 +24,128 @@ static struct dpuscope_wire_request request_of(u16 version_min, u16 version_max,
 		.role = role,
 	};
 
-	memcpy(request.token, token, sizeof(token));
+	memcpy(request.token, secret, sizeof(secret));
 	return request;
 }
 
-static u32 judge(const struct dpuscope_wire_request *request, size_t len,
-		 struct dpuscope_rdma_caller *caller)
+static u32 check(const struct dpuscope_wire_request *request, size_t len,
+		 struct dpuscope_caller *caller)
 {
 	u8 padded[PADDED_BYTES + 1] = {};
 
 	memcpy(padded + 1, request, sizeof(*request));
-	return dpuscope_rdma_message_request(padded + 1, len, token, caller);
+	return dpuscope_message_request(padded + 1, len, secret, caller);
 }
 
-static void requests_need_the_whole_token(struct kunit *test)
+static void requests_need_the_whole_secret(struct kunit *test)
 {
 	struct dpuscope_wire_request request = request_of(1, U16_MAX, DPUSCOPE_WIRE_SERVE);
-	struct dpuscope_rdma_caller caller;
+	struct dpuscope_caller caller;
 	int i;
 
-	KUNIT_EXPECT_EQ(test, judge(&request, PADDED_BYTES, &caller), DPUSCOPE_WIRE_ACCEPTED);
+	KUNIT_EXPECT_EQ(test, check(&request, PADDED_BYTES, &caller), DPUSCOPE_WIRE_ACCEPTED);
 	KUNIT_EXPECT_EQ(test, caller.version, DPUSCOPE_WIRE_VERSION_MAX);
 	for (i = 0; i < sizeof(request); i++)
-		KUNIT_EXPECT_EQ(test, judge(&request, i, &caller), DPUSCOPE_WIRE_BAD_REQUEST);
-	for (i = 0; i < sizeof(token); i++) {
+		KUNIT_EXPECT_EQ(test, check(&request, i, &caller), DPUSCOPE_WIRE_BAD_REQUEST);
+	for (i = 0; i < sizeof(secret); i++) {
 		request.token[i] ^= 0x80;
-		KUNIT_EXPECT_EQ(test, judge(&request, PADDED_BYTES, &caller),
+		KUNIT_EXPECT_EQ(test, check(&request, PADDED_BYTES, &caller),
 				DPUSCOPE_WIRE_BAD_TOKEN);
 		request.token[i] ^= 0x80;
 	}
-	KUNIT_EXPECT_EQ(test, dpuscope_rdma_message_request(NULL, PADDED_BYTES, token, &caller),
+	KUNIT_EXPECT_EQ(test, dpuscope_message_request(NULL, PADDED_BYTES, secret, &caller),
 			DPUSCOPE_WIRE_BAD_REQUEST);
 }
 
-static void the_version_is_judged_before_the_token(struct kunit *test)
+static void the_version_is_checked_before_the_secret(struct kunit *test)
 {
 	struct dpuscope_wire_request request = request_of(900, 901, DPUSCOPE_WIRE_SERVE);
-	struct dpuscope_rdma_caller caller;
+	struct dpuscope_caller caller;
 
-	KUNIT_EXPECT_EQ(test, judge(&request, PADDED_BYTES, &caller), DPUSCOPE_WIRE_BAD_VERSION);
+	KUNIT_EXPECT_EQ(test, check(&request, PADDED_BYTES, &caller), DPUSCOPE_WIRE_BAD_VERSION);
 	KUNIT_EXPECT_TRUE(test, caller.trusted);
 	KUNIT_EXPECT_EQ(test, caller.version_max, 901);
 	request.token[0]++;
-	KUNIT_EXPECT_EQ(test, judge(&request, PADDED_BYTES, &caller), DPUSCOPE_WIRE_BAD_VERSION);
+	KUNIT_EXPECT_EQ(test, check(&request, PADDED_BYTES, &caller), DPUSCOPE_WIRE_BAD_VERSION);
 	KUNIT_EXPECT_FALSE(test, caller.trusted);
 	request = request_of(0, 0, DPUSCOPE_WIRE_SERVE);
-	KUNIT_EXPECT_EQ(test, judge(&request, PADDED_BYTES, &caller), DPUSCOPE_WIRE_BAD_VERSION);
+	KUNIT_EXPECT_EQ(test, check(&request, PADDED_BYTES, &caller), DPUSCOPE_WIRE_BAD_VERSION);
 }
 
 static void roles_and_directions_are_bounded(struct kunit *test)
 {
 	struct dpuscope_wire_request request = request_of(1, 1, DPUSCOPE_WIRE_LANE + 1);
-	struct dpuscope_rdma_caller caller;
+	struct dpuscope_caller caller;
 
-	KUNIT_EXPECT_EQ(test, judge(&request, PADDED_BYTES, &caller), DPUSCOPE_WIRE_BAD_REQUEST);
+	KUNIT_EXPECT_EQ(test, check(&request, PADDED_BYTES, &caller), DPUSCOPE_WIRE_BAD_REQUEST);
 	request.role = DPUSCOPE_WIRE_LANE;
-	KUNIT_EXPECT_EQ(test, judge(&request, PADDED_BYTES, &caller), DPUSCOPE_WIRE_ACCEPTED);
+	KUNIT_EXPECT_EQ(test, check(&request, PADDED_BYTES, &caller), DPUSCOPE_WIRE_ACCEPTED);
 	request.direction = DPUSCOPE_BOTH;
-	KUNIT_EXPECT_EQ(test, judge(&request, PADDED_BYTES, &caller), DPUSCOPE_WIRE_BAD_REQUEST);
+	KUNIT_EXPECT_EQ(test, check(&request, PADDED_BYTES, &caller), DPUSCOPE_WIRE_BAD_REQUEST);
+}
+
+static void the_answer_has_the_features_of_both_sides(struct kunit *test)
+{
+	struct dpuscope_wire_request request = request_of(1, 1, DPUSCOPE_WIRE_SERVE);
+	struct dpuscope_caller caller;
+
+	check(&request, PADDED_BYTES, &caller);
+	KUNIT_EXPECT_EQ(test, le32_to_cpu(dpuscope_message_answer(&caller, 0).features), 0);
+	request.features = cpu_to_le32(U32_MAX);
+	check(&request, PADDED_BYTES, &caller);
+	KUNIT_EXPECT_EQ(test, le32_to_cpu(dpuscope_message_answer(&caller, 0).features),
+			DPUSCOPE_WIRE_FEATURE_PARAMS);
+}
+
+static void a_new_parameter_is_sent_by_name_or_refused(struct kunit *test)
+{
+	struct params { u32 depth, check; u64 extra; } params = { 8, 1, 5 };
+	static const struct dpuscope_field table[] = {
+		{ DPUSCOPE_FIELD(params, depth), .flags = DPUSCOPE_FIELD_IN_WIRE_JOB },
+		{ DPUSCOPE_FIELD(params, check), .flags = DPUSCOPE_FIELD_HOST_ONLY },
+		{ DPUSCOPE_FIELD(params, extra), .fallback = 5 },
+		{}
+	};
+	struct dpuscope_job_message *job = kunit_kzalloc(test, sizeof(*job), GFP_KERNEL);
+	const u32 by_name = DPUSCOPE_WIRE_FEATURE_PARAMS;
+	size_t len;
+
+	KUNIT_ASSERT_NOT_NULL(test, job);
+	KUNIT_EXPECT_NULL(test, dpuscope_message_add_params(job, &len, table, &params, 0));
+	KUNIT_EXPECT_EQ(test, len, sizeof(job->job));
+	KUNIT_EXPECT_NULL(test, dpuscope_message_add_params(job, &len, table, &params, by_name));
+	KUNIT_EXPECT_EQ(test, len, sizeof(job->job) + sizeof(*job->params));
+
+	params.extra = SZ_4G;
+	KUNIT_EXPECT_TRUE(test,
+			  dpuscope_message_add_params(job, &len, table, &params, 0) == &table[2]);
+	KUNIT_EXPECT_NULL(test, dpuscope_message_add_params(job, &len, table, &params, by_name));
+	KUNIT_EXPECT_EQ(test, len, sizeof(job->job) + 2 * sizeof(*job->params));
+	KUNIT_EXPECT_STREQ(test, job->params[0].name, "depth");
+	KUNIT_EXPECT_STREQ(test, job->params[1].name, "extra");
+	KUNIT_EXPECT_EQ(test, le64_to_cpu(job->params[1].value), SZ_4G);
 }
 
 /* Whether a message of zeros passes. It has exactly @len bytes, so KASAN sees any overrun. */
-static bool passes(struct kunit *test, struct dpuscope_rdma_talk *talk, u16 type, u32 seq,
+static bool passes(struct kunit *test, struct dpuscope_turn *turn, u16 type, u32 seq,
 		   size_t len)
 {
 	struct dpuscope_wire_header header = { cpu_to_le16(type), cpu_to_le16(len),
 					       cpu_to_le32(seq) };
 	void *message = kunit_kzalloc(test, len, GFP_KERNEL);
-	struct dpuscope_rdma_question answered;
+	struct dpuscope_pending answered;
 
 	KUNIT_ASSERT_NOT_NULL(test, message);
 	memcpy(message, &header, min(len, sizeof(header)));
-	return !dpuscope_rdma_talk_hear(talk, message, len, &answered);
+	return !dpuscope_turn_check(turn, message, len, &answered);
 }
 
 #define PASSES(type, seq, layout) \
-	passes(test, &talk, DPUSCOPE_WIRE_##type, seq, sizeof(struct dpuscope_wire_##layout))
+	passes(test, &turn, DPUSCOPE_WIRE_##type, seq, sizeof(struct dpuscope_wire_##layout))
 
 static void messages_keep_their_turn(struct kunit *test)
 {
-	struct dpuscope_rdma_talk talk = {};
+	struct dpuscope_turn turn = {};
 	u32 seq;
 
 	KUNIT_EXPECT_FALSE(test, PASSES(PULSE, 0, pulse));
@@ -108,7 +155,7 @@ static void messages_keep_their_turn(struct kunit *test)
 	KUNIT_EXPECT_TRUE(test, PASSES(PULSE, 0, pulse));
 	KUNIT_EXPECT_FALSE(test, PASSES(FAILED, 0, failed));
 
-	seq = dpuscope_rdma_talk_ask(&talk, DPUSCOPE_WIRE_JOB);
+	seq = dpuscope_turn_ask(&turn, DPUSCOPE_WIRE_JOB);
 	KUNIT_EXPECT_FALSE(test, PASSES(JOB, seq + 1, limits));
 	KUNIT_EXPECT_FALSE(test, PASSES(GO, seq, done));
 	KUNIT_EXPECT_TRUE(test, PASSES(JOB, seq, limits));
@@ -117,17 +164,17 @@ static void messages_keep_their_turn(struct kunit *test)
 
 static void an_overtaken_request_may_be_answered_once(struct kunit *test)
 {
-	struct dpuscope_rdma_talk talk = { .greeted = true, .seq = U32_MAX };
-	u32 go = dpuscope_rdma_talk_ask(&talk, DPUSCOPE_WIRE_GO);
-	u32 end = dpuscope_rdma_talk_ask(&talk, DPUSCOPE_WIRE_END);
+	struct dpuscope_turn turn = { .greeted = true, .seq = U32_MAX };
+	u32 go = dpuscope_turn_ask(&turn, DPUSCOPE_WIRE_GO);
+	u32 end = dpuscope_turn_ask(&turn, DPUSCOPE_WIRE_END);
 
 	KUNIT_EXPECT_NE(test, go, 0);
 	KUNIT_EXPECT_TRUE(test, PASSES(FAILED, go, failed));
 	KUNIT_EXPECT_FALSE(test, PASSES(GO, go, done));
 	KUNIT_EXPECT_TRUE(test, PASSES(END, end, header));
 
-	go = dpuscope_rdma_talk_ask(&talk, DPUSCOPE_WIRE_GO);
-	end = dpuscope_rdma_talk_ask(&talk, DPUSCOPE_WIRE_END);
+	go = dpuscope_turn_ask(&turn, DPUSCOPE_WIRE_GO);
+	end = dpuscope_turn_ask(&turn, DPUSCOPE_WIRE_END);
 	KUNIT_EXPECT_TRUE(test, PASSES(END, end, header));
 	KUNIT_EXPECT_FALSE(test, PASSES(GO, go, done));
 }
@@ -136,15 +183,15 @@ static void each_reply_has_one_length(struct kunit *test)
 {
 	struct dpuscope_wire_header liar = { cpu_to_le16(DPUSCOPE_WIRE_END), cpu_to_le16(9),
 					     cpu_to_le32(1) };
-	struct dpuscope_rdma_talk talk = { .greeted = true };
-	struct dpuscope_rdma_question answered;
+	struct dpuscope_turn turn = { .greeted = true };
+	struct dpuscope_pending answered;
 	u32 type, len, passed;
 
-	dpuscope_rdma_talk_ask(&talk, DPUSCOPE_WIRE_END);
-	KUNIT_EXPECT_NOT_NULL(test, dpuscope_rdma_talk_hear(&talk, &liar, sizeof(liar), &answered));
+	dpuscope_turn_ask(&turn, DPUSCOPE_WIRE_END);
+	KUNIT_EXPECT_NOT_NULL(test, dpuscope_turn_check(&turn, &liar, sizeof(liar), &answered));
 	for (type = DPUSCOPE_WIRE_JOB; type <= DPUSCOPE_WIRE_END; type++) {
 		for (len = 1, passed = 0; len < 128; len++)
-			passed += passes(test, &talk, type, dpuscope_rdma_talk_ask(&talk, type),
+			passed += passes(test, &turn, type, dpuscope_turn_ask(&turn, type),
 					 len);
 		KUNIT_EXPECT_EQ_MSG(test, passed, 1, "type %u", type);
 	}
@@ -154,7 +201,7 @@ static void text_is_ended_and_cleaned(struct kunit *test)
 {
 	char text[6];
 
-	dpuscope_rdma_message_text(text, "a\033b\ncd", sizeof(text));
+	dpuscope_message_text(text, "a\033b\ncd", sizeof(text));
 	KUNIT_EXPECT_STREQ(test, text, "a?b?c");
 }
 
@@ -168,23 +215,23 @@ static void greetings_and_limits_are_checked(struct kunit *test)
 		.max_depth = cpu_to_le32(1),
 	};
 
-	KUNIT_EXPECT_NULL(test, dpuscope_rdma_message_hello(&hello, DPUSCOPE_WIRE_SERVE));
-	KUNIT_EXPECT_NOT_NULL(test, dpuscope_rdma_message_hello(&hello, DPUSCOPE_WIRE_SENDER));
+	KUNIT_EXPECT_NULL(test, dpuscope_message_hello(&hello, DPUSCOPE_WIRE_SERVE));
+	KUNIT_EXPECT_NOT_NULL(test, dpuscope_message_hello(&hello, DPUSCOPE_WIRE_SENDER));
 	hello.page_bytes = 0;
-	KUNIT_EXPECT_NOT_NULL(test, dpuscope_rdma_message_hello(&hello, DPUSCOPE_WIRE_SERVE));
+	KUNIT_EXPECT_NOT_NULL(test, dpuscope_message_hello(&hello, DPUSCOPE_WIRE_SERVE));
 
-	KUNIT_EXPECT_NULL(test, dpuscope_rdma_message_connected(&connected));
+	KUNIT_EXPECT_NULL(test, dpuscope_message_connected(&connected));
 	connected.inline_bytes[1] = cpu_to_le32(SZ_1M);
-	KUNIT_EXPECT_NOT_NULL(test, dpuscope_rdma_message_connected(&connected));
+	KUNIT_EXPECT_NOT_NULL(test, dpuscope_message_connected(&connected));
 
-	KUNIT_EXPECT_NULL(test, dpuscope_rdma_message_limits(&limits));
+	KUNIT_EXPECT_NULL(test, dpuscope_message_limits(&limits));
 	limits.span_bytes = cpu_to_le64(2048);
-	KUNIT_EXPECT_NOT_NULL(test, dpuscope_rdma_message_limits(&limits));
+	KUNIT_EXPECT_NOT_NULL(test, dpuscope_message_limits(&limits));
 	limits.span_bytes = cpu_to_le64(3 * 4096);
-	KUNIT_EXPECT_NOT_NULL(test, dpuscope_rdma_message_limits(&limits));
+	KUNIT_EXPECT_NOT_NULL(test, dpuscope_message_limits(&limits));
 	limits.span_bytes = cpu_to_le64(4096);
 	limits.max_op_bytes = 0;
-	KUNIT_EXPECT_NOT_NULL(test, dpuscope_rdma_message_limits(&limits));
+	KUNIT_EXPECT_NOT_NULL(test, dpuscope_message_limits(&limits));
 }
 
 static void keys_stay_within_their_table(struct kunit *test)
@@ -194,14 +241,14 @@ static void keys_stay_within_their_table(struct kunit *test)
 	keys = kunit_kzalloc(test, struct_size(keys, keys, 2), GFP_KERNEL);
 	KUNIT_ASSERT_NOT_NULL(test, keys);
 	keys->first = cpu_to_le64(3);
-	KUNIT_EXPECT_NOT_NULL(test, dpuscope_rdma_message_keys(keys, 0, 3, 5, 4096));
+	KUNIT_EXPECT_NOT_NULL(test, dpuscope_message_keys(keys, 0, 3, 5, 4096));
 	keys->nr = cpu_to_le32(2);
-	KUNIT_EXPECT_NULL(test, dpuscope_rdma_message_keys(keys, 0, 3, 5, 4096));
-	KUNIT_EXPECT_NOT_NULL(test, dpuscope_rdma_message_keys(keys, 0, 3, 4, 4096));
-	KUNIT_EXPECT_NOT_NULL(test, dpuscope_rdma_message_keys(keys, 0, 2, 5, 4096));
-	KUNIT_EXPECT_NOT_NULL(test, dpuscope_rdma_message_keys(keys, 1, 3, 5, 4096));
+	KUNIT_EXPECT_NULL(test, dpuscope_message_keys(keys, 0, 3, 5, 4096));
+	KUNIT_EXPECT_NOT_NULL(test, dpuscope_message_keys(keys, 0, 3, 4, 4096));
+	KUNIT_EXPECT_NOT_NULL(test, dpuscope_message_keys(keys, 0, 2, 5, 4096));
+	KUNIT_EXPECT_NOT_NULL(test, dpuscope_message_keys(keys, 1, 3, 5, 4096));
 	keys->keys[1].addr = cpu_to_le64(U64_MAX - 4094);
-	KUNIT_EXPECT_NOT_NULL(test, dpuscope_rdma_message_keys(keys, 0, 3, 5, 4096));
+	KUNIT_EXPECT_NOT_NULL(test, dpuscope_message_keys(keys, 0, 3, 5, 4096));
 }
 
 static bool done_passes(u64 bytes, u64 ops, u64 errors, u64 time_ns)
@@ -211,7 +258,7 @@ static bool done_passes(u64 bytes, u64 ops, u64 errors, u64 time_ns)
 		.time_ns[1] = cpu_to_le64(time_ns),
 	};
 
-	return !dpuscope_rdma_message_done(&done, 1, &run);
+	return !dpuscope_message_done(&done, 1, &run);
 }
 
 static void results_must_fit_the_run(struct kunit *test)
@@ -241,11 +288,11 @@ static bool histogram_passes(struct kunit *test, u64 min_ns, u64 max_ns, u32 low
 	part->nr = cpu_to_le32(1);
 	part->next = cpu_to_le32(low + 1);
 	part->buckets[0] = (struct dpuscope_wire_bucket){ cpu_to_le64(nr_low), cpu_to_le32(low) };
-	if (dpuscope_rdma_message_histogram(part, 0, &run, &next, sum))
+	if (dpuscope_message_histogram(part, 0, &run, &next, sum))
 		return false;
 	part->next = cpu_to_le32(DPUSCOPE_HISTOGRAM_BUCKETS);
 	part->buckets[0] = (struct dpuscope_wire_bucket){ cpu_to_le64(nr_high), cpu_to_le32(high) };
-	return !dpuscope_rdma_message_histogram(part, 0, &run, &next, sum);
+	return !dpuscope_message_histogram(part, 0, &run, &next, sum);
 }
 
 static void latencies_must_add_up(struct kunit *test)
@@ -267,9 +314,11 @@ static void latencies_must_add_up(struct kunit *test)
 }
 
 static struct kunit_case cases[] = {
-	KUNIT_CASE(requests_need_the_whole_token),
-	KUNIT_CASE(the_version_is_judged_before_the_token),
+	KUNIT_CASE(requests_need_the_whole_secret),
+	KUNIT_CASE(the_version_is_checked_before_the_secret),
 	KUNIT_CASE(roles_and_directions_are_bounded),
+	KUNIT_CASE(the_answer_has_the_features_of_both_sides),
+	KUNIT_CASE(a_new_parameter_is_sent_by_name_or_refused),
 	KUNIT_CASE(messages_keep_their_turn),
 	KUNIT_CASE(an_overtaken_request_may_be_answered_once),
 	KUNIT_CASE(each_reply_has_one_length),
@@ -281,5 +330,8 @@ static struct kunit_case cases[] = {
 	{}
 };
 
-static struct kunit_suite suite = { .name = "dpuscope-rdma-message", .test_cases = cases };
+static struct kunit_suite suite = { .name = "dpuscope-message", .test_cases = cases };
 kunit_test_suite(suite);
+
+MODULE_DESCRIPTION("KUnit tests of dpuscope's checks on messages");
+MODULE_LICENSE("GPL");

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the files of this directory share. */
+#ifndef DPUSCOPE_CONVERSATION_INTERNAL_H
+#define DPUSCOPE_CONVERSATION_INTERNAL_H
+
+#include "conversation.h"
+
+void dpuscope_conversation_work(struct work_struct *work);
+
+/* These end a conversation, unless it has ended, for a fault or as a matter of course. */
+__printf(3, 4)
+void dpuscope_conversation_drop(struct dpuscope_conversation *conv, int code, const char *fmt, ...);
+void dpuscope_conversation_let_go(struct dpuscope_conversation *conv, const char *why);
+/* Like the two above, this needs the agents' lock. */
+void dpuscope_conversation_send_bye(struct dpuscope_conversation *conv);
+
+/* The two halves of dpuscope_conversation_call(). */
+int dpuscope_conversation_ask(struct dpuscope_job *job, u32 type,
+			      struct dpuscope_wire_header *request, size_t len);
+int dpuscope_conversation_await(struct dpuscope_job *job, unsigned int timeout_ms);
+
+#endif
