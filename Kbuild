@@ -9,7 +9,7 @@ dpuscope-y += $(addprefix kmod/core/, bind.o buffer.o buffer_dma.o check.o conte
 dpuscope-y += $(addprefix kmod/core/, device.o error.o job.o latency.o loop.o owner.o)
 dpuscope-y += $(addprefix kmod/core/, params.o parse.o receive.o registry.o run.o text.o worker.o)
 dpuscope-y += $(addprefix kmod/core/, driver.o source.o)
-dpuscope-y += $(addprefix kmod/conversation/, agents.o conversation.o job.o message.o)
+dpuscope-y += $(addprefix kmod/conversation/, agents.o channel.o conversation.o job.o message.o)
 dpuscope-y += $(addprefix kmod/abi/, chardev.o chardev_job.o class.o netlink.o sysfs.o)
 dpuscope-y += $(addprefix kmod/abi/, debugfs.o debugfs_buffer.o debugfs_file.o debugfs_transfer.o)
 dpuscope-y += $(addprefix kmod/abi/, debugfs_watch.o netlink_dump.o netlink_observe.o)
@@ -52,6 +52,9 @@ endif
 else
 $(info dpuscope: leaving out the rdma engine: this kernel lacks CONFIG_INFINIBAND_ADDR_TRANS)
 endif
+
+obj-m += dpuscope-dma.o
+dpuscope-dma-y := kmod/engines/dma/main.o
 
 obj-m += dpuscope-nvme.o
 dpuscope-nvme-y := $(addprefix kmod/engines/nvme/, admin.o controller.o function.o job.o lane.o)

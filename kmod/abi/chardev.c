@@ -36,7 +36,7 @@ static const unsigned int commands[] = {
 	DPUSCOPE_IOC_DESCRIPTOR, DPUSCOPE_IOC_INFO, DPUSCOPE_IOC_SYNC, DPUSCOPE_IOC_PEER_WAIT,
 	DPUSCOPE_IOC_JOB_START, DPUSCOPE_IOC_JOB_RUN, DPUSCOPE_IOC_JOB_LATENCY,
 	DPUSCOPE_IOC_JOB_END, DPUSCOPE_IOC_RECEIVED, DPUSCOPE_IOC_JOB_START_ATTRS,
-	DPUSCOPE_IOC_JOB_RUN_ATTRS, DPUSCOPE_IOC_JOB_LATENCY_ATTRS,
+	DPUSCOPE_IOC_JOB_RUN_ATTRS, DPUSCOPE_IOC_JOB_LATENCY_ATTRS, DPUSCOPE_IOC_CHANNEL_OPEN,
 };
 
 /* Returns this module's form of @cmd, whose structure may have another size, or else 0. */
@@ -52,7 +52,7 @@ static unsigned int known_command(unsigned int cmd)
 
 static int remember(struct client *client, int ret, const struct dpuscope_error *err)
 {
-	if (ret) {
+	if (ret < 0) {
 		spin_lock(&client->error_lock);
 		client->last_error = *err;
 		spin_unlock(&client->error_lock);
@@ -123,6 +123,8 @@ static int dispatch(struct client *client, unsigned int cmd, union argument *arg
 		return dpuscope_owner_end(dev, client, err);
 	case DPUSCOPE_IOC_RECEIVED:
 		return dpuscope_owner_received(dev, client, &arg->received, err);
+	case DPUSCOPE_IOC_CHANNEL_OPEN:
+		return dpuscope_contents_channel(dev, client, err);
 	default:
 		return dpuscope_error_set(err, -ENOTTY, "this module does not have that ioctl");
 	}

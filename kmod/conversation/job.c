@@ -174,7 +174,7 @@ int dpuscope_conversation_run_finish(struct dpuscope_job *job)
 	u32 direction;
 	int ret;
 
-	/* Every lane has had its closing notice, so the agent only has to answer. */
+	/* The run is over, so the agent only has to answer, if it has not done so yet. */
 	ret = dpuscope_conversation_await(job, DPUSCOPE_STALL_TIMEOUT_MS);
 	if (ret)
 		return ret;

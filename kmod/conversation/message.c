@@ -33,7 +33,8 @@ __u32 dpuscope_message_request(const void *data, size_t len, const __u8 *secret,
 	if (__le32_to_cpu(request.prefix.magic) != DPUSCOPE_WIRE_MAGIC)
 		return DPUSCOPE_WIRE_BAD_REQUEST;
 
-	caller->trusted = len >= sizeof(request) && secret_equal(request.token, secret);
+	caller->trusted = len >= sizeof(request) &&
+			  (!secret || secret_equal(request.token, secret));
 	caller->version_min = __le16_to_cpu(request.prefix.version_min);
 	caller->version_max = __le16_to_cpu(request.prefix.version_max);
 	caller->version = caller->version_max < DPUSCOPE_WIRE_VERSION_MAX ?

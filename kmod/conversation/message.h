@@ -41,7 +41,7 @@ struct dpuscope_caller {
 	char origin[DPUSCOPE_ADDR_LEN];
 };
 
-/* @data need not be aligned. Returns an enum dpuscope_wire_refusal. */
+/* @data may be unaligned. A NULL @secret accepts any. Returns an enum dpuscope_wire_refusal. */
 __u32 dpuscope_message_request(const void *data, size_t len, const __u8 *secret,
 			       struct dpuscope_caller *caller);
 

@@ -141,6 +141,7 @@ static int fill(struct dpuscope_buffer *buf, int node, gfp_t where)
 	return buf->data ? 0 : -ENOMEM;
 }
 
+/* A page is freed only with its last reference, so a user's mapping or pin keeps it from reuse. */
 static void release(struct dpuscope_buffer *buf)
 {
 	unsigned long i;

@@ -150,6 +150,13 @@ int dpuscope_contents_descriptor(struct dpuscope_device *dev, const void *owner,
 
 	if (ret)
 		return ret;
+	if (dev->engine->open_channel) {
+		ret = dpuscope_error_set(err, -EOPNOTSUPP,
+					 "with engine %s the command makes the key and the descriptor: use dpuscope bench or dpuscope recv",
+					 dev->engine->name);
+		mutex_unlock(&dev->map_lock);
+		return ret;
+	}
 	/* Scripts wait for both files to be non-empty, whatever the engine. */
 	if (dev->engine->descriptor)
 		dev->engine->descriptor(dev, out);
@@ -167,4 +174,20 @@ int dpuscope_contents_info(struct dpuscope_device *dev, const void *owner,
 		return ret;
 	describe(dev, out);
 	return finish_text(dev, out, err);
+}
+
+int dpuscope_contents_channel(struct dpuscope_device *dev, const void *owner,
+			      struct dpuscope_error *err)
+{
+	int ret = hold(dev, owner, false, err);
+
+	if (ret)
+		return ret;
+	if (dev->engine->open_channel)
+		ret = dev->engine->open_channel(dev, err);
+	else
+		ret = dpuscope_error_set(err, -EOPNOTSUPP, "engine %s has no channels",
+					 dev->engine->name);
+	mutex_unlock(&dev->map_lock);
+	return ret;
 }

@@ -51,6 +51,9 @@ enum dpuscope_engine_flag {
  * @descriptor: optional: append what descriptor.bin holds
  * @info: optional: append members to buffer.json, each as ",\n  \"name\": value".
  *	These two may be called during a run, between publish and unpublish
+ * @open_channel: for an engine whose agents are relayed by the buffer's owner: return the
+ *	descriptor of a new channel, or -errno. It is called like those two. Such an engine
+ *	has no descriptor.bin of the kernel's, and no jobs through debugfs
  * @peer_wait: with an agent: wait for one, as struct dpuscope_peer says, but
  *	not past a signal or dpuscope_device_halted(). Called with no job
  *
@@ -79,9 +82,9 @@ enum dpuscope_engine_flag {
  * @arm: for a target or for interrupt completion: have dpuscope_lane_wake() called
  *	when there is something to reap. Return true if there may be already
  *
- * The callbacks from @detach to @run_finish may sleep. All of them except @descriptor and
- * @info are called with the device's work_lock held. Those from @submit on are the timed
- * path: they run in the lane's thread, and must not sleep, allocate or log.
+ * The callbacks from @detach to @run_finish may sleep. All of them except @descriptor,
+ * @info and @open_channel are called with the device's work_lock held. Those from @submit
+ * on are the timed path: they run in the lane's thread, and must not sleep, allocate or log.
  *
  * Callbacks for jobs and lanes fail by returning dpuscope_job_fail(). If reap has
  * also found requests that succeeded, it fails the job and returns them.
@@ -101,6 +104,7 @@ struct dpuscope_engine {
 	bool (*unpublish)(struct dpuscope_device *dev, const char *why);
 	void (*descriptor)(struct dpuscope_device *dev, struct dpuscope_text *out);
 	void (*info)(struct dpuscope_device *dev, struct dpuscope_text *out);
+	int (*open_channel)(struct dpuscope_device *dev, struct dpuscope_error *err);
 	int (*peer_wait)(struct dpuscope_device *dev, struct dpuscope_peer *peer,
 			 struct dpuscope_error *err);
 

@@ -169,7 +169,7 @@ static int check_alloc(struct dpuscope_device *dev, const struct dpuscope_buffer
 		return dpuscope_error_set(err, -EOPNOTSUPP,
 					  "%s has engine none, which only watches: bind it with an engine",
 					  dpuscope_device_name(dev));
-	if (p->flags & ~(DPUSCOPE_BUFFER_RECEIVE | DPUSCOPE_BUFFER_NODE))
+	if (p->flags & ~(DPUSCOPE_BUFFER_RECEIVE | DPUSCOPE_BUFFER_NODE | DPUSCOPE_BUFFER_EMULATED))
 		return dpuscope_error_set(err, -EINVAL, "unknown buffer flags %#x", p->flags);
 	if (!memchr(p->addr, 0, sizeof(p->addr)) || p->port > U16_MAX)
 		return dpuscope_error_set(err, -EINVAL, "the address or the port is out of range");
@@ -209,6 +209,11 @@ static int alloc_locked(struct dpuscope_device *dev, const void *owner,
 		set_buffer(dev, NULL, NULL, false);
 		dpuscope_buffer_destroy(buf);
 		return ret;
+	}
+	if (p->flags & DPUSCOPE_BUFFER_EMULATED) {
+		spin_lock_irq(&dev->state_lock);
+		dev->attachment.emulated = true;
+		spin_unlock_irq(&dev->state_lock);
 	}
 	set_published(dev, true);
 
@@ -318,6 +323,10 @@ int dpuscope_owner_transfer(struct dpuscope_device *dev, const void *owner,
 
 	if (ret)
 		return ret;
+	if (dev->engine->open_channel)
+		return leave(dev, dpuscope_error_set(err, -EOPNOTSUPP,
+						     "with engine %s a job needs the command, which makes the key: use dpuscope bench",
+						     dev->engine->name));
 	if (!whole.size_bytes)
 		whole.size_bytes = dev->buffer->size;
 	/* Check the count now, since the job waits for an agent first. It checks the size. */

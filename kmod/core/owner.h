@@ -53,6 +53,9 @@ int dpuscope_contents_descriptor(struct dpuscope_device *dev, const void *owner,
 				 struct dpuscope_text *out, struct dpuscope_error *err);
 int dpuscope_contents_info(struct dpuscope_device *dev, const void *owner,
 			   struct dpuscope_text *out, struct dpuscope_error *err);
+/* Returns the file descriptor of a new channel; see DPUSCOPE_IOC_CHANNEL_OPEN. */
+int dpuscope_contents_channel(struct dpuscope_device *dev, const void *owner,
+			      struct dpuscope_error *err);
 
 /* For the core: 0 if @owner has the buffer of a live device. Needs state_lock. */
 int dpuscope_owner_check(struct dpuscope_device *dev, const void *owner,

@@ -8,7 +8,7 @@
 
 system=$checkout/selftests/packages/system
 root=$checkout/build/check-packages/system/root
-modules='dpuscope dpuscope-export dpuscope-nvme dpuscope-rdma pmu_logger'
+modules='dpuscope dpuscope-dma dpuscope-export dpuscope-nvme dpuscope-rdma pmu_logger'
 
 host() {
 	"$system" run sh -ec "$1"
@@ -68,7 +68,7 @@ add_kernel() {
 
 dkms_follows_a_kernel_without_rdma_and_tracing() {
 	add_kernel 6.12.0-bare '/^CONFIG_INFINIBAND_ADDR_TRANS=/d; /^CONFIG_TRACING=/d'
-	expect_eq "$(modules_of 6.12.0-bare)" 'dpuscope dpuscope-export dpuscope-nvme'
+	expect_eq "$(modules_of 6.12.0-bare)" 'dpuscope dpuscope-dma dpuscope-export dpuscope-nvme'
 }
 
 dkms_leaves_out_kunit_tests() {
