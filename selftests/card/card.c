@@ -64,15 +64,15 @@ static int load_options(void)
 	ssize_t length;
 
 	if (fd < 0)
-		return errno;
+		return -errno;
 	length = read(fd, text, sizeof(text) - 1);
 	real_close(fd);
 	if (length < 0)
-		return EIO;
+		return -EIO;
 	text[strcspn(text, "\n")] = '\0';
 	options_init(options);
 	if (!options_parse(options, text) || !options_parse(options, getenv("CARD_OPTS") ?: ""))
-		return EINVAL;
+		return -EINVAL;
 	return 0;
 }
 
@@ -82,11 +82,11 @@ static int map_shared(void)
 	void *memory;
 
 	if (fd < 0)
-		return errno;
+		return -errno;
 	memory = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	real_close(fd);
 	if (memory == MAP_FAILED)
-		return ENOMEM;
+		return -ENOMEM;
 	shared = memory;
 	return 0;
 }
@@ -98,7 +98,8 @@ static void lower_memlock(uint64_t bytes)
 
 	if (bytes >= MEMLOCK_OF_PROCESS || getrlimit(RLIMIT_MEMLOCK, &limit))
 		return;
-	limit.rlim_cur = MIN(bytes, limit.rlim_max);
+	limit.rlim_max = MIN(bytes, limit.rlim_max);
+	limit.rlim_cur = limit.rlim_max;
 	setrlimit(RLIMIT_MEMLOCK, &limit);
 }
 
@@ -106,7 +107,7 @@ struct context *context_open(enum function function)
 {
 	struct context *context;
 
-	errno = shared ? 0 : load_options() ?: map_shared();
+	errno = shared ? 0 : -(load_options() ?: map_shared());
 	if (errno)
 		return NULL;
 	context = calloc(1, sizeof(*context));
@@ -158,13 +159,13 @@ int command_errno(const struct context *context, enum command command)
 	case STATUS_BAD_PARAM:
 	case STATUS_BAD_RESOURCE:
 	case STATUS_BAD_QP_STATE:
-		return EINVAL;
+		return -EINVAL;
 	case STATUS_BUSY:
-		return EBUSY;
+		return -EBUSY;
 	case STATUS_LIMIT:
-		return ENOMEM;
+		return -ENOMEM;
 	default:
-		return EIO;
+		return -EIO;
 	}
 }
 

@@ -5,7 +5,7 @@
  * DEVX commands, and engine.c runs the send queues.
  *
  * Unless it says otherwise, a function is called with the card locked, and one
- * that returns an int returns 0 or a positive errno value.
+ * that returns an int returns 0 or a negative errno value.
  */
 #ifndef CARD_CARD_H
 #define CARD_CARD_H
@@ -90,7 +90,7 @@ void context_close(struct context *context);
 /* Returns @reason, having logged it if the options ask for that. */
 enum reason refuse(const struct context *context, const char *what, enum reason reason);
 bool command_fails(const struct context *context, enum command command);
-/* The errno value that the kernel makes of an injected failure of @command, or 0. */
+/* The error that the kernel makes of an injected failure of @command, or 0. */
 int command_errno(const struct context *context, enum command command);
 enum fault fault_of_copy(const struct context *context, uint64_t length);
 
@@ -98,6 +98,13 @@ enum fault fault_of_copy(const struct context *context, uint64_t length);
 
 struct context *context_of_fd(int fd);
 int real_close(int fd);
+
+/* It also stands in for these, which no installed header declares. */
+struct nl_sock;
+struct stat;
+
+int nl_connect(struct nl_sock *socket, int protocol);
+int __xstat(int version, const char *path, struct stat *status);
 
 /* object.c */
 
@@ -123,6 +130,7 @@ struct object {
 	struct object *used[6];
 	size_t locked_pages;
 	void (*release)(struct object *object);
+
 	LIST_ENTRY(object) link;
 };
 
@@ -288,6 +296,7 @@ struct qp {
 	uint64_t completed, executed, fetched;
 	struct request *requests;
 	struct held_write held;
+
 	LIST_ENTRY(qp) link;
 };
 

@@ -157,14 +157,14 @@ int clock_start(void)
 	int err;
 
 	if (started)
-		return pthread_cond_signal(&wakeup);
+		return -pthread_cond_signal(&wakeup);
 	pthread_atfork(NULL, NULL, reset_in_child);
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &old);
 	err = pthread_create(&thread, NULL, run_thread, NULL);
 	pthread_sigmask(SIG_SETMASK, &old, NULL);
 	started = !err;
-	return err;
+	return -err;
 }
 
 static void run_in_caller(void)

@@ -31,10 +31,15 @@ static bool has_file(const char *name)
 	return fd >= 0 && !real_close(fd);
 }
 
+static bool gate_is_open(const struct card_gate *gate, uint32_t serial)
+{
+	return __atomic_load_n(&gate->serial, __ATOMIC_SEQ_CST) == serial;
+}
+
 static bool gate_enter(struct card_gate *gate, uint32_t serial)
 {
 	__atomic_add_fetch(&gate->busy, 1, __ATOMIC_SEQ_CST);
-	return __atomic_load_n(&gate->serial, __ATOMIC_SEQ_CST) == serial;
+	return gate_is_open(gate, serial);
 }
 
 static void gate_leave(struct card_gate *gate)
@@ -199,7 +204,7 @@ enum reason remote_attach(struct remote *remote, const struct context *context, 
 
 	*remote = (struct remote){};
 	for (int i = 0; i < CARD_EXPORTS && index; i++)
-		if (__atomic_load_n(&shared->exports[owner][i].gate.serial, __ATOMIC_SEQ_CST) == index)
+		if (gate_is_open(&shared->exports[owner][i].gate, index))
 			remote->slot = &shared->exports[owner][i];
 	if (!remote->slot)
 		return REASON_KEY;
@@ -220,11 +225,11 @@ bool remote_is_alive(const struct remote *remote)
 {
 	const struct card_export *export = &remote->export;
 
-	if (__atomic_load_n(&remote->slot->gate.serial, __ATOMIC_SEQ_CST) != export->gate.serial)
+	if (!gate_is_open(&remote->slot->gate, export->gate.serial))
 		return false;
 	if (!remote->pin)
 		return owner_is_alive(remote->slot);
-	return __atomic_load_n(&remote->pin->gate.serial, __ATOMIC_SEQ_CST) == export->pin_serial;
+	return gate_is_open(&remote->pin->gate, export->pin_serial);
 }
 
 static void move_by_pages(const struct remote *remote, uint64_t offset, uint8_t *local,

@@ -133,10 +133,13 @@ static enum reason translate_indirect(const struct mailbox *mailbox, struct key 
 	if (target->pd != key->pd)
 		return REASON_PD;
 	first = field_get(entries, KSM_ADDRESS);
-	for (uint64_t i = 1; i < count; i++)
-		if (key_find(mailbox->context, field_get(entries + i * KSM_BYTES, KSM_KEY)) != target ||
-		    field_get(entries + i * KSM_BYTES, KSM_ADDRESS) != first + i * entry_size)
+	for (uint64_t i = 1; i < count; i++) {
+		const uint8_t *entry = entries + i * KSM_BYTES;
+
+		if (field_get(entry, KSM_KEY) != field_get(entries, KSM_KEY) ||
+		    field_get(entry, KSM_ADDRESS) != first + i * entry_size)
 			return REASON_UNSUPPORTED;
+	}
 
 	/* The entries may cover more than the target does. Only the overlap can be used. */
 	first += key->start % entry_size;
@@ -195,6 +198,7 @@ static enum reason allow_other_vhca_access(struct mailbox *mailbox)
 {
 	struct key *key = object_find(mailbox->context, OBJECT_KEY, IN(ALLOW_OBJECT_ID));
 	const struct options *options = mailbox->context->options;
+	bool exports_indirect = options->generation > 2 && options->indirect;
 
 	if (!has_cross_vhca(options))
 		return REASON_UNSUPPORTED;
@@ -204,7 +208,7 @@ static enum reason allow_other_vhca_access(struct mailbox *mailbox)
 		return REASON_FIELD;
 	if (!key)
 		return REASON_KEY;
-	if (key->kind != KEY_DIRECT && (key->kind != KEY_INDIRECT || options->generation == 2))
+	if (key->kind != KEY_DIRECT && !(key->kind == KEY_INDIRECT && exports_indirect))
 		return REASON_NOT_EXPORTABLE;
 	return export_key(key, bytes_in(mailbox, ALLOW_ACCESS_KEY));
 }
@@ -388,7 +392,7 @@ static int fail(struct mailbox *mailbox, const char *name, uint8_t status, enum 
 	field_set(mailbox->out.data, OUT_STATUS, status);
 	field_set(mailbox->out.data, OUT_SYNDROME,
 		  reason == REASON_INJECTED ? options->syndrome : SYNDROME_BASE + reason);
-	return EREMOTEIO;
+	return -EREMOTEIO;
 }
 
 static int dispatch(struct mailbox *mailbox, enum devx_method method)
@@ -409,7 +413,7 @@ static int dispatch(struct mailbox *mailbox, enum devx_method method)
 	if (!handler || (!context->devx && opcode != OP_QUERY_HCA_CAP) ||
 	    (method == DEVX_MODIFY && IN(QP_NUMBER) != mailbox->object->id)) {
 		refuse(context, handler ? handler->name : "an unknown command", REASON_UNSUPPORTED);
-		return EINVAL;
+		return -EINVAL;
 	}
 	if (mailbox->in.size < handler->in_bytes)
 		return fail(mailbox, handler->name, STATUS_BAD_INPUT_LEN, REASON_LENGTH);
@@ -427,13 +431,13 @@ int firmware_run(struct mailbox *mailbox, enum devx_method method)
 	int err;
 
 	if (mailbox->in.size < HEADER_BYTES || out.size < HEADER_BYTES)
-		return EINVAL;
+		return -EINVAL;
 	/* A program may pass one buffer for both directions. */
 	mailbox->out.data = calloc(1, out.size);
 	if (!mailbox->out.data)
-		return ENOMEM;
+		return -ENOMEM;
 	err = dispatch(mailbox, method);
-	if (!err || err == EREMOTEIO)
+	if (!err || err == -EREMOTEIO)
 		memcpy(out.data, mailbox->out.data, out.size);
 	free(mailbox->out.data);
 	return err;

@@ -110,15 +110,15 @@ int object_lock_memory(struct object *object, uint64_t address, uint64_t length,
 	size_t pages = (end - start) / PAGE_BYTES;
 
 	if (address + length < address || end < address + length)
-		return EINVAL;
+		return -EINVAL;
 	if (!limit)
-		return EPERM;
+		return -EPERM;
 	if (!length)
-		return EINVAL;
+		return -EINVAL;
 	if (locked_pages + pages > limit / PAGE_BYTES)
-		return ENOMEM;
+		return -ENOMEM;
 	if (!fault_in(start, end - start, writable))
-		return EFAULT;
+		return -EFAULT;
 	locked_pages += pages;
 	object->locked_pages += pages;
 	return 0;
@@ -127,7 +127,7 @@ int object_lock_memory(struct object *object, uint64_t address, uint64_t length,
 int object_destroy(struct object *object)
 {
 	if (object->users)
-		return EBUSY;
+		return -EBUSY;
 	if (object->release)
 		object->release(object);
 	for (size_t i = 0; i < ARRAY_SIZE(object->used) && object->used[i]; i++)

@@ -64,6 +64,7 @@ static const struct unit times[] = {
 static const struct option table[] = {
 	{ "generation", AT(generation), NULL, counts, 2, 3, "2 or 3" },
 	{ "longest", AT(longest), NULL, sizes, 64, 1ULL << 31, "a power of two from 64 to 2G" },
+	{ "indirect", AT(indirect), NULL, counts, 0, 1, "0 or 1" },
 	{ "latency", AT(latency_ns), NULL, times, 0, HOUR_NS, A_TIME },
 	{ "rate", AT(rate), NULL, sizes, 1, HUGE, "bytes a second above 0, such as 20M" },
 	{ "ops", AT(ops), NULL, counts, 1, HUGE, "a whole number of operations a second above 0" },
@@ -87,6 +88,7 @@ void options_init(struct options options[NR_FUNCTIONS])
 	for (int i = 0; i < NR_FUNCTIONS; i++)
 		options[i] = (struct options){
 			.generation = 3,
+			.indirect = 1,
 			.hold_ns = 2000000000,
 			.card = 1,
 			.memlock = MEMLOCK_OF_PROCESS,

@@ -41,6 +41,7 @@ enum command {
 struct options {
 	uint64_t generation;
 	uint64_t longest;
+	uint64_t indirect;
 	uint64_t latency_ns;
 	uint64_t rate;
 	uint64_t ops;

@@ -21,27 +21,7 @@
 #define EXPORT		__attribute__((visibility("default")))
 #define MAX_FDS		65536
 #define NODE_PATH	"/dev/infiniband/" NODE_PREFIX
-#define IBDEV_PATH	"/sys/class/infiniband/mlx5_"
 #define NODE_STAND_IN	"/dev/zero"
-
-/* Defines next_NAME(), which returns the next library's NAME. */
-#define DEFINE_NEXT(name)							\
-	static __typeof__(name) *next_##name(void)				\
-	{									\
-		static void *next;						\
-										\
-		if (!next)							\
-			next = dlsym(RTLD_NEXT, #name);				\
-		return next;							\
-	}
-
-struct nl_sock;
-
-int nl_connect(struct nl_sock *socket, int protocol);
-int __xstat(int version, const char *path, struct stat *status);
-
-DEFINE_NEXT(open)
-DEFINE_NEXT(close)
 
 static struct context *contexts[MAX_FDS];
 
@@ -50,9 +30,30 @@ struct context *context_of_fd(int fd)
 	return fd >= 0 && fd < MAX_FDS ? contexts[fd] : NULL;
 }
 
+/* The child of a fork cannot use its parent's context, and must not destroy its objects. */
+static struct context *own_context(int fd)
+{
+	struct context *context = context_of_fd(fd);
+
+	return context && context->pid == getpid() ? context : NULL;
+}
+
+static int real_open(const char *path, int flags, mode_t mode)
+{
+	static int (*next)(const char *path, int flags, ...);
+
+	if (!next)
+		next = dlsym(RTLD_NEXT, "open");
+	return next(path, flags, mode);
+}
+
 int real_close(int fd)
 {
-	return next_close()(fd);
+	static int (*next)(int fd);
+
+	if (!next)
+		next = dlsym(RTLD_NEXT, "close");
+	return next(fd);
 }
 
 /* libibverbs lists the devices under $SYSFS_PATH. */
@@ -150,7 +151,7 @@ EXPORT int access(const char *path, int mode)
 
 static int open_node(enum function function, int flags)
 {
-	int fd = next_open()(NODE_STAND_IN, flags), err = EMFILE;
+	int fd = real_open(NODE_STAND_IN, flags, 0), err = EMFILE;
 
 	if (fd < 0)
 		return -1;
@@ -175,21 +176,17 @@ EXPORT int open(const char *path, int flags, ...)
 
 	if (function >= 0)
 		return open_node(function, flags);
-	/* UCX reads a GID's attributes without regard to $SYSFS_PATH. */
-	if (!strncmp(path, IBDEV_PATH, strlen(IBDEV_PATH)) && strstr(path, "/gid_attrs/"))
-		return card_open_file(path + 1, flags);
 	va_start(args, flags);
 	mode = va_arg(args, mode_t);
 	va_end(args);
-	return next_open()(path, flags, mode);
+	return real_open(path, flags, mode);
 }
 
 EXPORT int close(int fd)
 {
-	struct context *context = context_of_fd(fd);
+	struct context *context = own_context(fd);
 
-	/* A child that closes what it inherited must leave its parent's objects alone. */
-	if (context && context->pid == getpid()) {
+	if (context) {
 		card_lock();
 		contexts[fd] = NULL;
 		context_close(context);
@@ -200,7 +197,7 @@ EXPORT int close(int fd)
 
 EXPORT int ioctl(int fd, unsigned long request, ...)
 {
-	struct context *context = request == RDMA_VERBS_IOCTL ? context_of_fd(fd) : NULL;
+	struct context *context = request == RDMA_VERBS_IOCTL ? own_context(fd) : NULL;
 	va_list args;
 	void *arg;
 	int err;
@@ -216,6 +213,6 @@ EXPORT int ioctl(int fd, unsigned long request, ...)
 	card_unlock();
 	if (!err)
 		return 0;
-	errno = err;
+	errno = -err;
 	return -1;
 }

@@ -76,7 +76,6 @@ static void create_port(const char *port, enum function function)
 		if (i < NR_GIDS) {
 			function_gid(function, (uint8_t *)gid);
 			put(port, text("gid_attrs/types/%d", i), i ? "RoCE v2" : "IB/RoCE v1");
-			put(port, text("gid_attrs/ndevs/%d", i), "lo");
 		}
 		put(port, text("gids/%d", i),
 		    text("%s:%s", guid_text(be64toh(gid[0])), guid_text(be64toh(gid[1]))));

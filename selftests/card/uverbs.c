@@ -11,8 +11,8 @@
 
 #define METHOD(object, method)	((uint32_t)(object) << 16 | (method))
 #define MLX5(object, method)	METHOD(MLX5_IB_OBJECT_##object, MLX5_IB_METHOD_##method)
-#define WRITE_ACCESS		(IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE)
-#define UMEM_ACCESS		(WRITE_ACCESS | IBV_ACCESS_REMOTE_READ | IBV_ACCESS_RELAXED_ORDERING)
+#define WRITE_ACCESS	(IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE)
+#define UMEM_ACCESS	(WRITE_ACCESS | IBV_ACCESS_REMOTE_READ | IBV_ACCESS_RELAXED_ORDERING)
 
 struct call {
 	struct context *context;
@@ -88,7 +88,7 @@ static int invoke_write(const struct call *call)
 
 	/* This answer to an empty command tells libibverbs that the method exists. */
 	if (!verb.in.size)
-		return ENOSPC;
+		return -ENOSPC;
 	return verbs_run(&verb, command & IB_USER_VERBS_CMD_COMMAND_MASK);
 }
 
@@ -129,7 +129,7 @@ static int devx_modify(const struct call *call)
 		.object = object_of_handle(call->context, OBJECT_QP, handle),
 	};
 
-	return mailbox.object ? firmware_run(&mailbox, DEVX_MODIFY) : EINVAL;
+	return mailbox.object ? firmware_run(&mailbox, DEVX_MODIFY) : -EINVAL;
 }
 
 static int destroy(const struct call *call, uint16_t id, enum object_type type)
@@ -137,7 +137,7 @@ static int destroy(const struct call *call, uint16_t id, enum object_type type)
 	struct object *object = object_of_handle(call->context, type, number_in(call, id));
 
 	if (!object)
-		return ENOENT;
+		return -ENOENT;
 	if (type == OBJECT_KEY)
 		return command_errno(call->context, CMD_DESTROY_MKEY) ?: object_destroy(object);
 	return object_destroy(object);
@@ -146,9 +146,9 @@ static int destroy(const struct call *call, uint16_t id, enum object_type type)
 static int devx_destroy(const struct call *call)
 {
 	static const enum object_type types[] = { OBJECT_KEY, OBJECT_CQ, OBJECT_QP };
-	int err = ENOENT;
+	int err = -ENOENT;
 
-	for (size_t i = 0; i < ARRAY_SIZE(types) && err == ENOENT; i++)
+	for (size_t i = 0; i < ARRAY_SIZE(types) && err == -ENOENT; i++)
 		err = destroy(call, MLX5_IB_ATTR_DEVX_OBJ_DESTROY_HANDLE, types[i]);
 	return err;
 }
@@ -160,18 +160,18 @@ static int register_umem(const struct call *call)
 	int err;
 
 	if (find(call, MLX5_IB_ATTR_DEVX_UMEM_REG_DMABUF_FD))
-		return EPROTONOSUPPORT;
+		return -EPROTONOSUPPORT;
 	if (!call->context->devx || access & ~UMEM_ACCESS ||
 	    (access & WRITE_ACCESS) == IBV_ACCESS_REMOTE_WRITE)
-		return EINVAL;
+		return -EINVAL;
 	/* Nothing says that the memory has pages of a larger size. */
 	if (find(call, MLX5_IB_ATTR_DEVX_UMEM_REG_PGSZ_BITMAP) &&
 	    !(number_in(call, MLX5_IB_ATTR_DEVX_UMEM_REG_PGSZ_BITMAP) & PAGE_BYTES))
-		return EINVAL;
+		return -EINVAL;
 
 	umem = object_new(call->context, OBJECT_UMEM, sizeof(*umem));
 	if (!umem)
-		return ENOMEM;
+		return -ENOMEM;
 	umem->address = number_in(call, MLX5_IB_ATTR_DEVX_UMEM_REG_ADDR);
 	umem->length = number_in(call, MLX5_IB_ATTR_DEVX_UMEM_REG_LEN);
 	umem->writable = access & WRITE_ACCESS;
@@ -191,7 +191,7 @@ static int allocate_uar(const struct call *call)
 	struct object *uar = object_new(call->context, OBJECT_UAR, sizeof(*uar));
 
 	if (!uar)
-		return ENOMEM;
+		return -ENOMEM;
 	number_out(call, MLX5_IB_ATTR_UAR_OBJ_ALLOC_MMAP_OFFSET, 0);
 	number_out(call, MLX5_IB_ATTR_UAR_OBJ_ALLOC_MMAP_LENGTH, PAGE_BYTES);
 	number_out(call, MLX5_IB_ATTR_UAR_OBJ_ALLOC_PAGE_ID, uar->id);
@@ -205,7 +205,7 @@ static int allocate_devx_events(const struct call *call)
 	struct channel *channel = channel_new(call->context, sizeof(uint64_t));
 
 	if (!channel)
-		return ENOMEM;
+		return -ENOMEM;
 	handle_out(call, MLX5_IB_ATTR_DEVX_ASYNC_EVENT_FD_ALLOC_HANDLE, channel->fd);
 	return 0;
 }
@@ -241,6 +241,6 @@ int uverbs_ioctl(struct context *context, struct ib_uverbs_ioctl_hdr *header)
 	case MLX5(DEVX, DEVX_SUBSCRIBE_EVENT):
 		return 0;
 	default:
-		return EPROTONOSUPPORT;
+		return -EPROTONOSUPPORT;
 	}
 }

@@ -48,6 +48,7 @@ static int get_context(struct verb *verb)
 		.num_ports = 1,
 		.response_length = MIN(sizeof(driver), verb->driver_out.size),
 		.cqe_version = 1,
+		.cmds_supp_uhw = MLX5_USER_CMDS_SUPP_UHW_CREATE_AH,
 		.log_uar_size = 12,
 		.num_uars_per_page = 1,
 	};
@@ -57,14 +58,14 @@ static int get_context(struct verb *verb)
 
 	TAKE(request, verb->driver_in);
 	if (context->async)
-		return EINVAL;
+		return -EINVAL;
 	context->devx = request.flags & MLX5_IB_ALLOC_UCTX_DEVX;
 	err = context->devx ? command_errno(context, CMD_CREATE_UCTX) : 0;
 	if (err)
 		return err;
 	context->async = channel_new(context, sizeof(struct ib_uverbs_async_event_desc));
 	if (!context->async)
-		return ENOMEM;
+		return -ENOMEM;
 	response.async_fd = context->async->fd;
 	GIVE(verb->out, response);
 	GIVE(verb->driver_out, driver);
@@ -126,7 +127,7 @@ static int query_port(struct verb *verb)
 
 	TAKE(request, verb->in);
 	if (request.port_num != 1)
-		return EINVAL;
+		return -EINVAL;
 	GIVE(verb->out, response);
 	return 0;
 }
@@ -138,7 +139,7 @@ static int alloc_pd(struct verb *verb)
 	struct ib_uverbs_alloc_pd_resp response = {};
 
 	if (!pd)
-		return err ?: ENOMEM;
+		return err ?: -ENOMEM;
 	response.pd_handle = object_handle(pd);
 	GIVE(verb->out, response);
 	GIVE(verb->driver_out, pd->id);
@@ -160,13 +161,13 @@ static int reg_mr(struct verb *verb)
 	if (!pd || (request.start ^ request.hca_va) % PAGE_BYTES ||
 	    (request.access_flags & (IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_ATOMIC) &&
 	     !writable))
-		return EINVAL;
+		return -EINVAL;
 	if (request.access_flags & IBV_ACCESS_ON_DEMAND)
-		return EOPNOTSUPP;
+		return -EOPNOTSUPP;
 
 	key = key_new(verb->context, KEY_MR, pd);
 	if (!key)
-		return ENOMEM;
+		return -ENOMEM;
 	err = object_lock_memory(&key->object, request.start, request.length, writable) ?:
 	      command_errno(verb->context, CMD_REG_MR);
 	if (err) {
@@ -192,7 +193,7 @@ static int create_comp_channel(struct verb *verb)
 
 	channel = channel_new(verb->context, sizeof(struct ib_uverbs_comp_event_desc));
 	if (!channel)
-		return ENOMEM;
+		return -ENOMEM;
 	GIVE(verb->out, channel->fd);
 	return 0;
 }
@@ -212,12 +213,12 @@ static int create_cq(struct verb *verb)
 	if (request.cqe >= MAX_CQ_LEN || !powerof2(request.cqe + 1) ||
 	    request.comp_vector >= NR_VECTORS || (request.comp_channel >= 0 && !channel) ||
 	    (driver.cqe_size != 64 && driver.cqe_size != 128) || driver.cqe_comp_en)
-		return EINVAL;
+		return -EINVAL;
 
 	cq = cq_new(verb->context, driver.buf_addr, request.cqe + 1, driver.cqe_size,
 		    driver.db_addr);
 	if (!cq)
-		return ENOMEM;
+		return -ENOMEM;
 	err = object_lock_memory(&cq->object, driver.buf_addr, cq->nr_entries * cq->entry_size,
 				 true) ?:
 	      command_errno(verb->context, CMD_CREATE_CQ);
@@ -253,20 +254,20 @@ static int create_qp(struct verb *verb)
 	TAKE(request, arguments(verb));
 	TAKE(driver, verb->driver_in);
 	if (request.qp_type != IBV_QPT_RC || request.is_srq)
-		return EOPNOTSUPP;
+		return -EOPNOTSUPP;
 	pd = object_of_handle(context, OBJECT_PD, request.pd_handle);
 	send_cq = object_of_handle(context, OBJECT_CQ, request.send_cq_handle);
 	recv_cq = object_of_handle(context, OBJECT_CQ, request.recv_cq_handle);
 	if (!pd || !send_cq || !recv_cq || driver.sq_wqe_count > MAX_QUEUE_LEN ||
 	    !powerof2(driver.sq_wqe_count))
-		return EINVAL;
+		return -EINVAL;
 
 	/* The send queue follows the receive queue. */
 	receive_bytes = (uint64_t)driver.rq_wqe_count << driver.rq_wqe_shift;
 	qp = qp_new(pd, send_cq, driver.buf_addr + receive_bytes, driver.sq_wqe_count,
 		    driver.db_addr);
 	if (!qp)
-		return ENOMEM;
+		return -ENOMEM;
 	object_use(&qp->object, &recv_cq->object);
 	err = object_lock_memory(&qp->object, driver.buf_addr,
 				 receive_bytes + qp->queue_len * REQUEST_BYTES, true) ?:
@@ -297,15 +298,15 @@ static int check_path(bool is_global, uint8_t port, uint8_t sgid_index, const ui
 	uint8_t gid[GID_LEN];
 
 	if (!is_global || port != 1 || sgid_index >= GID_TABLE_LEN)
-		return EINVAL;
+		return -EINVAL;
 	if (sgid_index >= NR_GIDS)
-		return ENODATA;
+		return -ENODATA;
 	for (int function = 0; function < NR_FUNCTIONS; function++) {
 		function_gid(function, gid);
 		if (!memcmp(gid, dgid, GID_LEN))
 			return 0;
 	}
-	return ETIMEDOUT;
+	return -ETIMEDOUT;
 }
 
 #define INIT_ATTRS	(IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS)
@@ -340,7 +341,7 @@ static int check_attributes(const struct ib_uverbs_modify_qp *request)
 	     (request->path_mtu < IBV_MTU_256 || request->path_mtu > IBV_MTU_4096)) ||
 	    (mask & IBV_QP_MAX_QP_RD_ATOMIC && request->max_rd_atomic > MAX_RD_ATOMIC) ||
 	    (mask & IBV_QP_MAX_DEST_RD_ATOMIC && request->max_dest_rd_atomic > MAX_RD_ATOMIC))
-		return EINVAL;
+		return -EINVAL;
 	if (mask & IBV_QP_AV)
 		return check_path(path->is_global, path->port_num, path->sgid_index, path->dgid);
 	return 0;
@@ -358,17 +359,17 @@ static int modify_qp(struct verb *verb)
 	TAKE(request, verb->in);
 	qp = object_of_handle(verb->context, OBJECT_QP, request.qp_handle);
 	if (!qp)
-		return EINVAL;
+		return -EINVAL;
 	state = request.attr_mask & IBV_QP_STATE ? request.qp_state : qp->state;
 	if (!qp_may_move(qp, state)) {
 		refuse(verb->context, "ibv_modify_qp()", REASON_STATE);
-		return EINVAL;
+		return -EINVAL;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(transitions); i++)
 		if (transitions[i].from == qp->state && transitions[i].to == state)
 			transition = transitions[i];
 	mask = request.attr_mask & ~(IBV_QP_STATE | transition.optional);
-	err = mask == transition.required ? check_attributes(&request) : EINVAL;
+	err = mask == transition.required ? check_attributes(&request) : -EINVAL;
 	if (err)
 		refuse(verb->context, "ibv_modify_qp()", REASON_FIELD);
 	err = err ?: command_errno(verb->context, transition.command);
@@ -387,7 +388,7 @@ static int query_qp(struct verb *verb)
 	TAKE(request, verb->in);
 	qp = object_of_handle(verb->context, OBJECT_QP, request.qp_handle);
 	if (!qp)
-		return EINVAL;
+		return -EINVAL;
 	response.qp_state = qp->state;
 	response.cur_qp_state = qp->state;
 	GIVE(verb->out, response);
@@ -406,10 +407,10 @@ static int create_ah(struct verb *verb)
 	pd = object_of_handle(verb->context, OBJECT_PD, request.pd_handle);
 	err = check_path(path->is_global, path->port_num, path->grh.sgid_index, path->grh.dgid);
 	if (err || !pd)
-		return err ?: EINVAL;
+		return err ?: -EINVAL;
 	ah = object_new(verb->context, OBJECT_AH, sizeof(*ah));
 	if (!ah)
-		return ENOMEM;
+		return -ENOMEM;
 	object_use(ah, pd);
 	response.ah_handle = object_handle(ah);
 	GIVE(verb->out, response);
@@ -429,7 +430,7 @@ static int destroy(struct verb *verb, enum object_type type)
 {
 	struct object *object = named_object(verb, verb->in, type);
 
-	return object ? object_destroy(object) : EINVAL;
+	return object ? object_destroy(object) : -EINVAL;
 }
 
 /* libibverbs waits until the program has acknowledged as many events as it has read. */
@@ -439,7 +440,7 @@ static int destroy_cq(struct verb *verb)
 	struct ib_uverbs_destroy_cq_resp response = {};
 
 	if (!cq || cq->object.users)
-		return cq ? EBUSY : EINVAL;
+		return cq ? -EBUSY : -EINVAL;
 	if (cq->channel)
 		response.comp_events_reported =
 			cq->nr_events - channel_purge(cq->channel, cq->user_handle);
@@ -455,7 +456,7 @@ static int destroy_qp(struct verb *verb)
 	struct ib_uverbs_destroy_qp_resp response = {};
 
 	if (!qp)
-		return EINVAL;
+		return -EINVAL;
 	response.events_reported =
 		qp->nr_async_events - channel_purge(verb->context->async, qp->user_handle);
 	GIVE(verb->out, response);
@@ -467,7 +468,7 @@ int verbs_run(struct verb *verb, uint32_t command)
 	if (command == IB_USER_VERBS_CMD_GET_CONTEXT)
 		return get_context(verb);
 	if (!verb->context->async)
-		return EINVAL;
+		return -EINVAL;
 
 	switch (command) {
 	case IB_USER_VERBS_CMD_QUERY_DEVICE:
@@ -501,6 +502,6 @@ int verbs_run(struct verb *verb, uint32_t command)
 	case IB_USER_VERBS_CMD_DESTROY_AH:
 		return destroy(verb, OBJECT_AH);
 	default:
-		return EOPNOTSUPP;
+		return -EOPNOTSUPP;
 	}
 }

@@ -31,10 +31,10 @@ expect_key_to_die_with_its_process() {
 	# The shell outlives the exporter, and so keeps the card's files in place.
 	# shellcheck disable=SC2016
 	"${on_host[@]}" sh -c '"$@" & echo $! >exporter; wait; until [ -e over ]; do sleep 0.1; done' \
-		sh card-client serve 1048576 "${on_dpu[@]}" card-client flood >flood &
-	wait_for 60 grep -q flooding flood
+		sh card-client serve 1048576 "${on_dpu[@]}" card-client flood >output &
+	wait_for 60 grep -q flooding output
 	kill -9 "$(<exporter)"
-	wait_for 10 grep -qx "local protection error, reason $withdrawn" flood
+	wait_for 10 grep -qx "local protection error, reason $withdrawn" output
 	touch over
 	wait $!
 }

@@ -52,9 +52,9 @@ test_a_key_dies_with_its_process() {
 
 # The host gets its pages back, and the card works on.
 test_the_importer_may_be_killed() {
-	card-client serve 1048576 "${on_dpu[@]}" card-client flood >flood &
-	wait_for 60 grep -q flooding flood
-	remote kill -9 "$(awk '{ print $NF }' flood)"
+	card-client serve 1048576 "${on_dpu[@]}" card-client flood >output &
+	wait_for 60 grep -q flooding output
+	remote kill -9 "$(awk '{ print $NF }' output)"
 	wait $! || :
 	expect_exchange 65536
 }

@@ -100,9 +100,9 @@ void print_outcome(struct outcome outcome);
 void queue_copy(struct queue *queue, struct region to, struct region from, size_t length,
 		int flags);
 
-static inline struct region at(struct region region, size_t offset)
+static inline struct region at(struct region base, size_t offset)
 {
-	return (struct region){ region.data + offset, region.lkey };
+	return (struct region){ base.data + offset, base.lkey };
 }
 
 /* cases.c and pair.c. Each takes the words that follow its name. */

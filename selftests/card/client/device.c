@@ -48,13 +48,15 @@ static void apply_edit(struct command *command, const char *edit)
 {
 	int offset, width;
 	long long value;
+	char mark;
 
-	if (sscanf(edit, "in=%zu", &command->in_len) == 1 ||
-	    sscanf(edit, "out=%zu", &command->out_len) == 1)
-		return;
-	if (sscanf(edit, "%i/%i=%lli", &offset, &width, &value) == 3)
+	if (!strncmp(edit, "in=", 3))
+		command->in_len = atoi(edit + 3);
+	else if (!strncmp(edit, "out=", 4))
+		command->out_len = atoi(edit + 4);
+	else if (sscanf(edit, "%i/%i=%lli", &offset, &width, &value) == 3)
 		set(command->in, offset, width, value);
-	else if (strchr(edit, '^') && sscanf(edit, "%i", &offset) == 1)
+	else if (sscanf(edit, "%i%c", &offset, &mark) == 2 && mark == '^')
 		set(command->in, offset, 1, !get(command->in, offset, 1));
 	else
 		errx(2, "'%s' is no edit", edit);

@@ -135,8 +135,8 @@ void run_time(char **args)
 
 		for (; posted < MIN(count, done + depth); posted++) {
 			times[posted] = now_ns();
-			queue_post(&dpu.queue, at(dpu.host, posted % places * size), dpu.local, size,
-				   SIGNALED);
+			queue_post(&dpu.queue, at(dpu.host, posted % places * size), dpu.local,
+				   size, SIGNALED);
 		}
 		outcome = sleeps ? queue_sleep(&dpu.queue, 10000) : queue_poll(&dpu.queue, 10000);
 		times[done] = now_ns() - times[done];
