@@ -163,7 +163,7 @@ test_a_full_disk_leaves_no_part_of_the_output() {
 
 [[ ${LAB_TOPOLOGY-} == bluefield ]] && engine=dma || engine=rdma
 need_user
-need_bound $engine
+need_bound "$engine"
 need_far_directory
 share_data 300001
 ktap_main
