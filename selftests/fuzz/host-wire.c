@@ -15,7 +15,7 @@ static void check_request(const char *text, size_t len)
 	struct dpuscope_caller caller;
 
 	if (dpuscope_message_request(request, len, secret, &caller) == DPUSCOPE_WIRE_ACCEPTED) {
-		assert(len >= sizeof(*request) && !memcmp(request->secret, secret, sizeof(secret)));
+		assert(len >= sizeof(*request) && !memcmp(request->token, secret, sizeof(secret)));
 		assert(caller.trusted && caller.direction < DPUSCOPE_NR_DIRECTIONS);
 	}
 	free(request);
