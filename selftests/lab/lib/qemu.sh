@@ -11,6 +11,8 @@ kernel_args="loglevel=5 printk.devkmsg=on oops=panic panic=-1 mitigations=off cr
 kernel_args+=" norandmaps"
 # Loading, unloading and tracing wait for many grace periods: 5 s for one run of trace-cmd.
 kernel_args+=" rcupdate.rcu_expedited=1"
+# Debian's kernels zero every allocation, which costs time and would hide a failure to zero one.
+kernel_args+=" init_on_alloc=0"
 
 # /dev/kvm can exist and yet hang a guest, notably inside another virtual machine.
 probe_kvm() {
