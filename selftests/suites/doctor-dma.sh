@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # "dpuscope doctor" on the simulated card, with no guest and one fault at a time.
 . "$(dirname "$0")/../lib/ktap.sh"
+. "$(dirname "$0")/../lib/release.sh"
 . "$(dirname "$0")/../lib/synthetic.sh"
 
 # doctor CARD_OPTS [OPTION]...: on the card's own sysfs, where it has no IP address.
@@ -84,12 +85,9 @@ test_an_old_libmlx5() {
 }
 
 test_a_released_agent() {
-	local release=$checkout/build/release
-
-	expect_ok "$checkout/selftests/release/build"
-	[[ ! -e $release.skip ]] || skip "$(<"$release.skip")"
+	need_release
 	fault '' dpu:dma-agent 'lacks the engine dma' "this release's agent" \
-		--agent-path "$release/bin/dpuscope-agent"
+		--agent-path "$released_agent"
 }
 
 test_another_engine_leaves_the_card_alone() {

@@ -115,6 +115,7 @@ add_pairings() {
 	done
 }
 
+need_lab pair
 need_release
 need_command trace-cmd
 current_command=$(command -v dpuscope)
