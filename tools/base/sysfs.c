@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "base/error.h"
 #include "base/file.h"
@@ -87,7 +86,9 @@ struct sysfs_list path_list(const char *path)
 {
 	struct sysfs_list list = {};
 
-	list.nr = MAX(scandir(path, &list.entries, is_visible, versionsort), 0);
+	list.nr = scandir(path, &list.entries, is_visible, versionsort);
+	if (list.nr < 0)
+		list.nr = 0;
 	return list;
 }
 
