@@ -105,6 +105,7 @@ help:
 	@echo 'make install-agent       on a DPU: the agent alone, which "make agent" builds'
 	@echo 'make deb, deb-agent      Debian packages in build/deb/: all three, or the agent'
 	@echo 'make demo [INPUT=FILE]   move a file between two QEMU guests, and time it'
+	@echo 'make demo TOPOLOGY=pair  the same with rdma alone, and not with dma too'
 	@echo 'make demo TOPOLOGY=nvme  the same from an emulated NVMe function'
 	@echo 'make quick [ONLY=SUITES] the tests that boot nothing, in under 2 minutes'
 	@echo 'make check [ONLY=WORDS]  all tests, or some: ONLY=unit, ONLY="6.12 lab"'
