@@ -67,6 +67,8 @@ test_a_bluefield_with_no_address_is_told_of_dma() {
 }
 
 test_a_low_memlock_limit_on_the_dpu() {
+	# The card applies this limit to root too, as a container may.
+	fault dpu.memlock=1M dpu:dma-memlock 'only 1.000 MiB' limits.conf
 	files bin id='#!/bin/sh\necho 1000'
 	fault dpu.memlock=1M dpu:dma-memlock 'only 1.000 MiB' limits.conf
 }
