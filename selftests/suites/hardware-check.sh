@@ -34,9 +34,36 @@ rdma_passes() {
 	expect_eq "$(stat -c '%U %a' report)" "$TEST_USER 600" "the report's owner and mode"
 	expect_report 'result: +passed' 'emulated: yes' 'suite conformance: pass:1 fail:0 skip:0' \
 		'host names, IP addresses' "kernel: Linux $(uname -r | tr + .)" 'dpuscope-agent [0-9]' \
+		'skipped +the engine dma: .*not a BlueField' \
 		'== doctor ==.*route' 'current_link_width: [0-9]' 'sweep to-host by the dpu ==.*16K'
 	grep '^{"schema"' report >readings
 	expect_json '.emulated and (.results | length == 3 and all(.verified))' readings
+}
+
+# The function loses rxe0 meanwhile, so that only the engine dma is set up.
+dma_passes_with_no_rdma() {
+	local before netdev
+
+	netdev=$(</sys/class/infiniband/rxe0/parent)
+	before=$(state)
+	rdma link delete rxe0
+	defer rdma link add rxe0 type rxe netdev "$netdev"
+	expect_ok "${check[@]}" --remote "$TEST_REMOTE" --only 'dma/|sweep/to-host,dpu'
+	expect_eq "$(state)" "$before" 'the state'
+	expect_report 'result: +passed' 'emulated: yes' 'with the engine dma' \
+		'skipped +the engine rdma' 'passed +dma survives_a_killed_host' 'library: [^ ]*libmlx5' \
+		'firmware=0.0.0000' 'engine_on_qp=1' 'dma sweep to-host by the dpu ==.*16K' \
+		'As dpuscope reported them:.none'
+	expect_eq "$(grep -c '^- .*: shown on the simulated card only: ' report)" 4 'the points shown'
+	expect_eq "$(grep -c '^- .*: \(dpuscope does not depend\|not tested\)' report)" 10 'the others'
+}
+
+dma_reports_a_failed_command() {
+	expect_error 1 'FAILED +dma copies' "${check[@]}" --engine dma --only dma/copies --remote \
+		"$TEST_REMOTE env CARD_OPTS=fail=CREATE_GENERAL_OBJECT,status=3,syndrome=4660"
+	expect_report 'result: +FAILED' 'subfunction: FAILED: see the section "dma copies"' \
+		'reported them:.[^=]*CREATE_GENERAL_OBJECT failed on mlx5_1 with status 0x3 .*0x1234' \
+		'copies in flight: not tested'
 }
 
 nvme_stays_with_its_driver_or_its_binding() {
@@ -82,6 +109,11 @@ its_plan_names_real_cases() {
 	local group name
 
 	while read -r _ group name; do
+		if [[ $group == dma ]]; then
+			grep -q "^step_$name()" "$checkout/selftests/hardware/dma-step" ||
+				fail "selftests/hardware/plan: dma-step has no step $name"
+			continue
+		fi
 		[[ $group == sweep || $group == peer || $name == *'*' ]] ||
 			grep -q "^[a-z]*_$name()" "$checkout/selftests/suites/$group.sh" ||
 			fail "selftests/hardware/plan: $group has no case $name"
@@ -103,6 +135,7 @@ failure_gives_a_report_and_no_file_is_replaced() {
 }
 
 case ${LAB_TOPOLOGY-} in
+bluefield) cases=(dma_passes_with_no_rdma dma_reports_a_failed_command) ;;
 pair) cases=(rdma_passes) ;;
 nvme)
 	need_linux_nvme

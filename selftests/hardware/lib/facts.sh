@@ -15,6 +15,9 @@ show() {
 # shellcheck disable=SC2016
 machine_script='echo "kernel: $(uname -srvm)";
 	sed -n "s/^PRETTY_NAME=/system: /p" /etc/os-release;
+	echo "user id: $(id -u)";
+	for name in $(PATH=$PATH:/sbin ldconfig -p | grep -oE "/.*/lib(mlx5|ibverbs)[.]so[.]1$"); do
+		echo "library: $(readlink -f "$name")"; done;
 	! command -v ofed_info >/dev/null || ofed_info -s;
 	! command -v ib_write_bw >/dev/null || echo "perftest: $(ib_write_bw --version)";'
 
@@ -28,10 +31,13 @@ describe_versions() {
 	[[ -z ${!BENCH_*} ]] || declare -p "${!BENCH_@}"
 }
 
-# On one line, since a login shell such as csh takes no newline in quotes.
+# on_dpu SCRIPT: it goes as one line, since a login shell such as csh refuses a quoted newline.
+on_dpu() {
+	timeout --foreground 120 bash "$TMPDIR/remote" "sh -c '${1//[$'\n\t']/ }'" </dev/null
+}
+
 describe_dpu() {
-	timeout --foreground 120 bash "$TMPDIR/remote" \
-		"sh -c '${machine_script//$'\n'/} dpuscope-agent --version'" </dev/null
+	on_dpu "$machine_script dpuscope-agent --version"
 }
 
 # The function, and each bridge above it.

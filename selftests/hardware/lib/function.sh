@@ -2,7 +2,7 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 # The function under test: whether we may have it, and putting it back.
 
-bdf='' claimed=0 tried=0 our_modules=()
+bdf='' lock='' claimed=0 tried=0 our_modules=()
 
 is_bound() {
 	grep -qsxF "$bdf" /sys/class/dpuscope/*/bdf
@@ -22,6 +22,9 @@ find_function() {
 		"\(.device) \(.engine)"'
 
 	read -r bdf engine < <(dpuscope list --all --json | jq -r --arg name "$device" "$filter")
+	# A function needs no RDMA device of the kernel's for the engine dma.
+	[[ $bdf ]] || read -r bdf engine < <(dpuscope doctor "$device" --engine dma --json 2>/dev/null |
+		jq -r '.dma.functions[] | select(.device) | "\(.subject) dma"')
 	if [[ -z $bdf ]]; then
 		describe "The functions that there are" dpuscope list --all
 		stop "there is no RDMA or NVMe function '$device'"
@@ -49,21 +52,22 @@ release_function() {
 
 # A first bind loads the modules, also from a checkout, and tells whether it is emulated.
 try_function() {
-	local module lock answer
+	local module answer
 
 	# One check at a time, or one would unload the modules under the other.
-	exec {lock}>/run/dpuscope-hardware-check.lock
-	flock -n $lock || stop "another hardware check is running" || return
+	[[ $lock ]] || exec {lock}>/run/dpuscope-hardware-check.lock
+	flock -n "$lock" || stop "another hardware check is running" || return
 	claim_function || return
 	if [[ $engine == nvme && $driver && -z $force ]]; then
 		stop "the $driver driver has $bdf; --force lets the check take it, if it is idle"
 		return
 	fi
 	tried=1
-	for module in "dpuscope_$engine" dpuscope; do
-		[[ -d /sys/module/$module ]] || our_modules+=("$module")
+	# They are unloaded in the order of the list, so the core ends up last.
+	for module in dpuscope "dpuscope_$engine"; do
+		[[ -d /sys/module/$module ]] || our_modules=("$module" "${our_modules[@]}")
 	done
-	step bind 300 dpuscope bind "$bdf" --engine "$engine" ${force:+--force} --json ||
+	step "${prefix}bind" 300 dpuscope bind "$bdf" --engine "$engine" ${force:+--force} --json ||
 		stop "$bdf cannot be bound: $(tail -n 1 "$step_log")" || return
 	[[ $(<"$step_log") =~ \"emulated\":\ *true ]] && answer=yes || answer=no
 	[[ $emulated == yes ]] || emulated=$answer

@@ -82,8 +82,9 @@ print_report() {
 		"you and your machines. It holds both sides' host names, IP addresses, interface" \
 		'names, models and software versions, your user name, paths and remote command,' \
 		"and all of the kernel's messages of that time, which may be about other users'" \
-		'work. It asks no device for a serial number or a MAC address, but the kernel may' \
-		'log them. You may delete or change any line.'
+		'work. For a BlueField or a ConnectX it has the GUID of the card, which is unique' \
+		"and may show its MAC address, and the DPU's kernel messages about mlx5. The kernel" \
+		'may log serial numbers too. You may delete or change any line.'
 	cat "$body"
 }
 
