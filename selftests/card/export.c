@@ -23,6 +23,8 @@
 /* QEMU's q35 puts the RAM above 2 GiB at 4 GiB, if there is any at 4 GiB. */
 #define HIGH_FRAME	(1 << 20)
 #define HOLE_FRAMES	(1 << 19)
+/* The least that QEMU's TLB has. */
+#define TLB_ENTRIES	64
 
 static bool has_file(const char *name)
 {
@@ -232,6 +234,26 @@ bool remote_is_alive(const struct remote *remote)
 	return gate_is_open(&remote->pin->gate, export->pin_serial);
 }
 
+/*
+ * QEMU's TLB has one entry for all pages whose numbers end alike. A copy between two
+ * such pages misses it on every access, so it goes by way of a page that ends otherwise.
+ */
+static void copy_page(uint8_t *to, const uint8_t *from, size_t length)
+{
+	static uint8_t spare[8][PAGE_BYTES] __attribute__((aligned(PAGE_BYTES)));
+	uintptr_t to_page = (uintptr_t)to / PAGE_BYTES, from_page = (uintptr_t)from / PAGE_BYTES;
+	uint8_t *by;
+
+	/* Either range may reach into its next page, so neighbours count too. */
+	if ((to_page - from_page + 1) % TLB_ENTRIES > 2) {
+		memcpy(to, from, length);
+		return;
+	}
+	by = spare[(to_page + 4 - (uintptr_t)spare / PAGE_BYTES) % ARRAY_SIZE(spare)];
+	memcpy(by, from, length);
+	memcpy(to, by, length);
+}
+
 static void move_by_pages(const struct remote *remote, uint64_t offset, uint8_t *local,
 			  size_t length, bool write)
 {
@@ -242,7 +264,7 @@ static void move_by_pages(const struct remote *remote, uint64_t offset, uint8_t 
 		size_t part = MIN(length, PAGE_BYTES - offset % PAGE_BYTES);
 		uint8_t *host = host_page(frames[offset / PAGE_BYTES]) + offset % PAGE_BYTES;
 
-		memcpy(write ? host : local, write ? local : host, part);
+		copy_page(write ? host : local, write ? local : host, part);
 		offset += part;
 		local += part;
 		length -= part;
