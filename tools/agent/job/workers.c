@@ -98,6 +98,7 @@ static void worker_request_events(struct worker *worker)
 static enum dpuscope_step_state worker_step(struct worker *worker, bool started, uint64_t now_ns,
 					    uint64_t *due_ns)
 {
+	/* The states are ordered from the most active to the least. */
 	enum dpuscope_step_state most = DPUSCOPE_STEP_DONE, state;
 
 	*due_ns = DPUSCOPE_NEVER;
