@@ -185,4 +185,6 @@ need_lab nvme
 need_module dpuscope dpuscope-dma
 need_linux_nvme
 to_linux
+# With bounce buffers the engine has no buffer, so only its refusal can be tested.
+[[ $(</proc/cmdline) != *swiotlb=*force* ]] || CASES=${CASES:-bounced}
 ktap_main
