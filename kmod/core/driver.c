@@ -40,6 +40,14 @@ static struct {
 	int error;
 } claim;
 
+/*
+ * device_release_driver() releases whichever driver is bound, and its conditional form is not
+ * exported. So all that takes a live function from one of these drivers holds this lock, and
+ * no other driver can come between a check and the release. It nests inside the bind lock, and
+ * outside the device lock.
+ */
+static DEFINE_MUTEX(release_lock);
+
 bool dpuscope_driver_stop_dma(struct pci_dev *pdev)
 {
 	u16 command;
@@ -295,11 +303,8 @@ static void claim_set(struct pci_dev *pdev, bool active)
 	device_unlock(&pdev->dev);
 }
 
-/*
- * Calls @call while the function's driver_override is @name, and then restores the override, which
- * would otherwise outlive the module. Without memory, it calls nothing.
- */
-static int with_override(struct pci_dev *pdev, const char *name, int (*call)(struct pci_dev *pdev))
+/* Sets the function's driver_override only for the probe, since it would outlive the module. */
+static int probe_claimed(struct pci_dev *pdev, const char *name)
 {
 	char *saved = dpuscope_override_dup(pdev);
 	int ret;
@@ -308,7 +313,9 @@ static int with_override(struct pci_dev *pdev, const char *name, int (*call)(str
 		return PTR_ERR(saved);
 	ret = dpuscope_override_set(pdev, name);
 	if (!ret) {
-		ret = call(pdev);
+		claim_set(pdev, true);
+		ret = device_attach(&pdev->dev);
+		claim_set(pdev, false);
 		if (dpuscope_override_set(pdev, saved))
 			pci_warn(pdev, "out of memory: driver_override is left as %s\n", name);
 	}
@@ -316,14 +323,9 @@ static int with_override(struct pci_dev *pdev, const char *name, int (*call)(str
 	return ret;
 }
 
-static int probe_claimed(struct pci_dev *pdev)
+static bool has_our_driver(struct pci_dev *pdev)
 {
-	int ret;
-
-	claim_set(pdev, true);
-	ret = device_attach(&pdev->dev);
-	claim_set(pdev, false);
-	return ret;
+	return pdev->dev.driver && to_pci_driver(pdev->dev.driver)->probe == driver_probe;
 }
 
 static bool is_ours(struct pci_dev *pdev)
@@ -331,27 +333,51 @@ static bool is_ours(struct pci_dev *pdev)
 	bool ours;
 
 	device_lock(&pdev->dev);
-	ours = pdev->dev.driver && to_pci_driver(pdev->dev.driver)->probe == driver_probe;
+	ours = has_our_driver(pdev);
 	device_unlock(&pdev->dev);
 	return ours;
 }
 
-static int release_if_ours(struct pci_dev *pdev)
+/* The driver core calls this in the task that binds, with the device lock held. */
+void dpuscope_driver_note_binder(struct pci_dev *pdev)
 {
-	if (is_ours(pdev))
-		device_release_driver(&pdev->dev);
-	return 0;
+	if (has_our_driver(pdev))
+		pci_set_drvdata(pdev, current);
 }
 
-/*
- * device_release_driver() releases whichever driver is bound, and sysfs can change that after our
- * check. An override that names no driver stops others from binding meanwhile.
- */
+struct task_struct *dpuscope_driver_binder(struct pci_dev *pdev)
+{
+	device_lock_assert(&pdev->dev);
+	return pci_get_drvdata(pdev);
+}
+EXPORT_SYMBOL_GPL(dpuscope_driver_binder);
+
 static void driver_release(struct pci_dev *pdev)
 {
-	if (is_ours(pdev) && with_override(pdev, KBUILD_MODNAME, release_if_ours))
-		release_if_ours(pdev);
+	mutex_lock(&release_lock);
+	if (is_ours(pdev))
+		device_release_driver(&pdev->dev);
+	mutex_unlock(&release_lock);
 }
+
+/* This does what the driver core's file does, but under release_lock. */
+static ssize_t unbind_store(struct device_driver *driver, const char *buf, size_t count)
+{
+	struct device *dev = bus_find_device_by_name(&pci_bus_type, NULL, buf);
+	ssize_t ret = dev ? mutex_lock_killable(&release_lock) : -ENODEV;
+
+	if (!ret) {
+		device_lock(dev);
+		ret = dev->driver == driver ? count : -ENODEV;
+		device_unlock(dev);
+		if (ret >= 0)
+			device_release_driver(dev);
+		mutex_unlock(&release_lock);
+	}
+	put_device(dev);
+	return ret;
+}
+static DRIVER_ATTR_WO(unbind);
 
 static bool has_engine(struct pci_dev *pdev)
 {
@@ -384,7 +410,7 @@ int dpuscope_driver_claim(struct dpuscope_driver *driver, struct pci_dev *pdev,
 	claim.dma_bits = params->dma_bits;
 	claim.err = err;
 	claim.error = 0;
-	ret = with_override(pdev, driver->pci.name, probe_claimed);
+	ret = probe_claimed(pdev, driver->pci.name);
 	if (claim.error)
 		return claim.error;
 	held = check_holder(driver, pdev, err);
@@ -397,6 +423,24 @@ int dpuscope_driver_claim(struct dpuscope_driver *driver, struct pci_dev *pdev,
 				  pci_name(pdev), driver->pci.name);
 }
 EXPORT_SYMBOL_GPL(dpuscope_driver_claim);
+
+/* Registers the driver, with our own file "unbind" in place of the driver core's. */
+static int add_pci_driver(struct dpuscope_driver *driver, struct module *owner,
+			  const char *module_name)
+{
+	int ret;
+
+	mutex_lock(&release_lock);
+	ret = __pci_register_driver(&driver->pci, owner, module_name);
+	if (!ret) {
+		driver_remove_file(&driver->pci.driver, &driver_attr_unbind);
+		ret = driver_create_file(&driver->pci.driver, &driver_attr_unbind);
+		if (ret)
+			pci_unregister_driver(&driver->pci);
+	}
+	mutex_unlock(&release_lock);
+	return ret;
+}
 
 int __dpuscope_driver_register(struct dpuscope_driver *driver, struct module *owner,
 			       const char *module_name, const char *name)
@@ -416,7 +460,7 @@ int __dpuscope_driver_register(struct dpuscope_driver *driver, struct module *ow
 	ret = dpuscope_engine_register(&driver->engine);
 	if (ret)
 		return ret;
-	ret = __pci_register_driver(&driver->pci, owner, module_name);
+	ret = add_pci_driver(driver, owner, module_name);
 	if (ret)
 		dpuscope_engine_unregister(&driver->engine);
 	/* The driver core returns this when it has no memory for the module's drivers/. */
@@ -427,7 +471,11 @@ EXPORT_SYMBOL_GPL(__dpuscope_driver_register);
 void dpuscope_driver_unregister(struct dpuscope_driver *driver)
 {
 	WRITE_ONCE(driver->unloading, true);
+	/* Removing the file waits for its writers, which may be waiting for the lock. */
+	driver_remove_file(&driver->pci.driver, &driver_attr_unbind);
+	mutex_lock(&release_lock);
 	pci_unregister_driver(&driver->pci);
+	mutex_unlock(&release_lock);
 	dpuscope_engine_unregister(&driver->engine);
 }
 EXPORT_SYMBOL_GPL(dpuscope_driver_unregister);

@@ -49,6 +49,12 @@ void dpuscope_driver_unregister(struct dpuscope_driver *driver);
 int dpuscope_driver_claim(struct dpuscope_driver *driver, struct pci_dev *pdev,
 			  const struct dpuscope_bind_params *params, struct dpuscope_error *err);
 
+/*
+ * For a probe: returns the task that is waiting for it. On a NUMA machine the probe itself runs
+ * in a kworker, which no signal reaches.
+ */
+struct task_struct *dpuscope_driver_binder(struct pci_dev *pdev);
+
 /* Turns bus mastering off. True once the function can no longer reach memory. Sleeps. */
 bool dpuscope_driver_stop_dma(struct pci_dev *pdev);
 

@@ -36,6 +36,9 @@ void dpuscope_registry_remove(struct dpuscope_device *dev, const char *why);
 /* Waits for removals that have begun, whose devices no lookup finds any more. */
 void dpuscope_registry_wait(void);
 
+/* A driver is about to probe @pdev. If it is ours, the driver data is the task until then. */
+void dpuscope_driver_note_binder(struct pci_dev *pdev);
+
 /* owner.c: frees the buffer of a halted device. Takes work_lock. */
 void dpuscope_owner_evict(struct dpuscope_device *dev, const char *why);
 

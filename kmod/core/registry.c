@@ -340,6 +340,8 @@ static void driver_going(struct pci_dev *pdev)
  */
 static int bus_event(struct notifier_block *block, unsigned long event, void *data)
 {
+	if (event == BUS_NOTIFY_BIND_DRIVER)
+		dpuscope_driver_note_binder(to_pci_dev((struct device *)data));
 	if (event == BUS_NOTIFY_UNBIND_DRIVER)
 		driver_going(to_pci_dev((struct device *)data));
 	if (event == BUS_NOTIFY_REMOVED_DEVICE)
