@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Builds PRP lists, and points a command at them. prp.h explains the two chains. */
-#include <linux/dmapool.h>
+#include <linux/dma-mapping.h>
 #include <linux/mm.h>
 #include <linux/sched.h>
 #include <linux/slab.h>
 
 #include "prp.h"
+
+#define LISTS_PER_PAGE	(PAGE_SIZE / DNVME_PAGE_BYTES)
 
 /* Returns the index of the buffer's @page among all the entries of @chain. */
 static unsigned long position_of(unsigned int chain, unsigned long page)
@@ -24,7 +26,29 @@ static dma_addr_t page_addr(const struct dnvme_prp *prp, unsigned long page)
 	return dpuscope_buffer_addr(prp->buffer, (u64)page << DNVME_PAGE_SHIFT);
 }
 
-static int chain_build(struct dnvme_prp *prp, unsigned int chain, unsigned long nr_pages)
+/* This uses no dma_pool, because before Linux 6.4 each call searches all of a pool's pages. */
+static int alloc_lists(struct dnvme_prp *prp)
+{
+	gfp_t gfp = GFP_KERNEL | __GFP_NOWARN | __GFP_RETRY_MAYFAIL;
+	unsigned long i;
+
+	for (i = 0; i < DNVME_PRP_CHAINS * prp->nr_lists; i++) {
+		struct dnvme_prp_list *list = &prp->lists[i];
+
+		if (i % LISTS_PER_PAGE) {
+			list->entries = list[-1].entries + DNVME_PAGE_BYTES / sizeof(__le64);
+			list->addr = list[-1].addr + DNVME_PAGE_BYTES;
+			continue;
+		}
+		list->entries = dma_alloc_coherent(prp->dev, PAGE_SIZE, &list->addr, gfp);
+		if (!list->entries)
+			return -ENOMEM;
+		cond_resched();
+	}
+	return 0;
+}
+
+static void chain_build(struct dnvme_prp *prp, unsigned int chain, unsigned long nr_pages)
 {
 	unsigned long page;
 
@@ -32,18 +56,12 @@ static int chain_build(struct dnvme_prp *prp, unsigned int chain, unsigned long 
 		unsigned long position = position_of(chain, page);
 		struct dnvme_prp_list *list = list_at(prp, chain, position);
 
-		if (!list->entries) {
-			list->entries = dma_pool_zalloc(prp->pool, GFP_KERNEL | __GFP_NOWARN |
-							__GFP_RETRY_MAYFAIL, &list->addr);
-			if (!list->entries)
-				return -ENOMEM;
-			if (page)
-				list[-1].entries[DNVME_PRP_PER_LIST] = cpu_to_le64(list->addr);
+		if (page && !(position % DNVME_PRP_PER_LIST)) {
+			list[-1].entries[DNVME_PRP_PER_LIST] = cpu_to_le64(list->addr);
 			cond_resched();
 		}
 		list->entries[position % DNVME_PRP_PER_LIST] = cpu_to_le64(page_addr(prp, page));
 	}
-	return 0;
 }
 
 int dnvme_prp_build(struct dnvme_prp *prp, struct device *dev,
@@ -52,6 +70,7 @@ int dnvme_prp_build(struct dnvme_prp *prp, struct device *dev,
 	unsigned long nr_pages = (bytes + DNVME_PAGE_BYTES - 1) >> DNVME_PAGE_SHIFT;
 
 	prp->buffer = buffer;
+	prp->dev = dev;
 	if (max_op_bytes <= DNVME_PAGE_BYTES)
 		return 0;
 
@@ -60,22 +79,23 @@ int dnvme_prp_build(struct dnvme_prp *prp, struct device *dev,
 			      GFP_KERNEL | __GFP_NOWARN);
 	if (!prp->lists)
 		return -ENOMEM;
-	prp->pool = dma_pool_create("dpuscope-prp", dev, DNVME_PAGE_BYTES, DNVME_PAGE_BYTES, 0);
-	if (!prp->pool)
+	if (alloc_lists(prp))
 		return -ENOMEM;
-	return chain_build(prp, 0, nr_pages) ?: chain_build(prp, 1, nr_pages);
+	chain_build(prp, 0, nr_pages);
+	chain_build(prp, 1, nr_pages);
+	return 0;
 }
 
 void dnvme_prp_free(struct dnvme_prp *prp)
 {
 	unsigned long i;
 
-	for (i = 0; prp->pool && i < DNVME_PRP_CHAINS * prp->nr_lists; i++) {
+	for (i = 0; prp->lists && i < DNVME_PRP_CHAINS * prp->nr_lists; i += LISTS_PER_PAGE) {
 		if (prp->lists[i].entries)
-			dma_pool_free(prp->pool, prp->lists[i].entries, prp->lists[i].addr);
+			dma_free_coherent(prp->dev, PAGE_SIZE, prp->lists[i].entries,
+					  prp->lists[i].addr);
 		cond_resched();
 	}
-	dma_pool_destroy(prp->pool);
 	kvfree(prp->lists);
 }
 

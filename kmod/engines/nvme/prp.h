@@ -25,8 +25,8 @@ struct dnvme_prp_list {
 /* The PRP lists of @buffer. */
 struct dnvme_prp {
 	const struct dpuscope_buffer *buffer;
-	struct dma_pool *pool;		/* holds the list pages; NULL if none is needed */
-	struct dnvme_prp_list *lists;	/* the first chain, followed by the second */
+	struct device *dev;
+	struct dnvme_prp_list *lists;	/* one chain after the other; NULL if none is needed */
 	unsigned long nr_lists;		/* list pages in each chain */
 };
 
