@@ -63,6 +63,11 @@ int dpuscope_buffer_check_size(u64 size, u64 reused, struct dpuscope_error *err)
 		return dpuscope_error_set(err, -ENOMEM,
 					  "a buffer of %llu bytes is more than the %llu MiB of memory that the host can spare",
 					  size, spare >> 20);
+	/* kvcalloc() gives the array of pages at most INT_MAX bytes. */
+	if (PFN_UP(size + DPUSCOPE_GUARD_BYTES) > INT_MAX / sizeof(struct page *))
+		return dpuscope_error_set(err, -ENOMEM,
+					  "a buffer of %llu bytes is past this kernel's limit, which is just under %lu TiB",
+					  size, PAGE_SIZE / SZ_4K);
 	return 0;
 }
 
