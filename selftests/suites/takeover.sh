@@ -147,6 +147,46 @@ test_a_loop_device_is_refused() {
 	expect_in_use "$disk is held by loop"
 }
 
+# export_as DIRECTORY PATH: enables a namespace or a passthru of nvmet.
+export_as() {
+	put "$1/device_path" "$2"
+	put "$1/enable" 1
+}
+
+test_what_nvmet_exports_is_refused() {
+	local subsystem=config/nvmet/subsystems/shelf path
+
+	need_module nvmet
+	to_linux
+	mkdir config
+	mount -t configfs configfs config
+	defer umount -l config
+	mkdir $subsystem $subsystem/namespaces/3
+	defer rmdir $subsystem
+	defer rmdir $subsystem/namespaces/3
+	addpart "$disk" 1 2048 2048
+	ln -s "$disk" link
+	cp -a "${disk}p1" /dev/elsewhere
+	for path in "$PWD/link" /dev/elsewhere; do
+		put $subsystem/namespaces/3/enable 0
+		export_as $subsystem/namespaces/3 "$path"
+		expect_in_use "$disk(p1)? is exported by the nvmet subsystem shelf"
+	done
+	rm /dev/elsewhere
+	expect_error 1 'may be in use.*subsystem shelf' dpuscope bind "$dev" --force
+	expect_error 1 'may be in use.*configfs' \
+		unshare -m sh -c "umount -at configfs && exec dpuscope bind $dev --force"
+	put $subsystem/namespaces/3/enable 0
+
+	mkdir "$subsystem-whole"
+	defer rmdir "$subsystem-whole"
+	export_as "$subsystem-whole/passthru" "${disk%n1}"
+	expect_in_use "${disk%n1} is exported by the nvmet subsystem shelf-whole"
+	put "$subsystem-whole/passthru/enable" 0
+	expect_ok dpuscope bind "$dev" --force
+	expect_ok dpuscope unbind "$dev"
+}
+
 test_open_files_are_refused() {
 	local file
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Looks for mounts, open files and live interfaces below a PCI function. */
+/* Looks for mounts, exports, open files and live interfaces below a PCI function. */
 #include <ctype.h>
 #include <fcntl.h>
 #include <mntent.h>
@@ -15,6 +15,7 @@
 #include "base/error.h"
 #include "base/sysfs.h"
 #include "host/in_use.h"
+#include "host/nvmet.h"
 
 /* udev opens each disk for a moment when it appears, such as when its driver returns. */
 #define OPEN_TRIES	10
@@ -217,18 +218,45 @@ static int check_disks(struct in_use *use, int (*check)(struct in_use_node *node
 	return err;
 }
 
-static const struct in_use_node *node_of_fd(const struct in_use *use, DIR *fds, const char *fd)
+/* Returns false if there is no file @path. *@node gets the node that the file is, or NULL. */
+static bool find_node(const struct in_use *use, int dir_fd, const char *path,
+		      const struct in_use_node **node)
 {
 	struct statx st;
 
+	*node = NULL;
 	/* A file on a dead NFS server must not hang this. */
-	if (statx(dirfd(fds), fd, AT_STATX_DONT_SYNC, STATX_TYPE, &st))
-		return NULL;
+	if (statx(dir_fd, path, AT_STATX_DONT_SYNC, STATX_TYPE, &st))
+		return false;
 	for (size_t i = 0; i < use->nr_nodes; i++)
 		if (is_node(&use->nodes[i], st.stx_mode,
 			    makedev(st.stx_rdev_major, st.stx_rdev_minor)))
-			return &use->nodes[i];
-	return NULL;
+			*node = &use->nodes[i];
+	return true;
+}
+
+/* nvmet resolved the path when the export was enabled, and shows only the text. */
+static int check_export(const char *subsystem, const char *path, const void *use)
+{
+	const struct in_use_node *node;
+
+	if (path[0] != '/' || !find_node(use, AT_FDCWD, path, &node))
+		return error_set(ENOENT,
+				 "the nvmet subsystem %s exports '%s', and which disk that was cannot be told from here",
+				 subsystem, path);
+	if (node)
+		return error_set(EBUSY, "%s is exported by the nvmet subsystem %s", node->path,
+				 subsystem);
+	return 0;
+}
+
+/* nvmet neither claims a disk that it exports nor appears among its holders. */
+static int check_exports(const struct in_use *use)
+{
+	for (size_t i = 0; i < use->nr_nodes; i++)
+		if (use->nodes[i].type == S_IFBLK || strstr(use->nodes[i].dir, "/nvme/"))
+			return nvmet_visit_exports(check_export, use);
+	return 0;
 }
 
 static int check_process(const struct in_use *use, int pid)
@@ -243,7 +271,7 @@ static int check_process(const struct in_use *use, int pid)
 	if (!fds)
 		return 0;
 	while (!node && (entry = readdir(fds)))
-		node = node_of_fd(use, fds, entry->d_name);
+		find_node(use, dirfd(fds), entry->d_name, &node);
 	closedir(fds);
 	if (!node)
 		return 0;
@@ -294,6 +322,7 @@ int in_use_reserve(struct in_use *use, const char *bdf, const char *driver)
 	      walk(use, dir) ?:
 	      check_disks(use, check_named_users) ?:
 	      wait_until_closed(use) ?:
+	      check_exports(use) ?:
 	      check_disks(use, claim_disk);
 	if (err)
 		in_use_release(use);
