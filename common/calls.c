@@ -9,6 +9,9 @@
 #define SETUP(member)		DPUSCOPE_FIELD(dpuscope_setup, member)
 #define SETUP_FLOW(member) \
 	FLOW("flow_" #member, dpuscope_setup, dpuscope_flow_setup, member)
+#define DISK(member) \
+	.name = "disk_" #member, .offset = offsetof(struct dpuscope_setup, disk.member), \
+	.width = sizeof(((struct dpuscope_disk *)0)->member)
 #define RUN(member)		DPUSCOPE_FIELD(dpuscope_run_figures, member)
 #define RUN_FLOW(member) \
 	FLOW(#member, dpuscope_run_figures, dpuscope_flow_figures, member)
@@ -17,6 +20,7 @@
 
 static const struct dpuscope_field setup_results[] = {
 	{ SETUP_FLOW(buffer_offset) },
+	{ SETUP_FLOW(disk_offset) },
 	{ SETUP_FLOW(initiator) },
 	{ SETUP_FLOW(inline_bytes) },
 	{ SETUP_FLOW(check), .type = DPUSCOPE_FIELD_TEXT },
@@ -24,6 +28,8 @@ static const struct dpuscope_field setup_results[] = {
 	{ SETUP(register_ns) },
 	{ SETUP(workers) },
 	{ SETUP(path_flags) },
+	{ DISK(block_bytes) },
+	{ DISK(serial), .type = DPUSCOPE_FIELD_TEXT },
 	{}
 };
 

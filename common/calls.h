@@ -11,12 +11,22 @@
 
 #include "params.h"
 
-/* One direction, as it was set up. @initiator is 0 if the job lacks the direction. */
+/*
+ * One direction, as it was set up. @initiator is 0 if the job lacks the direction. On a disk,
+ * each transfer starts at the byte @disk_offset.
+ */
 struct dpuscope_flow_setup {
 	__u64 buffer_offset;
 	__u32 initiator;
 	__u32 inline_bytes;
 	char check[DPUSCOPE_NAME_LEN];
+	__u64 disk_offset;
+};
+
+/* The disk that a job uses, with the namespace in its parameters. All zero if it uses none. */
+struct dpuscope_disk {
+	__u32 block_bytes;
+	char serial[DPUSCOPE_NAME_LEN];
 };
 
 /* @params comes first, so that dpuscope_param_table describes this structure too. */
@@ -27,6 +37,7 @@ struct dpuscope_setup {
 	__u64 register_ns;
 	__u32 workers;
 	__u32 path_flags;
+	struct dpuscope_disk disk;
 };
 
 struct dpuscope_flow_figures {

@@ -15,6 +15,7 @@ struct dpuscope_params {
 	__u64 offset_bytes;
 	__u64 first_block;
 	__u64 write_blocks;
+	__u32 namespace;
 	__u32 direction;
 	__u32 initiator;
 	__u32 op;

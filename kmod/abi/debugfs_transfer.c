@@ -61,6 +61,9 @@ static void show_flow(const struct dpuscope_outcome *outcome, u32 direction,
 			     params->size_bytes, outcome->run.count, params->depth, params->queues);
 	dpuscope_text_printf(out, "bytes=%llu\nops=%llu\nerrors=%llu\n", result->bytes, result->ops,
 			     result->errors);
+	if (outcome->start.disk.block_bytes)
+		dpuscope_text_printf(out, "disk_offset=%llu\n",
+				     outcome->start.flow[direction].disk_offset);
 	if (outcome->error)
 		dpuscope_text_printf(out, "verified=0\n");
 	else
@@ -69,14 +72,19 @@ static void show_flow(const struct dpuscope_outcome *outcome, u32 direction,
 
 static void show_outcome(const struct dpuscope_outcome *outcome, struct dpuscope_text *out)
 {
+	const struct dpuscope_setup *start = &outcome->start;
 	u32 direction;
 
 	dpuscope_text_printf(out, "status=%s\n", outcome->error ? "failed" : "ok");
 	if (outcome->error)
 		dpuscope_text_printf(out, "error=%s\n", outcome->why.text);
 	dpuscope_text_printf(out, "path=%s\nemulated=%d\n", outcome->path, outcome->emulated);
+	if (start->disk.block_bytes)
+		dpuscope_text_printf(out, "model=%s\nserial=%s\nnamespace=%u\nblock_bytes=%u\n",
+				     outcome->via, start->disk.serial, start->params.namespace,
+				     start->disk.block_bytes);
 	for (direction = 0; direction < DPUSCOPE_NR_DIRECTIONS; direction++)
-		if (outcome->start.flow[direction].initiator)
+		if (start->flow[direction].initiator)
 			show_flow(outcome, direction, out);
 }
 

@@ -4,6 +4,7 @@
  *
  * Locks, outermost first:
  *	the bind lock		users' bind and unbind requests (bind.c)
+ *	the release lock	taking a function from one of our drivers (driver.c)
  *	the PCI device lock	held around a pci_driver's probe and remove
  *	the registry lock	the list of devices, and which engine each has
  *	halt_lock		keeps a device halted until its buffer is gone
@@ -88,6 +89,7 @@ struct dpuscope_bind_params {
  * @error: 0, or why it failed
  * @why: the failure in words
  * @path: the device's path when the job ran
+ * @via: what the path went through then. For a disk, this is its model
  * @emulated: whether the device was emulated when the job ran
  * @start: how it was set up
  * @run: its results
@@ -100,6 +102,7 @@ struct dpuscope_outcome {
 	int error;
 	struct dpuscope_error why;
 	char path[DPUSCOPE_NAME_LEN];
+	char via[2 * DPUSCOPE_NAME_LEN];
 	bool emulated;
 	struct dpuscope_setup start;
 	struct dpuscope_run_figures run;

@@ -138,6 +138,7 @@ static void describe(const struct dpuscope_job *job, struct dpuscope_setup *star
 	start->register_ns = job->register_ns;
 	start->workers = dpuscope_workers_count(job);
 	start->path_flags = job->path_flags;
+	start->disk = job->disk;
 }
 
 static void set_job(struct dpuscope_device *dev, struct dpuscope_job *job)
@@ -250,6 +251,7 @@ int dpuscope_job_once(struct dpuscope_device *dev, const struct dpuscope_params 
 		return no_job(for_sender, err);
 	out->valid = true;
 	strscpy(out->path, dev->attachment.path, sizeof(out->path));
+	strscpy(out->via, dev->attachment.via, sizeof(out->via));
 	out->emulated = dev->attachment.emulated;
 	out->start.params = *params;
 	out->run = *run;

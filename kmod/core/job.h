@@ -95,8 +95,11 @@ struct dpuscope_flow {
  * @grain: the alignment of stripes, which job_setup may raise above DPUSCOPE_PLAN_ALIGN
  * @ring: a receiver's depth, which job_setup sets
  * @always_signals: job_setup sets it if each operation has a completion of its own
+ * @steers_interrupts: job_setup sets it if each lane's interrupt will follow its thread.
+ *	Even a lone thread then keeps to one CPU
  * @register_ns: how long job_setup and lanes_setup took to register memory
  * @path_flags: DPUSCOPE_PATH_*, which job_setup sets
+ * @disk: what job_setup has found, if the engine uses a disk
  * @flow: by direction; see dpuscope_job_has()
  * @lanes: by direction and then queue, from lanes_setup on
  * @nr_lanes: the length of @lanes
@@ -120,8 +123,10 @@ struct dpuscope_job {
 	u64 grain;
 	u32 ring;
 	bool always_signals;
+	bool steers_interrupts;
 	u64 register_ns;
 	u32 path_flags;
+	struct dpuscope_disk disk;
 
 	struct dpuscope_lane *lanes;
 	u32 nr_lanes;

@@ -232,7 +232,7 @@ static int start_workers(struct dpuscope_job *job)
 	for (i = 0; i < all->nr; i++) {
 		worker = &all->each[i];
 		/* The scheduler finds a lone thread an idle CPU better than we could. */
-		worker->cpus = worker->posts && all->nr_posting > 1 ?
+		worker->cpus = worker->posts && (all->nr_posting > 1 || job->steers_interrupts) ?
 			       cpumask_of(next_cpu(&all->cpus, turn + i)) : &all->cpus;
 		task = kthread_create_on_node(work, worker, job->buffer->node, "dpuscope%u/%u",
 					      job->dev->index, i);

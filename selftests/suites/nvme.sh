@@ -113,6 +113,28 @@ test_metadata_is_refused() {
 	expect_error 1 'namespace 5 has 8 bytes of metadata' dpuscope bench -p "$dev" --size 512:4K
 }
 
+test_a_write_needs_one_of_several_namespaces_named() {
+	local write place='bytes 32768 to 40959'
+	local disk='QEMU NVMe Ctrl, serial number odd, namespace 9, blocks of 4096 bytes'
+
+	use_odd_controller
+	write=(dpuscope bench -p "$dev" --runs 1 --count 1 --size 4K:16K --allow-write 8:2)
+	use_engine nvme
+	expect_error 1 'several namespaces .5, 9.*--namespace' "${write[@]}" --direction to-dpu
+	expect_error 1 'no active namespace 6; .* has 5, 9' "${write[@]}" --namespace 6
+	expect_ok "${write[@]}" --direction both --namespace 9 --save saved
+	expect_eq "$(grep overwriting <<<"$stderr")" "dpuscope: overwriting $place of $dev: $disk"
+	expect_match "$stdout" "$disk.*overwritten.*$place"
+	expect_json '.results | map(select(.size_bytes == 8192) | .disk) == ([40960, 32768] |
+		map({ model: "QEMU NVMe Ctrl", serial: "odd", namespace: 9, block_bytes: 4096,
+		      first_byte: ., last_byte: (. + 8191) }))' saved
+
+	allocate 4K
+	expect_refusal 'several namespaces' to-dpu allow_write=8:1
+	transfer to-dpu allow_write=8:1 namespace=9
+	expect_result 'model=QEMU NVMe Ctrl' serial=odd namespace=9 block_bytes=4096 disk_offset=32768
+}
+
 test_a_media_error_adds_no_bytes() {
 	local bench=(dpuscope bench -p "${spare[faulty]}" --runs 1)
 
@@ -147,6 +169,18 @@ test_only_irq_completion_interrupts() {
 	start_endless completion=irq queues=2
 	# shellcheck disable=SC2016
 	wait_for 30 awk '/dpuscope_nvme/ && $2 + $3 { n++ } END { exit n != 2 }' /proc/interrupts
+}
+
+test_a_lone_queue_interrupts_its_own_cpu() {
+	local irq cpus
+
+	use_engine nvme
+	allocate 64K
+	start_endless completion=irq
+	irq=$(awk -F : '/dpuscope_nvme/ { print $1 + 0 }' /proc/interrupts)
+	cpus=$(awk '/^Cpus_allowed_list/ { print $2 }' "/proc/$(pgrep '^dpuscope[0-9]+/0$')/status")
+	expect_match "$cpus" '^[0-9]+$'
+	expect_eq "$(<"/proc/irq/$irq/smp_affinity_list")" "$cpus" "the interrupt's CPUs"
 }
 
 test_a_job_takes_and_gives_named_values() {

@@ -3,7 +3,6 @@
 #include <linux/ctype.h>
 #include <linux/device.h>
 #include <linux/ktime.h>
-#include <linux/sched/signal.h>
 #include <linux/string.h>
 
 #include "controller.h"
@@ -11,6 +10,8 @@
 #define MIN_SHUTDOWN_MS		5000U
 #define MAX_SHUTDOWN_MS		60000U
 #define MIN_BLOCK_SHIFT		9
+/* An error lists this many namespaces at most. */
+#define MAX_LISTED		6
 
 static int admin_wait(struct dnvme_controller *ctrl, const char *what, struct dnvme_outcome *out,
 		      struct dpuscope_error *err)
@@ -21,9 +22,7 @@ static int admin_wait(struct dnvme_controller *ctrl, const char *what, struct dn
 	do {
 		ret = dnvme_controller_poll(ctrl, &ctrl->admin, since_ns, ctrl->admin_timeout_ms,
 					    out);
-		/* Even a killed task waits 1 s, since giving up means a controller reset. */
-		if (!ret && fatal_signal_pending(current) &&
-		    ktime_get_ns() - since_ns > NSEC_PER_SEC)
+		if (!ret && dnvme_controller_interrupted(ctrl, since_ns))
 			return dnvme_error(ctrl, err, -EINTR, "interrupted");
 	} while (!ret);
 
@@ -80,18 +79,19 @@ static int identify(struct dnvme_controller *ctrl, enum dnvme_cns cns, u32 nsid,
 	return admin_run(ctrl, &cmd, "Identify", NULL, err);
 }
 
-static void copy_model(struct dnvme_controller *ctrl, const struct dnvme_identify_controller *id)
+/* @field is padded with spaces, and @text has room for a NUL after as many characters. */
+static void copy_text(char *text, const char *field, size_t len)
 {
 	size_t i;
 
-	for (i = 0; i < sizeof(id->model); i++) {
-		char c = READ_ONCE(id->model[i]);
+	for (i = 0; i < len; i++) {
+		char c = READ_ONCE(field[i]);
 
-		ctrl->model[i] = isascii(c) && isprint(c) ? c : ' ';
+		text[i] = isascii(c) && isprint(c) ? c : ' ';
 	}
-	while (i && ctrl->model[i - 1] == ' ')
+	while (i && text[i - 1] == ' ')
 		i--;
-	ctrl->model[i] = '\0';
+	text[i] = '\0';
 }
 
 static int ask_for_queues(struct dnvme_controller *ctrl, struct dpuscope_error *err)
@@ -123,26 +123,75 @@ int dnvme_admin_configure(struct dnvme_controller *ctrl, struct dpuscope_error *
 	ctrl->max_op_bytes = DNVME_PAGE_BYTES << mdts;
 	ctrl->shutdown_ms = clamp_t(u32, le32_to_cpu(id->rtd3e_us) / USEC_PER_MSEC,
 				    MIN_SHUTDOWN_MS, MAX_SHUTDOWN_MS);
-	copy_model(ctrl, id);
+	ctrl->nr_namespaces = le32_to_cpu(id->nr_namespaces);
+	copy_text(ctrl->model, id->model, sizeof(id->model));
+	copy_text(ctrl->serial, id->serial, sizeof(id->serial));
 	return ask_for_queues(ctrl, err);
 }
 
-static int find_namespace_id(struct dnvme_controller *ctrl, u32 *nsid, struct dpuscope_error *err)
-{
-	const __le32 *list = ctrl->page;
-	int ret;
+/* The ids of some active namespaces in rising order, and one more if there are more. */
+struct id_list {
+	u32 nr;
+	u32 ids[MAX_LISTED + 1];
+	char text[MAX_LISTED * sizeof("4294967294, ") + sizeof("...")];
+};
 
+/* Lists the namespaces whose ids are above @after. */
+static int list_active(struct dnvme_controller *ctrl, u32 after, struct id_list *list,
+		       struct dpuscope_error *err)
+{
 	/* Before NVMe 1.1 there is no list of namespaces, and their ids run from 1 with no gap. */
-	*nsid = 1;
-	if (readl(ctrl->regs + DNVME_REG_VS) < DNVME_VS_1_1)
-		return 0;
-	ret = identify(ctrl, DNVME_CNS_ACTIVE_LIST, 0, err);
+	bool listed = readl(ctrl->regs + DNVME_REG_VS) >= DNVME_VS_1_1;
+	int ret = listed ? identify(ctrl, DNVME_CNS_ACTIVE_LIST, after, err) : 0;
+	const __le32 *page = ctrl->page;
+	size_t len = 0;
+	u32 id;
+
+	*list = (struct id_list){ .text = "none" };
+	while (!ret && list->nr < ARRAY_SIZE(list->ids)) {
+		id = listed ? le32_to_cpu(READ_ONCE(page[list->nr])) : after + list->nr + 1;
+		if (!id || id == U32_MAX || (!listed && id > ctrl->nr_namespaces))
+			break;
+		if (list->nr == MAX_LISTED)
+			strscpy(list->text + len, ", ...", sizeof(list->text) - len);
+		else
+			len += scnprintf(list->text + len, sizeof(list->text) - len, "%s%u",
+					 len ? ", " : "", id);
+		list->ids[list->nr++] = id;
+	}
+	return ret;
+}
+
+static int check_active(struct dnvme_controller *ctrl, u32 id, struct dnvme_namespace *ns,
+			struct dpuscope_error *err)
+{
+	struct id_list list;
+	int ret = list_active(ctrl, id - 1, &list, err);
+
+	ns->id = id;
+	if (ret || list.ids[0] == id)
+		return ret;
+	return list_active(ctrl, 0, &list, err) ?:
+	       dnvme_error(ctrl, err, -ENXIO,
+			   "there is no active namespace %u; the controller has %s", id, list.text);
+}
+
+static int choose_namespace(struct dnvme_controller *ctrl, bool writes, struct dnvme_namespace *ns,
+			    struct dpuscope_error *err)
+{
+	struct id_list list;
+	int ret = list_active(ctrl, 0, &list, err);
+
 	if (ret)
 		return ret;
-	*nsid = le32_to_cpu(READ_ONCE(list[0]));
-	if (!*nsid || *nsid == U32_MAX)
+	if (!list.nr)
 		return dnvme_error(ctrl, err, -ENXIO,
 				   "the controller has no active namespace; attach one on the DPU");
+	if (writes && list.nr > 1)
+		return dnvme_error(ctrl, err, -EINVAL,
+				   "the controller has several namespaces (%s); name the one to overwrite with --namespace N",
+				   list.text);
+	ns->id = list.ids[0];
 	return 0;
 }
 
@@ -194,10 +243,10 @@ static int read_format(struct dnvme_controller *ctrl, struct dnvme_namespace *ns
 	return 0;
 }
 
-int dnvme_admin_find_namespace(struct dnvme_controller *ctrl, struct dnvme_namespace *ns,
-			       struct dpuscope_error *err)
+int dnvme_admin_find_namespace(struct dnvme_controller *ctrl, u32 id, bool writes,
+			       struct dnvme_namespace *ns, struct dpuscope_error *err)
 {
-	return find_namespace_id(ctrl, &ns->id, err) ?:
+	return (id ? check_active(ctrl, id, ns, err) : choose_namespace(ctrl, writes, ns, err)) ?:
 	       check_command_set(ctrl, ns->id, err) ?:
 	       identify(ctrl, DNVME_CNS_NAMESPACE, ns->id, err) ?:
 	       read_format(ctrl, ns, err);

@@ -116,13 +116,24 @@ static unsigned int ready_timeout_ms(const struct dnvme_controller *ctrl)
 	return units * DNVME_TIMEOUT_UNIT_MS;
 }
 
-/* When an exiting program closes its files, its fatal signal is no longer pending. */
-static bool is_dying(void)
+/* The task first waits 1 s, which a healthy controller seldom needs. Giving up means a reset. */
+bool dnvme_controller_interrupted(const struct dnvme_controller *ctrl, u64 since_ns)
 {
+	return signal_pending(ctrl->binder ?: current) && ktime_get_ns() - since_ns > NSEC_PER_SEC;
+}
+
+/*
+ * Giving up on a stop leaks the DMA memory. So only a kill may cause that, except in the probe,
+ * when the controller has been given just a few pages.
+ */
+static bool may_abandon(const struct dnvme_controller *ctrl)
+{
+	if (ctrl->binder)
+		return signal_pending(ctrl->binder);
+	/* When an exiting program closes its files, its fatal signal is no longer pending. */
 	return fatal_signal_pending(current) || (current->flags & PF_EXITING);
 }
 
-/* A killed task still waits a while for a stop, since giving up leaks the DMA memory. */
 static int wait_status(const struct dnvme_controller *ctrl, u32 mask, u32 value,
 		       unsigned int timeout_ms, const char *what, struct dpuscope_error *err)
 {
@@ -140,9 +151,11 @@ static int wait_status(const struct dnvme_controller *ctrl, u32 mask, u32 value,
 					   "the controller reports a fatal error as it starts");
 		if ((status & mask) == value)
 			return 0;
-		if (is_dying() && (starting || waited_ms >= ctrl->stop_grace_ms))
+		if (starting ? dnvme_controller_interrupted(ctrl, start_ns) :
+			       may_abandon(ctrl) && waited_ms >= ctrl->stop_grace_ms)
 			return dnvme_error(ctrl, err, -EINTR,
-					   "killed while waiting for the controller to %s", what);
+					   "interrupted while waiting for the controller to %s",
+					   what);
 		if (waited_ms >= timeout_ms)
 			return dnvme_error(ctrl, err, -ETIMEDOUT,
 					   "the controller did not %s within %u ms; check its service on the DPU, or reset the function",

@@ -27,6 +27,8 @@ struct dnvme_controller {
 	struct dnvme_queue admin;	/* holds one command at a time */
 	unsigned int admin_timeout_ms;
 	unsigned int stop_grace_ms;	/* how long a killed task still waits for a stop */
+	/* During the probe, which may run in a kworker: the task that waits for it. Else NULL. */
+	struct task_struct *binder;
 	void *page;			/* receives Identify data */
 	dma_addr_t page_addr;
 	/*
@@ -39,7 +41,9 @@ struct dnvme_controller {
 	u32 max_depth;			/* the most commands in flight on a queue */
 	u32 max_op_bytes;		/* MDTS, known once it is enabled */
 	unsigned int shutdown_ms;	/* the timeout for a shutdown */
-	char model[41];			/* has only printable characters */
+	u32 nr_namespaces;		/* the highest id that a namespace may have */
+	char model[41];			/* has only printable characters, as has @serial */
+	char serial[21];
 };
 
 struct dnvme_namespace {
@@ -56,12 +60,15 @@ void dnvme_controller_destroy(struct dnvme_controller *ctrl);
 /* Drops all queues. Returns 0 once it has stopped, -ENODEV if it is gone, or another -errno. */
 int dnvme_controller_disable(struct dnvme_controller *ctrl, struct dpuscope_error *err);
 /*
- * The controller must be disabled, with DMA allowed. A fatal signal ends the wait. If this fails,
+ * The controller must be disabled, with DMA allowed. A signal ends the wait. If this fails,
  * the caller must disable the controller again.
  */
 int dnvme_controller_enable(struct dnvme_controller *ctrl, struct dpuscope_error *err);
 /* Makes a running controller save its data against a loss of power. Disable it afterwards. */
 int dnvme_controller_shutdown(struct dnvme_controller *ctrl, struct dpuscope_error *err);
+
+/* Returns true if the task that has waited since @since_ns has a signal, and should give up. */
+bool dnvme_controller_interrupted(const struct dnvme_controller *ctrl, u64 since_ns);
 
 /* Returns the fault, such as "is gone", or NULL. Its register read would distort a run's time. */
 const char *dnvme_controller_fault(const struct dnvme_controller *ctrl);
@@ -80,9 +87,12 @@ int dnvme_controller_poll(const struct dnvme_controller *ctrl, struct dnvme_queu
 
 /* Reads the controller's limits, as the last step of enabling it. */
 int dnvme_admin_configure(struct dnvme_controller *ctrl, struct dpuscope_error *err);
-/* Finds the active namespace with the lowest id. Fails if the engine cannot use its format. */
-int dnvme_admin_find_namespace(struct dnvme_controller *ctrl, struct dnvme_namespace *ns,
-			       struct dpuscope_error *err);
+/*
+ * Finds the active namespace @id. An @id of 0 stands for the lowest, which must be the only one
+ * if the caller @writes. Fails if the engine cannot use the namespace's format.
+ */
+int dnvme_admin_find_namespace(struct dnvme_controller *ctrl, u32 id, bool writes,
+			       struct dnvme_namespace *ns, struct dpuscope_error *err);
 
 /*
  * @vector is an MSI-X vector, or DNVME_POLLED. If either call fails, the

@@ -104,7 +104,9 @@ struct dnvme_function *dnvme_function_create(struct pci_dev *pdev, struct dpusco
 		return ERR_PTR(ret);
 	}
 
+	fn->ctrl.binder = dpuscope_driver_binder(pdev);
 	ret = dnvme_controller_init(&fn->ctrl, err) ?: dnvme_function_start(fn, err);
+	fn->ctrl.binder = NULL;
 	if (ret) {
 		dnvme_function_destroy(fn);
 		return ERR_PTR(ret);

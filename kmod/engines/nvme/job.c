@@ -123,10 +123,17 @@ static void describe(struct dnvme_job *nj)
 	job->split.max_op = round_down(max_op, block_bytes);
 	job->grain = max_t(u64, block_bytes, DPUSCOPE_PLAN_ALIGN);
 	job->always_signals = true;
-	dpuscope_for_each_flow(direction, job)
-		strscpy(job->flow[direction].info.check,
-			direction == DPUSCOPE_TO_HOST ? "earlier-pass" : "read-back",
-			sizeof(job->flow[direction].info.check));
+	job->steers_interrupts = job->params.completion == DPUSCOPE_COMPLETION_IRQ;
+	job->params.namespace = nj->ns.id;
+	job->disk.block_bytes = block_bytes;
+	strscpy(job->disk.serial, nj->fn->ctrl.serial, sizeof(job->disk.serial));
+	dpuscope_for_each_flow(direction, job) {
+		struct dpuscope_flow_setup *info = &job->flow[direction].info;
+
+		info->disk_offset = nj->first_block[direction] << nj->ns.block_shift;
+		strscpy(info->check, direction == DPUSCOPE_TO_HOST ? "earlier-pass" : "read-back",
+			sizeof(info->check));
+	}
 }
 
 static int build_lists(struct dnvme_job *nj)
@@ -216,7 +223,8 @@ int dnvme_job_setup(struct dpuscope_job *job)
 
 	/* A DPU may attach or replace a namespace at any time, so each job looks it up again. */
 	ret = dnvme_function_start(fn, &err) ?:
-	      dnvme_admin_find_namespace(&fn->ctrl, &nj->ns, &err);
+	      dnvme_admin_find_namespace(&fn->ctrl, job->params.namespace,
+					 dpuscope_job_has(job, DPUSCOPE_TO_DPU), &nj->ns, &err);
 	if (ret)
 		return fail_with(nj, ret, &err);
 	ret = place_blocks(nj) ?: grant_queues(nj);

@@ -112,15 +112,19 @@ struct dnvme_completion {
 static_assert(sizeof(struct dnvme_completion) == 16);
 
 struct dnvme_identify_controller {
-	u8 reserved0[24];
+	u8 reserved0[4];
+	char serial[20];
 	char model[40];
 	u8 reserved64[13];
 	u8 mdts;
 	u8 reserved78[10];
 	__le32 rtd3e_us;
+	u8 reserved92[424];
+	__le32 nr_namespaces;
 };
 
 static_assert(offsetof(struct dnvme_identify_controller, rtd3e_us) == 88);
+static_assert(offsetof(struct dnvme_identify_controller, nr_namespaces) == 516);
 
 struct dnvme_lba_format {
 	__le16 metadata_bytes;

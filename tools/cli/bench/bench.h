@@ -199,6 +199,14 @@ int bench_job_run(struct bench *bench, uint64_t size_bytes);
 const char *bench_job_check(const struct bench *bench, const struct bench_job *job,
 			    unsigned int direction);
 
+/* Says on stderr where the jobs will write. Call it when @job is set up, before its first run. */
+void bench_disk_announce(const struct bench *bench, const struct bench_job *job);
+
+/* These name the disk and its bytes: in the text for all jobs, and in the JSON of one result. */
+void bench_disk_show(struct emit *e, const struct bench *bench);
+void bench_disk_emit(struct emit *e, const struct bench *bench, const struct bench_job *job,
+		     unsigned int direction);
+
 /* Checks --cpu and --numa against the machine. Without --cpu, it uses the node's CPUs. */
 int bench_explain_place(struct bench_options *options);
 

@@ -237,6 +237,7 @@ int bench_job_run(struct bench *bench, uint64_t size_bytes)
 		return err;
 	bench->nr_jobs++;
 	note_shortfall(bench, job);
+	bench_disk_announce(bench, job);
 	err = make_room(bench, job) ?: measure(bench, job);
 	if (err)
 		keep_partial_latency(bench, job);

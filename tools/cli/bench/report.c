@@ -132,6 +132,7 @@ static void emit_result(struct emit *e, const struct bench *bench, const struct 
 	emit_string(e, "check", NULL, check);
 	emit_bool(e, "complete", NULL, job->nr_runs == bench->options.runs && !job->failed);
 	emit_costs(e, bench, job, direction);
+	bench_disk_emit(e, bench, job, direction);
 	emit_runs(e, flow->runs, job->nr_runs);
 	emit_close(e);
 }
@@ -208,6 +209,7 @@ static void show_job(struct emit *e, const struct bench *bench)
 			   units_size(params->window_bytes).text,
 			   params_word("pattern", params->pattern),
 			   units_size(params->offset_bytes).text);
+	bench_disk_show(e, bench);
 	emit_shown(e, "buffer", "%s%s%s", units_bytes(buffer->size_bytes).text,
 		   buffer->mapping & DPUSCOPE_MAPPING_IOMMU ? ", behind an IOMMU" : "",
 		   buffer->mapping & DPUSCOPE_MAPPING_BOUNCED ?

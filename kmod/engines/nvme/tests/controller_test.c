@@ -3,6 +3,7 @@
 #include <linux/ktime.h>
 #include <linux/pci.h>
 #include <linux/sched/signal.h>
+#include <linux/workqueue.h>
 
 #include "../job.h"
 #include "fake.h"
@@ -49,6 +50,11 @@ static void exercise(struct kunit *test, struct dnvme_queue *q, u32 rounds)
 	KUNIT_EXPECT_FALSE(test, READ_ONCE(fake->cq_full));
 }
 
+static int find_namespace(struct fake *fake, u32 id, bool writes, struct dnvme_namespace *ns)
+{
+	return dnvme_admin_find_namespace(&fake->ctrl, id, writes, ns, &fake->err);
+}
+
 static void test_identity(struct kunit *test)
 {
 	struct fake *fake = test->priv;
@@ -61,13 +67,45 @@ static void test_identity(struct kunit *test)
 	fake->ns.formats[18].block_shift = 12;
 	fake_start(test);
 	KUNIT_EXPECT_STREQ(test, (const char *)fake->ctrl.model, "Fake [2J");
+	KUNIT_EXPECT_STREQ(test, (const char *)fake->ctrl.serial, "12345678901234567890");
 	KUNIT_EXPECT_EQ(test, fake->ctrl.max_op_bytes, 32768U);
 	KUNIT_EXPECT_EQ(test, fake->ctrl.max_queues, 2U);
-	KUNIT_ASSERT_EQ(test, dnvme_admin_find_namespace(&fake->ctrl, &ns, &fake->err), 0);
+	KUNIT_ASSERT_EQ(test, find_namespace(fake, 0, false, &ns), 0);
 	KUNIT_EXPECT_EQ(test, ns.id, 7U);
 	KUNIT_EXPECT_EQ(test, ns.block_shift, 12U);
 	KUNIT_EXPECT_EQ(test, dnvme_controller_shutdown(&fake->ctrl, &fake->err), 0);
 	KUNIT_EXPECT_EQ(test, dnvme_controller_disable(&fake->ctrl, &fake->err), 0);
+}
+
+static void test_a_write_names_one_of_several_namespaces(struct kunit *test)
+{
+	struct fake *fake = test->priv;
+	struct dnvme_namespace ns;
+
+	fake_start(test);
+	KUNIT_EXPECT_EQ(test, find_namespace(fake, 0, true, &ns), 0);
+	fake->last_id = 2000;
+	KUNIT_EXPECT_EQ(test, find_namespace(fake, 0, false, &ns), 0);
+	KUNIT_EXPECT_EQ(test, ns.id, 7U);
+	KUNIT_EXPECT_EQ(test, find_namespace(fake, 0, true, &ns), -EINVAL);
+	expect_text(test, fake->err.text, "several namespaces (7, 8, 9, 10, 11, 12, ...)");
+	/* The first page of the list does not reach this one. */
+	KUNIT_EXPECT_EQ(test, find_namespace(fake, 2000, true, &ns), 0);
+	KUNIT_EXPECT_EQ(test, ns.id, 2000U);
+	KUNIT_EXPECT_EQ(test, find_namespace(fake, 6, true, &ns), -ENXIO);
+	expect_text(test, fake->err.text, "no active namespace 6; the controller has 7, 8");
+}
+
+static void test_namespaces_before_nvme_1_1(struct kunit *test)
+{
+	struct fake *fake = test->priv;
+	struct dnvme_namespace ns;
+
+	fake_start(test);
+	writel(0x10000, fake->ctrl.regs + DNVME_REG_VS);
+	KUNIT_EXPECT_EQ(test, find_namespace(fake, 0, true, &ns), -EINVAL);
+	KUNIT_EXPECT_EQ(test, find_namespace(fake, 7, true, &ns), 0);
+	KUNIT_EXPECT_EQ(test, find_namespace(fake, 8, true, &ns), -ENXIO);
 }
 
 static void test_largest_limits(struct kunit *test)
@@ -91,11 +129,10 @@ static void test_unusable_formats(struct kunit *test)
 
 	fake_start(test);
 	fake->ns.formats[0].block_shift = 200;
-	KUNIT_EXPECT_EQ(test, dnvme_admin_find_namespace(&fake->ctrl, &ns, &fake->err),
-			-EOPNOTSUPP);
+	KUNIT_EXPECT_EQ(test, find_namespace(fake, 0, false, &ns), -EOPNOTSUPP);
 	expect_text(test, fake->err.text, "blocks of 2^200 bytes");
 	fake->ns.blocks = 0;
-	KUNIT_EXPECT_EQ(test, dnvme_admin_find_namespace(&fake->ctrl, &ns, &fake->err), -ENXIO);
+	KUNIT_EXPECT_EQ(test, find_namespace(fake, 0, false, &ns), -ENXIO);
 }
 
 /* With doorbells 2 KiB apart, 16 KiB hold those of the admin queue and two more. */
@@ -198,6 +235,42 @@ static void test_a_kill_ends_the_wait_for_a_hung_controller(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, ret, -EINTR);
 }
 
+struct probe {
+	struct fake *fake;
+	int enabled;
+	int disabled;
+};
+
+static long probe_in_kworker(void *arg)
+{
+	struct probe *probe = arg;
+	struct fake *fake = probe->fake;
+
+	probe->enabled = dnvme_controller_enable(&fake->ctrl, &fake->err);
+	fake_freeze(fake, DNVME_CSTS_RDY);
+	probe->disabled = dnvme_controller_disable(&fake->ctrl, &fake->err);
+	return 0;
+}
+
+/* The PCI core runs a probe in this way if the function has a NUMA node. */
+static void test_a_signal_ends_a_hung_probe_in_a_kworker(struct kunit *test)
+{
+	struct fake *fake = test->priv;
+	struct probe probe = { .fake = fake };
+
+	fake->frozen = true;
+	KUNIT_ASSERT_EQ(test, fake_plug(test), 0);
+	fake->ctrl.stop_grace_ms = 20;
+	fake->ctrl.binder = current;
+	allow_signal(SIGINT);
+	send_sig(SIGINT, current, 0);
+	work_on_cpu(cpumask_first(cpu_online_mask), probe_in_kworker, &probe);
+	disallow_signal(SIGINT);
+	flush_signals(current);
+	KUNIT_EXPECT_EQ(test, probe.enabled, -EINTR);
+	KUNIT_EXPECT_EQ(test, probe.disabled, -EINTR);
+}
+
 static void test_unanswered_admin_command(struct kunit *test)
 {
 	struct fake *fake = test->priv;
@@ -206,7 +279,7 @@ static void test_unanswered_admin_command(struct kunit *test)
 	fake_start(test);
 	fake_freeze(fake, DNVME_CSTS_RDY);
 	fake->ctrl.admin_timeout_ms = 50;
-	KUNIT_EXPECT_EQ(test, dnvme_admin_find_namespace(&fake->ctrl, &ns, &fake->err), -ETIMEDOUT);
+	KUNIT_EXPECT_EQ(test, find_namespace(fake, 0, false, &ns), -ETIMEDOUT);
 	expect_text(test, fake->err.text, "did not answer Identify within 50 ms");
 	KUNIT_EXPECT_FALSE(test, fake->ctrl.running);
 }
@@ -218,7 +291,7 @@ static void test_bogus_admin_id(struct kunit *test)
 
 	fake_start(test);
 	WRITE_ONCE(fake->id_error, 0xffff);
-	KUNIT_EXPECT_EQ(test, dnvme_admin_find_namespace(&fake->ctrl, &ns, &fake->err), -EPROTO);
+	KUNIT_EXPECT_EQ(test, find_namespace(fake, 0, false, &ns), -EPROTO);
 	expect_text(test, fake->err.text, "command id 65535");
 	KUNIT_EXPECT_FALSE(test, fake->ctrl.running);
 
@@ -356,6 +429,8 @@ static void test_gone_in_a_run(struct kunit *test)
 
 static struct kunit_case controller_cases[] = {
 	KUNIT_CASE(test_identity),
+	KUNIT_CASE(test_a_write_names_one_of_several_namespaces),
+	KUNIT_CASE(test_namespaces_before_nvme_1_1),
 	KUNIT_CASE(test_largest_limits),
 	KUNIT_CASE(test_unusable_formats),
 	KUNIT_CASE(test_doorbell_stride),
@@ -366,6 +441,7 @@ static struct kunit_case controller_cases[] = {
 	KUNIT_CASE(test_slow_controller),
 	KUNIT_CASE(test_dead_controller),
 	KUNIT_CASE(test_a_kill_ends_the_wait_for_a_hung_controller),
+	KUNIT_CASE(test_a_signal_ends_a_hung_probe_in_a_kworker),
 	KUNIT_CASE(test_unanswered_admin_command),
 	KUNIT_CASE(test_bogus_admin_id),
 	KUNIT_CASE(test_writes_stay_in_range),

@@ -34,19 +34,25 @@ static void *memory(struct fake *fake, __le64 addr)
 
 static void fake_identify(struct fake *fake, const struct dnvme_command *cmd)
 {
+	u32 id = le32_to_cpu(cmd->nsid), i;
 	u8 *page = memory(fake, cmd->prp1);
+	__le32 *words = (__le32 *)page;
 
 	switch (le32_to_cpu(cmd->dw10)) {
 	case DNVME_CNS_CONTROLLER:
 		memset(page + 24, ' ', 40);
 		memcpy(page + 24, "Fake\033[2J", 8);
+		memcpy(page + 4, "12345678901234567890", 20);
 		page[77] = fake->mdts;
+		words[516 / 4] = cpu_to_le32(fake->last_id);
 		break;
 	case DNVME_CNS_ACTIVE_LIST:
-		page[0] = 7;
+		id = max(id + 1, FAKE_FIRST_ID);
+		for (i = 0; i < 1024 && id + i <= fake->last_id; i++)
+			words[i] = cpu_to_le32(id + i);
 		break;
 	case DNVME_CNS_NAMESPACE:
-		if (le32_to_cpu(cmd->nsid) == 7)
+		if (id >= FAKE_FIRST_ID && id <= fake->last_id)
 			memcpy(page, &fake->ns, sizeof(fake->ns));
 		break;
 	}
@@ -161,6 +167,7 @@ int fake_init(struct kunit *test)
 	fake->cap = DNVME_CAP_CSS_NVM | FIELD_PREP(DNVME_CAP_TO, 60) | 1023;
 	fake->regs_bytes = SZ_16K;
 	fake->granted = (FAKE_MAX_QUEUES - 1) * 0x10001;
+	fake->last_id = FAKE_FIRST_ID;
 	fake->ns.blocks = cpu_to_le64(1000);
 	fake->ns.formats[0].block_shift = 9;
 	test->priv = fake;

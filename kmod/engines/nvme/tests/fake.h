@@ -8,6 +8,7 @@
 #include "../controller.h"
 
 #define FAKE_MAX_QUEUES	4
+#define FAKE_FIRST_ID	7U
 
 struct fake_queue {
 	struct dnvme_command *sq;
@@ -27,6 +28,7 @@ struct fake {
 	u16 id_error;			/* added to the id of each completion */
 	u8 mdts;			/* reported by Identify, as is @ns */
 	struct dnvme_identify_namespace ns;
+	u32 last_id;			/* namespaces from FAKE_FIRST_ID to this are active */
 	u32 granted;			/* the answer to Number of Queues */
 
 	bool cq_full;			/* a completion found its queue full */

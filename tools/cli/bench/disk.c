@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Names the disk that bench uses, and the bytes of it that are overwritten. */
+#include <inttypes.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/error.h"
+#include "cli/bench/bench.h"
+#include "cli/progress.h"
+
+struct disk_text {
+	char text[192];
+};
+
+static struct disk_text describe_disk(const struct bench *bench, const struct dpuscope_setup *setup)
+{
+	struct disk_text disk;
+
+	snprintf(disk.text, sizeof(disk.text),
+		 "%s, serial number %s, namespace %u, blocks of %u bytes", bench->info.via,
+		 setup->disk.serial[0] ? setup->disk.serial : "unknown", setup->params.namespace,
+		 setup->disk.block_bytes);
+	return disk;
+}
+
+static struct disk_text describe_writes(const struct dpuscope_setup *setup, uint64_t bytes)
+{
+	uint64_t first = setup->flow[DPUSCOPE_TO_DPU].disk_offset;
+	struct disk_text range;
+
+	snprintf(range.text, sizeof(range.text), "bytes %" PRIu64 " to %" PRIu64, first,
+		 first + bytes - 1);
+	return range;
+}
+
+/* Every size starts at the same block, so the longest one that is allowed covers the others. */
+static uint64_t longest_write(const struct bench_options *options, uint32_t block_bytes)
+{
+	uint64_t longest = 0;
+
+	for (size_t i = 0; i < options->nr_sizes; i++) {
+		uint64_t bytes = options->sizes[i].bytes;
+
+		if (!(bytes % block_bytes) && bytes / block_bytes <= options->params.write_blocks)
+			longest = MAX(longest, bytes);
+	}
+	return longest;
+}
+
+void bench_disk_announce(const struct bench *bench, const struct bench_job *job)
+{
+	const struct dpuscope_setup *setup = &job->setup;
+	struct disk_text disk = describe_disk(bench, setup), range;
+	uint32_t block_bytes = setup->disk.block_bytes;
+
+	if (!bench->engine->is_disk || !bench_job_has(job, DPUSCOPE_TO_DPU))
+		return;
+	/* Each job looks for the namespace anew, and a DPU may have replaced it. */
+	if (job > bench->jobs && !strcmp(disk.text, describe_disk(bench, &job[-1].setup).text))
+		return;
+	if (!block_bytes) {
+		progress_note("overwriting %s: the loaded module is too old to name the namespace",
+			      bench->info.bdf.text);
+		return;
+	}
+	range = describe_writes(setup, longest_write(&bench->options, block_bytes));
+	progress_note("overwriting %s of %s: %s", range.text, bench->info.bdf.text, disk.text);
+}
+
+void bench_disk_show(struct emit *e, const struct bench *bench)
+{
+	const struct bench_job *last = &bench->jobs[bench->nr_jobs - 1];
+	uint64_t longest = 0;
+
+	if (!last->setup.disk.block_bytes)
+		return;
+	emit_shown(e, "disk", "%s", describe_disk(bench, &last->setup).text);
+	for (size_t i = 0; i < bench->nr_jobs; i++)
+		longest = MAX(longest, bench->jobs[i].setup.params.size_bytes);
+	if (bench_job_has(last, DPUSCOPE_TO_DPU))
+		emit_shown(e, "overwritten", "%s", describe_writes(&last->setup, longest).text);
+}
+
+void bench_disk_emit(struct emit *e, const struct bench *bench, const struct bench_job *job,
+		     unsigned int direction)
+{
+	const struct dpuscope_setup *setup = &job->setup;
+	uint64_t first = setup->flow[direction].disk_offset;
+
+	if (!setup->disk.block_bytes) {
+		emit_null(e, "disk", NULL);
+		return;
+	}
+	emit_object(e, "disk");
+	emit_string(e, "model", NULL, bench->info.via);
+	emit_string(e, "serial", NULL, setup->disk.serial);
+	emit_u64(e, "namespace", NULL, setup->params.namespace);
+	emit_u64(e, "block_bytes", NULL, setup->disk.block_bytes);
+	emit_u64(e, "first_byte", NULL, first);
+	emit_u64(e, "last_byte", NULL, first + setup->params.size_bytes - 1);
+	emit_close(e);
+}
