@@ -136,7 +136,10 @@ test_a_device_has_one_owner() {
 	start_receiver
 	expect_error 1 'still running' dpuscope recv -p "$TEST_DEVICE" -o other -s 4K
 	mkdir elsewhere
-	expect_error 1 "$TEST_DEVICE" env -C elsewhere dpuscope recv -p "$TEST_DEVICE" -o other -s 4K
+	expect_error 1 "$TEST_DEVICE is busy: process $! .dpuscope recv " \
+		env -C elsewhere dpuscope recv -p "$TEST_DEVICE" -o other -s 4K
+	expect_error 1 "busy: process $! " dpuscope bench -p "$TEST_DEVICE" --remote 'touch started'
+	[[ ! -e started ]] || fail "an agent was started"
 	handover_is_there
 	expect_eq "$(device_field state)" ready 'its state'
 	echo >&3

@@ -21,12 +21,12 @@ static int change_binding(struct args *args, bool bind)
 	}
 	err = err ?: key ?: target_resolve(&target) ?:
 	      bind ? binding_bind(&target.request, &info) :
-		     binding_unbind(target.request.bdf.text, &info);
+		     binding_unbind(target.request.bdf.text);
 	if (err)
 		return err;
 	emit_begin(&e, stdout, format);
 	if (!bind) {
-		emit_string(&e, "device", NULL, info.bdf.text);
+		emit_string(&e, "device", NULL, target.request.bdf.text);
 		emit_bool(&e, "bound", NULL, false);
 	} else if (format == EMIT_JSON) {
 		target_emit(&e, &info);

@@ -295,9 +295,9 @@ static int receive(struct receiver *r)
 	struct binding binding;
 	int err;
 
-	err = handover_clear_stale() ?: open_files(r) ?:
-	      binding_choose_engine(request, &r->engine) ?: check_engine(r) ?:
-	      offer_open(&r->offer, request, r->engine) ?: binding_hold(&binding, request);
+	err = binding_choose_engine(request, &r->engine) ?: handover_clear_stale() ?:
+	      open_files(r) ?: check_engine(r) ?: offer_open(&r->offer, request, r->engine) ?:
+	      binding_own(&binding, request, r->engine);
 	if (err)
 		return err;
 	r->info = binding.info;

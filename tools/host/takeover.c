@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/sysfs.h"
 #include "host/in_use.h"
+#include "host/lock.h"
 #include "host/takeover.h"
 
 #define OUR_DRIVERS	"dpuscope-"
@@ -15,6 +16,28 @@ bool takeover_find_driver(const char *bdf, char *driver, size_t size)
 	       strncmp(driver, OUR_DRIVERS, strlen(OUR_DRIVERS));
 }
 
+/* The reminder is a symbolic link, because that is made whole or not at all. */
+bool takeover_remember(const char *bdf, const char *driver)
+{
+	if (!driver[0])
+		return true;
+	takeover_forget(bdf);
+	return !symlink(driver, lock_path(bdf, "driver").text);
+}
+
+void takeover_forget(const char *bdf)
+{
+	unlink(lock_path(bdf, "driver").text);
+}
+
+bool takeover_recall(const char *bdf, char *driver, size_t size)
+{
+	/* Someone has given the function a driver since. */
+	if (takeover_find_driver(bdf, driver, size))
+		takeover_forget(bdf);
+	return path_link_name(lock_path(bdf, "driver").text, driver, size);
+}
+
 int takeover_take(const char *bdf, const char *driver)
 {
 	struct in_use use;
@@ -23,12 +46,18 @@ int takeover_take(const char *bdf, const char *driver)
 	if (err)
 		return error_prefix(err, "%s %s, so it stays with the %s driver", bdf,
 				    err == -EBUSY ? "is in use" : "may be in use", driver);
-	err = sysfs_write(bdf, "bus/pci/drivers/%s/unbind", driver);
+	if (takeover_remember(bdf, driver))
+		err = sysfs_write(bdf, "bus/pci/drivers/%s/unbind", driver);
+	else
+		err = error_errno(errno, "%s stays with the %s driver, since %s cannot be written",
+				  bdf, driver, lock_directory);
+	if (err)
+		takeover_forget(bdf);
 	in_use_release(&use);
 	return err;
 }
 
-int takeover_give_back(const char *bdf, const char *driver)
+static int bind_driver(const char *bdf, const char *driver)
 {
 	int err;
 
@@ -43,4 +72,13 @@ int takeover_give_back(const char *bdf, const char *driver)
 	if (err)
 		return error_prefix(err, "the %s driver did not take %s back", driver, bdf);
 	return 0;
+}
+
+int takeover_give_back(const char *bdf, const char *driver)
+{
+	int err = bind_driver(bdf, driver);
+
+	if (!err && driver[0])
+		takeover_forget(bdf);
+	return err;
 }

@@ -55,6 +55,9 @@ static int check_blocks(const struct bench_options *options, const struct engine
 		return error_set(EUSAGE,
 				 "the engine %s has no blocks, so it takes no --first-block or --allow-write",
 				 engine->name);
+	if (!engine->is_disk && options->params.namespace)
+		return error_usage("the engine %s has no disk, so it takes no --namespace",
+				   engine->name);
 	return 0;
 }
 
@@ -288,7 +291,8 @@ static int measure(struct bench *bench, char **argv)
 	bench->info.bdf = request->bdf;
 	err = binding_choose_engine(request, &bench->engine) ?:
 	      check_engine(options, bench->engine) ?: open_files(bench) ?:
-	      offer_open(&bench->offer, request, bench->engine) ?: binding_hold(&binding, request);
+	      offer_open(&bench->offer, request, bench->engine) ?:
+	      binding_own(&binding, request, bench->engine);
 	if (err)
 		return err;
 	bench->info = binding.info;
