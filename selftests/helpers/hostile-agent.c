@@ -46,7 +46,7 @@ static bool crowd_in_silence(void)
 
 		while (links[i] && must_be_dropped && !link_has_message(links[i]) &&
 		       !links[i]->closed)
-			doze(since_ms, "the host to drop a silent caller");
+			sleep_briefly(since_ms, "the host to drop a silent caller");
 		if (links[i] && link_has_message(links[i]))
 			errx(1, "the host spoke to a silent caller");
 		if (links[i])
@@ -76,7 +76,7 @@ static bool crowd_as_agents(void)
 		}
 		for (int i = pulse_is_due() ? nr : 0; i--;)
 			send_pulse(links[i], 0, 0, 0);
-		doze(since_ms, "the suite");
+		sleep_briefly(since_ms, "the suite");
 	}
 	while (nr--)
 		leave(links[nr]);
@@ -149,7 +149,7 @@ static bool fail_with_escapes(void)
 
 static bool send_notice_early(void)
 {
-	link_send_token(lane);
+	link_send_notice(lane);
 	return false;
 }
 

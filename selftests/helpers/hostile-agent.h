@@ -126,7 +126,7 @@ static void stay_alive(uint64_t since_ms, const char *what)
 {
 	if (pulse_is_due())
 		send_pulse(control, 0, 0, 0);
-	doze(since_ms, what);
+	sleep_briefly(since_ms, what);
 }
 
 static void send_hello(struct link *link, uint64_t input_bytes)
@@ -205,7 +205,7 @@ static bool take_request(bool pulsing)
 	while (!link_has_message(control)) {
 		if (link_is_over(control))
 			return false;
-		(pulsing ? stay_alive : doze)(since_ms, "a request");
+		(pulsing ? stay_alive : sleep_briefly)(since_ms, "a request");
 	}
 	len = link_take(control, &request);
 	audit_length(&request, len, audit_request());
@@ -245,7 +245,7 @@ static size_t run(void)
 {
 	if (job.initiator[job.direction] == DPUSCOPE_INITIATOR_DPU) {
 		operate();
-		link_send_token(lane);
+		link_send_notice(lane);
 		if (!take_notice())
 			return 0;
 		reply.done.flow[job.direction].bytes = htole64(count * JOB_BYTES);
@@ -254,7 +254,7 @@ static size_t run(void)
 	} else {
 		if (!take_notice())
 			return 0;
-		link_send_token(lane);
+		link_send_notice(lane);
 	}
 	if (job.direction == DPUSCOPE_TO_DPU)
 		memcpy(data, lane->data, JOB_BYTES);
@@ -283,7 +283,7 @@ static size_t answer(unsigned int type)
 		return sizeof(reply.connected);
 	case AT(GREET):
 		if (lane)
-			link_send_token(lane);
+			link_send_notice(lane);
 		return sizeof(reply.header);
 	case AT(PUT_KEYS):
 		earlier_host = host;
@@ -365,7 +365,7 @@ static void leave(struct link *link)
 
 	rdma_disconnect(link->id);
 	for (link_poll(link); !link->closed; link_poll(link))
-		doze(since_ms, "the host to disconnect");
+		sleep_briefly(since_ms, "the host to disconnect");
 }
 
 #endif

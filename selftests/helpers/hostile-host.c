@@ -187,7 +187,7 @@ static bool await(bool connecting)
 			return false;
 		if (connecting && !rdma_get_cm_event(calls, &event))
 			lane = take_call(event, AT_LANE_CALL);
-		doze(since_ms, "a reply");
+		sleep_briefly(since_ms, "a reply");
 	}
 	return succeeded();
 }
@@ -225,7 +225,7 @@ static bool take_notice(bool *replied)
 		}
 		if (link_is_over(control))
 			return false;
-		doze(since_ms, "a notice");
+		sleep_briefly(since_ms, "a notice");
 	}
 	if (link_take(lane, &notice))
 		errx(1, "a notice with data");
@@ -314,12 +314,12 @@ static bool run(void)
 	post(AT(GO), sizeof(request.header));
 	if (shape.initiator == DPUSCOPE_INITIATOR_HOST) {
 		operate();
-		link_send_token(lane);
+		link_send_notice(lane);
 	}
 	if (!take_notice(&replied))
 		return false;
 	if (shape.initiator == DPUSCOPE_INITIATOR_DPU)
-		link_send_token(lane);
+		link_send_notice(lane);
 	if (!replied && !await(false))
 		return false;
 	request.histogram.direction = htole32(shape.direction);
@@ -408,7 +408,7 @@ static bool say_bye_with_escapes(void)
 
 static bool send_notice_early(void)
 {
-	link_send_token(lane);
+	link_send_notice(lane);
 	return false;
 }
 

@@ -65,7 +65,7 @@ static inline uint64_t now_ms(void)
 	return now.tv_sec * 1000ULL + now.tv_nsec / 1000000;
 }
 
-static inline void doze(uint64_t since_ms, const char *what)
+static inline void sleep_briefly(uint64_t since_ms, const char *what)
 {
 	if (now_ms() - since_ms > PATIENCE_MS)
 		errx(1, "gave up waiting for %s", what);
@@ -88,7 +88,7 @@ static inline struct rdma_cm_event *channel_wait(struct rdma_event_channel *even
 	struct rdma_cm_event *event;
 
 	while (rdma_get_cm_event(events, &event))
-		doze(since_ms, "a connection event");
+		sleep_briefly(since_ms, "a connection event");
 	return event;
 }
 
@@ -210,7 +210,7 @@ static inline enum ibv_wc_status link_do(struct link *link, enum ibv_wr_opcode o
 		return IBV_WC_WR_FLUSH_ERR;
 	link->busy = true;
 	for (link_poll(link); link->busy && !link->closed; link_poll(link))
-		doze(since_ms, "a completion");
+		sleep_briefly(since_ms, "a completion");
 	return link->busy ? IBV_WC_WR_FLUSH_ERR : link->status;
 }
 
@@ -220,7 +220,7 @@ static inline void link_send(struct link *link, const void *message, size_t len)
 	link_do(link, IBV_WR_SEND, len, (struct place){});
 }
 
-static inline void link_send_token(struct link *lane)
+static inline void link_send_notice(struct link *lane)
 {
 	link_do(lane, IBV_WR_SEND, 0, (struct place){});
 }

@@ -25,15 +25,19 @@ expect_near() {
 }
 
 test_a_large_file_arrives_checked_and_timed() {
+	# Numbered copies of the data are far quicker to make than 256M of random bytes.
 	# shellcheck disable=SC2016
-	remote sh -c 'for i in $(seq 269); do echo $i; cat "$0"; done >"$0.large"' "$far/data"
+	local enlarge=(perl -0777 -ne 'for $i (1 .. 269) { print $i, $_ }')
+
+	# shellcheck disable=SC2016
+	remote sh -c '"$@" "$0" >"$0.large"' "$far/data" "${enlarge[@]}"
 	defer remote rm "$far/data.large"
 	expect_ok bench --engine dma --size 256M --input "$far/data.large" --output copy --tag T \
 		--runs 2 --json
 	expect_json '.engine == "dma" and .path == "bluefield-dma" and .emulated and
 		(.results[0] | .verified and .bytes == 2 * 268435456 and .initiator == "dpu" and
 		.max_op_bytes == 2097152 and .ops == 256)'
-	for i in $(seq 269); do echo "$i" && cat "$data"; done | cmp -n 256M - copy
+	cmp -n 256M <("${enlarge[@]}" "$data" || :) copy
 	expect_eq "$(stat -c %s copy)" 268435456 "the length of the copy"
 	expect_eq "$(cut -d , -f 1 times_T.csv | xargs)" 'bytes 268435456 268435456'
 }
