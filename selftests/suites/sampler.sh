@@ -130,7 +130,7 @@ test_bad_settings_change_nothing() {
 	expect_kept counter0 warp 'unknown counter "warp"'
 	expect_kept counter0 0x63 'unknown counter "0x63"'
 	expect_kept counter0 bytes_to_host 'no source.*needs an engine'
-	expect_kept counter0 'rx_bytes tx_bytes' 'takes one counter'
+	expect_kept counter0 'rx_bytes tx_bytes' 'give one counter'
 	expect_kept counter0 "$(printf '%064d' 0)" 'longer than 63'
 	expect_kept counter4 'x type=4000000 config=1' 'perf has no event of type 4000000'
 	expect_kept counter4 'x type=1 cpus=4000' 'not a list of online CPUs'

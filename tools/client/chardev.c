@@ -73,7 +73,7 @@ int chardev_call(struct chardev *dev, unsigned long request, void *arg)
 /* Leaving out defaults lets an older module refuse only what was really asked of it. */
 static int call_with_attrs(struct chardev *dev, const struct dpuscope_call *call, void *object)
 {
-	struct dpuscope_job_attr attrs[MAX_ATTRS];
+	struct dpuscope_job_attr attrs[MAX_ATTRS] = {};
 	struct dpuscope_job_attrs arg = { .data = (uintptr_t)attrs, .room = MAX_ATTRS };
 	uint32_t nr = dpuscope_fields_to_attrs(call->params, object, attrs, 0, MAX_ATTRS);
 	int err;
