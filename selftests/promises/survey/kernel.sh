@@ -16,7 +16,7 @@ files() {
 parameters() {
 	local module
 
-	for module in dpuscope dpuscope-{rdma,nvme,export} pmu_logger; do
+	for module in dpuscope dpuscope-{dma,rdma,nvme,export} pmu_logger; do
 		echo "module $module = $(modinfo -F name "$module")"
 		modinfo -F parmtype "$module" | sed "s/^/module $module /; s/:/ = /"
 	done
