@@ -92,6 +92,14 @@ test_a_released_agent() {
 		--agent-path "$released_agent"
 }
 
+test_a_function_of_another_vendor() {
+	synthetic_host 16 0xa2d6
+	files "$function" vendor=0x8086
+	run dpuscope doctor ens1f0 --engine dma --json
+	expect_eq "$status" 1
+	expect_json '.dma.checks[0] | (.text | test("not a BlueField")) and .remedy == "use another engine"'
+}
+
 test_another_engine_leaves_the_card_alone() {
 	doctor '' --engine rdma --json
 	expect_json '.dma == null and any(.checks[]; .code == "address")'

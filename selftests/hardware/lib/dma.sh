@@ -16,7 +16,7 @@ cap() {
 dma_is_set_up() {
 	timeout --foreground 300 dpuscope doctor "$bdf" --engine dma --remote "$TEST_REMOTE" --json \
 		</dev/null >"$TMPDIR/dma.json" 2>>"$body"
-	jq -c . "$TMPDIR/dma.json" >>"$TMPDIR/data"
+	jq -c '{doctor: .}' "$TMPDIR/dma.json" >>"$TMPDIR/data"
 	dma_absent=$(jq -r 'first(.dma.checks[] | select(.status == "problem" and .code != "dma-pair"
 		and (.text | test("failed on|ended with status") | not))) | "\(.text); \(.remedy)"' \
 		"$TMPDIR/dma.json")

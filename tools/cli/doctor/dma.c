@@ -105,6 +105,7 @@ bool doctor_dma_try_function(struct doctor *doctor, const char *bdf)
 	struct doctor_side *host = &doctor->hosts[doctor->nr_hosts];
 	struct dma_card card = {};
 	long long vendor = 0;
+	int err;
 
 	sysfs_read_number(&vendor, SYSFS_PCI "%s/vendor", bdf);
 	if (doctor->nr_hosts == ARRAY_SIZE(doctor->hosts) || doctor->skips_dma ||
@@ -112,10 +113,13 @@ bool doctor_dma_try_function(struct doctor *doctor, const char *bdf)
 		return false;
 	doctor->nr_hosts++;
 	snprintf(host->subject, sizeof(host->subject), "%s", bdf);
-	host->usable = !(dma_card_open(&card, DMA_HOST, bdf, NULL) ?:
-			 dma_caps_check(&card.caps, DMA_HOST) ?: try_export(&card));
-	if (!host->usable)
-		snprintf(host->fault, sizeof(host->fault), "%s", error_text());
+	err = dma_card_open(&card, DMA_HOST, bdf, NULL) ?: dma_caps_check(&card.caps, DMA_HOST) ?:
+	      try_export(&card);
+	host->usable = !err;
+	if (err)
+		snprintf(host->fault, sizeof(host->fault), "%s%s", error_text(),
+			 err == -ENODEV && !strchr(error_text(), ';') ?
+			 "; use another engine" : "");
 	host->caps = card.caps;
 	dma_card_close(&card);
 	return host->usable;
