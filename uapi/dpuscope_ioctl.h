@@ -357,4 +357,12 @@ struct dpuscope_error_text {
 #define DPUSCOPE_IOC_CHANNEL_OPEN	_IO(DPUSCOPE_IOC_MAGIC, 15)
 #define DPUSCOPE_MAX_CHANNELS		32
 
+/*
+ * After RECEIVED, this checks the received data again, and gives EILSEQ if it has changed.
+ * With the engine dma, a sender that was dropped can write to the buffer for as long as the
+ * key exists, so the owner destroys the key and then calls this. ENODATA means that
+ * RECEIVED has not given any data.
+ */
+#define DPUSCOPE_IOC_RECHECK		_IO(DPUSCOPE_IOC_MAGIC, 16)
+
 #endif

@@ -37,6 +37,7 @@ static const unsigned int commands[] = {
 	DPUSCOPE_IOC_JOB_START, DPUSCOPE_IOC_JOB_RUN, DPUSCOPE_IOC_JOB_LATENCY,
 	DPUSCOPE_IOC_JOB_END, DPUSCOPE_IOC_RECEIVED, DPUSCOPE_IOC_JOB_START_ATTRS,
 	DPUSCOPE_IOC_JOB_RUN_ATTRS, DPUSCOPE_IOC_JOB_LATENCY_ATTRS, DPUSCOPE_IOC_CHANNEL_OPEN,
+	DPUSCOPE_IOC_RECHECK,
 };
 
 /* Returns this module's form of @cmd, whose structure may have another size, or else 0. */
@@ -123,6 +124,8 @@ static int dispatch(struct client *client, unsigned int cmd, union argument *arg
 		return dpuscope_owner_end(dev, client, err);
 	case DPUSCOPE_IOC_RECEIVED:
 		return dpuscope_owner_received(dev, client, &arg->received, err);
+	case DPUSCOPE_IOC_RECHECK:
+		return dpuscope_owner_recheck(dev, client, err);
 	case DPUSCOPE_IOC_CHANNEL_OPEN:
 		return dpuscope_contents_channel(dev, client, err);
 	default:

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Checks that a run moved all of the data, and overwrote nothing else. */
 #include <linux/random.h>
+#include <linux/sched/signal.h>
 #include <linux/string.h>
 #include <linux/xxhash.h>
 
@@ -282,4 +283,24 @@ int dpuscope_check_verify(struct dpuscope_job *job)
 			return ret;
 	}
 	return 0;
+}
+
+int dpuscope_check_again(const struct dpuscope_buffer *buf, u64 len, u64 hash,
+			 struct dpuscope_error *err)
+{
+	const u8 *data = buf->data;
+	struct xxh64_state state;
+	u64 at, n;
+
+	xxh64_reset(&state, 0);
+	for_each_chunk(at, n, len) {
+		xxh64_update(&state, data + at, n);
+		cond_resched();
+		if (fatal_signal_pending(current))
+			return dpuscope_error_set(err, -EINTR, "interrupted by a signal");
+	}
+	if (xxh64_digest(&state) == hash)
+		return 0;
+	return dpuscope_error_set(err, -EILSEQ,
+				  "the data changed after it was checked, so another sender has written to the buffer; send it again");
 }

@@ -94,6 +94,8 @@ struct dpuscope_bind_params {
  * @start: how it was set up
  * @run: its results
  * @latency: by direction
+ * @from_sender: a sender asked for the job
+ * @hash: the XXH64 with which its to-host data was checked
  * @successes: such jobs that have succeeded on this buffer
  * @serial: changes with each such job, and with each new buffer
  */
@@ -107,6 +109,8 @@ struct dpuscope_outcome {
 	struct dpuscope_setup start;
 	struct dpuscope_run_figures run;
 	struct dpuscope_percentiles latency[DPUSCOPE_NR_DIRECTIONS];
+	bool from_sender;
+	u64 hash;
 	u64 successes;
 	u64 serial;
 };

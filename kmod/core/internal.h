@@ -76,6 +76,9 @@ int dpuscope_check_setup(struct dpuscope_job *job);
 void dpuscope_check_teardown(struct dpuscope_job *job);
 int dpuscope_check_poison(struct dpuscope_job *job);
 int dpuscope_check_verify(struct dpuscope_job *job);
+/* Fails unless the first @len bytes of @buf, which an earlier job checked, still have @hash. */
+int dpuscope_check_again(const struct dpuscope_buffer *buf, u64 len, u64 hash,
+			 struct dpuscope_error *err);
 
 /* loop.c */
 int dpuscope_loop_create(struct dpuscope_lane *lane);

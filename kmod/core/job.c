@@ -237,6 +237,7 @@ static int run_once(struct dpuscope_device *dev, struct dpuscope_outcome *out)
 	}
 	dpuscope_for_each_flow(direction, job)
 		dpuscope_latency_summarise(&job->flow[direction].latency, &out->latency[direction]);
+	out->hash = job->flow[DPUSCOPE_TO_HOST].source_hash;
 	return dpuscope_job_end(dev, &out->why);
 }
 
@@ -250,6 +251,7 @@ int dpuscope_job_once(struct dpuscope_device *dev, const struct dpuscope_params 
 	if (!out)
 		return no_job(for_sender, err);
 	out->valid = true;
+	out->from_sender = for_sender;
 	strscpy(out->path, dev->attachment.path, sizeof(out->path));
 	strscpy(out->via, dev->attachment.via, sizeof(out->via));
 	out->emulated = dev->attachment.emulated;

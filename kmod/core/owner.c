@@ -355,3 +355,17 @@ int dpuscope_owner_received(struct dpuscope_device *dev, const void *owner,
 	spin_unlock_irq(&dev->state_lock);
 	return leave(dev, 0);
 }
+
+int dpuscope_owner_recheck(struct dpuscope_device *dev, const void *owner,
+			   struct dpuscope_error *err)
+{
+	const struct dpuscope_outcome *outcome = &dev->outcome;
+	int ret = enter(dev, owner, true, err);
+
+	if (ret)
+		return ret;
+	if (dev->receiving || !outcome->from_sender || outcome->error)
+		return leave(dev, dpuscope_error_set(err, -ENODATA, "no data has been received"));
+	return leave(dev, dpuscope_check_again(dev->buffer, outcome->start.params.size_bytes,
+					       outcome->hash, err));
+}

@@ -38,6 +38,8 @@ int dpuscope_owner_transfer(struct dpuscope_device *dev, const void *owner,
 			    const struct dpuscope_run_figures *run, struct dpuscope_error *err);
 int dpuscope_owner_received(struct dpuscope_device *dev, const void *owner,
 			    struct dpuscope_received *received, struct dpuscope_error *err);
+int dpuscope_owner_recheck(struct dpuscope_device *dev, const void *owner,
+			   struct dpuscope_error *err);
 
 /* These do not wait for a run. Read and write return the bytes copied. */
 int dpuscope_contents_sync(struct dpuscope_device *dev, const void *owner, u32 target,

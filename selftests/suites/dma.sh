@@ -36,7 +36,8 @@ test_a_large_file_arrives_checked_and_timed() {
 		--runs 2 --json
 	expect_json '.engine == "dma" and .path == "bluefield-dma" and .emulated and
 		(.results[0] | .verified and .bytes == 2 * 268435456 and .initiator == "dpu" and
-		.max_op_bytes == 2097152 and .ops == 256)'
+		.max_op_bytes == 2097152 and .ops == 256 and .register_ns > 0)'
+	expect_json '[.. | .unmap_ns? | numbers] | length == 1 and .[0] > 0'
 	cmp -n 256M <("${enlarge[@]}" "$data" || :) copy
 	expect_eq "$(stat -c %s copy)" 268435456 "the length of the copy"
 	expect_eq "$(cut -d , -f 1 times_T.csv | xargs)" 'bytes 268435456 268435456'
@@ -171,6 +172,63 @@ test_a_killed_command_leaves_no_key() {
 	expect_error 1 'stale|CREATE_GENERAL_OBJECT' \
 		remote sh -c "cd $far && dpuscope-agent send -f data"
 	cmp <(head -c 1M /dev/zero) "$device_dir/buffer/data"
+}
+
+test_the_remote_command_may_be_noisy_but_must_be_clean() {
+	local run=(dpuscope bench -p "$dev" --engine dma --size 4K --count 1 --runs 1 --remote)
+
+	expect_ok "${run[@]}" "$TEST_REMOTE printf 'motd\\\\nprompt' \;"
+	expect_error 1 '8-bit clean.*terminal' "${run[@]}" "${TEST_REMOTE/ssh/ssh -tt}"
+	expect_error 1 '8-bit clean: 0x0e came where 0x0d' "${run[@]}" \
+		"sh -c '$TEST_REMOTE \"\$1\" | stdbuf -o0 tr -d \\\\r' sh"
+	expect_error 1 '8-bit clean' "${run[@]}" \
+		"sh -c 'stdbuf -o0 tr \\\\r x | $TEST_REMOTE \"\$1\"' sh"
+}
+
+# Sets $receiver, which waits for a newline on descriptor 3.
+offer_to_senders() {
+	mkfifo fifo
+	exec 3<>fifo
+	dpuscope recv -p "$dev" -o copy -s 1M <fifo >out 2>err 3>&- &
+	receiver=$!
+	wait_for 60 handover_is_there
+	tar -c descriptor.bin buffer.json | remote tar -C "$far" -x
+	remote sh -c "head -c 1000003 /dev/urandom >$far/other"
+}
+
+test_senders_that_come_at_once_are_served_in_turn() {
+	offer_to_senders
+	remote sh -c "cd $far && { dpuscope-agent send -f data & dpuscope-agent send -f other &&
+		wait \$!; }"
+	echo >&3
+	finish "$receiver"
+	expect_eq "$status" 0 'the status'
+	cmp -s "$data" copy || remote cat "$far/other" | cmp - copy
+}
+
+has_counted_more_than() {
+	(($(total bytes_to_host) > $1))
+}
+
+# The copies that it had posted land when it goes on, over the next sender's data.
+test_a_dropped_sender_that_goes_on_is_found_out() {
+	local before sender
+
+	before=$(total bytes_to_host)
+	offer_to_senders
+	remote sh -c "cd $far && echo \$\$ >pid &&
+		CARD_OPTS=rate=150K,longest=8K exec dpuscope-agent send -f other" &
+	sender=$!
+	wait_for 60 has_counted_more_than "$before"
+	remote sh -c "cd $far && kill -STOP \$(cat pid) && dpuscope-agent send -f data &&
+		kill -CONT \$(cat pid)"
+	finish "$sender"
+	expect_eq "$status" 1 "the dropped sender's status"
+	echo >&3
+	finish "$receiver"
+	expect_eq "$status" 1 'the status'
+	expect_match "$(<err)" 'the data changed after it was checked'
+	[[ ! -e copy ]] || fail 'it stored the data'
 }
 
 need_lab bluefield

@@ -257,7 +257,7 @@ static int use_device(struct receiver *r)
 		err = self_driven ? collect_from_device(r) : collect_from_sender(r);
 	}
 	handover_withdraw(&handover);
-	/* The data is stored only after the DPU has lost the means to change it. */
+	err = err ?: offer_seal(&r->offer);
 	offer_withdraw(&r->offer);
 	err = err ?: compare(r);
 	if (!err && r->output)

@@ -32,12 +32,12 @@ int chardev_open(struct chardev *dev, const struct device_info *info)
 	return error_errno(errno, "cannot open %s", path);
 }
 
-/* The call fails if the buffer is already freed, which it also is if the device has gone. */
+/* The call fails if the device has gone, and gives no time if the buffer is already freed. */
 void chardev_free(struct chardev *dev)
 {
 	struct dpuscope_buffer_freed freed = {};
 
-	if (!ioctl(dev->fd, DPUSCOPE_IOC_BUFFER_FREE, &freed))
+	if (!ioctl(dev->fd, DPUSCOPE_IOC_BUFFER_FREE, &freed) && freed.unmap_ns)
 		dev->unmap_ns = freed.unmap_ns;
 }
 

@@ -235,7 +235,9 @@ int bench_job_run(struct bench *bench, uint64_t size_bytes)
 	err = call(bench, &dpuscope_call_setup, &job->setup);
 	if (err)
 		return err;
-	bench->nr_jobs++;
+	/* With the engine dma, one key serves all jobs, and the first reports its cost. */
+	if (!bench->nr_jobs++)
+		job->setup.register_ns += bench->offer.export_ns;
 	note_shortfall(bench, job);
 	bench_disk_announce(bench, job);
 	err = make_room(bench, job) ?: measure(bench, job);

@@ -60,12 +60,14 @@ static int open_mailbox(struct offer *offer)
 
 int offer_export(struct offer *offer, struct chardev *dev, enum dpuscope_wire_transport transport)
 {
+	uint64_t start_ns = monotonic_ns();
 	int err;
 
 	if (!offer->card.verbs)
 		return 0;
 	offer->dev = dev;
 	err = dma_export_create(&offer->buffer, &offer->card, dev->data, dev->buffer.size_bytes);
+	offer->export_ns = monotonic_ns() - start_ns;
 	if (!err && transport == DPUSCOPE_WIRE_MAILBOX)
 		err = open_mailbox(offer);
 	if (err)
@@ -113,6 +115,15 @@ static void withdraw_key(struct dma_export *key)
 {
 	if (dma_export_withdraw(key))
 		error_note("%s; the key goes when this command ends", error_text());
+}
+
+/* A sender that was stopped in a run, and dropped for its silence, may have gone on since. */
+int offer_seal(struct offer *offer)
+{
+	if (!offer->dev)
+		return 0;
+	withdraw_key(&offer->buffer);
+	return chardev_call(offer->dev, DPUSCOPE_IOC_RECHECK, NULL);
 }
 
 /*

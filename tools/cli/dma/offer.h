@@ -17,6 +17,7 @@
  * @card: the host's function
  * @dev: the device whose buffer is offered
  * @buffer: the buffer's key
+ * @export_ns: how long it took to make that key
  * @mailbox: the mailbox, or NULL with a stream
  * @mailbox_key: its key
  * @descriptor: what the agent needs
@@ -26,6 +27,7 @@ struct offer {
 	struct dma_card card;
 	struct chardev *dev;
 	struct dma_export buffer;
+	uint64_t export_ns;
 	struct dpuscope_wire_mailbox *mailbox;
 	struct dma_export mailbox_key;
 	struct dpuscope_wire_dma_descriptor descriptor;
@@ -51,6 +53,9 @@ int offer_connect(struct offer *offer, struct remote *remote);
 
 /* Returns 0, or why the stream over @remote failed; it then stops @remote. */
 int offer_check(struct offer *offer, struct remote *remote);
+
+/* Call this after RECEIVED. It destroys the buffer's key, and checks that the data has stayed. */
+int offer_seal(struct offer *offer);
 
 /* Call this before chardev_close(). It lets the agent go, and then destroys the keys. */
 void offer_withdraw(struct offer *offer);
