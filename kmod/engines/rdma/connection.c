@@ -2,6 +2,7 @@
 #include <linux/module.h>
 
 #include "connection.h"
+#include "core/orphan.h"
 
 /* If the agent never posts a receive, the conversation's deadlines end the connection. */
 #define RNR_RETRY_FOREVER	7
@@ -111,6 +112,21 @@ int dpuscope_rdma_conn_accept(struct dpuscope_rdma_conn *conn,
 	return 0;
 }
 
+/*
+ * The QP and its CQ may still call their handlers, so this module must stay. If it is already
+ * being unloaded, they get other handlers, and the calls that are under way are waited for.
+ */
+static void keep_handlers(struct dpuscope_rdma_conn *conn)
+{
+	if (try_module_get(THIS_MODULE))
+		return;
+	dpuscope_orphan_adopt();
+	WRITE_ONCE(conn->cq->comp_handler, dpuscope_orphan_completion);
+	WRITE_ONCE(conn->cq->event_handler, dpuscope_orphan_event);
+	WRITE_ONCE(conn->qp->event_handler, dpuscope_orphan_event);
+	synchronize_rcu();
+}
+
 /* rdma_destroy_qp() would hide a failure, so the id and the QP are destroyed separately. */
 bool dpuscope_rdma_conn_stop(struct dpuscope_rdma_conn *conn)
 {
@@ -120,8 +136,7 @@ bool dpuscope_rdma_conn_stop(struct dpuscope_rdma_conn *conn)
 		conn->id = NULL;
 	}
 	if (conn->qp && ib_destroy_qp(conn->qp)) {
-		/* The QP may still call this module's handlers. */
-		try_module_get(THIS_MODULE);
+		keep_handlers(conn);
 		return false;
 	}
 	conn->qp = NULL;
