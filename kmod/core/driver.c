@@ -347,7 +347,6 @@ void dpuscope_driver_note_binder(struct pci_dev *pdev)
 
 struct task_struct *dpuscope_driver_binder(struct pci_dev *pdev)
 {
-	device_lock_assert(&pdev->dev);
 	return pci_get_drvdata(pdev);
 }
 EXPORT_SYMBOL_GPL(dpuscope_driver_binder);
