@@ -14,6 +14,7 @@
 struct card_shared *shared;
 
 static struct options options[NR_FUNCTIONS];
+static struct timing timings[NR_FUNCTIONS];
 
 static const char *const reasons[] = {
 	[REASON_UNSUPPORTED] = "this card does not support it",
@@ -73,6 +74,8 @@ static int load_options(void)
 	options_init(options);
 	if (!options_parse(options, text) || !options_parse(options, getenv("CARD_OPTS") ?: ""))
 		return -EINVAL;
+	for (int i = 0; i < NR_FUNCTIONS; i++)
+		timings[i] = timing_for(options[i].latency_ns, options[i].rate, options[i].ops);
 	return 0;
 }
 
@@ -115,6 +118,7 @@ struct context *context_open(enum function function)
 		return NULL;
 	context->function = function;
 	context->options = &options[function];
+	context->timing = &timings[function];
 	context->pid = getpid();
 	lower_memlock(context->options->memlock);
 	return context;

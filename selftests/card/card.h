@@ -2,7 +2,8 @@
 /*
  * The simulated card, as one process sees it. preload.c takes libibverbs' system
  * calls, uverbs.c and verbs.c answer them as the kernel would, firmware.c answers
- * DEVX commands, and engine.c runs the send queues.
+ * DEVX commands, and engine.c runs the send queues. It leaves copies to copy.c, and
+ * RDMA to requester.c and responder.c.
  *
  * Unless it says otherwise, a function is called with the card locked, and one
  * that returns an int returns 0 or a negative errno value.
@@ -17,7 +18,10 @@
 #include <sys/queue.h>
 
 #include "identity.h"
+#include "link.h"
+#include "meter.h"
 #include "shared.h"
+#include "timing.h"
 
 #define PAGE_BYTES	4096
 #define NEVER		UINT64_MAX
@@ -68,6 +72,7 @@ enum reason {
 struct context {
 	enum function function;
 	const struct options *options;
+	struct timing *timing;
 	pid_t pid;
 	bool devx;
 	struct channel *async;
@@ -76,6 +81,7 @@ struct context {
 	/* The operations that clock.c has wrapped. */
 	int (*poll_cq)(struct ibv_cq *cq, int nr, struct ibv_wc *wc);
 	int (*req_notify_cq)(struct ibv_cq *cq, int solicited_only);
+	int (*post_send)(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_wr **bad);
 };
 
 extern struct card_shared *shared;
@@ -163,8 +169,10 @@ uint32_t channel_purge(struct channel *channel, uint64_t element);
 
 /* key.c and export.c: memory. */
 
-#define KEY_READ	1
-#define KEY_WRITE	2
+#define KEY_READ		1
+#define KEY_WRITE		2
+#define KEY_REMOTE_READ		4
+#define KEY_REMOTE_WRITE	8
 
 struct umem {
 	struct object object;
@@ -241,7 +249,7 @@ struct cq {
 	bool overrun;
 	uint64_t user_handle;
 	struct channel *channel;
-	enum { CQ_IDLE, CQ_ARMED, CQ_ARMED_FOR_ERRORS } armed;
+	enum { CQ_IDLE, CQ_ARMED, CQ_ARMED_FOR_SOLICITED } armed;
 	uint32_t nr_events;
 	uint32_t nr_async_events;
 };
@@ -254,14 +262,21 @@ void cq_poll_arming(struct cq *cq);
 
 /* qp.c, engine.c and copy.c */
 
-#define REQUEST_BYTES	64
+/* A request takes one or more blocks of a send queue. */
+#define BLOCK_BYTES	64
 #define HELD_BYTES	64
 #define MAX_QUEUE_LEN	32768
 
 /* A work request, from when the card has read it until it completes. */
 struct request {
-	uint8_t wqe[REQUEST_BYTES];
-	uint64_t served_ns;
+	/* Its first block, or with @only_timed its control segment. */
+	uint8_t wqe[BLOCK_BYTES];
+	/* The numbers of that block, and of the next request's. */
+	uint16_t block, next_block;
+	bool for_peer;
+	/* With data=0, there is nothing to carry out. */
+	bool only_timed;
+	struct packet *packet;
 	uint64_t due_ns;
 	uint64_t length;
 	enum fault fault;
@@ -279,6 +294,14 @@ struct held_write {
 	uint64_t until_ns;
 };
 
+struct receives {
+	uint8_t *queue;
+	uint32_t len;
+	uint32_t entry_bytes;
+	uint32_t used;
+	struct cq *cq;
+};
+
 struct qp {
 	struct object object;
 	struct object *pd;
@@ -287,7 +310,7 @@ struct qp {
 	bool copies_enabled;
 	uint8_t *queue;
 	uint32_t queue_len;
-	/* The doorbell record, whose second word counts the posted requests. */
+	/* The doorbell record, which counts the posted receives and then the posted blocks. */
 	uint32_t *record;
 	uint32_t user_index;
 	uint64_t user_handle;
@@ -295,7 +318,23 @@ struct qp {
 	/* Counts of requests: completed <= executed <= fetched. */
 	uint64_t completed, executed, fetched;
 	struct request *requests;
+	uint16_t completed_blocks, fetched_blocks;
 	struct held_write held;
+	struct meter meter;
+	/* libmlx5's function, once clock.c has wrapped it. */
+	int (*wr_complete)(struct ibv_qp_ex *qp);
+	bool wrapping_tried;
+
+	/* The rest is for RDMA. */
+	struct receives receives;
+	uint32_t peer;
+	unsigned int remote_access;
+	uint8_t rnr_retries;
+	struct link *inbound, *outbound;
+	/* How many requests, from @executed on, await their answers. */
+	uint32_t nr_sent;
+	/* Since when the oldest request has waited for the peer, or 0. */
+	uint64_t waiting_ns;
 
 	LIST_ENTRY(qp) link;
 };
@@ -310,20 +349,37 @@ static inline struct request *request_at(const struct qp *qp, uint64_t number)
 	return &qp->requests[number & (qp->queue_len - 1)];
 }
 
+/* The oldest request that has yet to be carried out, or NULL if none may be now. */
+static inline struct request *qp_next_request(const struct qp *qp)
+{
+	if (qp->state == IBV_QPS_ERR || qp->executed == qp->fetched)
+		return NULL;
+	/* Nothing runs after a request that has failed. */
+	if (qp->completed < qp->executed && request_at(qp, qp->executed - 1)->syndrome)
+		return NULL;
+	return request_at(qp, qp->executed);
+}
+
 struct qp *qp_new(struct object *pd, struct cq *cq, uint64_t queue, uint32_t queue_len,
 		  uint64_t record);
 bool qp_may_move(const struct qp *qp, enum ibv_qp_state state);
 void qp_move(struct qp *qp, enum ibv_qp_state state);
 /* Moves @qp to the error state, and tells the program with an asynchronous event. */
 void qp_fail(struct qp *qp, enum reason reason);
-/* Writes the completion of the request @number. Returns false if the CQ has overrun. */
-bool cq_complete(struct qp *qp, uint64_t number);
+/* These write a completion, and return false if the CQ has overrun. */
+bool cq_complete(struct qp *qp, const struct request *request);
+/* It uses up the oldest receive, which is flushed if @packet is NULL. */
+bool cq_complete_receive(struct qp *qp, const struct packet *packet);
 
 /* When the engine last read a request, completed one or was asked for an event. */
 extern uint64_t engine_active_ns;
 
-/* Does a bounded amount of work. Returns when there will be more: 0, a time or NEVER. */
-uint64_t engine_step(void);
+/* Reads the requests that have been posted to @qp. */
+void engine_fetch(struct qp *qp);
+/* Does a bounded amount of work. */
+void engine_step(void);
+/* Returns when there will be more work: 0, a time or NEVER. */
+uint64_t engine_next_ns(void);
 /* Gives back the service time of requests that will not run. */
 void engine_reschedule(void);
 
@@ -332,6 +388,27 @@ bool copy_admit(struct qp *qp, struct request *request);
 /* Carries out the next few requests of @qp. */
 void copy_execute(struct qp *qp);
 void copy_land_held(struct qp *qp);
+
+/* link.c, requester.c and responder.c: RDMA. */
+
+/* Makes @qp a responder. If no link is free, its peer's requests fail. */
+void link_open(struct qp *qp);
+/* @qp answers no more, but its peer can still read the answers that it gave. */
+void link_stop(struct qp *qp);
+void link_close(struct qp *qp);
+struct link *link_find(uint32_t qpn);
+/* Whether @link, which may be NULL, is still that QP's. The second also checks the process. */
+bool link_leads_to(const struct link *link, uint32_t qpn);
+bool link_is_alive(const struct link *link, uint32_t qpn);
+enum reason pieces_add(struct pieces *pieces, const struct object *pd, uint32_t key,
+		       uint64_t address, uint64_t length, unsigned int access);
+enum reason pieces_add_segment(struct pieces *pieces, const struct object *pd,
+			       const uint8_t *segment, unsigned int access);
+
+void requester_step(struct qp *qp);
+/* Afterwards the responder touches no memory for the packets that @qp has sent. */
+void requester_withdraw(struct qp *qp);
+void responder_step(struct qp *qp);
 
 /* clock.c: the lock, and the threads that run the engine. */
 

@@ -5,7 +5,11 @@
  * A program that calls ibv_poll_cq() or ibv_req_notify_cq() runs the engine itself,
  * just before libmlx5's own code. Its times then do not depend on a second CPU.
  * For all else there is a thread, which looks less often the longer nothing happens.
+ *
+ * With data=0 the program's calls that post also read the queue, and the thread works
+ * only while a CQ is armed.
  */
+#include <dlfcn.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -59,9 +63,19 @@ static bool any_cq_is_armed(void)
 	struct qp *qp;
 
 	LIST_FOREACH(qp, &all_qps, link)
-		if (qp->cq->armed)
+		if (qp->cq->armed || (qp->receives.cq && qp->receives.cq->armed))
 			return true;
 	return false;
+}
+
+static bool thread_has_work(void)
+{
+	struct qp *qp;
+
+	LIST_FOREACH(qp, &all_qps, link)
+		if (qp->object.context->options->data)
+			return true;
+	return any_cq_is_armed();
 }
 
 static void sleep_until(uint64_t ns)
@@ -86,7 +100,8 @@ static void run_once(void)
 		sleep_until(now + POLLED_SLEEP_NS);
 		return;
 	}
-	next = engine_step();
+	engine_step();
+	next = engine_next_ns();
 	now = now_ns();
 	if (next <= now + spin_ns) {
 		/* The mutex is not fair, so let the others have it. */
@@ -133,8 +148,10 @@ static void *run_thread(void *unused)
 	ask_for_short_slices();
 	card_lock();
 	for (;;) {
-		while (LIST_EMPTY(&all_qps))
+		while (!thread_has_work()) {
+			wake_ns = NEVER;
 			pthread_cond_wait(&wakeup, &lock);
+		}
 		run_once();
 	}
 	return NULL;
@@ -167,10 +184,54 @@ int clock_start(void)
 	return -err;
 }
 
-static void run_in_caller(void)
+static void ring_doorbell(const struct context *context, const struct ibv_qp *verbs)
+{
+	pthread_mutex_lock(&lock);
+	engine_fetch(object_find(context, OBJECT_QP, verbs->qp_num));
+	card_unlock();
+}
+
+static int post_send(struct ibv_qp *verbs, struct ibv_send_wr *wr, struct ibv_send_wr **bad)
+{
+	const struct context *context = context_of_fd(verbs->context->cmd_fd);
+	int err = context->post_send(verbs, wr, bad);
+
+	ring_doorbell(context, verbs);
+	return err;
+}
+
+static int wr_complete(struct ibv_qp_ex *verbs)
+{
+	const struct context *context = context_of_fd(verbs->qp_base.context->cmd_fd);
+	const struct qp *qp = object_find(context, OBJECT_QP, verbs->qp_base.qp_num);
+	int err = qp->wr_complete(verbs);
+
+	ring_doorbell(context, &verbs->qp_base);
+	return err;
+}
+
+/*
+ * libmlx5 sets this function after the card has changed the QP's state, so it is wrapped
+ * at the next poll. A library that has wrapped it already would take ours for libmlx5's.
+ */
+static void wrap_wr_complete(struct qp *qp)
+{
+	struct ibv_qp_ex *verbs = (struct ibv_qp_ex *)qp->user_handle;
+	Dl_info owner;
+
+	qp->wrapping_tried = true;
+	if (qp->object.by_devx || !dladdr(verbs->wr_complete, &owner) ||
+	    !strstr(owner.dli_fname, "libmlx5"))
+		return;
+	qp->wr_complete = verbs->wr_complete;
+	verbs->wr_complete = wr_complete;
+}
+
+static void run_in_caller(const struct context *context)
 {
 	static __thread uint64_t blocked_ns __attribute__((tls_model("initial-exec")));
 	uint64_t active_ns;
+	struct qp *qp;
 
 	if (has_waiters() || pthread_mutex_trylock(&lock)) {
 		blocked_ns = blocked_ns ?: now_ns();
@@ -182,7 +243,13 @@ static void run_in_caller(void)
 	blocked_ns = 0;
 	active_ns = engine_active_ns;
 	engine_step();
-	polled_ns = now_ns();
+	if (context->options->data)
+		polled_ns = now_ns();
+	else
+		LIST_FOREACH(qp, &all_qps, link)
+			if (!qp->wrapping_tried && qp->meter.requests &&
+			    qp->object.context == context)
+				wrap_wr_complete(qp);
 	/* The caller may now go to sleep, and leave the rest to the thread. */
 	if (engine_active_ns != active_ns && wake_ns > polled_ns + MAX_SPIN_NS &&
 	    any_cq_is_armed())
@@ -192,15 +259,18 @@ static void run_in_caller(void)
 
 static int poll_cq(struct ibv_cq *cq, int nr, struct ibv_wc *wc)
 {
-	run_in_caller();
-	return context_of_fd(cq->context->cmd_fd)->poll_cq(cq, nr, wc);
+	const struct context *context = context_of_fd(cq->context->cmd_fd);
+
+	run_in_caller(context);
+	return context->poll_cq(cq, nr, wc);
 }
 
 static int req_notify_cq(struct ibv_cq *cq, int solicited_only)
 {
-	int err = context_of_fd(cq->context->cmd_fd)->req_notify_cq(cq, solicited_only);
+	const struct context *context = context_of_fd(cq->context->cmd_fd);
+	int err = context->req_notify_cq(cq, solicited_only);
 
-	run_in_caller();
+	run_in_caller(context);
 	return err;
 }
 
@@ -212,4 +282,8 @@ void clock_wrap_polling(struct context *context, struct ibv_context *verbs)
 	context->req_notify_cq = verbs->ops.req_notify_cq;
 	verbs->ops.poll_cq = poll_cq;
 	verbs->ops.req_notify_cq = req_notify_cq;
+	if (context->options->data)
+		return;
+	context->post_send = verbs->ops.post_send;
+	verbs->ops.post_send = post_send;
 }

@@ -4,7 +4,7 @@
  * with a fence: Documentation/card.rst gives the rules under "Order".
  */
 #include "card.h"
-#include "layout.h"
+#include "wqe.h"
 
 /* The most that runs in reverse order. A longer group would delay completions. */
 #define GROUP_LEN	16
@@ -13,11 +13,6 @@
 struct copy {
 	struct place from, to;
 };
-
-static bool is_fenced(const struct request *request)
-{
-	return field_get(request->wqe, WQE_FENCE) >= WQE_FIRST_FULL_FENCE;
-}
 
 static bool is_remote(struct place place)
 {
@@ -80,7 +75,7 @@ bool copy_admit(struct qp *qp, struct request *request)
 	if (!has_engine(options) || (options->generation > 2 && !qp->copies_enabled))
 		fail(request, SYNDROME_QP_OPERATION, REASON_UNSUPPORTED);
 	else if (field_get(wqe, WQE_OP_MOD) != WQE_OP_MOD_DMA || field_get(wqe, WQE_MMO_CONTROL) ||
-		 field_get(wqe, WQE_SEGMENTS) != REQUEST_BYTES / 16)
+		 field_get(wqe, WQE_SEGMENTS) != BLOCK_BYTES / 16)
 		fail(request, SYNDROME_QP_OPERATION, REASON_FIELD);
 	else if (field_get(wqe, WQE_FROM_LENGTH) != field_get(wqe, WQE_TO_LENGTH) ||
 		 request->length > longest_copy(options))
@@ -115,7 +110,7 @@ static bool overlaps(const struct held_write *held, struct place place, uint64_t
 /* Lands the held writes that must come before this copy. */
 static void land_earlier(struct qp *qp, const struct request *request, const struct copy *copy)
 {
-	bool flushes = is_fenced(request) && is_remote(copy->from);
+	bool flushes = request_is_fenced(request) && is_remote(copy->from);
 	struct qp *other;
 
 	if (flushes || is_remote(copy->to))
@@ -190,8 +185,8 @@ void copy_execute(struct qp *qp)
 	for (count = 0; count < GROUP_LEN && qp->executed < qp->fetched; count++) {
 		struct request *request = request_at(qp, qp->executed);
 
-		if (request->fault == FAULT_STALL || (count && is_fenced(request)) ||
-		    (count >= 2 && bytes >= GROUP_BYTES))
+		if (request->fault == FAULT_STALL || request->for_peer || request->only_timed ||
+		    (count && request_is_fenced(request)) || (count >= 2 && bytes >= GROUP_BYTES))
 			break;
 		qp->executed++;
 		bytes += request->length;

@@ -45,7 +45,7 @@ void cq_poll_arming(struct cq *cq)
 	if (field_get(&arm, ARM_SEQUENCE) != cq->nr_events % 4)
 		return;
 	engine_active_ns = now_ns();
-	cq->armed = field_get(&arm, ARM_SOLICITED_ONLY) ? CQ_ARMED_FOR_ERRORS : CQ_ARMED;
+	cq->armed = field_get(&arm, ARM_SOLICITED_ONLY) ? CQ_ARMED_FOR_SOLICITED : CQ_ARMED;
 	if (cq->armed == CQ_ARMED && field_get(&arm, ARM_CONSUMED) != (cq->produced & INDEX_MASK))
 		send_event(cq);
 }
@@ -66,33 +66,73 @@ static bool has_room(struct cq *cq)
 	return false;
 }
 
-bool cq_complete(struct qp *qp, uint64_t number)
+/* Returns the next entry, cleared but for its last byte and filled in for @qp, or NULL. */
+static inline uint8_t *begin_entry(struct cq *cq, const struct qp *qp, uint16_t index)
 {
-	const struct request *request = request_at(qp, number);
-	uint8_t cqe[CQE_BYTES] = {}, *entry;
-	struct cq *cq = qp->cq;
+	uint8_t *entry;
 
 	if (!has_room(cq))
-		return false;
-	field_set(cqe, CQE_USER_INDEX, qp->user_index);
-	field_set(cqe, CQE_WQE_OPCODE, field_get(request->wqe, WQE_OPCODE));
-	field_set(cqe, CQE_QPN, qp->object.id);
-	field_set(cqe, CQE_WQE_INDEX, number);
-	field_set(cqe, CQE_OWNER, !!(cq->produced & cq->nr_entries));
-	if (request->syndrome) {
-		field_set(cqe, CQE_OPCODE, CQE_OPCODE_ERROR);
-		field_set(cqe, CQE_SYNDROME, request->syndrome);
-		field_set(cqe, CQE_VENDOR_SYNDROME, request->reason);
-	} else {
-		field_set(cqe, CQE_BYTE_COUNT, request->length);
-	}
+		return NULL;
+	entry = cq->entries + ((cq->produced & (cq->nr_entries - 1)) + 1) * cq->entry_size -
+		CQE_BYTES;
+	memset(entry, 0, CQE_BYTES - 1);
+	field_set(entry, CQE_USER_INDEX, qp->user_index);
+	field_set(entry, CQE_QPN, qp->object.id);
+	field_set(entry, CQE_WQE_INDEX, index);
+	return entry;
+}
 
-	/* The last byte hands the entry to the program. */
-	entry = cq->entries + (cq->produced % cq->nr_entries + 1) * cq->entry_size - CQE_BYTES;
-	memcpy(entry, cqe, CQE_BYTES - 1);
+/* The last byte hands the entry to the program. */
+static inline void end_entry(struct cq *cq, uint8_t *entry, uint8_t opcode, bool solicited)
+{
+	uint8_t cqe[CQE_BYTES];
+
+	cqe[CQE_BYTES - 1] = 0;
+	field_set(cqe, CQE_OPCODE, opcode);
+	field_set(cqe, CQE_OWNER, !!(cq->produced & cq->nr_entries));
 	__atomic_store_n(&entry[CQE_BYTES - 1], cqe[CQE_BYTES - 1], __ATOMIC_RELEASE);
 	cq->produced++;
-	if (cq->armed == CQ_ARMED || (cq->armed && request->syndrome))
+	if (cq->armed == CQ_ARMED || (cq->armed && solicited))
 		send_event(cq);
+}
+
+bool cq_complete(struct qp *qp, const struct request *request)
+{
+	uint8_t *entry = begin_entry(qp->cq, qp, request->block);
+
+	if (!entry)
+		return false;
+	field_set(entry, CQE_WQE_OPCODE, field_get(request->wqe, WQE_OPCODE));
+	if (request->syndrome) {
+		field_set(entry, CQE_SYNDROME, request->syndrome);
+		field_set(entry, CQE_VENDOR_SYNDROME, request->reason);
+	} else {
+		field_set(entry, CQE_BYTE_COUNT, request->length);
+	}
+	qp->meter.completions++;
+	end_entry(qp->cq, entry, request->syndrome ? CQE_OPCODE_ERROR : 0, request->syndrome);
+	return true;
+}
+
+bool cq_complete_receive(struct qp *qp, const struct packet *packet)
+{
+	struct cq *cq = qp->receives.cq;
+	uint8_t *entry = begin_entry(cq, qp, qp->receives.used);
+
+	if (!entry)
+		return false;
+	qp->receives.used++;
+	if (!packet || packet->syndrome) {
+		field_set(entry, CQE_SYNDROME, !packet ? SYNDROME_FLUSHED :
+			  packet->reason == REASON_LENGTH ? SYNDROME_LENGTH : SYNDROME_PROTECTION);
+		field_set(entry, CQE_VENDOR_SYNDROME, packet ? packet->reason : REASON_NONE);
+		end_entry(cq, entry, CQE_OPCODE_RECEIVE_ERROR, true);
+		return true;
+	}
+	field_set(entry, CQE_BYTE_COUNT, packet->length);
+	field_set(entry, CQE_IMMEDIATE, packet->immediate);
+	end_entry(cq, entry, packet->opcode == WQE_OPCODE_SEND ? CQE_OPCODE_SEND :
+		  packet->opcode == WQE_OPCODE_SEND_IMM ? CQE_OPCODE_SEND_IMM :
+							  CQE_OPCODE_WRITE_IMM, packet->solicited);
 	return true;
 }

@@ -1,51 +1,63 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The send queues and the model of time. A request gets its due time when it is
- * read, from the end of the service before it, so being late once shifts nothing.
- * Its data moves as soon as possible, and its completion waits until it is due.
+ * The send queues. A request gets its due time from timing.h when it is read, so being
+ * late once shifts nothing. Its data moves as soon as possible, and its completion
+ * waits until it is due.
  */
 #include "card.h"
-#include "layout.h"
+#include "wqe.h"
 
 uint64_t engine_active_ns;
-
-/* When each function will have served all that it has read. It keeps fractions. */
-static long double free_ns[NR_FUNCTIONS];
-
-static double service_ns(const struct options *options, uint64_t length)
-{
-	double by_ops = options->ops ? 1e9 / options->ops : 0;
-	double by_rate = options->rate ? 1e9 * length / options->rate : 0;
-
-	return MAX(by_ops, by_rate);
-}
-
-static void schedule(const struct context *context, struct request *request, double service,
-		     uint64_t now)
-{
-	long double *free = &free_ns[context->function];
-
-	*free = MAX(*free, now) + service;
-	request->served_ns = *free;
-	request->due_ns = request->served_ns + context->options->latency_ns;
-}
 
 void engine_reschedule(void)
 {
 	struct qp *qp;
 
-	memset(free_ns, 0, sizeof(free_ns));
+	LIST_FOREACH(qp, &all_qps, link)
+		qp->object.context->timing->free = 0;
 	LIST_FOREACH(qp, &all_qps, link) {
-		long double *free = &free_ns[qp->object.context->function];
+		struct timing *timing = qp->object.context->timing;
 
 		if (qp->state != IBV_QPS_ERR && qp->completed < qp->fetched)
-			*free = MAX(*free, request_at(qp, qp->fetched - 1)->served_ns);
+			timing_hold_until(timing, request_at(qp, qp->fetched - 1)->due_ns -
+						  timing->latency_ns);
 	}
 }
 
-static const uint8_t *queue_entry(const struct qp *qp, uint64_t number)
+/* With no data and no limits, the card saves the program the time of reading a clock. */
+static uint64_t time_for(const struct qp *qp)
 {
-	return qp->queue + (number & (qp->queue_len - 1)) * REQUEST_BYTES;
+	const struct context *context = qp->object.context;
+
+	if (!context->options->data && timing_is_instant(context->timing))
+		return engine_active_ns;
+	return now_ns();
+}
+
+static bool is_rdma(uint8_t opcode)
+{
+	return opcode == WQE_OPCODE_READ ||
+	       (opcode >= WQE_OPCODE_WRITE && opcode <= WQE_OPCODE_SEND_IMM);
+}
+
+static inline uint16_t blocks_of(const uint8_t *wqe)
+{
+	return howmany(field_get(wqe, WQE_SEGMENTS) * SEGMENT_BYTES, BLOCK_BYTES) ?: 1;
+}
+
+static inline uint64_t rdma_length(const struct qp *qp, const uint8_t *wqe, uint16_t block)
+{
+	uint64_t length = 0;
+
+	for (uint32_t at = wqe_first_data(field_get(wqe, WQE_OPCODE));
+	     at < field_get(wqe, WQE_SEGMENTS); at++) {
+		const uint8_t *segment = wqe_segment(qp, block, at);
+
+		length += field_get(segment, SEGMENT_LENGTH);
+		if (field_get(segment, SEGMENT_INLINE))
+			break;
+	}
+	return length;
 }
 
 static enum reason check_control(const struct qp *qp, const uint8_t *wqe)
@@ -54,71 +66,154 @@ static enum reason check_control(const struct qp *qp, const uint8_t *wqe)
 
 	if (qp->state != IBV_QPS_RTS)
 		return REASON_STATE;
-	if (field_get(wqe, WQE_INDEX) != (uint16_t)qp->fetched ||
+	if (field_get(wqe, WQE_INDEX) != qp->fetched_blocks ||
 	    field_get(wqe, WQE_QPN) != qp->object.id)
 		return REASON_FIELD;
-	if (opcode != WQE_OPCODE_NOP && opcode != WQE_OPCODE_MMO)
-		return REASON_UNSUPPORTED;
-	return REASON_NONE;
+	if (opcode == WQE_OPCODE_NOP || opcode == WQE_OPCODE_MMO)
+		return REASON_NONE;
+	return is_rdma(opcode) && !qp->object.by_devx ? REASON_NONE : REASON_UNSUPPORTED;
 }
 
-static void fetch_one(struct qp *qp, uint64_t now)
+static void fetch_one(struct qp *qp, uint16_t posted)
 {
-	const struct context *context = qp->object.context;
+	struct timing *timing = qp->object.context->timing;
 	struct request *request = request_at(qp, qp->fetched);
-	double service = 0;
+	const uint8_t *wqe = request->wqe;
+	__uint128_t service = 0;
 
-	*request = (struct request){};
-	memcpy(request->wqe, queue_entry(qp, qp->fetched), REQUEST_BYTES);
-	request->reason = check_control(qp, request->wqe);
+	*request = (struct request){ .block = qp->fetched_blocks };
+	memcpy(request->wqe, wqe_segment(qp, request->block, 0), BLOCK_BYTES);
+	request->next_block = request->block + MIN(blocks_of(wqe),
+						   (uint16_t)(posted - request->block));
+	request->reason = check_control(qp, wqe);
 	if (request->reason) {
 		request->syndrome = SYNDROME_QP_OPERATION;
-	} else if (field_get(request->wqe, WQE_OPCODE) == WQE_OPCODE_MMO) {
+	} else if (field_get(wqe, WQE_OPCODE) == WQE_OPCODE_MMO) {
 		bool far = copy_admit(qp, request);
 
 		if (!request->syndrome)
-			service = service_ns(context->options, request->length) * (far ? 2 : 1);
+			service = timing_service(timing, request->length) * (far ? 2 : 1);
+	} else if (is_rdma(field_get(wqe, WQE_OPCODE))) {
+		request->for_peer = true;
+		request->length = rdma_length(qp, wqe, request->block);
+		service = timing_service(timing, request->length);
 	}
-	schedule(context, request, service, now);
+	request->due_ns = timing_serve(timing, service);
+	qp->meter.requests++;
+	qp->meter.bytes += request->length;
+	qp->fetched_blocks = request->next_block;
 	qp->fetched++;
 }
 
-static void fetch(struct qp *qp)
+static inline void keep_for_completion(struct qp *qp, const uint8_t *wqe, uint16_t block,
+				       uint64_t length, uint64_t due_ns)
 {
-	uint16_t posted;
+	struct request *request = request_at(qp, qp->fetched);
 
+	memcpy(request->wqe, wqe, SEGMENT_BYTES);
+	request->block = block;
+	request->next_block = block + blocks_of(wqe);
+	request->for_peer = false;
+	request->only_timed = true;
+	request->due_ns = due_ns;
+	request->length = length;
+	request->fault = FAULT_NONE;
+	request->syndrome = 0;
+	request->reason = REASON_NONE;
+	qp->executed += qp->executed == qp->fetched;
+	qp->fetched++;
+}
+
+/*
+ * With data=0, this reads writes, reads and copies until it meets something else. It runs
+ * for each request of a benchmark, so it checks nothing and keeps only what is signalled.
+ */
+static void fetch_only_timed(struct qp *qp, uint16_t posted)
+{
+	struct timing timing = *qp->object.context->timing;
+	bool instant = timing_is_instant(&timing);
+	uint16_t block = qp->fetched_blocks;
+	uint64_t requests = 0, bytes = 0;
+
+	for (; block != posted; requests++) {
+		const uint8_t *wqe = wqe_segment(qp, block, 0);
+		uint8_t opcode = field_get(wqe, WQE_OPCODE);
+		uint16_t blocks = blocks_of(wqe);
+		uint64_t length, due_ns = 0;
+
+		if ((opcode != WQE_OPCODE_WRITE && opcode != WQE_OPCODE_READ &&
+		     opcode != WQE_OPCODE_MMO) || blocks > (uint16_t)(posted - block))
+			break;
+		length = opcode == WQE_OPCODE_MMO ? field_get(wqe, WQE_FROM_LENGTH) :
+						    rdma_length(qp, wqe, block);
+		bytes += length;
+		if (!instant)
+			due_ns = timing_serve(&timing, timing_service(&timing, length));
+		if (field_get(wqe, WQE_SIGNALED))
+			keep_for_completion(qp, wqe, block, length, due_ns);
+		block += blocks;
+	}
+	qp->object.context->timing->free = timing.free;
+	qp->fetched_blocks = block;
+	qp->meter.requests += requests;
+	qp->meter.bytes += bytes;
+}
+
+static inline bool has_doorbell(const struct qp *qp, uint16_t *posted)
+{
 	if (qp->state == IBV_QPS_RESET || !qp->queue_len)
-		return;
-	posted = be32toh(__atomic_load_n(&qp->record[1], __ATOMIC_ACQUIRE));
-	if (posted == (uint16_t)qp->fetched)
-		return;
-	if ((uint16_t)(posted - qp->completed) > qp->queue_len) {
+		return false;
+	*posted = be32toh(__atomic_load_n(&qp->record[1], __ATOMIC_ACQUIRE));
+	return *posted != qp->fetched_blocks;
+}
+
+static void fetch(struct qp *qp, uint16_t posted)
+{
+	const struct context *context = qp->object.context;
+
+	if ((uint16_t)(posted - qp->completed_blocks) > qp->queue_len) {
 		qp_fail(qp, REASON_OVERRUN);
 		return;
 	}
-	engine_active_ns = now_ns();
-	while ((uint16_t)qp->fetched != posted)
-		fetch_one(qp, engine_active_ns);
+	engine_active_ns = time_for(qp);
+	timing_hold_until(context->timing, engine_active_ns);
+	while (qp->fetched_blocks != posted) {
+		if (!context->options->data && qp->state == IBV_QPS_RTS)
+			fetch_only_timed(qp, posted);
+		if (qp->fetched_blocks != posted)
+			fetch_one(qp, posted);
+	}
+	meter_doorbell(&qp->meter);
+}
+
+void engine_fetch(struct qp *qp)
+{
+	uint16_t posted;
+
+	if (has_doorbell(qp, &posted))
+		fetch(qp, posted);
 }
 
 static void complete_one(struct qp *qp)
 {
-	uint64_t number = qp->completed++;
-	struct request *request = request_at(qp, number);
+	struct request *request = request_at(qp, qp->completed++);
 
+	qp->completed_blocks = request->next_block;
 	if (qp->state == IBV_QPS_ERR) {
 		request->syndrome = SYNDROME_FLUSHED;
 		request->reason = REASON_NONE;
 		qp->executed = MAX(qp->executed, qp->completed);
-	} else if (memcmp(request->wqe, queue_entry(qp, number), REQUEST_BYTES)) {
+	} else if (!request->only_timed &&
+		   memcmp(request->wqe, wqe_segment(qp, request->block, 0), BLOCK_BYTES)) {
 		/* libmlx5 writes over the newest request when it is given one too many. */
 		request->syndrome = SYNDROME_QP_OPERATION;
 		request->reason = REASON_OVERRUN;
 	}
-	if (!request->syndrome && !field_get(request->wqe, WQE_SIGNALED))
+	if (request->syndrome)
+		refuse(qp->object.context, "a work request", request->reason);
+	else if (!field_get(request->wqe, WQE_SIGNALED))
 		return;
-	refuse(qp->object.context, "a work request", request->reason);
-	if (!cq_complete(qp, number))
+	if (!cq_complete(qp, request))
 		qp_fail(qp, REASON_OVERRUN);
 	else if (request->syndrome && qp->state != IBV_QPS_ERR)
 		qp_move(qp, IBV_QPS_ERR);
@@ -133,65 +228,78 @@ static uint64_t completion_ns(const struct qp *qp)
 }
 
 /* Returns whether any request completed. */
-static bool complete_all(void)
+static inline bool complete_due(struct qp *qp)
 {
-	uint64_t now = now_ns();
-	bool any = false;
-	struct qp *qp;
+	uint64_t completed = qp->completed, now;
 
-	LIST_FOREACH(qp, &all_qps, link) {
+	if (qp->cq->channel)
 		cq_poll_arming(qp->cq);
-		if (qp->held.length && qp->held.until_ns <= now)
-			copy_land_held(qp);
-		while (completion_ns(qp) <= now) {
-			complete_one(qp);
-			engine_active_ns = now;
-			any = true;
-		}
+	if (completed == qp->fetched && !qp->held.length)
+		return false;
+	now = time_for(qp);
+	if (qp->held.length && qp->held.until_ns <= now)
+		copy_land_held(qp);
+	while (completion_ns(qp) <= now) {
+		complete_one(qp);
+		engine_active_ns = now;
 	}
-	return any;
+	return qp->completed != completed;
 }
 
-static bool can_execute(const struct qp *qp)
+static inline void step_requester(struct qp *qp)
 {
-	if (qp->state == IBV_QPS_ERR || qp->executed == qp->fetched)
-		return false;
-	/* Nothing runs after a request that has failed. */
-	if (qp->completed < qp->executed && request_at(qp, qp->executed - 1)->syndrome)
-		return false;
-	return request_at(qp, qp->executed)->fault != FAULT_STALL;
+	const struct request *next = qp_next_request(qp);
+
+	if (next && next->for_peer)
+		requester_step(qp);
+	while ((next = qp_next_request(qp)) && next->only_timed)
+		qp->executed++;
 }
 
-static struct qp *most_urgent(void)
+static inline void step_responder(struct qp *qp)
 {
-	uint64_t earliest = NEVER;
-	struct qp *qp, *best = NULL;
+	if (qp->receives.cq != qp->cq && qp->receives.cq)
+		cq_poll_arming(qp->receives.cq);
+	if (qp->inbound && (qp->state == IBV_QPS_ERR || qp->inbound->answered !=
+			    __atomic_load_n(&qp->inbound->sent, __ATOMIC_RELAXED)))
+		responder_step(qp);
+}
+
+static inline bool can_copy(const struct qp *qp)
+{
+	const struct request *next = qp_next_request(qp);
+
+	return next && !next->for_peer && next->fault != FAULT_STALL;
+}
+
+void engine_step(void)
+{
+	struct qp *qp, *urgent = NULL;
+	bool completed = false;
 
 	LIST_FOREACH(qp, &all_qps, link) {
-		if (can_execute(qp) && request_at(qp, qp->executed)->due_ns < earliest) {
-			earliest = request_at(qp, qp->executed)->due_ns;
-			best = qp;
-		}
+		engine_fetch(qp);
+		step_requester(qp);
+		completed |= complete_due(qp);
+		step_responder(qp);
+		if (can_copy(qp) &&
+		    (!urgent || qp_next_request(qp)->due_ns < qp_next_request(urgent)->due_ns))
+			urgent = qp;
 	}
-	return best;
+	/* The caller may be waiting for a completion, and a copy would delay it. */
+	if (completed || !urgent)
+		return;
+	copy_execute(urgent);
+	LIST_FOREACH(qp, &all_qps, link)
+		complete_due(qp);
 }
 
-uint64_t engine_step(void)
+uint64_t engine_next_ns(void)
 {
 	uint64_t next = NEVER;
 	struct qp *qp;
 
 	LIST_FOREACH(qp, &all_qps, link)
-		fetch(qp);
-	/* The caller may be waiting for a completion, and a copy would delay it. */
-	if (!complete_all()) {
-		qp = most_urgent();
-		if (qp) {
-			copy_execute(qp);
-			complete_all();
-		}
-	}
-	LIST_FOREACH(qp, &all_qps, link)
-		next = can_execute(qp) ? 0 : MIN(next, completion_ns(qp));
+		next = can_copy(qp) ? 0 : MIN(next, completion_ns(qp));
 	return next;
 }

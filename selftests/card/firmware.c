@@ -284,7 +284,7 @@ static enum reason create_qp(struct mailbox *mailbox)
 		return REASON_UNSUPPORTED;
 	if (!pd || !cq)
 		return pd ? REASON_QUEUE : REASON_PD;
-	reason = find_in_umem(mailbox, QP_UMEM, QP_UMEM_OFFSET, queue_len * REQUEST_BYTES,
+	reason = find_in_umem(mailbox, QP_UMEM, QP_UMEM_OFFSET, queue_len * BLOCK_BYTES,
 			      &queue_umem, &queue) ?:
 		 find_in_umem(mailbox, QP_RECORD_UMEM, QP_RECORD_OFFSET, RECORD_BYTES,
 			      &record_umem, &record);

@@ -17,25 +17,35 @@ struct field {
 
 #define FIELD(offset, width)	((struct field){ offset, width })
 
-static inline uint64_t field_get(const void *data, struct field field)
+/* The engine's speed depends on these two being unrolled for a constant field. */
+static inline __attribute__((always_inline)) uint64_t field_get(const void *data,
+								struct field field)
 {
 	const uint8_t *bytes = data;
 	int end = field.offset + field.width;
 	uint64_t value = 0;
 
 	/* No field spreads over more than 8 bytes. */
-	for (int i = field.offset / 8; i * 8 < end; i++)
+#pragma GCC unroll 8
+	for (int i = field.offset / 8; i < (end + 7) / 8; i++)
 		value = value << 8 | bytes[i];
 	return value >> (-end & 7) & UINT64_MAX >> (64 - field.width);
 }
 
-static inline void field_set(void *data, struct field field, uint64_t value)
+static inline __attribute__((always_inline)) void field_set(void *data, struct field field,
+							    uint64_t value)
 {
+	int end = field.offset + field.width;
 	uint8_t *bytes = data;
 
-	for (int bit = field.offset + field.width - 1; bit >= field.offset; bit--, value >>= 1) {
-		bytes[bit / 8] &= ~(0x80 >> bit % 8);
-		bytes[bit / 8] |= (value & 1) << (7 - bit % 8);
+#pragma GCC unroll 8
+	for (int i = (end - 1) / 8; i >= field.offset / 8; i--) {
+		int below = end < i * 8 + 8 ? -end & 7 : 0;
+		int above = field.offset > i * 8 ? field.offset & 7 : 0;
+		uint8_t mask = 0xff >> above & 0xff << below;
+
+		bytes[i] = (bytes[i] & ~mask) | (value << below & mask);
+		value >>= 8 - below;
 	}
 }
 
@@ -175,6 +185,8 @@ static inline void field_set(void *data, struct field field, uint64_t value)
 #define WQE_SEGMENTS		FIELD(0x03a, 6)
 #define WQE_FENCE		FIELD(0x058, 3)
 #define WQE_SIGNALED		FIELD(0x05c, 1)
+#define WQE_SOLICITED		FIELD(0x05e, 1)
+#define WQE_IMMEDIATE		FIELD(0x060, 32)
 #define WQE_MMO_CONTROL		FIELD(0x080, 32)
 #define WQE_SCRATCH_KEY		FIELD(0x0a0, 32)
 #define WQE_SCRATCH_ADDRESS	FIELD(0x0c0, 64)
@@ -185,15 +197,33 @@ static inline void field_set(void *data, struct field field, uint64_t value)
 #define WQE_TO_KEY		FIELD(0x1a0, 32)
 #define WQE_TO_ADDRESS		FIELD(0x1c0, 64)
 #define WQE_OPCODE_NOP		0x00
+#define WQE_OPCODE_WRITE	0x08
+#define WQE_OPCODE_WRITE_IMM	0x09
+#define WQE_OPCODE_SEND		0x0a
+#define WQE_OPCODE_SEND_IMM	0x0b
+#define WQE_OPCODE_READ		0x10
 #define WQE_OPCODE_MMO		0x2f
 #define WQE_OP_MOD_DMA		1
 /* 1 is the small fence, which orders only work on keys. */
 #define WQE_FIRST_FULL_FENCE	2
 #define SCRATCH_BYTES		64
 
+/* An RDMA write or read names the peer's memory in its second segment. */
+#define WQE_REMOTE_ADDRESS	FIELD(0x080, 64)
+#define WQE_REMOTE_KEY		FIELD(0x0c0, 32)
+
+/* A segment of a request or a receive that names data. Inline data follows its length. */
+#define SEGMENT_BYTES		16
+#define SEGMENT_INLINE		FIELD(0x00, 1)
+#define SEGMENT_LENGTH		FIELD(0x01, 31)
+#define SEGMENT_KEY		FIELD(0x20, 32)
+#define SEGMENT_ADDRESS		FIELD(0x40, 64)
+#define INLINE_HEADER_BYTES	4
+
 /* A completion. It is the last 64 bytes of a CQ's entry. */
 #define CQE_BYTES		64
 #define CQE_USER_INDEX		FIELD(0x108, 24)
+#define CQE_IMMEDIATE		FIELD(0x120, 32)
 #define CQE_BYTE_COUNT		FIELD(0x160, 32)
 #define CQE_VENDOR_SYNDROME	FIELD(0x1b0, 8)
 #define CQE_SYNDROME		FIELD(0x1b8, 8)
@@ -202,11 +232,20 @@ static inline void field_set(void *data, struct field field, uint64_t value)
 #define CQE_WQE_INDEX		FIELD(0x1e0, 16)
 #define CQE_OPCODE		FIELD(0x1f8, 4)
 #define CQE_OWNER		FIELD(0x1ff, 1)
+#define CQE_OPCODE_WRITE_IMM	1
+#define CQE_OPCODE_SEND		2
+#define CQE_OPCODE_SEND_IMM	3
 #define CQE_OPCODE_ERROR	13
+#define CQE_OPCODE_RECEIVE_ERROR	14
 #define SYNDROME_LENGTH		0x01
 #define SYNDROME_QP_OPERATION	0x02
 #define SYNDROME_PROTECTION	0x04
 #define SYNDROME_FLUSHED	0x05
+#define SYNDROME_REMOTE_REQUEST	0x12
+#define SYNDROME_REMOTE_ACCESS	0x13
+#define SYNDROME_REMOTE_OPERATION	0x14
+#define SYNDROME_RETRIES	0x15
+#define SYNDROME_NO_RECEIVE	0x16
 
 /* The second word of a CQ's doorbell record. */
 #define ARM_SEQUENCE		FIELD(0x02, 2)

@@ -81,6 +81,8 @@ static const struct option table[] = {
 	{ "nth", AT(nth), NULL, counts, 0, HUGE, "a count, or 0 for every one" },
 	{ "min", AT(min), NULL, sizes, 0, HUGE, A_SIZE },
 	{ "log", AT(log), NULL, counts, 0, 1, "0 or 1" },
+	{ "data", AT(data), NULL, counts, 0, 1, "0 or 1" },
+	{ "counts", AT(counts), NULL, counts, 0, 1, "0 or 1" },
 };
 
 void options_init(struct options options[NR_FUNCTIONS])
@@ -91,6 +93,7 @@ void options_init(struct options options[NR_FUNCTIONS])
 			.indirect = 1,
 			.hold_ns = 2000000000,
 			.card = 1,
+			.data = 1,
 			.memlock = MEMLOCK_OF_PROCESS,
 			.status = 3,
 			.syndrome = 0x51ffff,

@@ -58,6 +58,8 @@ struct options {
 	uint64_t nth;
 	uint64_t min;
 	uint64_t log;
+	uint64_t data;
+	uint64_t counts;
 };
 
 extern const char *const function_names[];

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Queue pairs and their states. Each is reliable-connected, and only its send queue runs. */
+/* Queue pairs and their states. Each is reliable-connected. */
+#include <unistd.h>
+
 #include "card.h"
 
 struct qp_list all_qps;
@@ -8,6 +10,12 @@ uint64_t qp_epoch;
 static void drop_requests(struct qp *qp)
 {
 	copy_land_held(qp);
+	requester_withdraw(qp);
+	link_close(qp);
+	qp->outbound = NULL;
+	qp->receives.used = 0;
+	qp->completed_blocks = 0;
+	qp->fetched_blocks = 0;
 	qp->completed = 0;
 	qp->executed = 0;
 	qp->fetched = 0;
@@ -18,6 +26,8 @@ static void release_qp(struct object *object)
 {
 	struct qp *qp = (struct qp *)object;
 
+	if (object->context->options->counts && qp->meter.requests)
+		meter_print(&qp->meter, STDERR_FILENO);
 	drop_requests(qp);
 	LIST_REMOVE(qp, link);
 	free(qp->requests);
@@ -75,8 +85,14 @@ void qp_move(struct qp *qp, enum ibv_qp_state state)
 		drop_requests(qp);
 		qp->copies_enabled = false;
 	} else if (state == IBV_QPS_ERR) {
+		requester_withdraw(qp);
+		link_stop(qp);
 		engine_reschedule();
+	} else if (state == IBV_QPS_RTR && !qp->object.by_devx) {
+		link_open(qp);
 	}
+	/* libmlx5 sets its posting functions again. */
+	qp->wrapping_tried = false;
 }
 
 void qp_fail(struct qp *qp, enum reason reason)

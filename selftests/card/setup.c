@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #include "identity.h"
+#include "link.h"
 #include "shared.h"
 
 static const char *const addresses[] = { [HOST] = "0000:5e:00.0", [DPU] = "0000:03:00.0" };
@@ -119,6 +120,13 @@ static void create_function(enum function function, const struct options *option
 	put(node, "dev", "1:5");
 }
 
+static void put_zeros(const char *dir, const char *name, size_t size)
+{
+	put(".", name, "");
+	if (truncate(name, 0) || truncate(name, size) || chmod(name, 0666))
+		err(1, "cannot make %s/%s", dir, name);
+}
+
 static void create(const char *dir, const char *side, const char *options_text,
 		   const struct options *options)
 {
@@ -138,11 +146,9 @@ static void create(const char *dir, const char *side, const char *options_text,
 	if (chmod("locks", 0666) || chmod("sys/class/infiniband", 0777) ||
 	    chmod("sys/class/infiniband_verbs", 0777))
 		err(1, "cannot open %s to all users", dir);
-	if (!both)
-		return;
-	put(".", "shared", "");
-	if (truncate("shared", 0) || truncate("shared", CARD_SHARED_SIZE) || chmod("shared", 0666))
-		err(1, "cannot make %s/shared", dir);
+	put_zeros(dir, "links", sizeof(struct links));
+	if (both)
+		put_zeros(dir, "shared", CARD_SHARED_SIZE);
 }
 
 static void print_memory(size_t size)

@@ -146,6 +146,12 @@ static int alloc_pd(struct verb *verb)
 	return 0;
 }
 
+static unsigned int remote_access(uint32_t flags)
+{
+	return (flags & IBV_ACCESS_REMOTE_READ ? KEY_REMOTE_READ : 0) |
+	       (flags & IBV_ACCESS_REMOTE_WRITE ? KEY_REMOTE_WRITE : 0);
+}
+
 static int reg_mr(struct verb *verb)
 {
 	struct ib_uverbs_reg_mr_resp response = {};
@@ -174,7 +180,7 @@ static int reg_mr(struct verb *verb)
 		object_destroy(&key->object);
 		return err;
 	}
-	key->access = KEY_READ | (writable ? KEY_WRITE : 0);
+	key->access = KEY_READ | (writable ? KEY_WRITE : 0) | remote_access(request.access_flags);
 	key->start = request.hca_va;
 	key->length = request.length;
 	key->address = request.start;
@@ -270,12 +276,18 @@ static int create_qp(struct verb *verb)
 		return -ENOMEM;
 	object_use(&qp->object, &recv_cq->object);
 	err = object_lock_memory(&qp->object, driver.buf_addr,
-				 receive_bytes + qp->queue_len * REQUEST_BYTES, true) ?:
+				 receive_bytes + qp->queue_len * BLOCK_BYTES, true) ?:
 	      command_errno(context, CMD_CREATE_QP);
 	if (err) {
 		object_destroy(&qp->object);
 		return err;
 	}
+	qp->receives = (struct receives){
+		.queue = (uint8_t *)driver.buf_addr,
+		.len = driver.rq_wqe_count,
+		.entry_bytes = 1U << driver.rq_wqe_shift,
+		.cq = recv_cq,
+	};
 	qp->user_index = driver.uidx;
 	qp->user_handle = request.user_handle;
 	response.base = (struct ib_uverbs_create_qp_resp){
@@ -373,12 +385,19 @@ static int modify_qp(struct verb *verb)
 	if (err)
 		refuse(verb->context, "ibv_modify_qp()", REASON_FIELD);
 	err = err ?: command_errno(verb->context, transition.command);
-	if (!err)
-		qp_move(qp, state);
-	return err;
+	if (err)
+		return err;
+	if (request.attr_mask & IBV_QP_ACCESS_FLAGS)
+		qp->remote_access = remote_access(request.qp_access_flags);
+	if (request.attr_mask & IBV_QP_DEST_QPN)
+		qp->peer = request.dest_qp_num;
+	if (request.attr_mask & IBV_QP_RNR_RETRY)
+		qp->rnr_retries = request.rnr_retry;
+	qp_move(qp, state);
+	return 0;
 }
 
-/* Of the attributes, the card keeps only the state. */
+/* Of the attributes, the card reports only the state. */
 static int query_qp(struct verb *verb)
 {
 	struct ib_uverbs_query_qp_resp response = { .port_num = 1 };

@@ -105,9 +105,10 @@ static inline struct region at(struct region base, size_t offset)
 	return (struct region){ base.data + offset, base.lkey };
 }
 
-/* cases.c and pair.c. Each takes the words that follow its name. */
+/* cases.c, pair.c and rdma.c. Each takes the words that follow its name. */
 
 void run_case(char **args);
+void run_rdma(char **args);
 void run_serve(char **args);
 void run_exchange(char **args);
 void run_flood(char **args);

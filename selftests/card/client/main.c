@@ -7,6 +7,7 @@ static const char usage[] =
 	"usage: card-client describe host|dpu       what a function says of itself\n"
 	"       card-client edit COMMAND EDIT...    export and import, with a command changed\n"
 	"       card-client case NAME [ARG]...      a case of cases.c, on both functions\n"
+	"       card-client rdma WORD...            the request of rdma.c that the words describe\n"
 	"       card-client serve SIZE CMD...       export, and run CMD with the descriptor\n"
 	"       card-client exchange DESCRIPTOR     check the host's bytes and replace them\n"
 	"       card-client flood DESCRIPTOR        write until a copy fails\n"
@@ -56,6 +57,7 @@ static const struct {
 	{ "describe", 1, run_describe },
 	{ "edit", 1, run_edit },
 	{ "case", 1, run_case },
+	{ "rdma", 1, run_rdma },
 	{ "serve", 2, run_serve },
 	{ "exchange", 1, run_exchange },
 	{ "flood", 1, run_flood },
