@@ -5,7 +5,8 @@
  * Attributes in brackets are optional. In these names, a SLOT is one sampled counter.
  *
  * DPUSCOPE_CMD_GET	BDF, or a dump of all. Replies with a device.
- * DPUSCOPE_CMD_BIND	BDF, [ENGINE], [DMA_BITS], [PREVIOUS_DRIVER]. Replies
+ * DPUSCOPE_CMD_BIND	BDF, [ENGINE], [DMA_BITS], [PREVIOUS_DRIVER], [VIA]. VIA
+ *			chooses among the function's RDMA devices. Replies
  *			with the device. EEXIST if it has that engine already,
  *			EBUSY if it is not idle or another driver holds it.
  * DPUSCOPE_CMD_UNBIND	BDF. Aborts whatever the device is doing.

@@ -11,6 +11,7 @@ static const struct nla_policy policy[DPUSCOPE_A_MAX + 1] = {
 	[DPUSCOPE_A_ENGINE] = { .type = NLA_NUL_STRING, .len = DPUSCOPE_NAME_LEN - 1 },
 	[DPUSCOPE_A_DMA_BITS] = NLA_POLICY_RANGE(NLA_U32, 1, 64),
 	[DPUSCOPE_A_PREVIOUS_DRIVER] = { .type = NLA_NUL_STRING, .len = DPUSCOPE_NAME_LEN - 1 },
+	[DPUSCOPE_A_VIA] = { .type = NLA_NUL_STRING, .len = 2 * DPUSCOPE_NAME_LEN - 1 },
 	[DPUSCOPE_A_PERIOD_US] = { .type = NLA_U64 },
 	[DPUSCOPE_A_CONTROL] = NLA_POLICY_MAX(NLA_U8, 1),
 	[DPUSCOPE_A_ENABLE_FTRACE] = NLA_POLICY_MAX(NLA_U8, 1),
@@ -182,6 +183,7 @@ static int bind_device(struct genl_info *info, struct dpuscope_error *err)
 
 	if (info->attrs[DPUSCOPE_A_DMA_BITS])
 		params.dma_bits = nla_get_u32(info->attrs[DPUSCOPE_A_DMA_BITS]);
+	strscpy(params.via, string_of(info, DPUSCOPE_A_VIA, ""), sizeof(params.via));
 	strscpy(params.previous_driver, string_of(info, DPUSCOPE_A_PREVIOUS_DRIVER, ""),
 		sizeof(params.previous_driver));
 	return dpuscope_bind(string_of(info, DPUSCOPE_A_BDF, ""), engine, &params, err);

@@ -77,9 +77,13 @@ struct dpuscope_moved {
 	u64 errors;
 };
 
-/* @dma_bits is 0 if the user gave none. The core only keeps @previous_driver. */
+/*
+ * @dma_bits is 0 if the user gave none. @via is the RDMA device that the user chose, or empty.
+ * The core only keeps @previous_driver.
+ */
 struct dpuscope_bind_params {
 	u32 dma_bits;
+	char via[2 * DPUSCOPE_NAME_LEN];
 	char previous_driver[DPUSCOPE_NAME_LEN];
 };
 

@@ -7,13 +7,12 @@
 
 #include "base/device.h"
 #include "base/error.h"
-#include "base/sysfs.h"
+#include "base/netdev.h"
+#include "base/topology.h"
 
 #define PCI_CLASS_NVME	0x010802
 #define VENDOR_QEMU	0x1b36
 #define SUBVENDOR_QEMU	0x1af4
-/* This many levels of netdevs are enough for a VLAN on a bond on a port. */
-#define MAX_STACKING	4
 
 /* Takes 1 to @max_digits hexadecimal digits and the @end that follows them. */
 static bool take_field(const char **text, size_t max_digits, char end, unsigned long *value)
@@ -60,7 +59,6 @@ bool device_of_class(const char *class, const char *name, struct bdf *bdf)
 /* A VLAN or a bond belongs to a function if all the netdevs below it do. */
 static bool function_of_stack(const char *netdev, int levels, struct bdf *bdf)
 {
-	static const char prefix[] = "lower_";
 	bool found = false;
 
 	if (device_of_class("net", netdev, bdf))
@@ -70,9 +68,9 @@ static bool function_of_stack(const char *netdev, int levels, struct bdf *bdf)
 	sysfs_for_each(entry, "class/net/%s", netdev) {
 		struct bdf lower;
 
-		if (strncmp(entry.name, prefix, strlen(prefix)))
+		if (!netdev_lower(entry.name))
 			continue;
-		if (!function_of_stack(entry.name + strlen(prefix), levels - 1, &lower) ||
+		if (!function_of_stack(netdev_lower(entry.name), levels - 1, &lower) ||
 		    (found && strcmp(lower.text, bdf->text)))
 			return false;
 		*bdf = lower;
@@ -83,7 +81,16 @@ static bool function_of_stack(const char *netdev, int levels, struct bdf *bdf)
 
 bool device_of_netdev(const char *netdev, struct bdf *bdf)
 {
-	return function_of_stack(netdev, MAX_STACKING, bdf);
+	struct topology_device device;
+	unsigned int port;
+	struct bdf found;
+
+	if (function_of_stack(netdev, NETDEV_MAX_NESTING, &found))
+		device.function = found;
+	else
+		topology_device_of_netdev(netdev, &device, &port);
+	*bdf = device.function;
+	return bdf->text[0];
 }
 
 bool device_of_rdma(const char *rdma, struct bdf *bdf)
@@ -97,7 +104,7 @@ bool device_of_rdma(const char *rdma, struct bdf *bdf)
 			rdma) &&
 	    !sysfs_read(netdev, sizeof(netdev), "class/infiniband/%s/parent", rdma))
 		return false;
-	return device_of_netdev(netdev, bdf);
+	return function_of_stack(netdev, NETDEV_MAX_NESTING, bdf);
 }
 
 static int resolve_address(const char *name, struct bdf *bdf)
@@ -155,31 +162,29 @@ int device_resolve(const char *name, struct bdf *bdf)
 			 name);
 }
 
-static bool find_in_class(const char *class, bool (*owner)(const char *, struct bdf *),
-			  const char *bdf, char *name, size_t size)
-{
-	struct bdf found;
-
-	name[0] = '\0';
-	sysfs_for_each(entry, "class/%s", class)
-		if (!name[0] && owner(entry.name, &found) && !strcmp(found.text, bdf))
-			snprintf(name, size, "%s", entry.name);
-	return name[0];
-}
-
-static bool function_of_port(const char *netdev, struct bdf *bdf)
-{
-	return device_of_class("net", netdev, bdf);
-}
-
 bool device_find_netdev(const char *bdf, char *name, size_t size)
 {
-	return find_in_class("net", function_of_port, bdf, name, size);
+	struct topology_device device;
+	char netdev[IF_NAMESIZE] = "";
+	struct bdf found;
+
+	if (topology_choose_device(bdf, &device) && !device.software)
+		topology_port_netdev(&device, 1, netdev);
+	sysfs_for_each(entry, "class/net")
+		if (!*netdev && device_of_class("net", entry.name, &found) &&
+		    !strcmp(found.text, bdf) && !netdev_is_representor(entry.name))
+			snprintf(netdev, sizeof(netdev), "%s", entry.name);
+	snprintf(name, size, "%s", netdev);
+	return *name;
 }
 
 bool device_find_rdma(const char *bdf, char *name, size_t size)
 {
-	return find_in_class("infiniband", device_of_rdma, bdf, name, size);
+	struct topology_device device;
+
+	topology_choose_device(bdf, &device);
+	snprintf(name, size, "%s", device.name);
+	return *name;
 }
 
 bool device_has_rdma(const char *bdf)

@@ -23,11 +23,14 @@ int device_resolve(const char *name, struct bdf *bdf);
 /* Finds the function that is the parent of class/@class/@name. Records no error. */
 bool device_of_class(const char *class, const char *name, struct bdf *bdf);
 
-/* These find the function behind a netdev or an RDMA device. They record no error. */
+/*
+ * These find the function behind a netdev or an RDMA device, and record no error. For a bond
+ * of several functions, that is the one with the bond's RDMA device.
+ */
 bool device_of_netdev(const char *netdev, struct bdf *bdf);
 bool device_of_rdma(const char *rdma, struct bdf *bdf);
 
-/* These find the function's first netdev or RDMA device. Without one, @name is empty. */
+/* These find the RDMA device that the function uses, and its netdev. Else @name is empty. */
 bool device_find_netdev(const char *bdf, char *name, size_t size);
 bool device_find_rdma(const char *bdf, char *name, size_t size);
 

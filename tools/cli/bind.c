@@ -19,7 +19,7 @@ static int change_binding(struct args *args, bool bind)
 		else
 			err = target_take(&target, key, args);
 	}
-	err = err ?: key ?: target_resolve(&target) ?:
+	err = err ?: key ?: (bind ? target_resolve_path(&target) : target_resolve(&target)) ?:
 	      bind ? binding_bind(&target.request, &info) :
 		     binding_unbind(target.request.bdf.text);
 	if (err)

@@ -77,7 +77,7 @@ static int parse(struct receiver *r, struct args *args)
 		return error_usage("recv needs the buffer's size, as in -s 256M");
 	if (!r->output && !r->expect)
 		return error_usage("recv needs a file for the data, as in -o FILE");
-	return target_resolve(&r->target);
+	return target_resolve_path(&r->target);
 }
 
 static bool can_receive(const struct engine *engine)
@@ -296,7 +296,9 @@ static int receive(struct receiver *r)
 	int err;
 
 	err = binding_choose_engine(request, &r->engine) ?: handover_clear_stale() ?:
-	      open_files(r) ?: check_engine(r) ?: offer_open(&r->offer, request, r->engine) ?:
+	      open_files(r) ?: check_engine(r) ?:
+	      target_choose_address(&r->target, r->engine, &r->buffer) ?:
+	      offer_open(&r->offer, request, r->engine) ?:
 	      binding_own(&binding, request, r->engine);
 	if (err)
 		return err;

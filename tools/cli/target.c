@@ -85,6 +85,50 @@ int target_resolve(struct target *target)
 	return device_resolve(target->name, &target->request.bdf);
 }
 
+int target_resolve_path(struct target *target)
+{
+	struct binding_request *request = &target->request;
+	const struct topology_device *device = &target->path.device;
+	const struct engine *engine = request->engine ? engine_find(request->engine) : NULL;
+	int err = target_resolve(target);
+
+	if (err || (engine && !engine->has_agent))
+		return err;
+	err = topology_find(target->name, request->bdf.text, &target->path);
+	if (err || !device->function.text[0])
+		return err;
+	if (strcmp(device->function.text, request->bdf.text))
+		error_note("the traffic of %s takes %s, so the device is %s", target->name,
+			   device->name, device->function.text);
+	request->bdf = device->function;
+	if (engine && !engine->listens)
+		return 0;
+	if (target->path.passed_over)
+		error_note("%s cannot make RDMA connections, so %s is used", target->name,
+			   device->name);
+	else if (sysfs_exists("class/net/%s", target->name) || !strcmp(target->name, device->name))
+		request->via = device->name;
+	return 0;
+}
+
+int target_choose_address(const struct target *target, const struct engine *engine,
+			  struct dpuscope_buffer_params *buffer)
+{
+	const struct topology_address *address = &target->path.address;
+
+	if (!engine->listens || buffer->addr[0] || !target->request.via ||
+	    !sysfs_exists("class/net/%s", target->name))
+		return 0;
+	if (!address->text[0] || !address->is_up)
+		return error_set(EADDRNOTAVAIL,
+				 "%s has no IP address, or is down; 'dpuscope doctor %s' says what to do",
+				 target->name, target->name);
+	snprintf(buffer->addr, sizeof(buffer->addr), "%s%s%s", address->text,
+		 address->kind == DPUSCOPE_ADDRESS_LINK_LOCAL ? "%" : "",
+		 address->kind == DPUSCOPE_ADDRESS_LINK_LOCAL ? address->netdev : "");
+	return 0;
+}
+
 void target_emit_path(struct emit *e, const struct device_info *info, bool shown)
 {
 	emit_string(e, "device", shown ? "device" : NULL, info->bdf.text);
@@ -103,16 +147,20 @@ void target_emit_path(struct emit *e, const struct device_info *info, bool shown
 		emit_shown(e, "emulated", "yes: these figures measure software, not hardware");
 }
 
-static void emit_function(struct emit *e, const char *bdf)
+static void emit_function(struct emit *e, const struct device_info *info)
 {
+	const char *bdf = info->bdf.text;
+	struct topology_device device;
 	char name[NAME_MAX + 1];
 
 	sysfs_link_name(name, sizeof(name), SYSFS_PCI "%s/driver", bdf);
 	emit_string(e, "driver", "DRIVER", name);
-	device_find_netdev(bdf, name, sizeof(name));
+	if (!engine_find(info->engine)->listens || !topology_read_device(info->via, &device))
+		topology_choose_device(bdf, &device);
+	if (!device.subfunction || !topology_port_netdev(&device, 1, name))
+		device_find_netdev(bdf, name, sizeof(name));
 	emit_string(e, "netdev", "NETDEV", name);
-	device_find_rdma(bdf, name, sizeof(name));
-	emit_string(e, "rdma_device", "RDMA", name);
+	emit_string(e, "rdma_device", "RDMA", device.name);
 }
 
 void target_emit(struct emit *e, const struct device_info *info)
@@ -124,7 +172,7 @@ void target_emit(struct emit *e, const struct device_info *info)
 	emit_u64_if(e, "index", "INDEX", bound, info->index);
 	emit_string(e, "engine", "ENGINE", info->engine);
 	emit_string(e, "state", "STATE", bound ? info->state : "unbound");
-	emit_function(e, info->bdf.text);
+	emit_function(e, info);
 	if (!bound)
 		return;
 	emit_string(e, "path", NULL, info->path);

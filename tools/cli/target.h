@@ -3,6 +3,7 @@
 #ifndef DPUSCOPE_CLI_TARGET_H
 #define DPUSCOPE_CLI_TARGET_H
 
+#include "base/topology.h"
 #include "cli/command.h"
 #include "client/binding.h"
 #include "output/emit.h"
@@ -37,6 +38,7 @@ extern char target_engine_help[];
 struct target {
 	const char *name;
 	struct binding_request request;
+	struct topology_path path;
 };
 
 /* Takes --addr and --port. */
@@ -50,6 +52,16 @@ int target_take(struct target *target, int key, const struct args *args);
 
 /* Fills in request.bdf. */
 int target_resolve(struct target *target);
+
+/*
+ * Does the same for a command that moves data, and fills in the path. The request then names
+ * the function and the RDMA device that carry the traffic of what the user named.
+ */
+int target_resolve_path(struct target *target);
+
+/* If the user named a netdev and no address, this makes @engine listen on that netdev. */
+int target_choose_address(const struct target *target, const struct engine *engine,
+			  struct dpuscope_buffer_params *buffer);
 
 /* Emits the device and its path, with which every result starts. Text needs @shown. */
 void target_emit_path(struct emit *e, const struct device_info *info, bool shown);

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/topology.h"
 #include "client/binding.h"
 #include "host/takeover.h"
 
@@ -20,7 +21,7 @@ static int take_over(const struct binding_request *request, const char *engine,
 	err = takeover_take(bdf, driver);
 	if (err)
 		return err;
-	err = netlink_bind(bdf, engine, request->dma_bits, driver, info);
+	err = netlink_bind(bdf, engine, request->dma_bits, NULL, driver, info);
 	if (!err)
 		return 0;
 	error_save(&saved);
@@ -28,6 +29,17 @@ static int take_over(const struct binding_request *request, const char *engine,
 		error_print();
 	error_restore(&saved);
 	return err;
+}
+
+/* Returns the RDMA device to ask for, or NULL. A released module takes no such request. */
+static const char *via_for(const struct binding_request *request, const char *engine)
+{
+	char usual[TOPOLOGY_NAME_LEN];
+
+	if (!request->via || !engine_find(engine)->listens)
+		return NULL;
+	device_find_rdma(request->bdf.text, usual, sizeof(usual));
+	return strcmp(usual, request->via) ? request->via : NULL;
 }
 
 /* Gives the device an engine. @before is NULL if the device is not bound. */
@@ -46,7 +58,7 @@ static int attach(const struct binding_request *request, const char *engine,
 				 "%s was taken from the %s driver; 'dpuscope unbind' gives it back first",
 				 bdf, owed);
 	/* Try to bind first, so that a function that the engine refuses keeps its driver. */
-	err = netlink_bind(bdf, engine, request->dma_bits, owed, info);
+	err = netlink_bind(bdf, engine, request->dma_bits, via_for(request, engine), owed, info);
 	if (err != -EBUSY || !request->force || !engine_find(engine)->is_driver ||
 	    (before && before->buffer_bytes) || !takeover_find_driver(bdf, driver, sizeof(driver)))
 		return err;
@@ -74,13 +86,13 @@ static int detach(const struct device_info *now, const struct binding_place *pla
 		return 0;
 	/* The engine that comes back may need the driver to be there. */
 	if (now->previous_driver[0] && !engine_find(place->engine)->is_driver) {
-		err = netlink_bind(bdf, ENGINE_NONE, 0, NULL, &after);
+		err = netlink_bind(bdf, ENGINE_NONE, 0, NULL, NULL, &after);
 		if (!err || err == -EEXIST)
 			err = takeover_give_back(bdf, now->previous_driver);
 		if (err || engine_find(place->engine)->only_watches)
 			return err;
 	}
-	return netlink_bind(bdf, place->engine, 0, place->previous_driver, &after);
+	return netlink_bind(bdf, place->engine, 0, NULL, place->previous_driver, &after);
 }
 
 static int look(struct binding *binding, const char *bdf)
@@ -214,6 +226,11 @@ static int change(struct binding *binding, const struct binding_request *request
 		return err;
 	if (binding->was_bound && !strcmp(binding->before.engine, engine)) {
 		binding->info = binding->before;
+		if (request->via && !request->watch && engine_find(engine)->listens &&
+		    strcmp(request->via, binding->before.via))
+			return error_set(EBUSY,
+					 "%s is bound through %s, and not %s; run 'dpuscope unbind %s' first",
+					 bdf, binding->before.via, request->via, bdf);
 		return 0;
 	}
 	err = check_no_owner(&binding->users, bdf) ?:

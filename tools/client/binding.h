@@ -16,6 +16,7 @@
  * @engine: the engine's name, or NULL for the one that is bound, or else the one that fits
  * @watch: without @engine, any bound engine will do, and an unbound device gets none
  * @dma_bits: the width of the device's bus addresses, or 0 for the engine's default
+ * @via: the RDMA device that the user named, or NULL for the module's choice
  * @force: it may be taken from its driver
  * @module: one of our modules that is needed besides the engine's, or NULL
  */
@@ -24,6 +25,7 @@ struct binding_request {
 	const char *engine;
 	bool watch;
 	uint32_t dma_bits;
+	const char *via;
 	bool force;
 	const char *module;
 };

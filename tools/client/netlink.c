@@ -250,6 +250,7 @@ int netlink_list(struct device_info **infos, size_t *nr)
 struct bind_call {
 	const char *engine;
 	uint32_t dma_bits;
+	const char *via;
 	const char *previous_driver;
 	struct device_info *info;
 };
@@ -260,6 +261,7 @@ static int fill_bind(struct nl_msg *msg, void *arg)
 
 	return nla_put_string(msg, DPUSCOPE_A_ENGINE, call->engine) ||
 	       (call->dma_bits && nla_put_u32(msg, DPUSCOPE_A_DMA_BITS, call->dma_bits)) ||
+	       (call->via && nla_put_string(msg, DPUSCOPE_A_VIA, call->via)) ||
 	       (call->previous_driver && *call->previous_driver &&
 		nla_put_string(msg, DPUSCOPE_A_PREVIOUS_DRIVER, call->previous_driver));
 }
@@ -271,10 +273,10 @@ static int read_bound(struct nlattr **attrs, void *arg)
 	return read_device(attrs, call->info);
 }
 
-int netlink_bind(const char *bdf, const char *engine, uint32_t dma_bits,
+int netlink_bind(const char *bdf, const char *engine, uint32_t dma_bits, const char *via,
 		 const char *previous_driver, struct device_info *info)
 {
-	struct bind_call call = { engine, dma_bits, previous_driver, info };
+	struct bind_call call = { engine, dma_bits, via, previous_driver, info };
 	struct netlink_request request = {
 		.cmd = DPUSCOPE_CMD_BIND, .bdf = bdf,
 		.fill = fill_bind, .reply = read_bound, .arg = &call,

@@ -40,8 +40,8 @@ int netlink_get(const char *bdf, struct device_info *info);
 /* Lists the bound devices. Without the module there are none. The caller frees *@infos. */
 int netlink_list(struct device_info **infos, size_t *nr);
 
-/* @dma_bits may be 0, and @previous_driver NULL or empty. */
-int netlink_bind(const char *bdf, const char *engine, uint32_t dma_bits,
+/* @dma_bits may be 0, @via NULL, and @previous_driver NULL or empty. */
+int netlink_bind(const char *bdf, const char *engine, uint32_t dma_bits, const char *via,
 		 const char *previous_driver, struct device_info *info);
 int netlink_unbind(const char *bdf);
 

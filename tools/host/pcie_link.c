@@ -245,10 +245,10 @@ void pcie_link_emit(struct emit *e, const struct pcie_link_path *path)
 	emit_close(e);
 }
 
-double pcie_link_port_bits_per_s(const char *rdma)
+double pcie_link_port_bits_per_s(const char *rdma, unsigned int port)
 {
 	char text[64];
 
-	sysfs_read(text, sizeof(text), "class/infiniband/%s/ports/1/rate", rdma);
+	sysfs_read(text, sizeof(text), "class/infiniband/%s/ports/%u/rate", rdma, port);
 	return strtod(text, NULL) > 0 ? 1e9 * strtod(text, NULL) : NAN;
 }

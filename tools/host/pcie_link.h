@@ -68,6 +68,6 @@ struct pcie_link_text pcie_link_describe(const struct ceiling_link *link);
 void pcie_link_emit(struct emit *e, const struct pcie_link_path *path);
 
 /* Returns the rate of an RDMA device's first port, or NaN. */
-double pcie_link_port_bits_per_s(const char *rdma);
+double pcie_link_port_bits_per_s(const char *rdma, unsigned int port);
 
 #endif

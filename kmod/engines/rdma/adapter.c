@@ -67,6 +67,26 @@ static const char *path_of(struct ib_device *ibdev)
 	return NULL;
 }
 
+/* Notes the parent of a netdev below a VLAN or a bond, and stops the walk if they differ. */
+static int note_parent(struct net_device *lower, struct netdev_nested_priv *priv)
+{
+	if (!lower->dev.parent)
+		return 0;
+	if (priv->data && priv->data != lower->dev.parent)
+		return 1;
+	priv->data = lower->dev.parent;
+	return 0;
+}
+
+static const struct device *parent_of(struct net_device *ndev)
+{
+	struct netdev_nested_priv priv = {};
+
+	if (ndev->dev.parent)
+		return ndev->dev.parent;
+	return netdev_walk_all_lower_dev_rcu(ndev, note_parent, &priv) ? NULL : priv.data;
+}
+
 enum dpuscope_rdma_match dpuscope_rdma_adapter_match(struct ib_device *ibdev, struct pci_dev *pdev)
 {
 	struct dpuscope_rdma_candidate candidate = {
@@ -81,7 +101,7 @@ enum dpuscope_rdma_match dpuscope_rdma_adapter_match(struct ib_device *ibdev, st
 	if (candidate.software) {
 		for_each_netdev_rcu(read_pnet(&ibdev->coredev.rdma_net), ndev)
 			if (dpuscope_rdma_adapter_owns(ibdev, ndev))
-				candidate.parent = ndev->dev.parent;
+				candidate.parent = parent_of(ndev);
 	} else {
 		candidate.parent = ibdev->dev.parent;
 		candidate.dma_dev = ibdev->dma_device;
@@ -132,19 +152,26 @@ int dpuscope_rdma_adapter_claim(struct pci_dev *pdev, const struct dpuscope_bind
 	mutex_lock(&adapters_lock);
 	list_for_each_entry(adapter, &adapters, entry) {
 		enum dpuscope_rdma_match result = dpuscope_rdma_adapter_match(adapter->ibdev, pdev);
+		const char *name = dev_name(&adapter->ibdev->dev);
 
-		if (result > best_match) {
+		if (params->via[0] && strcmp(params->via, name))
+			continue;
+		if (dpuscope_rdma_is_better(result, name, best_match,
+					    best ? dev_name(&best->ibdev->dev) : NULL)) {
 			best_match = result;
 			best = adapter;
 		}
 	}
-	if (!best)
+	if (!best && params->via[0])
+		ret = dpuscope_error_set(err, -ENODEV, "%s has no RDMA device called %s",
+					 pci_name(pdev), params->via);
+	else if (!best)
 		ret = dpuscope_error_set(err, -ENODEV,
-					 "%s has no RDMA device; load its RDMA driver, or add a software one with 'dpuscope softroce up'",
+					 "%s has no RDMA device; in a bond, bind the first function; else load its RDMA driver, or add a software one with 'dpuscope softroce up'",
 					 pci_name(pdev));
 	else if (best_match == DPUSCOPE_RDMA_MATCH_UNUSABLE)
 		ret = dpuscope_error_set(err, -ENODEV,
-					 "%s: its RDMA device %s has no connections or no fast registration; enable RoCE, or bind a function that is no representor",
+					 "%s: its RDMA device %s has no connections or no fast registration; enable RoCE, or in switchdev mode add a subfunction",
 					 pci_name(pdev), dev_name(&best->ibdev->dev));
 	else
 		ret = attach(best, pdev, err);

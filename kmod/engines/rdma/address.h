@@ -20,8 +20,8 @@ union dpuscope_rdma_address {
 };
 
 /*
- * Chooses the address and port in @params or, if it has none, the first IPv4 or else
- * global IPv6 address that @ibdev has in @net. Returns 0, or -errno with @err.
+ * Chooses the address and port in @params or, if it has none, the address of @ibdev in
+ * @net that common/rdma_choice.h puts first. Returns 0, or -errno with @err.
  */
 int dpuscope_rdma_address_choose(struct dpuscope_device *dev, struct ib_device *ibdev,
 				 struct net *net, const struct dpuscope_buffer_params *params,

@@ -44,18 +44,26 @@ static int on_device(struct dpuscope_reader *reader,
 	return ret;
 }
 
+/* Takes the device that the function is bound through, or else the one that it would be. */
 static bool choose_device(struct dpuscope_reader *reader)
 {
-	enum dpuscope_rdma_match best = DPUSCOPE_RDMA_MATCH_UNUSABLE, match;
+	enum dpuscope_rdma_match best = DPUSCOPE_RDMA_MATCH_NONE, match;
+	const char *name, *best_name = NULL;
 	struct known_device *known;
+	bool is_bound;
 
 	down_read(&devices_lock);
 	list_for_each_entry(known, &devices, entry) {
 		match = dpuscope_rdma_adapter_match(known->ibdev, reader->dev->pdev);
-		if (match > best) {
+		name = dev_name(&known->ibdev->dev);
+		is_bound = match && !strcmp(name, reader->dev->attachment.via);
+		if (is_bound || dpuscope_rdma_is_better(match, name, best, best_name)) {
 			best = match;
+			best_name = name;
 			reader->cookie = known->ibdev->index;
 		}
+		if (is_bound)
+			break;
 	}
 	up_read(&devices_lock);
 	return best > DPUSCOPE_RDMA_MATCH_UNUSABLE;

@@ -16,10 +16,6 @@ enum dpuscope_rdma_match dpuscope_rdma_match(const struct dpuscope_rdma_candidat
 {
 	if (candidate->dma_dev != function && function_above(candidate->parent) != function)
 		return DPUSCOPE_RDMA_MATCH_NONE;
-	if (!candidate->usable)
-		return DPUSCOPE_RDMA_MATCH_UNUSABLE;
-	if (candidate->software)
-		return DPUSCOPE_RDMA_MATCH_SOFTWARE;
-	return candidate->parent == function ? DPUSCOPE_RDMA_MATCH_FUNCTION :
-					       DPUSCOPE_RDMA_MATCH_SUBFUNCTION;
+	return dpuscope_rdma_rank(candidate->usable, candidate->software,
+				  candidate->parent != function);
 }

@@ -3,7 +3,7 @@
 #ifndef DPUSCOPE_RDMA_MATCH_H
 #define DPUSCOPE_RDMA_MATCH_H
 
-#include <linux/types.h>
+#include "common/rdma_choice.h"
 
 struct device;
 
@@ -19,15 +19,6 @@ struct dpuscope_rdma_candidate {
 	const struct device *dma_dev;
 	bool software;
 	bool usable;
-};
-
-/* These are ordered from the worst match to the best. */
-enum dpuscope_rdma_match {
-	DPUSCOPE_RDMA_MATCH_NONE,
-	DPUSCOPE_RDMA_MATCH_UNUSABLE,
-	DPUSCOPE_RDMA_MATCH_SOFTWARE,
-	DPUSCOPE_RDMA_MATCH_SUBFUNCTION,
-	DPUSCOPE_RDMA_MATCH_FUNCTION,
 };
 
 enum dpuscope_rdma_match dpuscope_rdma_match(const struct dpuscope_rdma_candidate *candidate,

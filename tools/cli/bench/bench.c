@@ -285,12 +285,13 @@ static int measure(struct bench *bench, char **argv)
 	struct binding binding;
 	int err;
 
-	err = target_resolve(&options->target) ?: bench_explain_place(options);
+	err = target_resolve_path(&options->target) ?: bench_explain_place(options);
 	if (err)
 		return err;
 	bench->info.bdf = request->bdf;
 	err = binding_choose_engine(request, &bench->engine) ?:
 	      check_engine(options, bench->engine) ?: open_files(bench) ?:
+	      target_choose_address(&options->target, bench->engine, &options->buffer) ?:
 	      offer_open(&bench->offer, request, bench->engine) ?:
 	      binding_own(&binding, request, bench->engine);
 	if (err)

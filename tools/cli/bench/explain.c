@@ -37,7 +37,8 @@ int bench_explain_begin(struct bench *bench)
 	facts->buffer_node = buffer->numa_node;
 	pcie_link_read(&facts->link, bench->info.bdf.text);
 	pcie_link_read_errors(&facts->errors, &facts->link);
-	bench->port_bits_per_s = pcie_link_port_bits_per_s(bench->info.via);
+	bench->port_bits_per_s = pcie_link_port_bits_per_s(bench->info.via,
+							   bench->options.target.path.port ?: 1);
 
 	bench->cpus = bench->options.cpus;
 	if (placement_is_empty(&bench->cpus)) {

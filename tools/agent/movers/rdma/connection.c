@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
-#include <ifaddrs.h>
 #include <netdb.h>
 #include <poll.h>
 
@@ -127,33 +126,6 @@ void connection_source(const struct connection *connection, struct sockaddr_stor
 		((struct sockaddr_in *)source)->sin_port = 0;
 	else
 		((struct sockaddr_in6 *)source)->sin6_port = 0;
-}
-
-static bool is_source(const struct sockaddr *addr, const struct rdma_addr *route)
-{
-	const struct sockaddr_in6 *in6 = (const struct sockaddr_in6 *)addr;
-	const struct sockaddr_in *in = (const struct sockaddr_in *)addr;
-
-	if (!addr || addr->sa_family != route->src_addr.sa_family)
-		return false;
-	if (addr->sa_family == AF_INET)
-		return in->sin_addr.s_addr == route->src_sin.sin_addr.s_addr;
-	return IN6_ARE_ADDR_EQUAL(&in6->sin6_addr, &route->src_sin6.sin6_addr);
-}
-
-void connection_netdev(const struct connection *connection, char netdev[IF_NAMESIZE])
-{
-	struct ifaddrs *all;
-
-	*netdev = '\0';
-	if (getifaddrs(&all))
-		return;
-	/* An IPv4 address may carry a label, such as "eth0:1". */
-	for (struct ifaddrs *one = all; one && !*netdev; one = one->ifa_next)
-		if (is_source(one->ifa_addr, &connection->id->route.addr))
-			snprintf(netdev, IF_NAMESIZE, "%.*s", (int)strcspn(one->ifa_name, ":"),
-				 one->ifa_name);
-	freeifaddrs(all);
 }
 
 static int create_qp(struct connection *connection, struct ibv_pd *pd, struct ibv_qp_cap *queues)

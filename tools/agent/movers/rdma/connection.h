@@ -6,7 +6,6 @@
 #ifndef AGENT_MOVERS_RDMA_CONNECTION_H
 #define AGENT_MOVERS_RDMA_CONNECTION_H
 
-#include <net/if.h>
 
 #include "adapter.h"
 
@@ -24,9 +23,8 @@ struct connection {
 int connection_resolve(struct connection *connection, const struct sockaddr_storage *source,
 		       const struct sockaddr_storage *host);
 
-/* These give the resolved source address without its port, and its netdev or "". */
+/* Gives the resolved source address without its port. */
 void connection_source(const struct connection *connection, struct sockaddr_storage *source);
-void connection_netdev(const struct connection *connection, char netdev[IF_NAMESIZE]);
 
 /* @queues->max_inline_data is lowered to what the device grants. */
 int connection_create_queues(struct connection *connection, const struct adapter *adapter,

@@ -2,46 +2,74 @@
 /* The RDMA mover's table, and how it connects the agent and each lane to the host. */
 #include <stdlib.h>
 
+#include "base/netdev.h"
 #include "rdma.h"
 
-/* A link-local address needs one of our netdevs, which a descriptor cannot name. */
-static int scope_host(struct agent *agent)
+/*
+ * A link-local address needs one of our netdevs, which a descriptor cannot name. This tries
+ * each RDMA netdev that -p allows, until the host answers on one.
+ */
+static int try_links(struct agent *agent, const char *rdma, struct connection *connection, int ret)
+{
+	struct sockaddr_in6 *host = (struct sockaddr_in6 *)&agent->descriptor.host;
+	const char *named = agent->options.device;
+	struct topology_address *addresses;
+	struct topology_device device;
+	size_t nr;
+
+	if (!topology_read_device(rdma, &device) ||
+	    (named && !named_device_covers(&agent->named, &device)))
+		return ret;
+	ret = topology_list_addresses(&device, &addresses, &nr) ?: ret;
+	for (size_t i = 0; i < nr && ret; i++) {
+		if (addresses[i].kind != DPUSCOPE_ADDRESS_LINK_LOCAL || !addresses[i].is_up ||
+		    (named && if_nametoindex(named) && !netdev_is_on(addresses[i].netdev, named)))
+			continue;
+		connection_close(connection);
+		*connection = (struct connection){};
+		host->sin6_scope_id = addresses[i].ifindex;
+		ret = connection_resolve(connection, &agent->options.source, &agent->descriptor.host);
+	}
+	free(addresses);
+	return ret;
+}
+
+static int resolve_host(struct agent *agent, struct connection *connection)
 {
 	const struct sockaddr_storage *source = &agent->options.source;
 	struct sockaddr_in6 *host = (struct sockaddr_in6 *)&agent->descriptor.host;
+	bool link_local = host->sin6_family == AF_INET6 && IN6_IS_ADDR_LINKLOCAL(&host->sin6_addr);
+	int ret;
 
 	if (source->ss_family && source->ss_family != host->sin6_family)
 		return error_set(EAFNOSUPPORT,
 				 "the host listens on IPv%d, and --addr is not such an address",
 				 host->sin6_family == AF_INET ? 4 : 6);
-	if (host->sin6_family != AF_INET6 || !IN6_IS_ADDR_LINKLOCAL(&host->sin6_addr))
-		return 0;
-	if (source->ss_family)
+	if (link_local && source->ss_family)
 		host->sin6_scope_id = ((const struct sockaddr_in6 *)source)->sin6_scope_id;
-	if (!host->sin6_scope_id && agent->options.device)
-		host->sin6_scope_id = if_nametoindex(agent->options.device);
-	if (!host->sin6_scope_id)
-		return error_set(EDESTADDRREQ,
-				 "the host listens on a link-local address; name the link with -p NETDEV or --addr IP%%NETDEV");
-	return 0;
+	if (!link_local || host->sin6_scope_id)
+		return connection_resolve(connection, source, &agent->descriptor.host);
+
+	ret = error_set(EDESTADDRREQ, "no RDMA netdev here is up with such an address");
+	sysfs_for_each(entry, "class/infiniband")
+		if (ret)
+			ret = try_links(agent, entry.name, connection, ret);
+	return !ret ? 0 :
+	       error_prefix(ret,
+			    "the host listens on a link-local address (an IPv4 address on each side avoids that)");
 }
 
 static int find_route(struct agent *agent, struct rdma_agent *own)
 {
 	struct connection *connection = &own->control.connection;
-	char netdev[IF_NAMESIZE];
 	int ret;
 
-	ret = connection_resolve(connection, &agent->options.source, &agent->descriptor.host) ?:
-	      adapter_open(&own->adapter, connection->id);
+	ret = resolve_host(agent, connection) ?: adapter_open(&own->adapter, connection->id);
 	if (ret)
 		return ret;
 	agent->device_name = adapter_name(&own->adapter);
 	connection_source(connection, &own->source);
-	if (!agent->options.device)
-		return 0;
-	connection_netdev(connection, netdev);
-	return named_device_check(&agent->named, agent->device_name, netdev);
+	return agent->options.device ? named_device_check(&agent->named, agent->device_name) : 0;
 }
 
 static int open_agent(struct agent *agent, const struct dpuscope_wire_request *request,
@@ -51,8 +79,7 @@ static int open_agent(struct agent *agent, const struct dpuscope_wire_request *r
 
 	agent->own = &own;
 	*transport = &own.control.transport;
-	return scope_host(agent) ?: find_route(agent, &own) ?:
-	       rdma_transport_open(&own.control, &own.adapter, request);
+	return find_route(agent, &own) ?: rdma_transport_open(&own.control, &own.adapter, request);
 }
 
 static void close_agent(struct agent *agent)
