@@ -44,6 +44,20 @@ test_depth_1_is_recognised() {
 	expect_match "$stdout" 'ceiling: +none: the device is emulated'
 }
 
+test_calibration_fills_the_depth_and_covers_the_window() {
+	local calibrated=(dpuscope bench -p "$TEST_DEVICE" ${TEST_REMOTE:+--remote "$TEST_REMOTE"}
+		--runs 1 --size 4K --duration 1us --json)
+
+	expect_ok "${calibrated[@]}" --queues 2
+	expect_json '.results[0] | .count == .depth * .queues and .fills_depth and .covers_window'
+	expect_ok "${calibrated[@]}" --window 400K
+	expect_json '.results[0] | .count == 100 and .latency_unsupported == ["p999"]'
+	expect_ok "${job[@]}" --window 400K --save low.json
+	expect_match "$stdout" ' - +yes +depth, window.*takes 16 transfers.*takes 100 transfers'
+	expect_json '.results[0] | [.fills_depth, .covers_window] == [false, false] and
+		.latency_unsupported == ["p99", "p999"] and .latency_ns.p99 > 0' low.json
+}
+
 test_a_device_with_no_node_may_use_every_cpu() {
 	(($(<"/sys/bus/pci/devices/$TEST_DEVICE/numa_node") < 0)) || skip "the device has a node"
 	expect_ok "${job[@]}" --json

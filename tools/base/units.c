@@ -122,6 +122,17 @@ static struct units_text scaled(double value, double step, const char *const *na
 
 static const char *const byte_names[] = { "B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB", NULL };
 
+struct units_text units_exact(uint64_t bytes)
+{
+	const char *const *name = byte_names;
+	struct units_text out;
+
+	for (; bytes && !(bytes % 1024); name++)
+		bytes /= 1024;
+	snprintf(out.text, sizeof(out.text), "%" PRIu64 " %s", bytes, *name);
+	return out;
+}
+
 struct units_text units_bytes(double bytes)
 {
 	return scaled(bytes, 1024, byte_names, "");

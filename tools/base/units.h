@@ -31,6 +31,9 @@ struct units_text {
 /* Returns the exact size in a form that units_parse_size() reads: "4097", "4K", "256M". */
 struct units_text units_size(uint64_t bytes);
 
+/* Returns the exact size with its unit, for a sentence: "4097 B", "4 KiB". */
+struct units_text units_exact(uint64_t bytes);
+
 /* These round to four figures: "1.500 GiB", "812.3 MiB/s", "12.35 us". */
 struct units_text units_bytes(double bytes);
 struct units_text units_rate(double bytes_per_s);

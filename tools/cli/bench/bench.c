@@ -165,8 +165,8 @@ static int make_buffer(struct bench *bench)
 				     params->offset_bytes, params->direction, params->pattern);
 		if (params->window_bytes && params->window_bytes < layout.size)
 			return error_usage("--window %s is smaller than the size %s",
-					   units_size(params->window_bytes).text,
-					   units_size(layout.size).text);
+					   units_exact(params->window_bytes).text,
+					   units_exact(layout.size).text);
 		if (layout.bytes > buffer.size_bytes)
 			buffer.size_bytes = layout.bytes;
 	}
@@ -206,7 +206,7 @@ static int run_size(struct bench *bench, const struct bench_size *size)
 		return append_rows(bench, &bench->jobs[index], err);
 	if (err != -EDOM || !size->from_range)
 		return err;
-	progress_note("skipping %s: %s", units_size(size->bytes).text, error_text());
+	progress_note("skipping %s: %s", units_exact(size->bytes).text, error_text());
 	bench->skipped[bench->nr_skipped++] = size->bytes;
 	return 0;
 }

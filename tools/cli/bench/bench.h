@@ -13,6 +13,7 @@
 #include "host/environment.h"
 #include "host/placement.h"
 #include "results/findings.h"
+#include "results/support.h"
 #include "results/tag.h"
 
 #define BENCH_MAX_SIZES		256
@@ -49,6 +50,9 @@ struct bench_size {
  * @agent_args: further arguments for the agent
  * @nr_agent_args: the number of @agent_args
  * @format: the format of stdout
+ * @gave_sizes: --size was given
+ * @gave_depth: --depth was given
+ * @gave_queues: --queues was given
  */
 struct bench_options {
 	struct target target;
@@ -74,6 +78,9 @@ struct bench_options {
 	const char *agent_args[BENCH_MAX_AGENT_ARGS];
 	size_t nr_agent_args;
 	enum emit_format format;
+	bool gave_sizes;
+	bool gave_depth;
+	bool gave_queues;
 };
 
 /**
@@ -168,6 +175,11 @@ struct bench {
 static inline bool bench_job_has(const struct bench_job *job, unsigned int direction)
 {
 	return job->setup.flow[direction].initiator;
+}
+
+static inline uint64_t bench_depth_count(const struct bench_job *job)
+{
+	return support_depth_count(&job->setup.params, job->setup.max_op_bytes);
 }
 
 /* Declares @direction, and sets it to each direction that @job has. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Runs one job: set-up, calibration, the timed runs and the latency pass. */
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/error.h"
@@ -12,6 +13,8 @@
 /* Calibration ends with a run that lasts a quarter of the target, or this long at most. */
 #define CALIBRATION_ENOUGH_NS	(100 * NSEC_PER_MSEC)
 #define CALIBRATION_MAX_GROWTH	64
+/* The user is told if the depth or the window makes a run this much longer than the target. */
+#define LONG_RUN_EXCESS_NS	(5 * NSEC_PER_SEC)
 
 /* Without a @kind of call, this ends the job. */
 static int call(struct bench *bench, const struct dpuscope_call *kind, void *arg)
@@ -45,7 +48,7 @@ static int compare_with_reference(const struct bench *bench, const struct bench_
 
 static void show(const struct bench *bench, const struct bench_job *job, const char *stage)
 {
-	progress_set("%s (%zu/%zu), %s", units_size(job->setup.params.size_bytes).text,
+	progress_set("%s (%zu/%zu), %s", units_exact(job->setup.params.size_bytes).text,
 		     bench->nr_jobs + bench->nr_skipped, bench->options.nr_sizes, stage);
 }
 
@@ -94,10 +97,27 @@ static uint64_t scale_count(uint64_t count, double factor)
 	return scaled < 1 ? 1 : scaled < 0x1p62 ? (uint64_t)scaled : 1ULL << 62;
 }
 
+/* Sets the count that takes --duration, or a greater one if the depth or the window needs it. */
+static void choose_count(const struct bench *bench, struct bench_job *job, double transfer_ns)
+{
+	uint64_t depth = bench_depth_count(job), window = support_window_count(&job->setup.params);
+	uint64_t least = depth > window ? depth : window, target_ns = bench->options.duration_ns;
+
+	job->count = scale_count(1, target_ns / transfer_ns);
+	if (job->count >= least)
+		return;
+	job->count = least;
+	if (least * transfer_ns > target_ns + LONG_RUN_EXCESS_NS)
+		progress_note("%s: a run needs %" PRIu64
+			      " transfers to %s, and may take %s; --count makes it shorter",
+			      units_exact(job->setup.params.size_bytes).text, least,
+			      depth > window ? "fill the depth" : "cover the window",
+			      units_time(least * transfer_ns).text);
+}
+
 static int calibrate(struct bench *bench, struct bench_job *job)
 {
-	uint64_t target_ns = bench->options.duration_ns, count = 1, time_ns;
-	uint64_t enough_ns = target_ns / 4;
+	uint64_t enough_ns = bench->options.duration_ns / 4, count = 1, time_ns;
 	int err;
 
 	if (enough_ns > CALIBRATION_ENOUGH_NS)
@@ -114,7 +134,7 @@ static int calibrate(struct bench *bench, struct bench_job *job)
 		err = warm_up(bench, job, count, &time_ns);
 	}
 	if (!err)
-		job->count = scale_count(count, (double)target_ns / time_ns);
+		choose_count(bench, job, (double)time_ns / count);
 	return err;
 }
 
@@ -206,10 +226,10 @@ static void note_shortfall(const struct bench *bench, const struct bench_job *jo
 
 	if (got->depth < asked->depth && got->depth != last->depth)
 		progress_note("%s: the device grants a depth of %u, not %u",
-			      units_size(got->size_bytes).text, got->depth, asked->depth);
+			      units_exact(got->size_bytes).text, got->depth, asked->depth);
 	if (got->queues < asked->queues && got->queues != last->queues)
 		progress_note("%s: the device grants %u of the %u queues",
-			      units_size(got->size_bytes).text, got->queues, asked->queues);
+			      units_exact(got->size_bytes).text, got->queues, asked->queues);
 }
 
 static int make_room(const struct bench *bench, struct bench_job *job)
@@ -231,7 +251,7 @@ int bench_job_run(struct bench *bench, uint64_t size_bytes)
 
 	*job = (struct bench_job){ .setup.params = bench->options.params };
 	job->setup.params.size_bytes = size_bytes;
-	progress_set("%s, setting up", units_size(size_bytes).text);
+	progress_set("%s, setting up", units_exact(size_bytes).text);
 	err = call(bench, &dpuscope_call_setup, &job->setup);
 	if (err)
 		return err;

@@ -218,10 +218,19 @@ static int take_option(struct bench_options *options, int key, const struct args
 	}
 }
 
+static bool is_param(int key, const char *name)
+{
+	return key >= ARG_FIRST_PARAM &&
+	       !strcmp(dpuscope_param_table[key - ARG_FIRST_PARAM].name, name);
+}
+
 static int take(struct parser *parser, int key)
 {
 	const struct args *args = parser->args;
 
+	parser->options->gave_sizes |= key == 's';
+	parser->options->gave_depth |= is_param(key, "depth");
+	parser->options->gave_queues |= is_param(key, "queues");
 	parser->consent |= key == ARG_ALLOW_WRITE;
 	if (key == ARG_ALLOW_WRITE || key == ARG_BLOCKS ||
 	    (key == ARG_WORD && parser->previous_key == ARG_ALLOW_WRITE && !parser->blocks)) {
@@ -313,7 +322,7 @@ static int check_count(const struct bench_options *options)
 
 		if (options->count > INT64_MAX / bytes)
 			return error_usage("--count: at size %s it can be at most %" PRIu64,
-					   units_size(bytes).text, INT64_MAX / bytes);
+					   units_exact(bytes).text, INT64_MAX / bytes);
 	}
 	return 0;
 }

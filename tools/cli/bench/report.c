@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Prints bench's results, after the device has been released. */
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/error.h"
 #include "base/units.h"
@@ -67,16 +69,75 @@ static void emit_median(struct emit *e, const struct tag_row *runs, size_t nr)
 
 static void emit_latency(struct emit *e, const struct dpuscope_percentiles *latency)
 {
-	bool known = latency->samples;
+	bool known = latency->samples, has_p99 = latency->samples >= SUPPORT_P99_SAMPLES;
 
 	emit_object(e, "latency_ns");
 	emit_time_if(e, "min", NULL, known, latency->min_ns);
 	emit_time_if(e, "p50", "LAT P50", known, latency->p50_ns);
-	emit_time_if(e, "p99", "LAT P99", known, latency->p99_ns);
+	emit_time_if(e, "p99", NULL, known, latency->p99_ns);
+	emit_time_if(e, NULL, "LAT P99", has_p99, latency->p99_ns);
 	emit_time_if(e, "p999", NULL, known, latency->p999_ns);
 	emit_time_if(e, "max", NULL, known, latency->max_ns);
 	emit_close(e);
 	emit_u64(e, "latency_samples", NULL, latency->samples);
+	emit_array(e, "latency_unsupported");
+	if (known && !has_p99)
+		emit_string(e, NULL, NULL, "p99");
+	if (known && latency->samples < SUPPORT_P999_SAMPLES)
+		emit_string(e, NULL, NULL, "p999");
+	emit_close(e);
+}
+
+static bool fills_depth(const struct bench_job *job)
+{
+	return job->count >= bench_depth_count(job);
+}
+
+static bool covers_window(const struct bench_job *job)
+{
+	return job->count >= support_window_count(&job->setup.params);
+}
+
+static void emit_coverage(struct emit *e, const struct bench_job *job)
+{
+	if (!job->count) {
+		emit_null(e, "fills_depth", NULL);
+		emit_null(e, "covers_window", NULL);
+		return;
+	}
+	emit_bool(e, "fills_depth", NULL, fills_depth(job));
+	emit_bool(e, "covers_window", NULL, covers_window(job));
+	if (!fills_depth(job) || !covers_window(job))
+		emit_string(e, NULL, "TOO FEW FOR", covers_window(job) ? "depth" :
+			    fills_depth(job) ? "window" : "depth, window");
+}
+
+/* Explains the table's flags and dashes, once for all sizes. */
+static void show_shortfalls(struct emit *e, const struct bench *bench)
+{
+	uint64_t depth = 0, window = 0;
+	bool lacks_p99 = false;
+
+	for (const struct bench_job *job = bench->jobs; job < bench->jobs + bench->nr_jobs; job++) {
+		if (job->nr_runs && !fills_depth(job))
+			depth = MAX(depth, bench_depth_count(job));
+		if (job->nr_runs && !covers_window(job))
+			window = MAX(window, support_window_count(&job->setup.params));
+		bench_for_each_flow(direction, job) {
+			uint64_t samples = job->flow[direction].latency.samples;
+
+			lacks_p99 |= samples && samples < SUPPORT_P99_SAMPLES;
+		}
+	}
+	if (depth)
+		emit_line(e, "The count is too low to fill the depth, which takes %" PRIu64
+			  " transfers a run.", depth);
+	if (window)
+		emit_line(e, "The count is too low to cover the window, which takes %" PRIu64
+			  " transfers a run.", window);
+	if (lacks_p99)
+		emit_line(e, "LAT P99 is a dash where fewer than %d transfers were timed.",
+			  SUPPORT_P99_SAMPLES);
 }
 
 static void emit_costs(struct emit *e, const struct bench *bench, const struct bench_job *job,
@@ -131,6 +192,7 @@ static void emit_result(struct emit *e, const struct bench *bench, const struct 
 	emit_u64(e, "verified_bytes", NULL, flow->sum.verified_bytes);
 	emit_string(e, "check", NULL, check);
 	emit_bool(e, "complete", NULL, job->nr_runs == bench->options.runs && !job->failed);
+	emit_coverage(e, job);
 	emit_costs(e, bench, job, direction);
 	bench_disk_emit(e, bench, job, direction);
 	emit_runs(e, flow->runs, job->nr_runs);
@@ -206,9 +268,9 @@ static void show_job(struct emit *e, const struct bench *bench)
 		   params_word("completion", params->completion));
 	if (params->window_bytes || params->offset_bytes)
 		emit_shown(e, "memory", "window %s, pattern %s, offset %s",
-			   units_size(params->window_bytes).text,
+			   units_exact(params->window_bytes).text,
 			   params_word("pattern", params->pattern),
-			   units_size(params->offset_bytes).text);
+			   units_exact(params->offset_bytes).text);
 	bench_disk_show(e, bench);
 	emit_shown(e, "buffer", "%s%s%s", units_bytes(buffer->size_bytes).text,
 		   buffer->mapping & DPUSCOPE_MAPPING_IOMMU ? ", behind an IOMMU" : "",
@@ -244,9 +306,10 @@ static void emit_all(struct emit *e, const struct bench *bench, int err)
 	if (bench->nr_jobs)
 		emit_gap(e);
 	emit_results(e, bench);
+	show_shortfalls(e, bench);
 	if (bench->nr_jobs && last->nr_runs < bench->options.runs)
 		emit_line(e, "Only %u of the %u runs of %s finished.", last->nr_runs,
-			  bench->options.runs, units_size(last->setup.params.size_bytes).text);
+			  bench->options.runs, units_exact(last->setup.params.size_bytes).text);
 	bench_explain_emit_findings(e, bench);
 }
 
