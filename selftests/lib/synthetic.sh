@@ -64,6 +64,8 @@ synthetic_host() {
 	ln -s "$function" "$sys/class/infiniband/mlx5_0/device"
 	ln -s "$function" "$sys/class/net/ens1f0/device"
 	files "$function" iommu_group/type=identity
+	mkdir -p "$sys/bus/pci_express/drivers/aer" "$root_port/0000:5a:00.0:pcie002"
+	ln -s "$sys/bus/pci_express/drivers/aer" "$root_port/0000:5a:00.0:pcie002/driver"
 	files "$sys" module/dpuscope/version="$(dpuscope --version | cut -d ' ' -f 2)" \
 		module/ib_core/refcnt=1 kernel/security/lockdown='[none] integrity confidentiality'
 	files "$sys/devices/system" node/node0/cpulist=0-15 node/node1/cpulist=16-31 \

@@ -52,6 +52,10 @@ fault|small_mps|warning:payload|MPS 128, MRRS 4096|config_space "$root_port" 0 2
 fault|unprivileged|unknown:payload|only root|truncate -s 64 "$sys"/bus/pci/devices/*/config
 fault|aer|warning:aer|7 corrected and 2 unc|files "$root_port" aer_dev_correctable='BadTLP 7\nTOTAL_ERR_COR 7' aer_dev_fatal='TOTAL_ERR_FATAL 2'
 fault|no_aer|unknown:aer|no port|rm "$sys"/bus/pci/devices/*/aer_*
+fault|firmware_owns_aer|unknown:aer|firmware owns AER|rm -r "$root_port"/*:pcie002
+fault|firmware_passes_errors_on|warning:aer|7 corrected|rm -r "$root_port"/*:pcie002; files "$edge" aer_dev_correctable='TOTAL_ERR_COR 7'
+fault|guest|unknown:link unknown:payload unknown:aer|the real MPS|files host/proc cpuinfo='flags : fpu hypervisor'; config_space "$function" 0 2
+fault|guest_of_qemu|unknown:link unknown:payload unknown:aer|Gen4 x16 at the function|files "${function%/*}" vendor=0x1b36 max_link_width=1
 fault|iommu|warning:iommu|DMA-FQ|files "$function" iommu_group/type=DMA-FQ
 fault|swiotlb|problem:swiotlb|bounce|files host/proc cmdline='ro swiotlb=65536,force'
 fault|swiotlb_noforce||does not force|files host/proc cmdline='swiotlb=noforce'
@@ -104,6 +108,25 @@ test_model_gives_the_published_figures() {
 		map(. / 1e7 | round) == [6302, 5788, 5292, 5369]'
 	expect_ok dpuscope model --gen 3 --lanes 8 --size 64
 	expect_match "$stdout" 'to-host: +42.10 Gb/s'
+}
+
+# Neugebauer et al. measured the first two, and an H100 the third (NVIDIA/nvbandwidth, issue 24).
+test_the_bound_is_above_published_measurements() {
+	expect_ok dpuscope model --gen 3 --lanes 8 --mps 256 --size 2K --json
+	expect_json '.to_dpu_bound_bits_per_s >= 55.2e9 and .to_host_bound_bits_per_s >= 54.4e9'
+	expect_json '.to_host_bound_bits_per_s / .raw_bits_per_s * 276 | . * 1000 | round == 256000'
+	expect_ok dpuscope model --gen 5 --lanes 16 --mps 256 --size 64M --json
+	expect_json '.to_host_bound_bits_per_s >= 8 * 52.77e9 and .to_host_bits_per_s < 8 * 52.77e9'
+	expect_ok dpuscope model --gen 3 --lanes 8 --mps 256 --mrrs 128
+	expect_match "$stdout" 'to-host bound: +58.45 Gb/s.*to-dpu bound: +54.50 Gb/s'
+}
+
+test_model_does_not_trust_the_mps_of_a_guest() {
+	synthetic_host 16 0xa2d6
+	files host/proc cpuinfo='flags : fpu hypervisor'
+	expect_error 1 'in a virtual machine.*give --mps' dpuscope model -p mlx5_0
+	expect_ok dpuscope model -p mlx5_0 --mps 512 --mrrs 512 --json
+	expect_json '[.gen, .lanes, .mps_bytes] == [4, 16, 512]'
 }
 
 test_model_refuses_what_is_no_link() {

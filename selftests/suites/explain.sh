@@ -38,9 +38,9 @@ test_an_emulated_device_gets_no_share_but_its_costs() {
 	expect_finding far-numa-node false
 }
 
-test_depth_1_is_recognised() {
+test_a_depth_that_was_chosen_gets_no_advice() {
 	expect_ok "${job[@]}" --depth 1
-	expect_match "$stdout" 'finding: +to-host: too little depth'
+	expect_no_match "$stdout" 'too little depth|--depth|TOO FEW'
 	expect_match "$stdout" 'ceiling: +none: the device is emulated'
 }
 

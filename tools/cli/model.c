@@ -84,6 +84,10 @@ static int fill_from_device(struct ceiling_link *link, const char *device)
 	if (device_is_emulated(bdf.text))
 		return error_set(ENODATA, "%s is emulated, so its link limits nothing", bdf.text);
 	pcie_link_read(&path, bdf.text);
+	if (path.passed_through && (!link->mps_bytes || !link->mrrs_bytes))
+		return error_set(ENODATA,
+				 "in a virtual machine, the MPS and MRRS of %s are not the real ones; read them on its host, and give --mps and --mrrs",
+				 bdf.text);
 	link->gen = link->gen ?: path.limit.gen;
 	link->lanes = link->lanes ?: path.limit.lanes;
 	link->mps_bytes = link->mps_bytes ?: path.limit.mps_bytes;
@@ -133,9 +137,15 @@ static int print_model(const struct model *model)
 	emit_bits(&e, "raw_bits_per_s", "raw", ceiling_raw_bits_per_s(link));
 	emit_bits(&e, "tlp_bits_per_s", "TLP layer", ceiling_tlp_bits_per_s(link));
 	emit_bits(&e, "to_host_bits_per_s", dpuscope_direction_names[DPUSCOPE_TO_HOST],
-		  ceiling_payload_bits_per_s(link, model->size_bytes, DPUSCOPE_TO_HOST));
+		  ceiling_estimate_bits_per_s(link, model->size_bytes, DPUSCOPE_TO_HOST));
 	emit_bits(&e, "to_dpu_bits_per_s", dpuscope_direction_names[DPUSCOPE_TO_DPU],
-		  ceiling_payload_bits_per_s(link, model->size_bytes, DPUSCOPE_TO_DPU));
+		  ceiling_estimate_bits_per_s(link, model->size_bytes, DPUSCOPE_TO_DPU));
+	emit_gap(&e);
+	emit_line(&e, "Those are estimates, which a device can exceed. It cannot exceed these:");
+	emit_bits(&e, "to_host_bound_bits_per_s", "to-host bound",
+		  ceiling_bound_bits_per_s(link, model->size_bytes, DPUSCOPE_TO_HOST));
+	emit_bits(&e, "to_dpu_bound_bits_per_s", "to-dpu bound",
+		  ceiling_bound_bits_per_s(link, model->size_bytes, DPUSCOPE_TO_DPU));
 	return emit_end(&e);
 }
 

@@ -6,6 +6,8 @@
 
 #define REQUEST_BYTES		24
 #define COMPLETION_BYTES	20
+/* A request with a 32-bit address is as short as a completion. */
+#define SHORT_REQUEST_BYTES	20
 /* These are the bytes of an acknowledgment and a flow control update. */
 #define DLLP_BYTES		16
 #define SKIP_SHARE		(4.0 / 1538)
@@ -39,19 +41,34 @@ double ceiling_tlp_bits_per_s(const struct ceiling_link *link)
 	       (1 - (double)DLLP_BYTES / dllp_interval(link) - SKIP_SHARE);
 }
 
-double ceiling_payload_bits_per_s(const struct ceiling_link *link, uint64_t size_bytes,
-				  enum dpuscope_direction direction)
+/* Returns the share of a link's bytes that are payload. */
+static double payload_share(const struct ceiling_link *link, double size,
+			    enum dpuscope_direction direction, unsigned int request_bytes)
 {
-	double size = size_bytes, tlp = ceiling_tlp_bits_per_s(link), completions, requests;
+	double completions, requests;
 
-	if (isnan(tlp))
+	if (!link->mps_bytes)
 		return NAN;
 	if (direction == DPUSCOPE_TO_HOST)
-		return tlp * size / (size + REQUEST_BYTES * ceil(size / link->mps_bytes));
+		return size / (size + request_bytes * ceil(size / link->mps_bytes));
 	if (!link->mrrs_bytes)
 		return NAN;
 	/* Requests go the other way, and each needs a completion of its own. */
 	requests = ceil(size / link->mrrs_bytes);
 	completions = fmax(ceil(size / link->mps_bytes), requests);
-	return tlp * size / fmax(size + COMPLETION_BYTES * completions, REQUEST_BYTES * requests);
+	return size / fmax(size + COMPLETION_BYTES * completions, request_bytes * requests);
+}
+
+double ceiling_estimate_bits_per_s(const struct ceiling_link *link, uint64_t size_bytes,
+				   enum dpuscope_direction direction)
+{
+	return ceiling_tlp_bits_per_s(link) *
+	       payload_share(link, size_bytes, direction, REQUEST_BYTES);
+}
+
+double ceiling_bound_bits_per_s(const struct ceiling_link *link, uint64_t size_bytes,
+				enum dpuscope_direction direction)
+{
+	return ceiling_raw_bits_per_s(link) *
+	       payload_share(link, size_bytes, direction, SHORT_REQUEST_BYTES);
 }

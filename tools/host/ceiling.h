@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What a PCIe link can carry, after Neugebauer et al., SIGCOMM 2018. An estimate, not a bound. */
+/* What a PCIe link can carry: a bound, and the estimate of Neugebauer et al., SIGCOMM 2018. */
 #ifndef DPUSCOPE_HOST_CEILING_H
 #define DPUSCOPE_HOST_CEILING_H
 
@@ -21,7 +21,10 @@ struct ceiling_link {
 /* Each is NaN if something that it needs is unknown, or past CEILING_MAX_GEN. */
 double ceiling_raw_bits_per_s(const struct ceiling_link *link);
 double ceiling_tlp_bits_per_s(const struct ceiling_link *link);
-double ceiling_payload_bits_per_s(const struct ceiling_link *link, uint64_t size_bytes,
-				  enum dpuscope_direction direction);
+double ceiling_estimate_bits_per_s(const struct ceiling_link *link, uint64_t size_bytes,
+				   enum dpuscope_direction direction);
+/* No device exceeds this. Real ones exceed the estimate, which is up to 9% low on a wide link. */
+double ceiling_bound_bits_per_s(const struct ceiling_link *link, uint64_t size_bytes,
+				enum dpuscope_direction direction);
 
 #endif

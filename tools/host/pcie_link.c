@@ -132,6 +132,29 @@ static void find_limit(struct pcie_link_path *path)
 		path->limit.mps_bytes = mps_bytes;
 }
 
+/* Only x86 has this flag. */
+static bool cpu_shows_hypervisor(void)
+{
+	FILE *file = fopen(sysfs_path("../proc/cpuinfo").text, "re");
+	bool found = false;
+	char *line = NULL;
+	size_t room = 0;
+
+	while (file && getline(&line, &room, file) > 0 && *line != '\n')
+		found |= !strncmp(line, "flags", strlen("flags")) && strstr(line, " hypervisor");
+	free(line);
+	if (file)
+		fclose(file);
+	return found;
+}
+
+static bool is_passed_through(const struct pcie_link_path *path)
+{
+	if (!path->nr_hops || device_is_emulated(path->hops[0].lower.text))
+		return false;
+	return device_is_emulated(path->hops[0].upper.text) || cpu_shows_hypervisor();
+}
+
 static void stay_quiet(char *format __maybe_unused, ...)
 {
 }
@@ -150,7 +173,13 @@ void pcie_link_read(struct pcie_link_path *path, const char *bdf)
 	for (unsigned int i = 0; i < path->nr_hops; i++)
 		read_hop(pci, &path->hops[i]);
 	pci_cleanup(pci);
-	find_limit(path);
+	path->passed_through = is_passed_through(path);
+	if (path->passed_through) {
+		path->limit.gen = path->hops[0].now.gen;
+		path->limit.lanes = path->hops[0].now.lanes;
+	} else {
+		find_limit(path);
+	}
 }
 
 static bool add_total(uint64_t *sum, const char *bdf, const char *kind)
@@ -168,20 +197,41 @@ static bool add_total(uint64_t *sum, const char *bdf, const char *kind)
 	return true;
 }
 
-static void add_errors(struct pcie_link_errors *errors, const char *bdf)
+/* Returns whether the function has the counters. */
+static bool add_errors(struct pcie_link_errors *errors, const char *bdf)
 {
-	errors->known |= add_total(&errors->corrected, bdf, "correctable");
 	add_total(&errors->uncorrected, bdf, "nonfatal");
 	add_total(&errors->uncorrected, bdf, "fatal");
+	return add_total(&errors->corrected, bdf, "correctable");
+}
+
+/*
+ * The counters exist whoever owns AER. If the kernel does, its AER driver is bound to a service
+ * of the root port.
+ */
+static bool kernel_owns_aer(const struct pcie_link_path *path)
+{
+	const struct pcie_link_hop *top = &path->hops[path->nr_hops - 1];
+	const char *root = top->upper.text[0] ? top->upper.text : top->lower.text;
+
+	return sysfs_exists(SYSFS_PCI "%s/%s:pcie002/driver", root, root);
 }
 
 void pcie_link_read_errors(struct pcie_link_errors *errors, const struct pcie_link_path *path)
 {
+	bool has_counters = false;
+
 	*errors = (struct pcie_link_errors){};
 	for (unsigned int i = 0; i < path->nr_hops; i++) {
-		add_errors(errors, path->hops[i].lower.text);
-		add_errors(errors, path->hops[i].upper.text);
+		has_counters |= add_errors(errors, path->hops[i].lower.text);
+		has_counters |= add_errors(errors, path->hops[i].upper.text);
 	}
+	if (path->passed_through)
+		errors->blind = "in a virtual machine, errors are reported to its host";
+	else if (!has_counters)
+		errors->blind = "no port on the path counts errors";
+	else if (!kernel_owns_aer(path))
+		errors->blind = "the firmware owns AER or it is off, so errors may go uncounted";
 }
 
 const struct pcie_link_hop *pcie_link_trained_down(const struct pcie_link_path *path)
@@ -189,6 +239,8 @@ const struct pcie_link_hop *pcie_link_trained_down(const struct pcie_link_path *
 	double now = pcie_link_capacity(&path->limit), best = INFINITY;
 	const struct pcie_link_hop *slowest = &path->hops[path->narrowest];
 
+	if (path->passed_through)
+		return NULL;
 	for (unsigned int i = 0; i < path->nr_hops; i++)
 		if (path->hops[i].best.gen)
 			best = fmin(best, pcie_link_capacity(&path->hops[i].best));

@@ -31,17 +31,21 @@ struct pcie_link_hop {
  * @nr_hops: the number of @hops
  * @narrowest: the index of the slowest of those that are known
  * @limit: that link, with the path's smallest MPS
+ * @passed_through: it is a real function in a virtual machine. The ports above it are made up and
+ *	vfio virtualizes its MPS and MRRS, so @limit has only the function's own speed and width
  */
 struct pcie_link_path {
 	struct pcie_link_hop hops[PCIE_LINK_MAX_HOPS];
 	unsigned int nr_hops;
 	unsigned int narrowest;
 	struct ceiling_link limit;
+	bool passed_through;
 };
 
-/* The error totals since boot of all ports on a path. @known says that one of them has AER. */
+/* The error totals since boot of all ports on a path. */
 struct pcie_link_errors {
-	bool known;
+	/* If this is not NULL, it says why errors may go uncounted, so that 0 proves nothing. */
+	const char *blind;
 	uint64_t corrected;
 	uint64_t uncorrected;
 };
@@ -53,6 +57,11 @@ struct pcie_link_text {
 /* Only root can read MPS and MRRS. */
 void pcie_link_read(struct pcie_link_path *path, const char *bdf);
 void pcie_link_read_errors(struct pcie_link_errors *errors, const struct pcie_link_path *path);
+
+static inline bool pcie_link_errors_known(const struct pcie_link_errors *errors)
+{
+	return !errors->blind || errors->corrected || errors->uncorrected;
+}
 
 /* Returns the slowest link if it makes the path slower than the hardware allows, or NULL. */
 const struct pcie_link_hop *pcie_link_trained_down(const struct pcie_link_path *path);

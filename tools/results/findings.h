@@ -7,7 +7,7 @@
 #include "results/sweep.h"
 
 #define FINDINGS_MAX		32
-#define FINDING_TEXT_LEN	400
+#define FINDING_TEXT_LEN	640
 
 /* The circumstances of a measurement. The link means nothing if it is @emulated. */
 struct findings_facts {
@@ -26,6 +26,10 @@ struct findings_facts {
 	int device_node;
 	int buffer_node;
 	bool cpus_far;
+	/* No finding advises against what the user has chosen. */
+	bool chose_placement;
+	bool chose_sizes;
+	bool chose_queues;
 };
 
 /* @direction is NULL if it is about the whole command. */

@@ -3,6 +3,7 @@
 #ifndef DPUSCOPE_RESULTS_SWEEP_H
 #define DPUSCOPE_RESULTS_SWEEP_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "results/stats.h"
@@ -14,9 +15,12 @@ struct sweep_point {
 	uint64_t size_bytes;
 	struct stats_median rate;
 	double ceiling_bytes_per_s;
-	/* The most operations in flight on all queues, and the least time that one took. */
+	/* The most operations in flight on all queues, and the least and the median time of one. */
 	uint64_t in_flight;
 	double min_latency_ns;
+	double median_latency_ns;
+	/* A greater depth would be granted and used, and the user has not chosen this one. */
+	bool may_deepen;
 };
 
 /* The sizes ascend. A sweep that is all zeros is empty. */

@@ -33,6 +33,8 @@ int bench_explain_begin(struct bench *bench)
 	facts->bounced = buffer->mapping & DPUSCOPE_MAPPING_BOUNCED;
 	facts->translated = buffer->mapping & DPUSCOPE_MAPPING_IOMMU;
 	facts->window_bytes = bench->options.params.window_bytes;
+	facts->chose_sizes = bench->options.gave_sizes;
+	facts->chose_queues = bench->options.gave_queues;
 	facts->device_node = bench->environment.device_numa_node;
 	facts->buffer_node = buffer->numa_node;
 	pcie_link_read(&facts->link, bench->info.bdf.text);
@@ -47,6 +49,9 @@ int bench_explain_begin(struct bench *bench)
 	}
 	near = bench->cpus;
 	facts->cpus_far = !placement_narrow(&near, facts->device_node);
+	/* Without --cpu, only taskset or a cpuset puts the workers far away. */
+	facts->chose_placement = facts->cpus_far || !placement_is_empty(&bench->options.cpus) ||
+				 (bench->options.buffer.flags & DPUSCOPE_BUFFER_NODE);
 	return placement_set(&bench->cpus);
 }
 
@@ -62,6 +67,7 @@ void bench_explain_end(struct bench *bench, bool failed)
 	struct pcie_link_errors now;
 
 	pcie_link_read_errors(&now, &facts->link);
+	facts->errors.blind = facts->errors.blind ?: now.blind;
 	facts->errors.corrected = rise(facts->errors.corrected, now.corrected);
 	facts->errors.uncorrected = rise(facts->errors.uncorrected, now.uncorrected);
 	for (struct bench_job *job = bench->jobs; job < bench->jobs + bench->nr_jobs; job++) {
@@ -85,6 +91,8 @@ static const char *why_no_ceiling(const struct findings_facts *facts)
 		return "the function shows no PCIe link";
 	if (limit->gen > CEILING_MAX_GEN)
 		return "there is no model for links after Gen5";
+	if (facts->link.passed_through)
+		return "a virtual machine does not see the real MPS and MRRS";
 	if (!limit->mps_bytes || !limit->mrrs_bytes)
 		return "MPS and MRRS cannot be read";
 	return NULL;
@@ -95,14 +103,15 @@ static double ceiling_of(const struct bench *bench, const struct bench_job *job,
 {
 	if (why_no_ceiling(&bench->facts))
 		return NAN;
-	return ceiling_payload_bits_per_s(&bench->facts.link.limit, job->setup.params.size_bytes,
-					  direction) / 8;
+	return ceiling_bound_bits_per_s(&bench->facts.link.limit, job->setup.params.size_bytes,
+					direction) / 8;
 }
 
 void bench_explain_emit_setting(struct emit *e, const struct bench *bench)
 {
 	const struct findings_facts *facts = &bench->facts;
 	const char *why = why_no_ceiling(facts);
+	bool counted = pcie_link_errors_known(&facts->errors);
 	char cpus[1024], node[32] = "several nodes";
 
 	if (!bench->nr_jobs) {
@@ -114,14 +123,17 @@ void bench_explain_emit_setting(struct emit *e, const struct bench *bench)
 	pcie_link_emit(e, &facts->link);
 	emit_string(e, "no_ceiling", NULL, why);
 	emit_real(e, "port_bits_per_s", NULL, bench->port_bits_per_s, 0);
-	emit_u64_if(e, "aer_corrected", NULL, facts->errors.known, facts->errors.corrected);
-	emit_u64_if(e, "aer_uncorrected", NULL, facts->errors.known, facts->errors.uncorrected);
+	emit_u64_if(e, "aer_corrected", NULL, counted, facts->errors.corrected);
+	emit_u64_if(e, "aer_uncorrected", NULL, counted, facts->errors.uncorrected);
+	emit_string(e, "no_aer", NULL, counted ? NULL : facts->errors.blind);
 	emit_close(e);
 	if (why)
 		emit_shown(e, "ceiling", "none: %s", why);
 	else
 		emit_shown(e, "ceiling", "of %s at %s", pcie_link_describe(&facts->link.limit).text,
 			   facts->link.hops[facts->link.narrowest].lower.text);
+	if (!counted && !facts->emulated)
+		emit_shown(e, "PCIe errors", "unknown: %s", facts->errors.blind);
 	if (!isnan(bench->port_bits_per_s) && !facts->emulated)
 		emit_shown(e, "RDMA port", "%g Gb/s, which limits only a peer beyond the card",
 			   bench->port_bits_per_s / 1e9);
@@ -156,6 +168,12 @@ void bench_explain_emit_result(struct emit *e, const struct bench *bench,
 		  bench->info.needs_agent ? per_byte(job, job->dpu_cpu_ns) : NAN, 0);
 }
 
+static bool may_deepen(const struct bench_options *options, const struct bench_job *job)
+{
+	return !options->gave_depth && job->setup.params.depth == options->params.depth &&
+	       (!options->count || job->count > bench_depth_count(job));
+}
+
 static void gather(struct sweep *sweep, const struct bench *bench, unsigned int direction)
 {
 	sweep->nr = 0;
@@ -173,6 +191,8 @@ static void gather(struct sweep *sweep, const struct bench *bench, unsigned int 
 			.in_flight = fmin(params->depth * params->queues,
 					  flow->sum.ops / job->nr_runs),
 			.min_latency_ns = timed ? (double)flow->latency.min_ns : NAN,
+			.median_latency_ns = timed ? (double)flow->latency.p50_ns : NAN,
+			.may_deepen = may_deepen(&bench->options, job),
 		});
 	}
 }
@@ -202,19 +222,30 @@ static void emit_fit(struct emit *e, const struct sweep *sweep, const char *dire
 			   units_bytes(fit.half_size_bytes).text);
 }
 
+/* units_time() gives whole nanoseconds. */
+static struct units_text cost_text(double ns)
+{
+	struct units_text out = units_time(ns);
+
+	if (ns < 100)
+		snprintf(out.text, sizeof(out.text), "%.*f ns", ns < 1 ? 3 : ns < 10 ? 2 : 1, ns);
+	return out;
+}
+
 /* Shows the last job's CPU cost as text. In JSON, each result has its own. */
 static void show_cpu(struct emit *e, const struct bench *bench)
 {
 	const struct bench_job *job = &bench->jobs[bench->nr_jobs - 1];
-	struct units_text size = units_size(job->setup.params.size_bytes);
-	char dpu[48] = "";
+	struct units_text size = units_exact(job->setup.params.size_bytes);
+	char dpu[64] = "";
 
 	if (!job->nr_runs)
 		return;
 	if (bench->info.needs_agent)
-		snprintf(dpu, sizeof(dpu), ", %.3g on the DPU", per_byte(job, job->dpu_cpu_ns));
-	emit_shown(e, "CPU", "%.3g ns a byte on the host%s, at %s", per_byte(job, job->host_cpu_ns),
-		   dpu, size.text);
+		snprintf(dpu, sizeof(dpu), ", %s a byte on the DPU",
+			 cost_text(per_byte(job, job->dpu_cpu_ns)).text);
+	emit_shown(e, "CPU", "%s a byte on the host%s, at %s",
+		   cost_text(per_byte(job, job->host_cpu_ns)).text, dpu, size.text);
 	if (isfinite(job->memcpy_bytes_per_s))
 		emit_shown(e, "memcpy", "%s on one of the host's CPUs, at %s",
 			   units_rate(job->memcpy_bytes_per_s).text, size.text);

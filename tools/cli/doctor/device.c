@@ -13,6 +13,7 @@
 #define PORT		"class/infiniband/%s/ports/1/"
 /* This is the length of RoCE's largest packet, with its headers. */
 #define FULL_MTU	4200
+#define ON_THE_HOST	"in a guest, run this on its host"
 #define LOAD_DRIVER	"load its RDMA driver, such as mlx5_ib, and check that RoCE is enabled"
 
 /* If the function can use the engine dma, that is a second remedy for a fault of its network. */
@@ -59,9 +60,11 @@ static void check_errors(struct doctor *doctor, const struct pcie_link_path *pat
 	struct pcie_link_errors errors;
 
 	pcie_link_read_errors(&errors, path);
-	if (!errors.known)
-		doctor_say(doctor, DOCTOR_UNKNOWN, "aer", "let the firmware hand AER to the kernel",
-			   "no port on the path counts errors");
+	if (!pcie_link_errors_known(&errors))
+		doctor_say(doctor, DOCTOR_UNKNOWN, "aer",
+			   path->passed_through ? ON_THE_HOST :
+			   "see the firmware's event log, or let it hand AER to the kernel",
+			   "%s", errors.blind);
 	else if (errors.corrected || errors.uncorrected)
 		doctor_say(doctor, DOCTOR_WARNING, "aer",
 			   "see dmesg for the port; if bench finds them rising, reseat the card",
@@ -81,8 +84,14 @@ static void check_link(struct doctor *doctor, const char *bdf)
 		doctor_say(doctor, DOCTOR_WARNING, "link", "take figures from real hardware",
 			   "the function is emulated, so results measure software");
 	} else if (!path.limit.gen) {
-		doctor_say(doctor, DOCTOR_UNKNOWN, "link", "in a guest, run this on its host",
+		doctor_say(doctor, DOCTOR_UNKNOWN, "link", ON_THE_HOST,
 			   "the function shows no PCIe link, so results get no ceiling");
+	} else if (path.passed_through) {
+		doctor_say(doctor, DOCTOR_UNKNOWN, "link", ON_THE_HOST,
+			   "%s at the function, but a virtual machine cannot see the links above it",
+			   pcie_link_name(&path.limit).text);
+		doctor_say(doctor, DOCTOR_UNKNOWN, "payload", ON_THE_HOST,
+			   "a virtual machine does not see the real MPS and MRRS, so results get no ceiling");
 	} else {
 		check_training(doctor, &path);
 		check_payload(doctor, &path.limit);

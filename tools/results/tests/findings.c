@@ -10,8 +10,9 @@ static const struct ceiling_link gen4_x16 = { 4, 16, 256, 512 };
 
 /* From @step_bytes on, the rate is multiplied by @step. @drift is noise common to a size. */
 static struct scene {
-	double op_ns, latency_ns, link_share, noise, drift, step;
-	uint64_t depth, step_bytes;
+	double op_ns, latency_ns, link_share, noise, drift, step, latency_spread;
+	uint64_t depth, step_bytes, last_bytes;
+	bool chose_depth;
 	struct findings_facts facts;
 } scene;
 
@@ -22,7 +23,7 @@ static int set_scene(void **state __maybe_unused)
 {
 	scene = (struct scene){
 		.op_ns = 100, .latency_ns = 2000, .link_share = 0.95, .noise = 0.02, .step = 1,
-		.depth = 64,
+		.latency_spread = 1, .depth = 64, .last_bytes = 8 << 20,
 		.facts.link = { .hops[0] = { .now = gen4_x16, .best = gen4_x16 }, .nr_hops = 1,
 				.limit = gen4_x16 },
 	};
@@ -32,8 +33,8 @@ static int set_scene(void **state __maybe_unused)
 
 static void add_point(uint64_t size)
 {
-	double ceiling = ceiling_payload_bits_per_s(&scene.facts.link.limit, size,
-						    DPUSCOPE_TO_HOST) / 8;
+	double ceiling = ceiling_bound_bits_per_s(&scene.facts.link.limit, size,
+						  DPUSCOPE_TO_HOST) / 8;
 	double wire_ns = 1e9 * size / (scene.link_share * ceiling), rates[RUNS];
 	double ns = fmax(fmax(scene.op_ns, wire_ns), (scene.latency_ns + wire_ns) / scene.depth);
 	double factor = noise_factor(scene.drift) * (size >= scene.step_bytes ? scene.step : 1);
@@ -42,6 +43,7 @@ static void add_point(uint64_t size)
 		rates[i] = 1e9 * size / ns * factor * noise_factor(scene.noise);
 	sweep_add(&sweep, &(struct sweep_point){
 		size, stats_median(rates, RUNS), ceiling, scene.depth, scene.latency_ns + wire_ns,
+		(scene.latency_ns + wire_ns) * scene.latency_spread, !scene.chose_depth,
 	});
 }
 
@@ -52,7 +54,7 @@ static const char *codes(void)
 
 	sweep.nr = 0;
 	findings.nr = 0;
-	for (uint64_t size = 8 << 20; size >= 64; size /= 2)
+	for (uint64_t size = scene.last_bytes; size >= 64; size /= 2)
 		add_point(size);
 	findings_add_facts(&findings, &scene.facts);
 	findings_add_sweep(&findings, &scene.facts, &sweep, "to-host");
@@ -69,7 +71,7 @@ static void assert_near(double value, double wanted, double share)
 
 TEST(the_link_and_the_operation_rate)
 {
-	double peak = 0.95 * ceiling_payload_bits_per_s(&gen4_x16, 4096, DPUSCOPE_TO_HOST) / 8;
+	double peak = 0.95 * ceiling_bound_bits_per_s(&gen4_x16, 4096, DPUSCOPE_TO_HOST) / 8;
 
 	assert_string_equal(codes(), "link operation-rate");
 	assert_contains(findings.items[0].text, "of the ceiling of Gen4 x16");
@@ -87,6 +89,70 @@ TEST(too_little_depth)
 	assert_near(sweep_fit(&sweep).fixed_ns, 2000, 0.03);
 	assert_near(sweep_fit(&sweep).half_size_bytes,
 		    2000 * sweep_fit(&sweep).peak_bytes_per_s / 1e9, 0.05);
+}
+
+TEST(other_traffic_is_not_blamed_on_depth)
+{
+	scene.depth = 1;
+	scene.last_bytes = 4096;
+	assert_string_equal(codes(), "depth");
+	scene.latency_spread = 13;
+	assert_string_equal(codes(), "unclear");
+	scene.latency_spread = 1;
+	scene.latency_ns = 21e6;
+	assert_string_equal(codes(), "unclear");
+	assert_contains(findings.items[0].text, "latency is 21.00 ms");
+	scene.depth = 16;
+	assert_string_equal(codes(), "unclear");
+	scene.depth = 1;
+	scene.latency_ns = 2000;
+	scene.facts.emulated = true;
+	assert_string_equal(codes(), "unclear");
+}
+
+static bool mentions(const char *part)
+{
+	codes();
+	for (size_t i = 0; i < findings.nr; i++)
+		if (strstr(findings.items[i].text, part))
+			return true;
+	return false;
+}
+
+TEST(no_advice_goes_against_a_choice)
+{
+	scene.link_share = 0.6;
+	scene.facts.buffer_node = 1;
+	assert_true(mentions("--queues") && mentions("larger") && mentions("--numa"));
+	scene.facts.chose_queues = true;
+	assert_false(mentions("--queues"));
+	scene.facts.chose_sizes = true;
+	assert_false(mentions("larger"));
+	scene.facts.chose_placement = true;
+	assert_false(mentions("--numa"));
+	scene.depth = 4;
+	assert_true(mentions("Raise --depth") && mentions("transfer of 64 B took"));
+	scene.chose_depth = true;
+	assert_false(mentions("depth"));
+	assert_true(mentions("the round trip sets the rate"));
+}
+
+TEST(a_finding_is_given_once)
+{
+	size_t nr;
+
+	scene.link_share = 0.6;
+	scene.facts.buffer_node = 1;
+	codes();
+	sweep.points[12].rate = (struct stats_median){ 5e9, 5e9, 5e9 };
+	findings.nr = 0;
+	findings_add_sweep(&findings, &scene.facts, &sweep, "to-host");
+	nr = findings.nr;
+	assert_string_equal(findings.items[0].code, "far-numa-node");
+	assert_string_not_equal(findings.items[nr - 2].code, "step");
+	assert_contains(findings.items[nr - 1].text, "below the trend. From");
+	findings_add_sweep(&findings, &scene.facts, &sweep, "to-dpu");
+	assert_int_equal(findings.nr, 2 * nr - 1);
 }
 
 TEST(a_fit_leaves_out_what_the_sweep_does_not_reach)
@@ -113,7 +179,7 @@ TEST(a_far_node_is_blamed_only_below_the_ceiling)
 	scene.facts.buffer_node = 1;
 	assert_string_equal(codes(), "link operation-rate");
 	scene.link_share = 0.6;
-	assert_string_equal(codes(), "far-numa-node operation-rate");
+	assert_string_equal(codes(), "far-numa-node operation-rate unclear");
 	scene.facts.device_node = -1;
 	assert_string_equal(codes(), "operation-rate unclear");
 }
@@ -124,10 +190,16 @@ TEST(the_iommu_needs_evidence)
 	scene.link_share = 0.6;
 	assert_string_equal(codes(), "operation-rate unclear");
 	scene.facts.window_bytes = 64 << 20;
-	assert_string_equal(codes(), "iommu operation-rate");
+	assert_false(mentions("iommu"));
+	scene.facts.window_bytes = 1 << 30;
+	assert_string_equal(codes(), "operation-rate unclear");
+	assert_true(mentions("iommu=pt would show"));
 	scene.facts.window_bytes = 0;
+	scene.last_bytes = 1 << 30;
 	scene.step_bytes = 1 << 20;
 	scene.step = 0.75;
+	assert_false(mentions("IOMMU"));
+	scene.step_bytes = 256 << 20;
 	assert_string_equal(codes(), "iommu operation-rate step");
 }
 
@@ -143,7 +215,7 @@ TEST(a_step_is_found_where_the_rate_still_rises)
 	scene.step_bytes = 256;
 	scene.step = 0.7;
 	assert_string_equal(codes(), "operation-rate unclear step");
-	assert_contains(findings.items[2].text, "at 256, which is");
+	assert_contains(findings.items[2].text, "at 256 B, which is");
 }
 
 TEST(pure_noise_shows_nothing)
@@ -165,6 +237,9 @@ int main(void)
 	static const struct CMUnitTest tests[] = {
 		cmocka_unit_test_setup(the_link_and_the_operation_rate, set_scene),
 		cmocka_unit_test_setup(too_little_depth, set_scene),
+		cmocka_unit_test_setup(other_traffic_is_not_blamed_on_depth, set_scene),
+		cmocka_unit_test_setup(no_advice_goes_against_a_choice, set_scene),
+		cmocka_unit_test_setup(a_finding_is_given_once, set_scene),
 		cmocka_unit_test_setup(a_fit_leaves_out_what_the_sweep_does_not_reach, set_scene),
 		cmocka_unit_test_setup(a_link_that_trained_down_and_errors, set_scene),
 		cmocka_unit_test_setup(a_far_node_is_blamed_only_below_the_ceiling, set_scene),

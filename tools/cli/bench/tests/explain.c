@@ -30,6 +30,7 @@ static void measure(void)
 	assert_ok(bench_explain_begin(&bench));
 	bench.jobs[0] = (struct bench_job){
 		.setup.params = { .size_bytes = 65536, .depth = 16, .queues = 1 },
+		.setup.max_op_bytes = 65536,
 		.setup.flow[0].initiator = DPUSCOPE_INITIATOR_DPU,
 		.nr_runs = 1,
 		.flow[0] = { &run, { .bytes = run.bytes, .ops = 100, .time_ns = run.time_ns } },
@@ -64,18 +65,48 @@ TEST(hardware_gets_a_share_that_its_port_does_not_limit)
 	text = explain(EMIT_TEXT);
 	assert_contains(text, "Gen3 x8, MPS 256, MRRS 512 at " BDF);
 	assert_contains(text, "25 Gb/s, which limits only a peer beyond the card");
-	assert_contains(text, "94.5%");
-	assert_contains(text, "0.16 on the DPU");
+	assert_contains(text, "85.5%");
+	assert_contains(text, "0.160 ns a byte on the DPU, at 64 KiB");
 	assert_contains(text, "AER counted 4 corrected and 0 uncorrected");
 	assert_contains(text, "the link is the limit");
 	free(text);
 	text = explain(EMIT_JSON_LINE);
-	assert_contains(text, "\"ceiling_bytes_per_s\":6615");
+	assert_contains(text, "\"ceiling_bytes_per_s\":7306");
 	free(text);
 	bench.facts.link.limit.gen = 6;
 	text = explain(EMIT_JSON_LINE);
 	assert_contains(text, "\"no_ceiling\":\"there is no model");
 	assert_contains(text, "\"ceiling_share\":null");
+	free(text);
+}
+
+TEST(errors_that_the_kernel_does_not_hear_of_are_unknown)
+{
+	char *text;
+
+	measure();
+	assert_ok(bench_explain_begin(&bench));
+	bench_explain_end(&bench, true);
+	text = explain(EMIT_JSON_LINE);
+	assert_contains(text, "\"aer_corrected\":null,\"aer_uncorrected\":null");
+	assert_contains(text, "\"no_aer\":\"the firmware owns AER");
+	free(text);
+	scratch_put(DEV BDF ":pcie002/driver", "");
+	assert_ok(bench_explain_begin(&bench));
+	bench_explain_end(&bench, true);
+	text = explain(EMIT_JSON_LINE);
+	assert_contains(text, "\"aer_corrected\":0,\"aer_uncorrected\":0,\"no_aer\":null");
+	free(text);
+}
+
+TEST(a_large_cpu_cost_has_its_unit)
+{
+	char *text;
+
+	measure();
+	bench.jobs[0].dpu_cpu_ns = 248000 * bench.jobs[0].flow[0].sum.bytes;
+	text = explain(EMIT_TEXT);
+	assert_contains(text, "248.0 us a byte on the DPU");
 	free(text);
 }
 
@@ -95,4 +126,6 @@ TEST(cpu_lists_are_read_and_checked)
 }
 
 UNIT_MAIN(scratch_test(hardware_gets_a_share_that_its_port_does_not_limit),
+	  scratch_test(errors_that_the_kernel_does_not_hear_of_are_unknown),
+	  scratch_test(a_large_cpu_cost_has_its_unit),
 	  cmocka_unit_test(cpu_lists_are_read_and_checked))
