@@ -39,7 +39,7 @@ test_the_page_has_every_part_in_order() {
 		"Size buckets", "Environment"] and (.banner | startswith("Emulated"))'
 	expect_json '.charts | length == 6 and all(.[]; any(.texts[]; startswith("EMULATED"))) and
 		(.["timeline-1-1"].texts | contains(["run", "64K", "bytes_to_host"])) and
-		(.latency.texts | contains(["p99.9"])) and (.bandwidth.texts | index("link ceiling") | not)'
+		(.latency.texts | contains(["p50"])) and (.bandwidth.texts | index("link ceiling") | not)'
 	expect_no_match "$(grep -o '[a-z]*://[^/]*' page.html | sort -u | grep -v www.w3.org || true)" .
 }
 
@@ -56,6 +56,38 @@ test_tags_overlay_with_their_ceiling_and_findings() {
 		(.charts["timeline-1-1"].texts | index("lost samples") != null)'
 	expect_ok dpuscope report other.json --html page.html
 	expect_no_match "$(<page.html)" 'EMULATED|class="emulated"'
+}
+
+test_a_percentile_needs_its_samples() {
+	local samples cells
+
+	while read -r samples cells; do
+		jq ".results[] |= (.latency_samples = $samples | .latency_ns += {p99: 77, p999: 88})" \
+			"$fixtures/bench.json" >few.json
+		expect_ok dpuscope report few.json --html page.html --svg charts
+		expect_match "$(<page.html)" "$cells<td>yes"
+		expect_eq "$(grep -o '<text>p99[.9]*<' charts/latency.svg | wc -l)" \
+			$(((samples >= 100) + (samples >= 1000))) 'the percentiles in the key'
+	done <<-'END'
+		99 s<td>-<td>-
+		100 <td>77 ns<td>-
+		999 <td>77 ns<td>-
+		1000 <td>77 ns<td>88 ns
+	END
+}
+
+test_a_count_that_is_too_low_is_flagged() {
+	jq '.results[].count = 16 | .results[0].count = 4 | .results[1].window_bytes = 67108864' \
+		"$fixtures/bench.json" >low.json
+	expect_ok dpuscope report low.json --html page.html
+	expect_match "$(<page.html)" 'In 1 of 3 results[^<]*fill the depth.*In 1 of 3 results[^<]* the window'
+}
+
+test_the_bytes_of_a_run_are_not_called_a_size() {
+	expect_ok dpuscope report "$checkout/selftests/fixtures/stored/0.1.0/times_sample.csv" \
+		--html page.html
+	expect_match "$(<page.html)" 'in runs of 1 MiB.*Bytes in a run.*<th>Bytes in a run'
+	expect_no_match "$(<page.html)" 'Transfer size|<th>Size'
 }
 
 test_series_of_different_engines_name_theirs() {

@@ -306,21 +306,21 @@ int file_read_at(int fd, const char *name, void *data, size_t len, uint64_t offs
 
 int file_read_all(int fd, const char *name, size_t limit, char **data, size_t *len)
 {
-	size_t room = 0;
 	struct stat st;
-	bool fits = fstat(fd, &st) || !S_ISREG(st.st_mode) || (size_t)st.st_size <= limit;
+	size_t expected = !fstat(fd, &st) && S_ISREG(st.st_mode) ? st.st_size : 0, room = 0;
 
 	*data = NULL;
-	for (*len = 0; fits && *len <= limit;) {
+	for (*len = 0; expected <= limit && *len <= limit;) {
 		ssize_t got;
 
 		if (*len == room) {
-			char *grown = realloc(*data, 2 * room + BLOCK_BYTES);
+			char *grown;
 
+			room = MAX(expected, room + room / 8) + BLOCK_BYTES;
+			grown = realloc(*data, room);
 			if (!grown)
 				return error_errno(ENOMEM, "cannot read %s", name);
 			*data = grown;
-			room = 2 * room + BLOCK_BYTES;
 		}
 		got = read(fd, *data + *len, MIN(room - *len, BLOCK_BYTES));
 		if (got > 0) {

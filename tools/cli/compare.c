@@ -37,16 +37,16 @@ struct comparison {
 	struct emit e;
 };
 
-/* These are JSON pointers. The date and the command line are left out: they always differ. */
+/* The date and the command line are left out: they always differ. */
 static const char *const document_fields[] = {
-	"/device", "/engine", "/path", "/emulated", "/worker_cpus",
-	"/environment/tool_version", "/environment/module_version", "/environment/kernel",
-	"/environment/hostname", "/environment/machine", "/environment/cpu", "/environment/cpus",
-	"/environment/page_bytes", "/environment/numa_nodes", "/environment/device_numa_node",
-	"/environment/pci_id", "/environment/iommu", "/environment/agent/version",
-	"/environment/agent/machine", "/environment/agent/page_bytes",
-	"/buffer/numa_node", "/buffer/bounced",
-	"/link/gen", "/link/lanes", "/link/mps_bytes", "/link/mrrs_bytes", "/link/port_bits_per_s",
+	"device", "engine", "path", "emulated", "worker_cpus",
+	"environment/tool_version", "environment/module_version", "environment/kernel",
+	"environment/hostname", "environment/machine", "environment/cpu", "environment/cpus",
+	"environment/page_bytes", "environment/numa_nodes", "environment/device_numa_node",
+	"environment/pci_id", "environment/iommu", "environment/agent/version",
+	"environment/agent/machine", "environment/agent/page_bytes",
+	"buffer/numa_node", "buffer/bounced",
+	"link/gen", "link/lanes", "link/mps_bytes", "link/mrrs_bytes", "link/port_bits_per_s",
 };
 
 static __printf(2, 3) void warn(struct comparison *c, const char *fmt, ...)
@@ -61,14 +61,6 @@ static __printf(2, 3) void warn(struct comparison *c, const char *fmt, ...)
 	report_warn(text);
 }
 
-static const char *field(struct json_object *object, const char *pointer)
-{
-	struct json_object *value = NULL;
-
-	json_pointer_get(object, pointer, &value);
-	return json_object_get_string(value);
-}
-
 static bool warn_if_differs(struct comparison *c, const char *name, const char *was, const char *is)
 {
 	if (!strcmp(was ?: "unknown", is ?: "unknown"))
@@ -81,8 +73,9 @@ static bool warn_if_differs(struct comparison *c, const char *name, const char *
 static void warn_if_jobs_differ(struct comparison *c, const char *name, const char *fallback)
 {
 	for (struct pair *pair = c->pairs; pair < c->pairs + c->nr_pairs; pair++) {
-		const char *was = json_object_get_string(member_of(pair->old->json, name));
-		const char *is = json_object_get_string(member_of(pair->new->json, name));
+		struct member_buffer old, new;
+		const char *was = member_text(member_of(pair->old->json, name), &old);
+		const char *is = member_text(member_of(pair->new->json, name), &new);
 
 		if (warn_if_differs(c, name, was ?: fallback, is ?: fallback))
 			break;
@@ -97,9 +90,13 @@ static void warn_of_settings(struct comparison *c)
 		warn(c, "a CSV file has no environment, direction or count to compare");
 		return;
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(document_fields); i++)
-		warn_if_differs(c, document_fields[i] + 1, field(c->old.json, document_fields[i]),
-				field(c->new.json, document_fields[i]));
+	for (size_t i = 0; i < ARRAY_SIZE(document_fields); i++) {
+		const char *path = document_fields[i];
+		struct member_buffer old, new;
+
+		warn_if_differs(c, path, member_text(member_at(c->old.json, path), &old),
+				member_text(member_at(c->new.json, path), &new));
+	}
 	/* The size and the direction never differ here, since they are what makes a pair. */
 	dpuscope_for_each_field(row, dpuscope_param_table) {
 		char number[24];
@@ -124,11 +121,12 @@ static bool is_paired(const struct comparison *c, const struct results_group *gr
 
 static void warn_of_file(struct comparison *c, const struct results *results)
 {
-	const char *failure = field(results->json, "/error");
+	struct member_buffer buffer;
+	const char *failure = member_text(member_of(results->json, "error"), &buffer);
 
 	if (failure)
 		warn(c, "%s is from a command that failed: %s", results->name, failure);
-	if (!strcmp(field(results->json, "/emulated") ?: "", "true"))
+	if (member_is_true(results->json, "emulated"))
 		warn(c, "%s is emulated: its figures measure software", results->name);
 	for (struct results_group *at = results->groups; at < results->groups + results->nr; at++)
 		if (!is_paired(c, at))

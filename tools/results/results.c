@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Turns a file of results into text, and reads it if it is JSON. results_csv.c reads the rest. */
 #include <iconv.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "base/array.h"
@@ -37,26 +38,29 @@ int results_add(struct results *results, const struct results_group *like, doubl
 	return 0;
 }
 
-static int take_result(struct results *results, struct json_object *result, size_t number)
+static int take_result(struct results *results, const struct member *result, size_t number)
 {
-	struct json_object *runs = member_of(result, "runs");
+	const struct member *runs = member_of(result, "runs");
 	struct results_group like = {
 		.size_bytes = fmax(member_number(result, "size_bytes"), 0),
 		.direction = member_string(result, "direction"),
 		.json = result,
 	};
 	int err = like.size_bytes ? 0 : error_set(EINVAL, "it needs a number in size_bytes");
+	size_t nr_runs = 0;
 
-	if (!json_object_is_type(runs, json_type_array))
+	if (!member_is_array(runs))
 		results->without_runs = number;
-	for (size_t i = 0; i < member_length(runs) && !err; i++) {
-		struct json_object *run = json_object_array_get_idx(runs, i);
+	member_for_each(run, runs) {
 		double bytes = member_number(run, "bytes"), time_ns = member_number(run, "time_ns");
 
+		if (err)
+			break;
+		nr_runs++;
 		if (!(bytes >= 1 && time_ns >= 1))
 			return error_set(EINVAL,
 					 "run %zu needs positive numbers in bytes and time_ns",
-					 i + 1);
+					 nr_runs);
 		like.run_bytes = bytes;
 		err = results_add(results, &like, 1e9 * bytes / time_ns);
 	}
@@ -65,51 +69,24 @@ static int take_result(struct results *results, struct json_object *result, size
 
 static int take_document(struct results *results)
 {
-	struct json_object *all = member_of(results->json, "results");
+	const struct member *all = member_of(results->json, "results");
+	size_t number = 0;
 
 	if (member_number(results->json, "schema") > EMIT_SCHEMA)
 		return error_set(EPROTO, "%s has a later schema than %d; use a later dpuscope",
 				 results->name, EMIT_SCHEMA);
-	results->is_profile = !json_object_is_type(all, json_type_array);
-	if (results->is_profile &&
-	    !json_object_is_type(member_of(results->json, "rows"), json_type_array))
+	results->is_profile = !member_is_array(all);
+	if (results->is_profile && !member_is_array(member_of(results->json, "rows")))
 		return error_set(EINVAL,
 				 "%s is JSON, but not that of 'dpuscope bench' or 'profile'",
 				 results->name);
-	for (size_t i = 0; i < member_length(all); i++) {
-		int err = take_result(results, json_object_array_get_idx(all, i), i + 1);
+	member_for_each(result, all) {
+		int err = take_result(results, result, ++number);
 
 		if (err)
-			return error_prefix(err, "%s, result %zu", results->name, i + 1);
+			return error_prefix(err, "%s, result %zu", results->name, number);
 	}
 	return 0;
-}
-
-static int parse_json(struct results *results, const char *text)
-{
-	struct json_tokener *tokener = json_tokener_new();
-	const char *name = results->name;
-	enum json_tokener_error status;
-	size_t end, line = 1;
-
-	if (!tokener)
-		return error_errno(ENOMEM, "cannot read %s", name);
-	results->json = json_tokener_parse_ex(tokener, text, strlen(text));
-	status = json_tokener_get_error(tokener);
-	end = json_tokener_get_parse_end(tokener);
-	json_tokener_free(tokener);
-	for (size_t i = 0; i < end; i++)
-		line += text[i] == '\n';
-	if (status == json_tokener_continue)
-		return error_set(ENODATA, "%s is cut short: its JSON does not end", name);
-	if (status != json_tokener_success)
-		return error_set(EINVAL, "%s, line %zu: this is not valid JSON: %s", name,
-				 line, json_tokener_error_desc(status));
-	if (text[end])
-		return error_set(EINVAL,
-				 "%s, line %zu: more follows the JSON document; keep one in a file",
-				 name, line);
-	return take_document(results);
 }
 
 /* A line of a trace starts with the name of a process, which may be "{name}". */
@@ -130,22 +107,31 @@ static bool is_utf16(const char *text)
 /* Replaces *@text with UTF-8. After a failure it holds the part that could be converted. */
 static int convert_utf16(const char *name, char **text, size_t *len)
 {
-	size_t room = 2 * *len, left = room;
-	char *utf8 = calloc(room + 1, 1), *in = *text, *out = utf8;
+	size_t room = *len / 2 * 3, left = room;
 	iconv_t converter = iconv_open("UTF-8", "UTF-16");
-	bool done = utf8 && converter != (iconv_t)-1 && !iconv(converter, &in, len, &out, &left);
+	char *utf8, *in = *text, *out;
+	bool done;
 
-	if (converter != (iconv_t)-1)
-		iconv_close(converter);
+	/* glibc gives EINVAL for both causes. */
+	if (converter == (iconv_t)-1)
+		return error_set(ENOTSUP,
+				 "out of memory while reading %s, or iconv's module for UTF-16 is not installed",
+				 name);
+	utf8 = calloc(room + 1, 1);
+	out = utf8;
+	done = utf8 && !iconv(converter, &in, len, &out, &left);
+	iconv_close(converter);
+	if (!utf8)
+		return error_errno(ENOMEM, "cannot read %s", name);
 	free(*text);
-	*text = utf8;
 	*len = room - left;
+	*text = realloc(utf8, *len + 1) ?: utf8;
 	return done ? 0 : error_set(EILSEQ, "%s cannot be read as UTF-16; save it as UTF-8", name);
 }
 
-static int parse(struct results *results, const char *text, size_t len)
+static int parse(struct results *results, size_t len)
 {
-	const char *name = results->name;
+	const char *name = results->name, *text = results->text;
 
 	if (!strncmp(text, "PK\3\4", 4) || !strncmp(text, "\xd0\xcf\x11\xe0", 4))
 		return error_set(EINVAL, "%s is a workbook or an archive; save the sheet as CSV",
@@ -156,7 +142,10 @@ static int parse(struct results *results, const char *text, size_t len)
 	text = text_skip_bom(text);
 	if (!text[strspn(text, SPACE)])
 		return error_set(ENODATA, "%s is empty", name);
-	return is_json(text) ? parse_json(results, text) : results_parse_csv(results, text);
+	if (!is_json(text))
+		return results_parse_csv(results, text);
+	memset(results->text, ' ', text - results->text);
+	return member_parse(&results->text, name, &results->json) ?: take_document(results);
 }
 
 bool results_recognize(int fd)
@@ -175,19 +164,35 @@ bool results_recognize(int fd)
 	return known;
 }
 
+/* Gives back the text of a CSV file, and the room that the arrays of rates had for growth. */
+static void trim(struct results *results)
+{
+	if (!results->json) {
+		free(results->text);
+		results->text = NULL;
+	}
+	for (struct results_group *at = results->groups; at < results->groups + results->nr; at++)
+		at->rates = reallocarray(at->rates, at->nr, sizeof(*at->rates)) ?: at->rates;
+}
+
 int results_load(struct results *results, int fd, const char *name)
 {
-	char *text;
 	size_t len;
-	int err = file_read_all(fd, name, MAX_FILE_BYTES, &text, &len);
+	int err;
 
 	*results = (struct results){ .name = name };
-	if (!err && is_utf16(text))
-		err = convert_utf16(name, &text, &len);
-	err = err ?: parse(results, text, len);
-	free(text);
-	return err || results->json || results->nr ? err :
-	       error_set(ENODATA, "%s has no runs", name);
+	err = file_read_all(fd, name, MAX_FILE_BYTES, &results->text, &len);
+	if (!err && is_utf16(results->text))
+		err = convert_utf16(name, &results->text, &len);
+	err = err ?: parse(results, len);
+	if (err == -ENOMEM)
+		return error_set(ENOMEM,
+				 "out of memory while reading %s, which can take 3 times its size; free some memory, or raise this process's limit",
+				 name);
+	if (err)
+		return err;
+	trim(results);
+	return results->json || results->nr ? 0 : error_set(ENODATA, "%s has no runs", name);
 }
 
 void results_free(struct results *results)
@@ -195,5 +200,5 @@ void results_free(struct results *results)
 	while (results->nr)
 		free(results->groups[--results->nr].rates);
 	free(results->groups);
-	json_object_put(results->json);
+	free(results->text);
 }

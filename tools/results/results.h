@@ -13,7 +13,7 @@ struct results_group {
 	uint64_t size_bytes;
 	const char *direction;
 	/* The first of the JSON results that the group came from, and its first run's bytes. */
-	struct json_object *json;
+	const struct member *json;
 	uint64_t run_bytes;
 	/* These are in bytes a second, and each is positive and finite. */
 	double *rates;
@@ -23,7 +23,9 @@ struct results_group {
 struct results {
 	const char *name;
 	/* The whole document, or NULL for a CSV file. */
-	struct json_object *json;
+	const struct member *json;
+	/* This is the memory that @json lies in. */
+	char *text;
 	bool is_profile;
 	/* The number, from 1, of a result that has only its summary and no array of runs. */
 	size_t without_runs;

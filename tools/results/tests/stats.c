@@ -45,10 +45,22 @@ TEST(the_interval_covers_a_skewed_distributions_median)
 	assert_in_range(covered, 9500, 9650);
 }
 
+TEST(a_long_array_is_sorted_too)
+{
+	static double values[1000000];
+
+	for (size_t i = 0; i < ARRAY_SIZE(values); i++)
+		values[i] = i * 7919 % 1000;
+	assert_true(stats_median(values, ARRAY_SIZE(values)).median == 499.5);
+	for (size_t i = 0; i < ARRAY_SIZE(values); i++)
+		assert_int_equal(values[i], i / 1000);
+}
+
 int main(void)
 {
 	static const struct CMUnitTest tests[] = {
 		cmocka_unit_test(ranks_are_the_binomial_ones),
+		cmocka_unit_test(a_long_array_is_sorted_too),
 		cmocka_unit_test(too_few_values_have_no_interval),
 		cmocka_unit_test(the_interval_covers_a_skewed_distributions_median),
 	};

@@ -4,70 +4,84 @@
 
 #include "cli/report/html/page.h"
 
-/* Adds each leaf of @value to @rows, which maps "PREFIX.KEY" to a value for each column. */
-static void flatten(struct json_object *rows, size_t column, const char *prefix,
-		    struct json_object *value)
-{
-	struct json_object_iter member;
-	struct json_object *row;
-	char key[256];
+#define MAX_ROWS	256
 
-	if (json_object_is_type(value, json_type_object)) {
-		json_object_object_foreachC(value, member) {
-			snprintf(key, sizeof(key), "%s%s%s", prefix, *prefix ? "." : "",
-				 member.key);
-			flatten(rows, column, key, member.val);
-		}
+struct row {
+	char key[256];
+	const struct member *values[PAGE_MAX_INPUTS];
+};
+
+struct grid {
+	struct row rows[MAX_ROWS];
+	size_t nr_rows;
+	size_t nr_columns;
+	bool left_out;
+};
+
+/* Adds each leaf of @value to the next column, in the row "PREFIX.KEY". */
+static void flatten(struct grid *grid, const char *prefix, const struct member *value)
+{
+	struct row *row = grid->rows;
+
+	member_for_each_key(key, value) {
+		struct member_buffer buffer;
+		char path[sizeof(row->key)];
+
+		snprintf(path, sizeof(path), "%.127s%s%.127s", prefix, *prefix ? "." : "",
+			 member_text(key, &buffer));
+		flatten(grid, path, member_next(key));
+	}
+	if (member_is_object(value) || member_is_null(value))
+		return;
+	while (row < grid->rows + grid->nr_rows && strcmp(row->key, prefix))
+		row++;
+	if (row == grid->rows + MAX_ROWS) {
+		grid->left_out = true;
 		return;
 	}
-	if (!value)
-		return;
-	row = member_of(rows, prefix);
-	if (!row) {
-		row = json_object_new_array();
-		json_object_object_add(rows, prefix, row);
-	}
-	if (row)
-		json_object_array_put_idx(row, column, json_object_get(value));
+	grid->nr_rows += row == grid->rows + grid->nr_rows;
+	snprintf(row->key, sizeof(row->key), "%s", prefix);
+	row->values[grid->nr_columns] = value;
 }
 
-static void add_environment_row(FILE *out, const char *key, struct json_object *row, size_t nr)
+static void add_environment_row(FILE *out, const struct row *row, size_t nr)
 {
+	struct member_buffer first, other;
 	bool differs = false;
 
 	for (size_t i = 1; i < nr; i++)
-		differs |= !json_object_equal(json_object_array_get_idx(row, 0),
-					      json_object_array_get_idx(row, i));
-	fputs(differs && strcmp(key, "date") ? "\n<tr class=\"differs\">" : "\n<tr>", out);
-	markup_element(out, "th class=\"word\"", "%s", key);
+		differs |= !!strcmp(member_text(row->values[0], &first) ?: "-",
+				    member_text(row->values[i], &other) ?: "-");
+	fputs(differs && strcmp(row->key, "date") ? "\n<tr class=\"differs\">" : "\n<tr>", out);
+	markup_element(out, "th class=\"word\"", "%s", row->key);
 	for (size_t i = 0; i < nr; i++)
 		markup_element(out, "td class=\"word\"", "%s",
-			       json_object_get_string(json_object_array_get_idx(row, i)) ?: "-");
+			       member_text(row->values[i], &other) ?: "-");
 }
 
 void page_add_environment(struct page *page)
 {
 	static const char *const keys[] = { "device", "engine", "path", "via", "emulated" };
-	struct json_object_iter row;
-	struct json_object *rows;
-	size_t nr = 0;
+	struct grid grid = {};
 
-	rows = page_count(page, PAGE_RESULTS) ? json_object_new_object() : NULL;
-	if (!rows)
+	if (!page_count(page, PAGE_RESULTS))
 		return;
 	fputs("<section id=\"environment\"><h2>Environment</h2>\n", page->body);
 	page_begin_table(page, " ", 1);
 	for (struct page_input *input = NULL; page_next(page, PAGE_RESULTS, &input);) {
 		markup_element(page->body, "th class=\"word\"", "%s", input->tag);
 		for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
-			flatten(rows, nr, keys[i], member_of(input->json, keys[i]));
-		flatten(rows, nr++, "", member_of(input->json, "environment"));
+			flatten(&grid, keys[i], member_of(input->json, keys[i]));
+		flatten(&grid, "", member_of(input->json, "environment"));
+		grid.nr_columns++;
 	}
-	json_object_object_foreachC(rows, row)
-		add_environment_row(page->body, row.key, row.val, nr);
+	for (size_t i = 0; i < grid.nr_rows; i++)
+		add_environment_row(page->body, &grid.rows[i], grid.nr_columns);
 	page_end_table(page);
-	if (nr > 1)
+	if (grid.nr_columns > 1)
 		fputs("<p class=\"aside\">Shaded rows differ.</p>\n", page->body);
+	if (grid.left_out)
+		fprintf(page->body, "<p class=\"aside\">Only the first %d rows are shown.</p>\n",
+			MAX_ROWS);
 	fputs("</section>\n", page->body);
-	json_object_put(rows);
 }

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The page's first section: bench's findings, and any failure or loss in the files. */
 #include "cli/report/html/page.h"
+#include "results/support.h"
 
 #define CSV_CAVEAT \
-	"A CSV file gives a run's bytes for its size, and does not say whether it is emulated."
+	"A CSV file gives only a run's bytes, which are the count times the size. It does not " \
+	"say whether it is emulated."
 
 /* A finding with no @code is shown as a warning. */
 static void add_finding(struct page *page, const char *tag, const char *text, const char *code)
@@ -20,16 +22,49 @@ static void add_finding(struct page *page, const char *tag, const char *text, co
 	fputs("</li>\n", out);
 }
 
+static uint64_t clamped(const struct member *result, const char *key, double least, double most)
+{
+	return fmin(fmax(member_number(result, key), least), most);
+}
+
+/* This works from the parameters, since older files do not have bench's own flags. */
+static void add_low_counts(struct page *page, const struct page_input *input)
+{
+	static const char *const needs[] = { "fill the depth", "cover the window" };
+	size_t nr = 0, low[ARRAY_SIZE(needs)] = {};
+	char text[128];
+
+	member_for_each(result, member_of(input->json, "results")) {
+		uint64_t max_op_bytes = clamped(result, "max_op_bytes", 1, DPUSCOPE_MAX_SIZE);
+		double count = member_number(result, "count");
+		struct dpuscope_params params = {
+			.size_bytes = clamped(result, "size_bytes", 1, DPUSCOPE_MAX_SIZE),
+			.window_bytes = clamped(result, "window_bytes", 0, DPUSCOPE_MAX_SIZE),
+			.offset_bytes = clamped(result, "offset_bytes", 0, DPUSCOPE_MAX_SIZE),
+			.depth = clamped(result, "depth", 1, UINT32_MAX),
+			.queues = clamped(result, "queues", 1, UINT32_MAX),
+		};
+
+		nr++;
+		low[0] += count < support_depth_count(&params, max_op_bytes);
+		low[1] += count < support_window_count(&params);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(needs); i++) {
+		snprintf(text, sizeof(text), "In %zu of %zu results, the count is too low to %s.",
+			 low[i], nr, needs[i]);
+		if (low[i])
+			add_finding(page, input->tag, text, "");
+	}
+}
+
 static void add_troubles(struct page *page, const struct page_input *input)
 {
-	struct json_object *results = member_of(input->json, "results");
+	const struct member *results = member_of(input->json, "results");
 	const char *error = member_string(input->json, "error");
 	size_t unverified = 0, failed = 0, nr = member_length(results);
 	char text[ERROR_TEXT_LEN];
 
-	for (size_t i = 0; i < nr; i++) {
-		struct json_object *result = json_object_array_get_idx(results, i);
-
+	member_for_each(result, results) {
 		unverified += member_is_false(result, "verified");
 		failed += member_number(result, "errors") > 0;
 	}
@@ -51,18 +86,16 @@ int page_add_findings(struct page *page)
 
 	fputs("<section id=\"findings\"><h2>Findings</h2>\n<ul>\n", page->body);
 	for (struct page_input *input = NULL; page_next(page, PAGE_RESULTS, &input);) {
-		struct json_object *findings = member_of(input->json, "findings");
+		const struct member *findings = member_of(input->json, "findings");
 
 		if (input->json)
 			add_troubles(page, input);
 		else
 			add_finding(page, input->tag, CSV_CAVEAT, "");
-		for (size_t i = 0; i < member_length(findings); i++) {
-			struct json_object *finding = json_object_array_get_idx(findings, i);
-
+		member_for_each(finding, findings)
 			add_finding(page, input->tag, member_string(finding, "text"),
 				    member_string(finding, "code"));
-		}
+		add_low_counts(page, input);
 	}
 	for (struct page_input *input = NULL; page_next(page, PAGE_PROFILE, &input);)
 		if (member_is_false(input->json, "complete"))

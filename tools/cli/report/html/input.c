@@ -25,7 +25,7 @@ size_t page_count(struct page *page, enum page_kind kind)
 
 static bool says_emulated(const struct page_input *input)
 {
-	return json_object_get_boolean(member_of(input->json, "emulated"));
+	return member_is_true(input->json, "emulated");
 }
 
 bool page_is_emulated(struct page *page, const struct page_input *input, const char *device)

@@ -7,12 +7,16 @@
 #include "base/text.h"
 #include "cli/report/html/markup.h"
 
+#define NO_MEMORY	"(out of memory)"
+
 void markup_text(FILE *out, const char *text)
 {
 	static const char special[] = "<>&\"'";
 	static const char *const entities[] = { "&lt;", "&gt;", "&amp;", "&quot;", "&#39;" };
 	char *printable = text_to_printable(text);
 
+	if (!printable)
+		fputs(NO_MEMORY, out);
 	for (char *c = printable; c && *c; c++) {
 		const char *found = strchr(special, *c);
 
@@ -37,6 +41,8 @@ void markup_element(FILE *out, const char *tag, const char *fmt, ...)
 	if (vasprintf(&text, fmt, args) >= 0) {
 		markup_text(out, text);
 		free(text);
+	} else {
+		fputs(NO_MEMORY, out);
 	}
 	va_end(args);
 	fprintf(out, "</%.*s>", (int)strcspn(tag, " "), tag);

@@ -24,7 +24,7 @@ struct page_input {
 	const char *file;
 	char tag[256];
 	struct results results;
-	struct json_object *json;
+	const struct member *json;
 	struct timeline timeline;
 };
 

@@ -261,8 +261,10 @@ int plot_render(struct plot *plot, const char *id, int height, char **svg)
 	close_part(plot, &plot->settings);
 	close_part(plot, &plot->curves);
 	close_part(plot, &plot->points);
-	if (plot->failed)
-		err = error_set(ENOMEM, "the chart %s has too much in it; give fewer files", id);
+	if (plot->failed && plot->nr_texts == PLOT_MAX_TEXTS)
+		err = error_set(E2BIG, "the chart %s has too much in it; give fewer files", id);
+	else if (plot->failed)
+		err = error_errno(ENOMEM, "cannot put the chart together");
 	else
 		err = draw(plot, height, &drawn) ?: finish(plot, id, drawn, svg);
 	free(drawn);

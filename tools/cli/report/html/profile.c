@@ -25,7 +25,7 @@ struct groups {
 	size_t nr_emulated;
 };
 
-static int bucket_of(struct json_object *row)
+static int bucket_of(const struct member *row)
 {
 	for (int i = 0; i < NR_BUCKETS; i++)
 		if (!strcmp(member_string(row, "bucket"), hooked_buckets[i]))
@@ -35,11 +35,10 @@ static int bucket_of(struct json_object *row)
 
 int page_check_profile(const struct page_input *input)
 {
-	struct json_object *rows = member_of(input->json, "rows");
+	const struct member *rows = member_of(input->json, "rows");
+	size_t i = 0;
 
-	for (size_t i = 0; i < member_length(rows); i++) {
-		struct json_object *row = json_object_array_get_idx(rows, i);
-
+	member_for_each(row, rows) {
 		if (isnan(member_number(row, "count")))
 			return error_set(EINVAL, "%s: rows[%zu] has no number \"count\"",
 					 input->file, i);
@@ -48,6 +47,7 @@ int page_check_profile(const struct page_input *input)
 			return error_set(EINVAL,
 					 "%s: rows[%zu] has no \"bucket\" such as \"1K_4K\"",
 					 input->file, i);
+		i++;
 	}
 	return 0;
 }
@@ -68,11 +68,10 @@ static struct group *find_group(struct groups *groups, const char *name)
 
 static int add_groups(struct groups *groups, const struct page_input *input, bool marked)
 {
-	struct json_object *rows = member_of(input->json, "rows");
+	const struct member *rows = member_of(input->json, "rows");
 	bool several = groups->nr_inputs > 1;
 
-	for (size_t i = 0; i < member_length(rows); i++) {
-		struct json_object *row = json_object_array_get_idx(rows, i);
+	member_for_each(row, rows) {
 		char name[sizeof(groups->items->name)];
 		int bucket = bucket_of(row);
 		struct group *group;
@@ -144,10 +143,9 @@ static int add_chart(struct page *page, const struct groups *groups, int measure
 static void add_rows(FILE *out, const struct page_input *input)
 {
 	static const char *const words[] = { "group", "api", "bucket" };
-	struct json_object *rows = member_of(input->json, "rows");
+	const struct member *rows = member_of(input->json, "rows");
 
-	for (size_t i = 0; i < member_length(rows); i++) {
-		struct json_object *row = json_object_array_get_idx(rows, i);
+	member_for_each(row, rows) {
 		double bytes = member_number(row, "bytes");
 
 		fputs("\n<tr>", out);

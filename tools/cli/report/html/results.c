@@ -3,11 +3,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/array.h"
 #include "cli/report/html/page.h"
 #include "common/params.h"
 #include "results/stats.h"
+#include "results/support.h"
 
 #define MAX_SIZE_TICS	18
+#define SIZE_LABEL	"Transfer size (bytes)"
+/* A series is drawn with no more points than this, which is about one for each pixel. */
+#define MAX_POINTS	1024
 
 enum { P50, P99, P999, NR_PERCENTILES };
 
@@ -15,10 +20,11 @@ static const struct {
 	const char *key;
 	const char *name;
 	const char *style;
+	double min_samples;
 } percentiles[NR_PERCENTILES] = {
-	{ "p50", "p50", "dt 1 lw 2" },
-	{ "p99", "p99", "dt (8,5) lw 1.4" },
-	{ "p999", "p99.9", "dt (2,4) lw 1.4" },
+	{ "p50", "p50", "dt 1 lw 2", 1 },
+	{ "p99", "p99", "dt (8,5) lw 1.4", SUPPORT_P99_SAMPLES },
+	{ "p999", "p99.9", "dt (2,4) lw 1.4", SUPPORT_P999_SAMPLES },
 };
 
 /* The figures of one size. One that is unknown is NaN. */
@@ -33,10 +39,21 @@ struct point {
 	const char *verified;
 };
 
+/* A JSON result, or a group of a CSV file. There may be too many to keep a point for each. */
+struct source {
+	double size_bytes;
+	const void *item;
+};
+
 /* One file's results in one direction, sorted by size. A CSV file names no direction. */
 struct series {
-	char name[352];
+	char name[384];
 	bool emulated;
+	/* In a CSV file, a point's size is the bytes of a whole run. */
+	bool is_csv;
+	struct source *sources;
+	size_t nr_sources;
+	/* These are drawn. They are spread evenly over the sources. */
 	struct point *points;
 	size_t nr;
 };
@@ -45,13 +62,16 @@ struct sweep {
 	struct series series[(DPUSCOPE_NR_DIRECTIONS + 1) * PAGE_MAX_INPUTS];
 	size_t nr;
 	size_t nr_emulated;
+	size_t nr_csv;
+	bool thinned;
 	bool mixes_engines;
 };
 
-static struct point read_point(struct json_object *result)
+static struct point read_point(const struct member *result)
 {
-	struct json_object *interval = member_of(result, "ci95_bytes_per_s");
-	struct json_object *verified = member_of(result, "verified");
+	const struct member *interval = member_of(result, "ci95_bytes_per_s");
+	const struct member *latency = member_of(result, "latency_ns");
+	double samples = member_number(result, "latency_samples");
 	struct point point = {
 		.size_bytes = member_number(result, "size_bytes"),
 		.bytes_per_s = member_number(result, "median_bytes_per_s"),
@@ -59,16 +79,17 @@ static struct point read_point(struct json_object *result)
 		.high_bytes_per_s = NAN,
 		.ceiling_bytes_per_s = member_number(result, "ceiling_bytes_per_s"),
 		.nr_runs = member_length(member_of(result, "runs")),
-		.verified = !verified ? "-" : json_object_get_boolean(verified) ? "yes" : "no",
+		.verified = member_is_true(result, "verified") ? "yes" :
+			    member_of(result, "verified") ? "no" : "-",
 	};
 
 	if (member_length(interval) == 2) {
-		point.low_bytes_per_s = member_value(json_object_array_get_idx(interval, 0));
-		point.high_bytes_per_s = member_value(json_object_array_get_idx(interval, 1));
+		point.low_bytes_per_s = member_value(member_first(interval));
+		point.high_bytes_per_s = member_value(member_next(member_first(interval)));
 	}
 	for (int i = 0; i < NR_PERCENTILES; i++)
-		point.latency_ns[i] = member_number(member_of(result, "latency_ns"),
-						    percentiles[i].key);
+		point.latency_ns[i] = samples < percentiles[i].min_samples ? NAN :
+				      member_number(latency, percentiles[i].key);
 	return point;
 }
 
@@ -83,51 +104,87 @@ static struct point point_of_runs(const struct results_group *group)
 	};
 }
 
+static struct point point_at(const struct series *series, size_t index)
+{
+	const void *item = series->sources[index].item;
+
+	return series->is_csv ? point_of_runs(item) : read_point(item);
+}
+
 static int by_size(const void *a, const void *b)
 {
-	const struct point *left = a, *right = b;
+	const struct source *left = a, *right = b;
 
 	return (left->size_bytes > right->size_bytes) - (left->size_bytes < right->size_bytes);
+}
+
+static bool add_source(struct series *series, double size_bytes, const void *item)
+{
+	struct source *source = array_append(&series->sources, &series->nr_sources,
+					     sizeof(*source));
+
+	if (source)
+		*source = (struct source){ size_bytes, item };
+	return source;
+}
+
+static bool find_sources(struct series *series, const struct page_input *input,
+			 const char *direction)
+{
+	const struct results *results = &input->results;
+
+	member_for_each(result, member_of(input->json, "results"))
+		if (!strcmp(member_string(result, "direction"), direction) &&
+		    !isnan(member_number(result, "median_bytes_per_s")) &&
+		    !add_source(series, member_number(result, "size_bytes"), result))
+			return false;
+	for (size_t i = 0; series->is_csv && !*direction && i < results->nr; i++)
+		if (!add_source(series, results->groups[i].size_bytes, &results->groups[i]))
+			return false;
+	return true;
+}
+
+static bool choose_points(struct series *series)
+{
+	size_t last = series->nr_sources - 1;
+
+	qsort(series->sources, series->nr_sources, sizeof(*series->sources), by_size);
+	series->nr = fmin(series->nr_sources, MAX_POINTS);
+	series->points = calloc(series->nr, sizeof(*series->points));
+	for (size_t i = 0; series->points && i < series->nr; i++)
+		series->points[i] = point_at(series, i ? (uint64_t)i * last / (series->nr - 1) : 0);
+	return series->points;
 }
 
 static int add_series(struct sweep *sweep, const struct page_input *input, const char *direction,
 		      bool emulated)
 {
-	struct json_object *results = member_of(input->json, "results");
 	const char *engine = sweep->mixes_engines ? member_string(input->json, "engine") : "";
 	struct series *series = &sweep->series[sweep->nr];
 
-	*series = (struct series){ .emulated = emulated };
-	series->points = calloc(member_length(results) + input->results.nr + 1,
-				sizeof(*series->points));
-	if (!series->points)
-		return error_errno(ENOMEM, "cannot read %s", input->file);
+	*series = (struct series){ .emulated = emulated, .is_csv = !input->json };
+	if (!find_sources(series, input, direction) ||
+	    (series->nr_sources && !choose_points(series))) {
+		free(series->sources);
+		return error_set(ENOMEM, "out of memory while drawing %s", input->file);
+	}
+	if (!series->nr)
+		return 0;
 	snprintf(series->name, sizeof(series->name), "%.31s%s%s%s%s", engine, *engine ? ": " : "",
 		 input->tag, *direction ? " " : "", direction);
-	for (size_t i = 0; i < member_length(results); i++) {
-		struct json_object *result = json_object_array_get_idx(results, i);
-		struct point point = read_point(result);
-
-		if (!strcmp(member_string(result, "direction"), direction) &&
-		    !isnan(point.bytes_per_s))
-			series->points[series->nr++] = point;
-	}
-	for (size_t i = 0; !input->json && !*direction && i < input->results.nr; i++)
-		series->points[series->nr++] = point_of_runs(&input->results.groups[i]);
-	if (!series->nr) {
-		free(series->points);
-		return 0;
-	}
-	qsort(series->points, series->nr, sizeof(*series->points), by_size);
 	sweep->nr++;
 	sweep->nr_emulated += emulated;
+	sweep->nr_csv += series->is_csv;
+	sweep->thinned |= series->nr < series->nr_sources;
 	return 0;
 }
 
 static void sweep_free(struct sweep *sweep)
 {
-	while (sweep->nr)
+	while (sweep->nr) {
 		free(sweep->series[--sweep->nr].points);
+		free(sweep->series[sweep->nr].sources);
+	}
 }
 
 /* Series of different engines measure different paths, so their names must say which. */
@@ -168,19 +225,22 @@ static int sweep_read(struct sweep *sweep, struct page *page)
 
 static void add_headline(FILE *out, const struct series *series)
 {
-	const struct point *best = series->points;
+	struct point best = series->points[0];
 
-	for (size_t i = 1; i < series->nr; i++)
-		if (series->points[i].bytes_per_s > best->bytes_per_s)
-			best = &series->points[i];
+	for (size_t i = 1; i < series->nr_sources; i++) {
+		struct point point = point_at(series, i);
+
+		if (point.bytes_per_s > best.bytes_per_s)
+			best = point;
+	}
 	fputs("<div class=\"tile\">", out);
 	markup_text(out, series->name);
-	fprintf(out, "<b>%s</b><span class=\"aside\">%s %s", units_rate(best->bytes_per_s).text,
-		series->nr > 1 ? "best median, at" : "median, at",
-		units_size(best->size_bytes).text);
-	if (best->ceiling_bytes_per_s > 0)
+	fprintf(out, "<b>%s</b><span class=\"aside\">%s, %s %s", units_rate(best.bytes_per_s).text,
+		series->nr > 1 ? "best median" : "median", series->is_csv ? "in runs of" : "at",
+		units_exact(best.size_bytes).text);
+	if (best.ceiling_bytes_per_s > 0)
 		fprintf(out, "; %.0f%% of the ceiling",
-			100 * best->bytes_per_s / best->ceiling_bytes_per_s);
+			100 * best.bytes_per_s / best.ceiling_bytes_per_s);
 	fputs("</span></div>\n", out);
 }
 
@@ -199,7 +259,8 @@ int page_add_headlines(struct page *page)
 	return err;
 }
 
-static void begin_plot(struct plot *plot, const struct sweep *sweep, const char *title)
+static void begin_plot(struct plot *plot, const struct sweep *sweep, const char *title,
+		       const char *label)
 {
 	double min = INFINITY, max = 0;
 	int first, last, step;
@@ -214,7 +275,7 @@ static void begin_plot(struct plot *plot, const struct sweep *sweep, const char 
 	plot_begin(plot, title, page_note(sweep->nr_emulated, sweep->nr));
 	plot_set(plot, "set logscale x 2; set xrange [%g:%g]; set xtics ()", exp2(first - 0.4),
 		 exp2(last + 0.4));
-	plot_set(plot, "set xlabel 'Transfer size (bytes)'");
+	plot_set(plot, "set xlabel '%s'", label);
 	for (int power = first; power <= last; power += step)
 		plot_set(plot, "set xtics add ('%s' %.1f)", units_size(1ULL << power).text,
 			 exp2(power));
@@ -276,7 +337,12 @@ static int add_bandwidth_chart(struct page *page, const struct sweep *sweep)
 				   fmax(p->high_bytes_per_s, p->ceiling_bytes_per_s));
 	}
 	scale = page_scale(max, true);
-	begin_plot(&plot, sweep, "Bandwidth against size");
+	if (sweep->nr_csv == sweep->nr)
+		begin_plot(&plot, sweep, "Bandwidth against the bytes in a run",
+			   "Bytes in a run (count times size)");
+	else
+		begin_plot(&plot, sweep, "Bandwidth against size", !sweep->nr_csv ? SIZE_LABEL :
+			   SIZE_LABEL "; for a CSV file, the bytes in a run");
 	plot_set(&plot, "set ylabel '%s/s'", scale.name);
 	plot_set_top(&plot, 1.08 * max / scale.unit);
 	for (size_t i = 0; i < sweep->nr; i++)
@@ -286,9 +352,19 @@ static int add_bandwidth_chart(struct page *page, const struct sweep *sweep)
 	return page_add_chart(page, &plot, "bandwidth", 380);
 }
 
+static bool has_percentile(const struct series *series, int percentile)
+{
+	for (size_t i = 0; i < series->nr; i++)
+		if (series->points[i].latency_ns[percentile] >= 1)
+			return true;
+	return false;
+}
+
 static void draw_latency(struct plot *plot, const struct series *series, size_t index)
 {
 	for (int i = 0; i < NR_PERCENTILES; i++) {
+		if (!has_percentile(series, i))
+			continue;
 		plot_curve(plot, i == P50 ? series->name : NULL,
 			   "with linespoints %s pt %d ps %g lc rgb '%s'", percentiles[i].style,
 			   mark_of(index) - (i != P50), i == P50 ? 0.7 : 0.45, plot_color(index));
@@ -320,6 +396,7 @@ static void set_time_axis(struct plot *plot, double min_ns, double max_ns)
 static int add_latency(struct page *page, const struct sweep *sweep)
 {
 	double min_ns = INFINITY, max_ns = 0;
+	bool drawn[NR_PERCENTILES] = {};
 	struct plot plot;
 	int err;
 
@@ -329,20 +406,23 @@ static int add_latency(struct page *page, const struct sweep *sweep)
 
 			min_ns = ns >= 1 ? fmin(min_ns, ns) : min_ns;
 			max_ns = fmax(max_ns, ns);
+			drawn[i % NR_PERCENTILES] |= ns >= 1;
 		}
 	}
 	if (max_ns < 1)
 		return 0;
 	fputs("<section id=\"percentiles\"><h2>Latency</h2>\n", page->body);
 	markup_element(page->body, "p class=\"aside\"",
-		       "From posting a whole transfer to its completion, queueing included.");
-	begin_plot(&plot, sweep, "Latency percentiles");
+		       "From posting a whole transfer to its completion, queueing included. p99 needs %d samples, and p99.9 needs %d.",
+		       SUPPORT_P99_SAMPLES, SUPPORT_P999_SAMPLES);
+	begin_plot(&plot, sweep, "Latency percentiles", SIZE_LABEL);
 	set_time_axis(&plot, min_ns, max_ns);
 	for (size_t i = 0; i < sweep->nr; i++)
 		draw_latency(&plot, &sweep->series[i], i);
 	for (int i = 0; i < NR_PERCENTILES; i++)
-		plot_key(&plot, percentiles[i].name, "with lines %s lc rgb '#59636e'",
-			 percentiles[i].style);
+		if (drawn[i])
+			plot_key(&plot, percentiles[i].name, "with lines %s lc rgb '#59636e'",
+				 percentiles[i].style);
 	err = page_add_chart(page, &plot, "latency", 340);
 	fputs("</section>\n", page->body);
 	return err;
@@ -373,18 +453,30 @@ static void add_row(FILE *out, const struct series *series, const struct point *
 static int add_bandwidth(struct page *page, const struct sweep *sweep)
 {
 	FILE *out = page->body;
+	char headings[128];
 	int err;
 
 	fputs("<section id=\"results\"><h2>Bandwidth</h2>\n", out);
 	markup_element(out, "p class=\"aside\"",
 		       "The median of the runs. With 6 runs or more, a bar is its 95%% interval.");
 	err = add_bandwidth_chart(page, sweep);
+	if (sweep->thinned)
+		markup_element(out, "p class=\"aside\"",
+			       "The charts draw only %d results of a series. The table has all.",
+			       MAX_POINTS);
 	fputs("<details><summary>All figures</summary>\n", out);
-	page_begin_table(page, "Result|Size|Runs|Median|95% CI|Of ceiling|p50|p99|p99.9|Verified",
-			 1);
-	for (const struct series *s = sweep->series; s < sweep->series + sweep->nr; s++)
-		for (size_t i = 0; i < s->nr; i++)
-			add_row(out, s, &s->points[i]);
+	snprintf(headings, sizeof(headings),
+		 "Result|%s|Runs|Median|95%% CI|Of ceiling|p50|p99|p99.9|Verified",
+		 !sweep->nr_csv ? "Size" :
+		 sweep->nr_csv < sweep->nr ? "Size (CSV: bytes in a run)" : "Bytes in a run");
+	page_begin_table(page, headings, 1);
+	for (const struct series *s = sweep->series; s < sweep->series + sweep->nr; s++) {
+		for (size_t i = 0; i < s->nr_sources; i++) {
+			struct point point = point_at(s, i);
+
+			add_row(out, s, &point);
+		}
+	}
 	page_end_table(page);
 	fputs("</details></section>\n", out);
 	return err;
