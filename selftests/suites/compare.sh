@@ -46,12 +46,49 @@ test_differences_are_warned_of() {
 	results old 1
 	results new 1 '.environment.kernel = "6.1" | .error = "it broke" | .results[0].depth = 1 |
 		.results[1].direction = "to-dpu" | .results[0].runs |= .[:1]'
-	expect_ok dpuscope compare old new --json
+	run dpuscope compare old new --json
+	expect_eq "$status" 1
 	expect_match "$stderr" 'kernel differs: it was 6.12, and is 6.1'
 	expect_match "$stderr" 'depth differs: it was 16, and is 1'
-	expect_match "$stderr" 'only old has 1M to-host'
+	expect_match "$stderr" 'only old has 1 MiB to-host'
 	expect_match "$stderr" 'failed: it broke'
 	expect_json '.results[0].verdict == "too-few-runs" and (.warnings | length) == 6'
+}
+
+# gate PLAIN STRICT REGEX OLD NEW: the statuses without and with --strict, after the two filters.
+gate() {
+	results old 1 "$4"
+	results new 1 "$5"
+	run dpuscope compare old new --json
+	expect_eq "$status" "$1" 'the status'
+	expect_json "(.failure != null) == ($1 == 1) and (.regression | not)"
+	expect_match "$stderr" "$3"
+	run dpuscope compare old new --strict
+	expect_eq "$status" "$2" 'the status with --strict'
+}
+
+while IFS='@' read -r name plain strict regex old new; do
+	ktap_add "gate_$name" gate "$plain" "$strict" "$regex" "$old" "$new"
+done <<'END'
+all_is_well@0@0@^$@.@.error = null | .results[] += {verified: true, complete: true, errors: 0}
+new_failed@1@1@new is from a command that failed: gone@.@.error = "gone" | del(.results[1])
+new_was_interrupted@1@1@interrupted@.@.interrupted = true
+wrong_data@1@1@result 2 of new did not pass the check@.@.results[1] += {verified: false, check: "xxh64"}
+no_verify@0@0@^$@.@.results[] += {verified: false, check: null}
+failed_operations@1@1@operations that failed@.@.results[0].errors = 1
+unfinished_runs@1@1@did not finish@.@.results[0].complete = false
+old_failed@0@1@old is from a command that failed@.error = "gone"@.
+a_size_is_missing@0@1@only old has 1 MiB@.@del(.results[1])
+a_size_is_new@0@1@only new has 1 MiB@del(.results[1])@.
+one_run@0@1@too few runs to judge@.@.results[].runs |= .[:1]
+a_loss_in_one_run@0@1@loss .* 92.0% at 1 MiB; only --strict@.@.results[1].runs |= [.[4] | .time_ns *= 12.5]
+a_loss_in_two_runs@0@1@loss that too few runs@.@.results[1].runs |= [(.[0] | .time_ns *= 9), (.[1] | .time_ns *= 20)]
+END
+
+test_a_file_with_no_runs_gives_its_failure() {
+	results old 1
+	results new 1 '.error = "the agent is gone" | .results = []'
+	expect_error 1 'new has no runs: .*failed: the agent is gone' dpuscope compare old new
 }
 
 test_every_recorded_parameter_is_compared() {
@@ -130,6 +167,8 @@ test_bandwidths_equal_their_times() {
 	sheet bw_KiBps runs >bw.csv
 	expect_ok dpuscope compare times.csv bw.csv --json
 	expect_json '.results | length == 2 and all((.change | fabs) < 1e-5)'
+	expect_ok dpuscope compare times.csv bw.csv
+	expect_match "$stdout" '^RUN BYTES '
 }
 
 test_bad_json_and_usage_are_named() {

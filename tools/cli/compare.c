@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "cli/command.h"
 #include "cli/report/report.h"
 #include "common/params.h"
@@ -17,23 +18,32 @@
 #include "results/stats.h"
 
 #define DEFAULT_THRESHOLD	0.05
+#define FAILURE_LEN		1024
 
 enum {
 	ARG_THRESHOLD = ARG_OWN,
+	ARG_STRICT,
 };
 
 struct pair {
 	struct results_group *old;
 	struct results_group *new;
+	struct rate_change change;
 };
 
 struct comparison {
 	struct results old;
 	struct results new;
 	double threshold;
+	bool strict;
 	struct pair *pairs;
 	size_t nr_pairs;
 	size_t nr_verdicts[VERDICT_LOSS + 1];
+	/* These count the sizes that only one file has, and those with too few runs. */
+	size_t nr_unpaired;
+	size_t nr_unjudged;
+	/* This is the first reason for an exit status of 1, or empty. */
+	char failure[FAILURE_LEN];
 	struct emit e;
 };
 
@@ -121,18 +131,47 @@ static bool is_paired(const struct comparison *c, const struct results_group *gr
 
 static void warn_of_file(struct comparison *c, const struct results *results)
 {
-	struct member_buffer buffer;
-	const char *failure = member_text(member_of(results->json, "error"), &buffer);
+	char failure[FAILURE_LEN];
 
-	if (failure)
-		warn(c, "%s is from a command that failed: %s", results->name, failure);
+	if (results_find_failure(results, failure, sizeof(failure)))
+		warn(c, "%s", failure);
 	if (member_is_true(results->json, "emulated"))
 		warn(c, "%s is emulated: its figures measure software", results->name);
 	for (struct results_group *at = results->groups; at < results->groups + results->nr; at++)
 		if (!is_paired(c, at))
 			warn(c, "only %s has %s%s%s", results->name,
-			     units_size(at->size_bytes).text, *at->direction ? " " : "",
+			     units_exact(at->size_bytes).text, *at->direction ? " " : "",
 			     at->direction);
+}
+
+/* Student's t serves when the runs are too few for ranks, and its interval can be very wide. */
+static bool hides_loss(const struct comparison *c, const struct rate_change *change)
+{
+	return change->estimate < -c->threshold &&
+	       (!change->method || (!strcmp(change->method, "t") && change->high >= 0));
+}
+
+static void warn_of_runs(struct comparison *c)
+{
+	const struct pair *worst = NULL;
+	size_t nr_losses = 0;
+
+	if (c->nr_verdicts[VERDICT_UNKNOWN])
+		warn(c, "%zu of %zu sizes have too few runs to judge; use 10 or more",
+		     c->nr_verdicts[VERDICT_UNKNOWN], c->nr_pairs);
+	for (const struct pair *pair = c->pairs; pair < c->pairs + c->nr_pairs; pair++) {
+		if (!hides_loss(c, &pair->change))
+			continue;
+		nr_losses++;
+		if (!worst || pair->change.estimate < worst->change.estimate)
+			worst = pair;
+	}
+	if (worst)
+		warn(c,
+		     "%zu of %zu sizes show a loss that too few runs can neither confirm nor rule out, up to %.1f%% at %s; %s",
+		     nr_losses, c->nr_pairs, -100 * worst->change.estimate,
+		     units_exact(worst->old->size_bytes).text,
+		     c->strict ? "use 10 runs or more" : "only --strict fails on that");
 }
 
 static void pair_by(struct comparison *c, bool run_bytes)
@@ -147,7 +186,7 @@ static void pair_by(struct comparison *c, bool run_bytes)
 			if (old->json && new->json && strcmp(old->direction, new->direction))
 				continue;
 			if (!is_paired(c, old) && !is_paired(c, new))
-				c->pairs[c->nr_pairs++] = (struct pair){ old, new };
+				c->pairs[c->nr_pairs++] = (struct pair){ .old = old, .new = new };
 		}
 	}
 }
@@ -175,6 +214,7 @@ static int pair_up(struct comparison *c)
 		pair_by(c, true);
 	}
 	pair_by(c, false);
+	c->nr_unpaired = c->old.nr + c->new.nr - 2 * c->nr_pairs;
 	if (!c->nr_pairs)
 		return error_set(ENODATA, "%s and %s have no size and direction in common",
 				 c->old.name, c->new.name);
@@ -198,7 +238,7 @@ static void emit_change(struct emit *e, const struct rate_change *change)
 }
 
 /* This replaces the rates of both groups with their logarithms. */
-static void emit_pair(struct comparison *c, const struct pair *pair)
+static void emit_pair(struct comparison *c, struct pair *pair)
 {
 	static const char *const verdicts[] = {
 		[VERDICT_UNKNOWN] = "too-few-runs", [VERDICT_NONE] = "within-noise",
@@ -208,57 +248,84 @@ static void emit_pair(struct comparison *c, const struct pair *pair)
 	struct results_group *old = pair->old, *new = pair->new, *named = old->json ? old : new;
 	enum verdict verdict;
 	struct emit *e = &c->e;
-	struct rate_change change;
 
 	emit_object(e, NULL);
-	emit_size(e, "size_bytes", "SIZE", named->size_bytes);
+	emit_size(e, "size_bytes", named->json ? "SIZE" : "RUN BYTES", named->size_bytes);
 	emit_string(e, "direction", named->json ? "DIRECTION" : NULL, named->direction);
 	emit_u64(e, "old_runs", NULL, old->nr);
 	emit_u64(e, "new_runs", NULL, new->nr);
 	emit_shown(e, "RUNS", "%zu, %zu", old->nr, new->nr);
 	emit_rate(e, "old_median_bytes_per_s", "OLD", stats_median(old->rates, old->nr).median);
 	emit_rate(e, "new_median_bytes_per_s", "NEW", stats_median(new->rates, new->nr).median);
-	change = significance_measure(significance_prepare(old->rates, old->nr),
-				      significance_prepare(new->rates, new->nr), c->nr_pairs);
-	emit_change(e, &change);
-	verdict = significance_judge(&change, c->threshold);
+	pair->change = significance_measure(significance_prepare(old->rates, old->nr),
+					    significance_prepare(new->rates, new->nr), c->nr_pairs);
+	emit_change(e, &pair->change);
+	verdict = significance_judge(&pair->change, c->threshold);
 	emit_string(e, "verdict", "VERDICT", verdicts[verdict]);
 	emit_close(e);
 	c->nr_verdicts[verdict]++;
+	c->nr_unjudged += verdict == VERDICT_UNKNOWN || hides_loss(c, &pair->change);
+}
+
+static void find_failure(struct comparison *c)
+{
+	size_t size = sizeof(c->failure);
+
+	if (results_find_failure(&c->new, c->failure, size))
+		return;
+	if (c->nr_verdicts[VERDICT_LOSS])
+		snprintf(c->failure, size,
+			 "%zu of %zu sizes show a significant loss of more than %g%%",
+			 c->nr_verdicts[VERDICT_LOSS], c->nr_pairs, 100 * c->threshold);
+	else if (!c->strict || results_find_failure(&c->old, c->failure, size))
+		return;
+	else if (c->nr_unpaired)
+		snprintf(c->failure, size, "--strict: %zu of %zu sizes are missing from one file",
+			 c->nr_unpaired, c->nr_unpaired + c->nr_pairs);
+	else if (c->nr_unjudged)
+		snprintf(c->failure, size, "--strict: %zu of %zu sizes have too few runs to judge",
+			 c->nr_unjudged, c->nr_pairs);
+}
+
+/* @why may quote a file, so it is made safe for a terminal. */
+static int fail(const char *why)
+{
+	char *printable = text_to_printable(why);
+	int err = error_set(ERANGE, "%s", printable ?: "the comparison failed");
+
+	free(printable);
+	return err;
 }
 
 static int print_comparison(struct comparison *c, enum emit_format format)
 {
 	struct emit *e = &c->e;
-	int err;
 
 	emit_begin(e, stdout, format);
 	emit_string(e, "old", NULL, c->old.name);
 	emit_string(e, "new", NULL, c->new.name);
 	emit_real(e, "threshold", NULL, c->threshold, 0);
+	emit_bool(e, "strict", NULL, c->strict);
 	emit_table(e, "results");
 	for (size_t i = 0; i < c->nr_pairs; i++)
 		emit_pair(c, &c->pairs[i]);
 	emit_close(e);
 	emit_bool(e, "regression", NULL, c->nr_verdicts[VERDICT_LOSS]);
+	find_failure(c);
+	emit_string(e, "failure", NULL, c->failure);
 	fflush(stdout);
 	emit_array(e, "warnings");
 	warn_of_settings(c);
 	warn_of_file(c, &c->old);
 	warn_of_file(c, &c->new);
-	if (c->nr_verdicts[VERDICT_UNKNOWN])
-		warn(c, "%zu of %zu sizes have too few runs to judge; use 10 or more",
-		     c->nr_verdicts[VERDICT_UNKNOWN], c->nr_pairs);
-	err = emit_end(e);
-	if (err || !c->nr_verdicts[VERDICT_LOSS])
-		return err;
-	return error_set(ERANGE, "%zu of %zu sizes show a significant loss of more than %g%%",
-			 c->nr_verdicts[VERDICT_LOSS], c->nr_pairs, 100 * c->threshold);
+	warn_of_runs(c);
+	return emit_end(e) ?: c->failure[0] ? fail(c->failure) : 0;
 }
 
 static int load(struct results *results, const char *name)
 {
 	int fd = file_open(name, O_RDONLY, 0), err;
+	char failure[FAILURE_LEN];
 
 	if (fd < 0)
 		return fd;
@@ -270,7 +337,11 @@ static int load(struct results *results, const char *name)
 	if (!err && results->without_runs)
 		return error_set(EINVAL, "%s, result %zu: it needs an array of runs", name,
 				 results->without_runs);
-	return err || results->nr ? err : error_set(ENODATA, "%s has no runs", name);
+	if (err || results->nr)
+		return err;
+	if (results_find_failure(results, failure, sizeof(failure)))
+		return error_prefix(fail(failure), "%s has no runs", name);
+	return error_set(ENODATA, "%s has no runs", name);
 }
 
 static int take_threshold(const char *text, double *threshold)
@@ -295,6 +366,8 @@ static int compare_run(struct args *args)
 	while (!err && (key = args_next(args)) > 0) {
 		if (key == ARG_THRESHOLD)
 			err = take_threshold(args->value, &c.threshold);
+		else if (key == ARG_STRICT)
+			c.strict = true;
 		else if (key == ARG_JSON)
 			format = EMIT_JSON;
 		else if (nr < 2)
@@ -314,6 +387,7 @@ static int compare_run(struct args *args)
 
 static const struct command_option options[] = {
 	{ "threshold", ARG_THRESHOLD, "PERCENT", "a significant loss past this fails (5%)" },
+	{ "strict", ARG_STRICT, NULL, "so does a size that is missing or cannot be judged" },
 	COMMAND_OPTION_JSON,
 	{}
 };
@@ -321,7 +395,7 @@ static const struct command_option options[] = {
 const struct command command_compare = {
 	.name = "compare",
 	.summary = "show how the rate changed between two results",
-	.usage = "OLD NEW [--threshold PERCENT] [--json]",
+	.usage = "OLD NEW [--threshold PERCENT] [--strict] [--json]",
 	.options = options,
 	.details = "Each file is JSON from bench, a times_TAG.csv or a bw_TAG.csv.\n",
 	.run = compare_run,

@@ -195,6 +195,43 @@ int results_load(struct results *results, int fd, const char *name)
 	return results->json || results->nr ? 0 : error_set(ENODATA, "%s has no runs", name);
 }
 
+/* With --no-verify the check is null, and data that is not verified is no fault. */
+static const char *find_fault(const struct member *result)
+{
+	const struct member *check = member_find(result, "check");
+
+	if (member_number(result, "errors") > 0)
+		return "has operations that failed";
+	if (member_is_false(result, "complete"))
+		return "did not finish its runs";
+	if (member_is_false(result, "verified") && !(check && member_is_null(check)))
+		return "did not pass the check of its data";
+	return NULL;
+}
+
+bool results_find_failure(const struct results *results, char *why, size_t size)
+{
+	struct member_buffer buffer;
+	const char *error = member_text(member_of(results->json, "error"), &buffer);
+	size_t number = 0;
+
+	if (member_is_true(results->json, "interrupted"))
+		return snprintf(why, size, "%s is from a command that was interrupted",
+				results->name);
+	if (error)
+		return snprintf(why, size, "%s is from a command that failed: %s", results->name,
+				error);
+	member_for_each(result, member_of(results->json, "results")) {
+		const char *fault = find_fault(result);
+
+		number++;
+		if (fault)
+			return snprintf(why, size, "result %zu of %s %s", number, results->name,
+					fault);
+	}
+	return false;
+}
+
 void results_free(struct results *results)
 {
 	while (results->nr)

@@ -40,6 +40,9 @@ bool results_recognize(int fd);
 int results_load(struct results *results, int fd, const char *name);
 void results_free(struct results *results);
 
+/* Returns whether the command that wrote a file failed or moved wrong data, and says why. */
+bool results_find_failure(const struct results *results, char *why, size_t size);
+
 /* Adds a run to the group with the size and direction of @like, which is copied if it is new. */
 int results_add(struct results *results, const struct results_group *like, double bytes_per_s);
 /* Returns -ENOMSG if @text has no header that we know. */
