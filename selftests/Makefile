@@ -12,9 +12,17 @@ HELPER_LIBS := -Wl,--as-needed -lrdmacm -libverbs
 
 HELPERS := $(patsubst helpers/%.c,$(OUT)/%,$(wildcard helpers/*.c))
 
+# The simulated card, and what runs on it, need the headers that the engine dma does.
+include ../scripts/optional.mk
+NO_CARD := $(if $(filter card,$(MAKECMDGOALS)),,$(call lacks,mlx5dv))
+ifneq ($(NO_CARD),)
+HELPERS := $(filter-out %/hostile-host-dma,$(HELPERS))
+endif
+
 .PHONY: all
 all: $(HELPERS) $(OUT)/mock-verbs $(OUT)/mock-verbs-loader $(OUT)/mock/connectx.so
 	@mkdir -p $(OUT)
+	@$(if $(NO_CARD),echo 'the simulated card needs $(mlx5dv.needs)' >,rm -f) $(OUT)/no-card
 
 $(OUT)/%: helpers/%.c Makefile
 	@mkdir -p $(OUT)/.deps
@@ -29,7 +37,7 @@ DMA_SOURCES := $(wildcard $(DMA_FOLDERS:=/*.c))
 $(OUT)/hostile-host-dma: helpers/hostile-host-dma.c helpers/hostile-wire.h Makefile \
 		$(DMA_SOURCES) $(wildcard $(DMA_FOLDERS:=/*.h) $(ROOT)/uapi/*.h)
 	@mkdir -p $(@D)
-	$(CC) $(HELPER_CFLAGS) -I$(ROOT)/tools -DHAVE_MLX5DV_MEMCPY $(CPPFLAGS) $(CFLAGS) -O0 \
+	$(CC) $(HELPER_CFLAGS) -I$(ROOT)/tools $(CPPFLAGS) $(CFLAGS) -O0 \
 		$(LDFLAGS) -o $@ $< $(DMA_SOURCES) -ldl $(LDLIBS)
 
 # A provider that needs no device, and a program for it, also as a plugin.
@@ -41,10 +49,10 @@ $(MOCK_LIB): mock/provider.c mock/provider.h mock/provider.map Makefile
 	$(MOCK_CC) -fPIC -shared -Wl,-soname,$(@F),--version-script=mock/provider.map
 
 $(OUT)/mock-verbs: mock/program.c $(MOCK_LIB)
-	$(MOCK_CC) $(MOCK_LIB) -Wl,-rpath,'$$ORIGIN/mock'
+	$(MOCK_CC) $(MOCK_LIB) -ldl -Wl,-rpath,'$$ORIGIN/mock'
 
 $(OUT)/mock/program.so: mock/program.c $(MOCK_LIB)
-	$(MOCK_CC) -fPIC -shared $(MOCK_LIB) -Wl,-rpath,'$$ORIGIN'
+	$(MOCK_CC) -fPIC -shared $(MOCK_LIB) -ldl -Wl,-rpath,'$$ORIGIN'
 
 $(OUT)/mock-verbs-loader: mock/loader.c $(OUT)/mock/program.so
 	$(MOCK_CC) -ldl

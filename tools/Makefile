@@ -23,8 +23,9 @@ PKG_CONFIG ?= $(CROSS_COMPILE)pkg-config
 
 CFLAGS ?= -O2 -g
 ALL_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -I.. $(PKG_CPPFLAGS) $(CPPFLAGS)
+# gcc 10 takes some designated initialisers for incomplete positional ones.
 ALL_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wmissing-prototypes \
-	-Wstrict-prototypes $(if $(filter 1,$(WERROR)),-Werror) $(CFLAGS)
+	-Wstrict-prototypes -Wno-missing-field-initializers $(if $(filter 1,$(WERROR)),-Werror) $(CFLAGS)
 ifeq ($(COVERAGE),1)
 ALL_CFLAGS += --coverage -fprofile-update=prefer-atomic
 endif
@@ -32,17 +33,19 @@ ALL_LDFLAGS = -pthread -Wl,--as-needed $(LDFLAGS)
 # glibc's PTHREAD_MUTEX_INITIALIZER writes its null pointers as 0.
 CHECKFLAGS := -Wsparse-error -D__CHECK_ENDIAN__ -Wno-non-pointer-null
 
-# One a line, so that additions merge.
+# What the command cannot do without. One a line, so that additions merge.
 PACKAGES += json-c
 PACKAGES += libkmod
 PACKAGES += libnl-genl-3.0
 PACKAGES += libpci
-PACKAGES += libtraceevent
-PACKAGES += libtracefs
-PACKAGES += libzstd
-PACKAGES += numa
-PACKAGES += ncursesw
 PACKAGES += zlib
+
+include ../scripts/optional.mk
+LACKING := $(strip $(foreach name,$(if $(filter-out agent,$(or $(MAKECMDGOALS),all)),\
+	$(OPTIONAL),mlx5dv),$(call lacks,$(name))))
+FOUND := $(filter-out $(LACKING),$(OPTIONAL))
+FOUND_PACKAGES := $(subst >=, >= ,$(foreach name,$(FOUND),$($(name).packages)))
+left_out = $($(1).feature), which needs $($(1).needs)
 
 # need(HEADERS, PACKAGES): stop, and name all that is missing.
 need = $(call refuse,$(strip $(shell \
@@ -53,20 +56,15 @@ need = $(call refuse,$(strip $(shell \
 			echo $$header; done; \
 	$(foreach name,$(2),$(PKG_CONFIG) --exists $(name) || echo $(name);))))
 refuse = $(if $(1),$(error cannot build without: $(1). Documentation/install.rst lists the \
-	packages, which on Debian "scripts/deps build" installs))
+	packages, which "scripts/deps build" installs))
 NEED_RDMA = $(eval NEED_RDMA := $(call need,infiniband/verbs.h rdma/rdma_cma.h xxhash.h))
 
-pkg = $(shell $(PKG_CONFIG) $(1) $(PACKAGES))
+pkg = $(shell $(PKG_CONFIG) $(1) '$(PACKAGES) $(FOUND_PACKAGES)')
 # Evaluated on first use, which "make agent" never reaches.
-CLI_CPPFLAGS = $(eval CLI_CPPFLAGS := $(call need,csv.h,$(PACKAGES)) \
+CLI_CPPFLAGS = $(eval CLI_CPPFLAGS := $(call need,numa.h,$(PACKAGES)) \
 	$(patsubst -I%,-isystem %,$(call pkg,--cflags)))$(CLI_CPPFLAGS)
-CLI_LIBS = $(call pkg,--libs) -lcsv -lm -ldl
+CLI_LIBS = $(call pkg,--libs) $(foreach name,$(FOUND),$($(name).libs)) -lnuma -lm -ldl
 AGENT_LIBS := -lrdmacm -libverbs -ldl
-
-# Without the mlx5dv.h of rdma-core 37 or later, the engine dma only says that it is missing.
-MLX5DV_CPPFLAGS = $(shell echo 'int probe = MLX5DV_QP_EX_WITH_MEMCPY;' | \
-	$(CC) $(CPPFLAGS) $(CFLAGS) -include infiniband/mlx5dv.h -fsyntax-only -xc - 2>/dev/null && \
-	echo -DHAVE_MLX5DV_MEMCPY)
 
 ifeq ($(V),1)
 say = @:
@@ -86,6 +84,9 @@ AGENT_FOLDERS := agent $(patsubst tools/%,%,$(uses.tools/agent))
 find = $(wildcard $(1)/$(2)) $(foreach sub,$(wildcard $(1)/*/),$(call find,$(sub:/=),$(2)))
 sources = $(foreach file,$(call find,$(1),*.c),$(if $(findstring /tests/,$(file)),,$(file)))
 test_files = $(filter-out $(call sources,$(1)),$(call find,$(1),*.c))
+REPLACEMENTS := $(wildcard */without/*.c)
+UNUSED := %/main.c $(foreach name,$(LACKING),$($(name).sources)) \
+	$(foreach name,$(FOUND),%/without/$(name).c)
 archives = $(patsubst %,$(OBJ)/%.a,$(1) $(patsubst tools/%,%,$(uses.tools/$(1))) common)
 libraries = $(if $(filter $(1),$(AGENT_FOLDERS)),$(AGENT_LIBS),$(CLI_LIBS))
 
@@ -103,15 +104,15 @@ TESTS := $(filter-out $(HELPERS),$(TEST_FILES))
 unit_name = $(O)/unit/$(subst /,-,$(subst /tests/,/,$(1:.c=)))
 top_folder = $(firstword $(subst /, ,$(1)))
 
-.PHONY: all agent unit
+.PHONY: all agent unit FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: $(O)/bin/dpuscope agent $(HOOK)
+all: $(O)/bin/dpuscope agent $(HOOK) $(call objects,$(REPLACEMENTS))
 	@:
 
 agent: $(O)/bin/dpuscope-agent
-	@:
+	@$(foreach name,$(LACKING),echo 'dpuscope: leaving out $(call left_out,$(name))' >&2;) :
 
 unit: $(foreach test,$(TESTS),$(call unit_name,$(test)))
 	@:
@@ -120,7 +121,11 @@ $(patsubst %,$(OBJ)/%/%.o,$(filter-out $(AGENT_FOLDERS),$(FOLDERS))): PKG_CPPFLA
 
 # Two additions to memory are fewer instructions than one of vectors.
 $(HOOK_OBJS): ALL_CFLAGS += -fPIC -fno-tree-vectorize
-$(OBJ)/dma/library.o: ALL_CPPFLAGS += $(MLX5DV_CPPFLAGS)
+$(call objects,$(REPLACEMENTS)): ../scripts/optional.mk
+$(call objects,$(REPLACEMENTS)): ALL_CPPFLAGS += -DLEFT_OUT='"this build leaves out \
+	$(call left_out,$(basename $(@F))); install that with its headers, and build again"'
+$(OBJ)/trace/dat_index.o: ALL_CPPFLAGS += \
+	$(shell $(PKG_CONFIG) --atleast-version=1.3 libtraceevent && echo -DHAVE_TRACEEVENT_1_3)
 $(OBJ)/dma/tests/rig.o: ALL_CPPFLAGS += -DCARD_RUN='"$(abspath ../selftests/card/run)"'
 $(OBJ)/cli/profile/child.o: ALL_CPPFLAGS += -DMULTIARCH='"$(shell $(CC) -print-multiarch)"'
 
@@ -133,7 +138,7 @@ ifneq ($(CHECK),)
 endif
 
 $(foreach folder,$(filter-out hook,$(FOLDERS)),$(eval $(OBJ)/$(folder).a: \
-	$(call objects,$(filter-out %/main.c,$(call sources,$(folder))))))
+	$(call objects,$(filter-out $(UNUSED),$(call sources,$(folder)))) $(OBJ)/$(folder).lacking))
 # The rest of the hook would replace libibverbs' functions in a program that linked it.
 $(OBJ)/hook.a: $(call objects,hook/hooked.c hook/ledger.c)
 $(OBJ)/common.a: $(COMMON_OBJS)
@@ -141,7 +146,17 @@ $(OBJ)/common.a: $(COMMON_OBJS)
 $(OBJ)/%.a:
 	$(call say,AR,$@)
 	@mkdir -p $(@D)
-	$(Q)rm -f $@ && $(AR) rcs $@ $^
+	$(Q)rm -f $@ && $(AR) rcs $@ $(filter %.o,$^)
+
+# This changes when a library comes or goes, and the folder's archive is then made again.
+lacking_in = $(filter $(LACKING:%=$(1)/without/%.c),$(REPLACEMENTS))
+differ = $(filter-out $(1),$(2))$(filter-out $(2),$(1))
+$(foreach folder,$(FOLDERS),$(if $(call differ,$(call lacking_in,$(folder)),\
+	$(file <$(OBJ)/$(folder).lacking)),$(eval $(OBJ)/$(folder).lacking: FORCE)))
+
+$(OBJ)/%.lacking:
+	@mkdir -p $(@D)
+	@printf '%s\n' '$(call lacking_in,$*)' >$@
 
 define link
 	$(call say,LINK,$@)

@@ -6,7 +6,7 @@ CARD_CLIENT_SOURCES := $(wildcard card/client/*.c)
 card_objects = $(patsubst %.c,$(OUT)/.objects/%.o,$(1))
 
 .PHONY: card
-all: card $(OUT)/card-client
+all: $(if $(NO_CARD),,card $(OUT)/card-client)
 card: $(OUT)/libcard.so $(OUT)/card-setup
 
 $(OUT)/.objects/card/%.o: card/%.c card/card.mk

@@ -14,6 +14,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "errno-name.h"
 #include "uapi/dpuscope_ioctl.h"
 
 static struct dpuscope_buffer_params buffer;

@@ -17,6 +17,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "errno-name.h"
 #include "hostile-wire.h"
 #include "uapi/dpuscope_histogram.h"
 #include "uapi/dpuscope_ioctl.h"

@@ -4,6 +4,8 @@
 # shellcheck source=selftests/lib/ktap.sh
 . "${BASH_SOURCE[0]%/*}/ktap.sh"
 
+need_card
+
 # The card's reasons for refusing, as Documentation/card.rst lists them.
 unsupported=1 wrong_length=2 reserved=3 wrong_field=4 wrong_state=5 wrong_pd=6 no_umem=7 no_key=8
 no_access=9 out_of_range=10 not_exportable=11 no_vhca=12 wrong_access_key=13 withdrawn=14

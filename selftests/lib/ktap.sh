@@ -134,6 +134,10 @@ as_user() {
 
 # Requirements
 
+need_card() {
+	[[ ! -e $checkout/build/selftests/no-card ]] || skip "$(<"$checkout/build/selftests/no-card")"
+}
+
 need_root() {
 	((EUID == 0)) || skip "needs root"
 }

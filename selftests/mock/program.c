@@ -150,7 +150,7 @@ static void step_lists(void)
 	static const enum ibv_wr_opcode opcodes[] = {
 		IBV_WR_SEND, IBV_WR_SEND_WITH_IMM, IBV_WR_SEND_WITH_INV, IBV_WR_TSO,
 		IBV_WR_RDMA_READ, IBV_WR_RDMA_WRITE, IBV_WR_RDMA_WRITE_WITH_IMM,
-		IBV_WR_ATOMIC_WRITE, IBV_WR_ATOMIC_CMP_AND_SWP, IBV_WR_ATOMIC_FETCH_AND_ADD,
+		MOCK_WR_ATOMIC_WRITE, IBV_WR_ATOMIC_CMP_AND_SWP, IBV_WR_ATOMIC_FETCH_AND_ADD,
 		IBV_WR_LOCAL_INV, IBV_WR_SEND, IBV_WR_SEND,
 	};
 	struct ibv_sge sges[] = { { .length = 3 }, { .length = 5 } };
@@ -192,7 +192,7 @@ static void step_setters(void)
 	ibv_wr_send(qpx);
 	ibv_wr_atomic_fetch_add(qpx, 0, 0, 1);
 	ibv_wr_set_sge(qpx, 0, 0, 8);
-	ibv_wr_atomic_write(qpx, 0, 0, NULL);
+	(*mock_atomic_write(qpx))(qpx, 0, 0, NULL);
 	assert(!ibv_wr_complete(qpx));
 	assert(mock_sge_bytes(qp) == 2008);
 }

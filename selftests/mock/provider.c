@@ -21,6 +21,7 @@
 
 struct mock_qp {
 	struct ibv_qp_ex ex;
+	mock_atomic_write_fn room_for_atomic_write;
 	pthread_spinlock_t lock;
 	uint64_t sge_bytes;
 	int err;
@@ -306,10 +307,11 @@ struct ibv_qp *mlx5dv_create_qp(struct ibv_context *context, struct ibv_qp_init_
 		.qp_base.context = context, .wr_start = wr_start, .wr_abort = wr_abort,
 		.wr_complete = wr_complete_not_ready, .wr_send = wr_send, .wr_rdma_read = wr_rdma,
 		.wr_rdma_write = wr_rdma, .wr_atomic_fetch_add = wr_fetch_add,
-		.wr_atomic_write = wr_atomic_write, .wr_set_sge = wr_set_sge,
+		.wr_set_sge = wr_set_sge,
 		.wr_set_sge_list = wr_set_sge_list, .wr_set_inline_data = wr_set_inline_data,
 		.wr_set_inline_data_list = wr_set_inline_list,
 	};
+	*mock_atomic_write(&qp->ex) = wr_atomic_write;
 	pthread_spin_init(&qp->lock, PTHREAD_PROCESS_PRIVATE);
 	return &qp->ex.qp_base;
 }

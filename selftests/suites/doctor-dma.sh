@@ -105,4 +105,5 @@ test_another_engine_leaves_the_card_alone() {
 	expect_json '.dma == null and any(.checks[]; .code == "address")'
 }
 
+need_card
 ktap_main

@@ -75,8 +75,7 @@ static bool sleep_one_period(void)
 	uint64_t until_ns = monotonic_ns() + PERIOD_NS;
 	struct timespec until = { until_ns / NSEC_PER_SEC, until_ns % NSEC_PER_SEC };
 
-	while (line.running &&
-	       !pthread_cond_clockwait(&line.wake, &line.lock, CLOCK_MONOTONIC, &until))
+	while (line.running && !pthread_cond_timedwait(&line.wake, &line.lock, &until))
 		;
 	return line.running;
 }
@@ -108,13 +107,25 @@ static void *follow(void *arg)
 	return NULL;
 }
 
+static void init_wake(void)
+{
+	pthread_condattr_t attr;
+
+	pthread_condattr_init(&attr);
+	pthread_condattr_setclock(&attr, CLOCK_MONOTONIC);
+	pthread_cond_init(&line.wake, &attr);
+	pthread_condattr_destroy(&attr);
+}
+
 void progress_start(const struct bdf *bdf)
 {
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	static struct reading first;
 
 	if (!isatty(STDERR_FILENO))
 		return;
 	pthread_mutex_lock(&line.lock);
+	pthread_once(&once, init_wake);
 	line.bdf = *bdf;
 	line.label[0] = '\0';
 	line.figures[0] = '\0';

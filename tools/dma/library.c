@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <dlfcn.h>
+#include <infiniband/mlx5dv.h>
 #include <pthread.h>
 
 #include "base/error.h"
@@ -7,29 +8,16 @@
 
 struct dma_library dma_library;
 
-#ifndef HAVE_MLX5DV_MEMCPY
-
-int dma_library_load(void)
-{
-	return error_set(EOPNOTSUPP,
-			 "%s was built without the engine dma, because infiniband/mlx5dv.h was missing or older than rdma-core 37; install a newer libibverbs-dev and build it again",
-			 program_invocation_short_name);
-}
-
-#else
-
-#include <infiniband/mlx5dv.h>
-
 #define UMEM_ACCESS	(IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE)
 
 static struct {
-	typeof(&mlx5dv_open_device) open_device;
-	typeof(&mlx5dv_init_obj) init_obj;
-	typeof(&mlx5dv_query_device) query_device;
-	typeof(&mlx5dv_devx_umem_reg) devx_umem_reg;
-	typeof(&mlx5dv_devx_umem_reg_ex) devx_umem_reg_ex;
-	typeof(&mlx5dv_create_qp) create_qp;
-	typeof(&mlx5dv_qp_ex_from_ibv_qp_ex) qp_ex_from_ibv_qp_ex;
+	typeof(mlx5dv_open_device) *open_device;
+	typeof(mlx5dv_init_obj) *init_obj;
+	typeof(mlx5dv_query_device) *query_device;
+	typeof(mlx5dv_devx_umem_reg) *devx_umem_reg;
+	typeof(mlx5dv_devx_umem_reg_ex) *devx_umem_reg_ex;
+	typeof(mlx5dv_create_qp) *create_qp;
+	typeof(mlx5dv_qp_ex_from_ibv_qp_ex) *qp_ex_from_ibv_qp_ex;
 } mlx5;
 
 static struct ibv_context *open_devx(struct ibv_device *device)
@@ -174,5 +162,3 @@ int dma_library_load(void)
 	pthread_mutex_unlock(&lock);
 	return err;
 }
-
-#endif

@@ -6,10 +6,11 @@
  * it points past the end. In version 7 it comes last, so such a file has lost it,
  * and the data itself is searched.
  */
-#include <zstd.h>
 
 #include "base/array.h"
 #include "trace/dat.h"
+#include "trace/dat_compat.h"
+#include "trace/unzstd.h"
 
 #define SECTION_COMPRESSED	0x1
 /* This counts a CPU once for each buffer that it wrote to. */
@@ -326,7 +327,7 @@ static int v7_read(struct dat_file *file, struct dat_input in)
 	if (!data || (file->trace->truncated && !formats))
 		return cut_too_early(file);
 	if (!strcmp(compression, "zstd"))
-		file->zstd = ZSTD_createDCtx();
+		err = unzstd_open(&file->zstd, file->trace->name);
 	while (!err && v7_next_section(&in, &section))
 		err = v7_read_section(file, &section);
 	return err;
@@ -360,6 +361,6 @@ void dat_close(struct dat_file *file)
 		dat_cpu_free(&file->cpus[--file->nr_cpus]);
 	free(file->cpus);
 	free(file->clock.points);
-	ZSTD_freeDCtx(file->zstd);
+	unzstd_close(file->zstd);
 	tep_free(file->tep);
 }

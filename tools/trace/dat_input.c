@@ -4,9 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 #include <zlib.h>
-#include <zstd.h>
 
 #include "trace/dat.h"
+#include "trace/unzstd.h"
 
 /* The largest true block is the formats of all of a kernel's events, at a few MiB. */
 #define MAX_BLOCK_BYTES	(64 << 20)
@@ -84,8 +84,7 @@ bool dat_unpack(struct dat_input *in, struct dat_input *out)
 
 	whole = make_room(in, len, out) && whole;
 	if (whole && in->file->zstd)
-		got = ZSTD_decompressDCtx(in->file->zstd, out->memory, len, packed.memory,
-					  packed_len);
+		got = unzstd(in->file->zstd, out->memory, len, packed.memory, packed_len);
 	else if (whole)
 		whole = !uncompress((Bytef *)out->memory, &got, (Bytef *)packed.memory, packed_len);
 	free(packed.memory);

@@ -10,6 +10,7 @@
 /* A test that hangs is killed after this long. */
 #define LIMIT_S		120
 #define MAX_TESTS	64
+#define NO_CARD_STATUS	4
 
 static const struct rig_test *all_tests;
 
@@ -32,6 +33,8 @@ static void run_on_card(void **state)
 	}
 	free(self);
 	assert_int_equal(waitpid(pid, &status, 0), pid);
+	if (WIFEXITED(status) && WEXITSTATUS(status) == NO_CARD_STATUS)
+		skip();
 	assert_int_equal(status, 0);
 }
 
