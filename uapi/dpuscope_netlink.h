@@ -144,6 +144,8 @@ enum dpuscope_attr {
 	DPUSCOPE_A_OBSERVING,		/* flag, in SAMPLER_GET's reply: the observer is on */
 	DPUSCOPE_A_ENABLE_OPS,		/* u8: single operations are trace events */
 
+	DPUSCOPE_A_P99_SAMPLES,		/* u64, beside P99_NS: the transfers that were timed */
+
 	__DPUSCOPE_A_MAX
 };
 

@@ -35,6 +35,7 @@ static void show_figures(const struct dpuscope_outcome *outcome, u32 direction,
 	dpuscope_text_printf(out, "time_ns=%llu\nbytes_per_s=%llu\n", result->time_ns,
 			     bytes_per_s(result));
 	if (latency->samples) {
+		dpuscope_text_printf(out, "latency_samples=%llu\n", latency->samples);
 		dpuscope_text_printf(out, "latency_min_ns=%llu\n", latency->min_ns);
 		dpuscope_text_printf(out, "latency_p50_ns=%llu\n", latency->p50_ns);
 		dpuscope_text_printf(out, "latency_p99_ns=%llu\n", latency->p99_ns);

@@ -134,7 +134,9 @@ int dpuscope_netlink_dump_profile(struct sk_buff *msg, struct netlink_callback *
 static bool put_jobs_fails(struct sk_buff *msg, const struct dpuscope_job_share *jobs)
 {
 	return dpuscope_nla_put_totals(msg, &jobs->totals) ||
-	       (jobs->p99_ns && dpuscope_nla_put_u64(msg, DPUSCOPE_A_P99_NS, jobs->p99_ns));
+	       (jobs->p99_ns &&
+		(dpuscope_nla_put_u64(msg, DPUSCOPE_A_P99_NS, jobs->p99_ns) ||
+		 dpuscope_nla_put_u64(msg, DPUSCOPE_A_P99_SAMPLES, jobs->p99_samples)));
 }
 
 static bool put_mappings_fails(struct sk_buff *msg, const struct dpuscope_process_row *row)

@@ -132,22 +132,22 @@ static int check_figures(struct dpuscope_job *job)
 	return 0;
 }
 
-/* Returns the p99 of the slower direction, or 0 if the run did not time its transfers. */
-static u64 run_p99_ns(const struct dpuscope_job *job)
+/* Returns the latency of the direction with the higher p99. An untimed run has no samples. */
+static struct dpuscope_percentiles run_latency(const struct dpuscope_job *job)
 {
-	struct dpuscope_percentiles latency;
+	struct dpuscope_percentiles latency, slower = {};
 	u32 direction;
-	u64 p99_ns = 0;
 
 	if (!job->timing || job->run.warmup || dpuscope_job_error(job))
-		return 0;
+		return slower;
 	dpuscope_for_each_flow(direction, job) {
 		if (job->flow[direction].early_completion)
 			continue;
 		dpuscope_latency_summarise(&job->flow[direction].run_latency, &latency);
-		p99_ns = max(p99_ns, latency.p99_ns);
+		if (latency.p99_ns > slower.p99_ns)
+			slower = latency;
 	}
-	return p99_ns;
+	return slower;
 }
 
 static void keep_latency(struct dpuscope_job *job)
@@ -208,7 +208,7 @@ int dpuscope_job_run(struct dpuscope_job *job, struct dpuscope_run_figures *run,
 	reset(job, run);
 	ret = prepare(job) ?: move(job) ?: check_figures(job);
 	if (job->dev->watcher)
-		job->dev->watcher->run_ended(job, run_p99_ns(job));
+		job->dev->watcher->run_ended(job, run_latency(job));
 	if (!ret) {
 		sync_buffer(job, dpuscope_buffer_sync_for_cpu);
 		ret = dpuscope_check_verify(job);

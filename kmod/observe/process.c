@@ -298,10 +298,11 @@ void dpuscope_processes_job_start(struct dpuscope_processes *processes, bool for
 	mutex_unlock(&processes->table_lock);
 }
 
-void dpuscope_processes_set_p99(struct dpuscope_processes *processes, u64 p99_ns)
+void dpuscope_processes_set_p99(struct dpuscope_processes *processes, u64 p99_ns, u64 samples)
 {
 	mutex_lock(&processes->table_lock);
 	processes->running->p99_ns = p99_ns;
+	processes->running->p99_samples = samples;
 	mutex_unlock(&processes->table_lock);
 }
 

@@ -16,6 +16,7 @@ struct dpuscope_job_share {
 	bool any;
 	struct dpuscope_totals totals;
 	u64 p99_ns;
+	u64 p99_samples;
 };
 
 /* The processes of one device. */
@@ -57,7 +58,7 @@ bool dpuscope_processes_count_mapping(struct dpuscope_processes *processes, u32 
 /* A job is charged to the current process, or with @for_owner to set_owner's last caller. */
 void dpuscope_processes_set_owner(struct dpuscope_processes *processes);
 void dpuscope_processes_job_start(struct dpuscope_processes *processes, bool for_owner);
-void dpuscope_processes_set_p99(struct dpuscope_processes *processes, u64 p99_ns);
+void dpuscope_processes_set_p99(struct dpuscope_processes *processes, u64 p99_ns, u64 samples);
 void dpuscope_processes_job_end(struct dpuscope_processes *processes);
 
 /* Calls @visit for each row that is not empty from *@position on, until a call fails. */

@@ -17,7 +17,7 @@ static void job_started(struct dpuscope_job *job)
 	dpuscope_processes_job_start(&job->dev->watch->processes, job->for_sender);
 }
 
-static void run_ended(struct dpuscope_job *job, u64 p99_ns)
+static void run_ended(struct dpuscope_job *job, struct dpuscope_percentiles latency)
 {
 	u32 direction;
 
@@ -25,8 +25,9 @@ static void run_ended(struct dpuscope_job *job, u64 p99_ns)
 		trace_dpuscope_run(job, direction, &job->run.flow[direction]);
 	dpuscope_for_each_flow(direction, job)
 		dpuscope_profile_add_run(&job->dev->watch->profile, job, direction);
-	if (p99_ns)
-		dpuscope_processes_set_p99(&job->dev->watch->processes, p99_ns);
+	if (latency.p99_ns)
+		dpuscope_processes_set_p99(&job->dev->watch->processes, latency.p99_ns,
+					   latency.samples);
 }
 
 static void job_ended(struct dpuscope_job *job)

@@ -47,6 +47,7 @@ static const struct {
 	[DPUSCOPE_A_COMM] = { "comm", TEXT },
 	[DPUSCOPE_A_EXITED] = { "exited", FLAG },
 	[DPUSCOPE_A_P99_NS] = { "p99_ns", U64 },
+	[DPUSCOPE_A_P99_SAMPLES] = { "p99_samples", U64 },
 	[DPUSCOPE_A_MAPPED_TO_HOST] = { "mapped_to_host", U64 },
 	[DPUSCOPE_A_MAPS] = { "maps", U64 },
 };

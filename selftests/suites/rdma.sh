@@ -120,6 +120,7 @@ test_reads_have_a_latency() {
 	need_agent
 	for way in 'to-host initiator=host' 'to-dpu initiator=dpu'; do
 		move "${way% *}" 64 20 "${way#* }" depth=1
+		expect_eq "$(result latency_samples)" 20
 		(($(result latency_min_ns) > 0))
 		(($(result latency_max_ns) <= $(result time_ns)))
 	done

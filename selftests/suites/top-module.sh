@@ -45,6 +45,22 @@ test_all_three_agree_on_a_job() {
 	expect_eq "$stdout$stderr" ""
 }
 
+test_a_p99_of_few_transfers_is_a_dash() {
+	local text
+
+	bind_for_case rdma
+	dpuscope top -d 0.3 -n "$TEST_DEVICE" >text &
+	text=$!
+	start_top -n "$TEST_DEVICE"
+	wait_for 30 grep -q SUM text
+	expect_ok "${bench[@]}" --count 20 --runs 20 --depth 1
+	stop_top
+	kill $text
+	wait $text || true
+	expect_json 'map(select(.p99_ns != null)) | length > 0 and all(.p99_unsupported)' rows.json
+	expect_eq "$(awk '$11 == "engine" { print $8 }' text | sort -u)" - 'the column P99'
+}
+
 test_a_watched_device_has_no_engine_metrics() {
 	bind_for_case none
 	expect_ok dpuscope stat --prometheus

@@ -43,6 +43,7 @@ static int add_process(struct nlattr **attrs, void *arg)
 		.exited = attrs[DPUSCOPE_A_EXITED],
 		.busy_ns = netlink_u64(attrs[DPUSCOPE_A_BUSY_NS]),
 		.p99_ns = netlink_u64(attrs[DPUSCOPE_A_P99_NS]),
+		.p99_samples = netlink_u64(attrs[DPUSCOPE_A_P99_SAMPLES]),
 	};
 	int known;
 

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "cli/top/top.h"
+#include "results/support.h"
 
 #define BYTES_PER_MB	1e6
 #define COMMAND_WIDTH	12
@@ -91,6 +92,11 @@ static double value_of(const struct top *top, const struct top_row *row, enum co
 	}
 }
 
+static bool p99_is_unsupported(const struct top_row *row)
+{
+	return row->p99_samples && row->p99_samples < SUPPORT_P99_SAMPLES;
+}
+
 /* Keeps only ASCII, which no terminal can take for a command, whatever its encoding. */
 static void make_printable(char *text)
 {
@@ -159,7 +165,7 @@ static struct cell cell_of(const struct top *top, const struct top_row *row, enu
 	if (column == COMMAND)
 		return format_cell("%s%s", *row->comm ? row->comm : "-",
 				   row->exited ? " (exited)" : "");
-	value = value_of(top, row, column);
+	value = column == P99 && p99_is_unsupported(row) ? NAN : value_of(top, row, column);
 	return isnan(value) ? format_cell("-") : format_number(column, value);
 }
 
@@ -353,6 +359,7 @@ static void emit_row(struct emit *e, const char *key, const struct top *top,
 		else
 			emit_rate(e, columns[i].key, NULL, value);
 	}
+	emit_bool(e, "p99_unsupported", NULL, p99_is_unsupported(row));
 	emit_figure(e, "bytes_to_host", row, TOP_HAS_BYTES, TOP_BYTES_TO_HOST);
 	emit_figure(e, "bytes_to_dpu", row, TOP_HAS_BYTES, TOP_BYTES_TO_DPU);
 	emit_figure(e, "ops", row, TOP_HAS_OPS, TOP_OPS);

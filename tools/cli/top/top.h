@@ -52,6 +52,8 @@ struct top_row {
 	/* This counts from the start of the process. The two after it are 0 if unknown. */
 	uint64_t busy_ns;
 	uint64_t p99_ns;
+	/* This is 0 if the module is too old to say. */
+	uint64_t p99_samples;
 	unsigned int nr_queue_pairs;
 };
 
