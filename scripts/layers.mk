@@ -23,7 +23,7 @@ uses.tools/rdma		:= tools/client tools/host tools/output tools/process tools/bas
 uses.tools/results	:= tools/host tools/output tools/base
 uses.tools/cli		:= tools/results tools/rdma tools/client tools/host tools/hook
 uses.tools/cli		+= tools/dma tools/trace tools/output tools/process tools/base
-uses.tools/agent	:= tools/dma tools/base
+uses.tools/agent	:= tools/dma tools/process tools/base
 
 # The only places that may include the headers of rdma-core or of the kernel's RDMA core.
 confined.infiniband	:= tools/agent/movers tools/dma tools/hook

@@ -40,6 +40,12 @@ test_the_rdma_engine_still_works() {
 	expect_json '[.. | .verified? | values] | length > 0 and all'
 }
 
+test_doctor_moves_data_on_both_engines() {
+	run dpuscope doctor "$TEST_DEVICE" --remote "$TEST_REMOTE" --connect --json
+	expect_json '[.checks[] | select(.code == "connect") | "\(.status) \(.text | split(":")[0])"] ==
+		["ok rdma", "ok dma"]'
+}
+
 test_a_fault_strikes_one_process() {
 	run card-client serve 65536 "${on_dpu[@]}" env CARD_OPTS=fault=error card-client exchange
 	expect_eq "$stdout" "local protection error, reason $injected"

@@ -6,14 +6,15 @@
 . "$(dirname "$0")/../lib/synthetic.sh"
 
 # doctor CARD_OPTS [OPTION]...: on the card's own sysfs, where it has no IP address.
-# The DPU is this machine, and its user is called root unless a case changes bin/id.
+# The DPU is this machine, and its user is root unless a case sets $dpu_user.
 doctor() {
-	[[ -e bin/id ]] || files bin id='#!/bin/sh\necho 0'
-	chmod +x bin/id
+	local become=
+
+	[[ ${dpu_user:-0} == "$EUID" ]] || become="unshare --map-user=${dpu_user:-0}"
 	# shellcheck disable=SC2016
 	run "$checkout/selftests/card/run" --card-opts "$1" -- \
 		sh -c 'DPUSCOPE_SYSFS=$CARD_DIR/sys exec dpuscope doctor 5e:00.0 "$@"' sh \
-		--remote "env PATH=bin:\"\$PATH\" ${dpu_environment-} sh -c" "${@:2}"
+		--remote "$become env ${dpu_environment-} sh -c" "${@:2}"
 }
 
 # The faults of the engine, as SUBJECT:CODE. The card's being simulated is always a warning.
@@ -69,7 +70,7 @@ test_a_bluefield_with_no_address_is_told_of_dma() {
 test_a_low_memlock_limit_on_the_dpu() {
 	# The card applies this limit to root too, as a container may.
 	fault dpu.memlock=1M dpu:dma-memlock 'only 1.000 MiB' limits.conf
-	files bin id='#!/bin/sh\necho 1000'
+	dpu_user=1000
 	fault dpu.memlock=1M dpu:dma-memlock 'only 1.000 MiB' limits.conf
 }
 

@@ -25,20 +25,6 @@ fault() {
 	expect_match "$stdout" "$2"
 }
 
-# far_fault EXPECTED REGEX COMMAND
-far_fault() {
-	synthetic_host 16 0xa2d6
-	synthetic_dpu enp3s0f0s0
-	eval "$3"
-	diagnose "$1" --remote "$dpu"
-	expect_match "$stdout" "$2"
-}
-
-agent_says() {
-	files dpu/bin dpuscope-agent="#!/bin/sh\necho '$1'"
-	chmod +x dpu/bin/*
-}
-
 while IFS='|' read -r check name expected regex command; do
 	ktap_add "$name" "$check" "$expected" "$regex" "$command"
 done <<'END'
@@ -65,19 +51,10 @@ fault|old_module|problem:module|release 0.0.1|files "$sys" module/dpuscope/versi
 fault|lockdown|warning:lockdown|tracefs too|files "$sys" kernel/security/lockdown='none integrity [confidentiality]'
 fault|no_mounts|warning:debugfs warning:tracefs|mount -t tracefs|files host/proc mounts=
 fault|ofed|problem:rdma-stack|OFED has replaced|mkdir "$sys/module/mlx_compat"
-fault|port_down|problem:port|1: DOWN|files "$sys/class/infiniband/mlx5_0" ports/1/state='1: DOWN'
+fault|port_down|problem:port|state is DOWN|files "$sys/class/infiniband/mlx5_0" ports/1/state='1: DOWN'
 fault|no_rdma_driver|problem:port|mlx5_ib|rm -r "$sys/class/infiniband"
-fault|no_address|problem:address|link-local|rm "$sys/class/infiniband/mlx5_0/ports/1/gids/1"
+fault|no_address|problem:address|ip address add 192.0.2.1/24 dev ens1f0|rm "$sys"/class/infiniband/mlx5_0/ports/1/gids/[23]
 fault|mtu|warning:mtu|1500 on ens1f0|files "$sys" class/net/ens1f0/mtu=1500
-far_fault|dpu_healthy||192.0.2.1 is reached through enp3s0f0s0|:
-far_fault|dpu_unreachable|problem:remote|no way there|dpu="sh -c 'echo no way there >&2'"
-far_fault|dpu_no_agent|problem:agent|Illegal instruction|agent_says 'Illegal instruction'
-far_fault|dpu_other_protocol|problem:agent|98 to 99|agent_says 'dpuscope-agent 9.0 (protocol 98 to 99)'
-far_fault|dpu_other_release|warning:agent|release 9.0|agent_says 'dpuscope-agent 9.0 (protocol 1 to 99)'
-far_fault|dpu_memlock|problem:memlock|only 64|sed -i 's/echo 0/echo 1000/' dpu/bin/id; ulimit -S -l 64
-far_fault|dpu_route_over_tmfifo|problem:route|tmfifo_net0|synthetic_dpu tmfifo_net0
-far_fault|dpu_mtu|warning:mtu|but 9000 on the host|files dpu/sys class/net/enp3s0f0s0/mtu=1500
-far_fault|dpu_port_down|problem:port problem:route|no RDMA port|files dpu/sys class/infiniband/mlx5_2/ports/1/state='1: DOWN'
 END
 
 test_secure_boot_refuses_an_unsigned_module() {
@@ -93,10 +70,10 @@ test_secure_boot_refuses_an_unsigned_module() {
 test_a_second_functions_fault_fails_only_if_it_is_named() {
 	synthetic_host 32 0xa2dc
 	pci_function "${function%0}1" 0x15b3 0xa2dc 0x020000 32 16
-	roce_port "$sys" mlx5_1 ens1f1 ::
-	ln -s "${function%0}1" "$sys/class/infiniband/mlx5_1/device"
+	add_netdev ens1f1 "${function%0}1"
+	roce_port mlx5_1 "${function%0}1" ens1f1
 	expect_ok dpuscope doctor
-	expect_match "$stdout" 'warning +address +mlx5_1'
+	expect_match "$stdout" 'warning +address +ens1f1 of mlx5_1'
 	run dpuscope doctor mlx5_1
 	expect_eq "$status" 1
 	expect_error 1 'there is no PCI function' dpuscope doctor 77:00.0

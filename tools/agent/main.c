@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "control/conversation.h"
+#include "describe/describe.h"
 #include "job/memory.h"
 #include "movers/dma/probe.h"
 #include "movers/mover.h"
@@ -160,6 +161,8 @@ static int run(struct agent *agent)
 		return 0;
 	case COMMAND_PROBE:
 		return !probe_print(agent->options.device);
+	case COMMAND_DESCRIBE:
+		return describe_print(&agent->options);
 	default:
 		return serve(agent);
 	}

@@ -8,7 +8,10 @@
 
 #define SEE_HELP	"; see dpuscope-agent --help"
 
-enum { OPT_ADDR = ARG_OWN, OPT_INPUT, OPT_OUTPUT, OPT_ANNOUNCE, OPT_RELAXED, OPT_NO_INLINE };
+enum {
+	OPT_ADDR = ARG_OWN, OPT_INPUT, OPT_OUTPUT, OPT_ANNOUNCE, OPT_RELAXED, OPT_NO_INLINE,
+	OPT_HOST, OPT_HOST_PORT, OPT_PROBE,
+};
 
 static const struct command_option table[] = {
 	{ .help = "serve obeys the host's jobs until the host lets go" },
@@ -19,6 +22,10 @@ static const struct command_option table[] = {
 		  "It reads descriptor.bin and buffer.json from the current directory" },
 	{ "file", 'f', "FILE", "the file" },
 	{ "json", ARG_JSON, NULL, "print the figures as JSON" },
+	{ .help = "describe tells \"dpuscope doctor\" how this DPU would reach the host" },
+	{ "host", OPT_HOST, "IP", "the host's address, whose route is looked up" },
+	{ "host-port", OPT_HOST_PORT, "NAME", "the host's port of the card's switch, such as pf0" },
+	{ "probe", OPT_PROBE, NULL, "add what probe prints" },
 	{ .help = "For serve and send" },
 	{ "device", 'p', "DEV", "use only this PCI address, netdev or RDMA device" },
 	{ "addr", OPT_ADDR, "IP", "rdma: the agent's address (default: the route's)" },
@@ -32,19 +39,20 @@ void options_help(FILE *out)
 {
 	fputs("Usage: dpuscope-agent serve [OPTION]... DESCRIPTOR|-\n"
 	      "       dpuscope-agent send [OPTION]... -f FILE\n"
-	      "       dpuscope-agent probe [DEV]\n\n"
+	      "       dpuscope-agent probe [DEV]\n"
+	      "       dpuscope-agent describe [OPTION]...\n\n"
 	      "The DPU's end of dpuscope's engines dma and rdma. The descriptor says which.\n\n"
 	      "probe prints what this DPU has for dma, as KEY=VALUE lines.\n", out);
 	args_print_options(table, out);
 }
 
-static int parse_source(struct sockaddr_storage *source, const char *text)
+static int parse_address(const char *option, const char *text, struct sockaddr_storage *address)
 {
 	struct addrinfo hints = { .ai_flags = AI_NUMERICHOST }, *found;
 
 	if (getaddrinfo(text, NULL, &hints, &found))
-		return error_usage("--addr \"%s\" is not an IPv4 or IPv6 address", text);
-	memcpy(source, found->ai_addr, found->ai_addrlen);
+		return error_usage("%s \"%s\" is not an IPv4 or IPv6 address", option, text);
+	memcpy(address, found->ai_addr, found->ai_addrlen);
 	freeaddrinfo(found);
 	return 0;
 }
@@ -57,11 +65,16 @@ static int take_option(struct options *options, int key, const char *value)
 		options->input = value;
 	else if (key == OPT_OUTPUT)
 		options->output = value;
+	else if (key == OPT_HOST_PORT)
+		options->host_port = value;
+	options->probe |= key == OPT_PROBE;
 	options->announce |= key == OPT_ANNOUNCE;
 	options->json |= key == ARG_JSON;
 	options->relaxed_ordering |= key == OPT_RELAXED;
 	options->no_inline |= key == OPT_NO_INLINE;
-	return key == OPT_ADDR ? parse_source(&options->source, value) : 0;
+	if (key == OPT_HOST)
+		return parse_address("--host", value, &options->host);
+	return key == OPT_ADDR ? parse_address("--addr", value, &options->source) : 0;
 }
 
 static int refuse_option(const struct args *args)
@@ -95,11 +108,25 @@ static int finish_send(struct options *options, int nr, const char *word)
 	return 0;
 }
 
+static bool has_job_options(const struct options *options)
+{
+	return options->input || options->output || options->announce || options->json ||
+	       options->source.ss_family || options->relaxed_ordering || options->no_inline;
+}
+
+static int finish_describe(const struct options *options, int nr)
+{
+	if (has_job_options(options) || options->device || nr)
+		return error_usage("describe takes only --host, --host-port and --probe");
+	if (options->host_port && strncmp(options->host_port, "pf", 2))
+		return error_usage("--host-port \"%s\" is not a name such as pf0 or pf0vf3",
+				   options->host_port);
+	return 0;
+}
+
 static int finish_probe(struct options *options, int nr, const char *word)
 {
-	if (options->input || options->output || options->announce || options->json ||
-	    options->source.ss_family || options->relaxed_ordering || options->no_inline ||
-	    nr + !!options->device > 1)
+	if (has_job_options(options) || nr + !!options->device > 1)
 		return error_usage("probe takes one device at most, and nothing else");
 	options->device = options->device ?: word;
 	return 0;
@@ -120,6 +147,8 @@ int options_parse(struct options *options, int argc, char **argv)
 		options->command = COMMAND_SEND;
 	else if (!strcmp(command, "probe"))
 		options->command = COMMAND_PROBE;
+	else if (!strcmp(command, "describe"))
+		options->command = COMMAND_DESCRIBE;
 	else if (*command != '-')
 		return error_usage("unknown command \"%s\"" SEE_HELP, command);
 
@@ -137,11 +166,15 @@ int options_parse(struct options *options, int argc, char **argv)
 	}
 	if (key)
 		return refuse_option(&args);
+	if (options->command == COMMAND_DESCRIBE)
+		return finish_describe(options, nr_words - 1);
+	if (options->host.ss_family || options->host_port || options->probe)
+		return error_usage("--host, --host-port and --probe are for describe");
 	if (options->command == COMMAND_SERVE)
 		return finish_serve(options, nr_words - 1, word);
 	if (options->command == COMMAND_SEND)
 		return finish_send(options, nr_words - 1, word);
 	if (options->command == COMMAND_PROBE)
 		return finish_probe(options, nr_words - 1, word);
-	return error_usage("give a command first: probe, serve or send" SEE_HELP);
+	return error_usage("give a command first: describe, probe, serve or send" SEE_HELP);
 }

@@ -13,13 +13,17 @@ enum command {
 	COMMAND_SERVE,
 	COMMAND_SEND,
 	COMMAND_PROBE,
+	COMMAND_DESCRIBE,
 };
 
-/* The strings are argv's, or NULL. @source has no family unless --addr gave it one. */
+/* The strings are argv's, or NULL. An address has no family unless its option was given. */
 struct options {
 	enum command command;
 	const char *device;
 	struct sockaddr_storage source;
+	struct sockaddr_storage host;
+	const char *host_port;
+	bool probe;
 	const char *input;
 	const char *output;
 	const char *descriptor;

@@ -65,9 +65,9 @@ bool topology_read_device(const char *name, struct topology_device *device)
 	if (device_of_rdma(name, &bdf))
 		device->function = bdf;
 	device->software = device_rdma_is_software(name);
-	device->subfunction = !device->software &&
-			      realpath(sysfs_path("class/infiniband/%s/device", name).text, parent) &&
-			      !device_parse_bdf(basename(parent), &bdf);
+	if (!device->software &&
+	    realpath(sysfs_path("class/infiniband/%s/device", name).text, parent))
+		device->subfunction = !device_parse_bdf(basename(parent), &bdf);
 	device->link = read_link(device);
 	return true;
 }

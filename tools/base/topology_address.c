@@ -75,7 +75,8 @@ static const struct topology_address *find_same(const struct topology_address *a
 						const struct topology_address *list, size_t nr)
 {
 	for (size_t i = 0; i < nr; i++)
-		if (!strcmp(list[i].text, address->text) && !strcmp(list[i].netdev, address->netdev))
+		if (!strcmp(list[i].text, address->text) &&
+		    !strcmp(list[i].netdev, address->netdev))
 			return &list[i];
 	return NULL;
 }

@@ -46,7 +46,8 @@ TEST(a_subfunction_covers_only_itself)
 {
 	assert_int_equal(check("mlx5_2", "mlx5_2"), 0);
 	assert_int_equal(check("enp3s0f0s1", "mlx5_3"), 0);
-	assert_refused(check("mlx5_3", "mlx5_2"), "another part of that function and not on mlx5_3");
+	assert_refused(check("mlx5_3", "mlx5_2"),
+		       "another part of that function and not on mlx5_3");
 	assert_refused(check("enp3s0f0s1", "mlx5_2"), "not on enp3s0f0s1");
 }
 

@@ -1,24 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Checks one PCI function: its link, IOMMU, NUMA node, port and address. */
-#include <ifaddrs.h>
+/* Checks one PCI function: its link, IOMMU and NUMA node. port.c checks its network. */
 #include <inttypes.h>
-#include <net/if.h>
 #include <string.h>
 
 #include "base/sysfs.h"
 #include "cli/doctor/doctor.h"
-#include "host/address.h"
 #include "host/pcie_link.h"
 
-#define PORT		"class/infiniband/%s/ports/1/"
-/* This is the length of RoCE's largest packet, with its headers. */
-#define FULL_MTU	4200
 #define ON_THE_HOST	"in a guest, run this on its host"
-#define LOAD_DRIVER	"load its RDMA driver, such as mlx5_ib, and check that RoCE is enabled"
-
-/* If the function can use the engine dma, that is a second remedy for a fault of its network. */
-#define OR_DMA(has_dma, remedy) \
-	((has_dma) ? remedy "; or use --engine dma, which works without an IP address" : remedy)
 
 static void check_training(struct doctor *doctor, const struct pcie_link_path *path)
 {
@@ -162,108 +151,34 @@ static void check_node(struct doctor *doctor, const char *bdf)
 			   node < 0 ? "the firmware gives it no node" : "its node has no CPU");
 }
 
-/* RoCE's table of GIDs also has the addresses of VLANs and bonds. */
-static bool find_in_gids(const char *rdma, char *address, char *netdev, size_t size)
+int doctor_check_device(struct doctor *doctor, const char *name, struct bdf *function)
 {
-	struct sockaddr_in6 ip = { .sin6_family = AF_INET6 };
-	char gid[64];
+	const char *bdf = function->text;
+	struct doctor_text remark = {};
+	struct topology_path path;
+	bool software, has_dma;
+	int err;
 
-	for (int i = 0; sysfs_read(gid, sizeof(gid), PORT "gids/%d", rdma, i); i++)
-		if (inet_pton(AF_INET6, gid, &ip.sin6_addr) > 0 &&
-		    address_routable((struct sockaddr *)&ip, address)) {
-			sysfs_read(netdev, size, PORT "gid_attrs/ndevs/%d", rdma, i);
-			return true;
-		}
-	return false;
-}
-
-static bool find_on_netdevs(const char *bdf, char *address, char *netdev, size_t size)
-{
-	struct ifaddrs *all;
-	bool found = false;
-	struct bdf owner;
-
-	if (getifaddrs(&all))
-		return false;
-	for (struct ifaddrs *at = all; at && !found; at = at->ifa_next) {
-		found = address_routable(at->ifa_addr, address) &&
-			device_of_netdev(at->ifa_name, &owner) && !strcmp(owner.text, bdf);
-		snprintf(netdev, size, "%s", at->ifa_name);
+	err = topology_find(name, bdf, &path);
+	if (err)
+		return err;
+	if (path.device.function.text[0] && strcmp(path.device.function.text, bdf)) {
+		remark = doctor_text(", whose %s carries the traffic of %s", path.device.name,
+				     name);
+		*function = path.device.function;
 	}
-	freeifaddrs(all);
-	return found;
-}
-
-static void check_addressing(struct doctor *doctor, const char *bdf, const char *rdma, bool has_dma)
-{
-	char address[INET6_ADDRSTRLEN], netdev[IF_NAMESIZE + 1], layer[32], kind[32];
-	long long mtu = 0;
-	bool roce;
-
-	sysfs_read(layer, sizeof(layer), PORT "link_layer", rdma);
-	sysfs_read(kind, sizeof(kind), "class/infiniband/%s/node_type", rdma);
-	roce = !strcmp(layer, "Ethernet") && !strstr(kind, "RNIC");
-	if (!(roce ? find_in_gids(rdma, address, netdev, sizeof(netdev)) :
-		     find_on_netdevs(bdf, address, netdev, sizeof(netdev)))) {
-		doctor_say(doctor, DOCTOR_PROBLEM, "address",
-			   OR_DMA(has_dma,
-				  "give its netdev one in the DPU's subnet, with 'ip address add'"),
-			   "%s has no IP address beyond a link-local one", rdma);
-		return;
-	}
-	doctor_ok(doctor, "address", "%s on %s", address, netdev);
-	sysfs_read_number(&mtu, "class/net/%s/mtu", netdev);
-	if (roce && mtu && mtu < FULL_MTU)
-		doctor_say(doctor, DOCTOR_WARNING, "mtu",
-			   "set 4200 or more on both sides, and on the DPU's representors",
-			   "%lld on %s keeps RoCE's packets below 4096 bytes", mtu, netdev);
-	else if (mtu)
-		doctor_ok(doctor, "mtu", "%lld on %s", mtu, netdev);
-	if (!doctor->address[0]) {
-		memcpy(doctor->address, address, sizeof(address));
-		doctor->mtu = mtu;
-	}
-}
-
-static void check_port(struct doctor *doctor, const char *rdma)
-{
-	char state[32], rate[64];
-
-	sysfs_read(state, sizeof(state), PORT "state", rdma);
-	sysfs_read(rate, sizeof(rate), PORT "rate", rdma);
-	if (!strcmp(state, "4: ACTIVE"))
-		doctor_ok(doctor, "port", "%s is active, at %s", rdma, rate);
-	else
-		doctor_say(doctor, DOCTOR_PROBLEM, "port",
-			   "bring its netdev up, and on a BlueField the representors on the Arm side",
-			   "%s is not active: its state is %s", rdma, state[0] ? state : "unknown");
-}
-
-void doctor_check_device(struct doctor *doctor, const char *bdf)
-{
-	char rdma[NAME_MAX + 1], netdev[NAME_MAX + 1];
-	bool has_rdma = device_find_rdma(bdf, rdma, sizeof(rdma));
-	bool software = has_rdma && device_rdma_is_software(rdma) && !doctor->needs_dma;
-	bool has_dma = doctor_dma_try_function(doctor, bdf);
-
-	doctor_subject(doctor, bdf, "");
+	software = path.device.software && !doctor->needs_dma;
+	has_dma = doctor_dma_try_function(doctor, bdf);
+	doctor_subject(doctor, bdf, remark.text);
 	if (software)
 		doctor_say(doctor, DOCTOR_WARNING, "link", "take figures from real hardware",
-			   "%s is emulated, so results measure software", rdma);
+			   "%s is emulated, so results measure software", path.device.name);
 	else
 		check_link(doctor, bdf);
 	check_iommu(doctor, bdf);
 	check_bouncing(doctor, bdf, !software);
 	check_node(doctor, bdf);
-	if (doctor->skips_network)
-		return;
-	if (has_rdma) {
-		doctor_check_rdma_stack(doctor);
-		check_port(doctor, rdma);
-		check_addressing(doctor, bdf, rdma, has_dma);
-	} else if (device_find_netdev(bdf, netdev, sizeof(netdev))) {
-		doctor_say(doctor, DOCTOR_PROBLEM, "port",
-			   OR_DMA(has_dma, LOAD_DRIVER),
-			   "%s has no RDMA device", netdev);
-	}
+	if (!doctor->skips_network)
+		doctor_check_network(doctor, name, bdf, &path, has_dma);
+	return 0;
 }

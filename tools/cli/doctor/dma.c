@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/array.h"
 #include "base/sysfs.h"
 #include "base/units.h"
 #include "cli/doctor/doctor.h"
@@ -74,8 +75,6 @@ void doctor_dma_take_probe(struct doctor_side *dpu, const char *line)
 		dpu->memlock_is_limited = strcmp(value, "unlimited");
 	} else if (!strcmp(key, "memlock_binds")) {
 		dpu->memlock_binds_root = !strcmp(value, "1");
-	} else if (!strcmp(key, "status")) {
-		dpu->probe_status = atoi(value);
 	}
 	for (const struct cap *cap = caps; cap < caps + ARRAY_SIZE(caps); cap++)
 		if (!strcmp(key, cap->name))
@@ -102,16 +101,18 @@ static int try_export(struct dma_card *card)
 
 bool doctor_dma_try_function(struct doctor *doctor, const char *bdf)
 {
-	struct doctor_side *host = &doctor->hosts[doctor->nr_hosts];
 	struct dma_card card = {};
+	struct doctor_side *host;
 	long long vendor = 0;
 	int err;
 
 	sysfs_read_number(&vendor, SYSFS_PCI "%s/vendor", bdf);
-	if (doctor->nr_hosts == ARRAY_SIZE(doctor->hosts) || doctor->skips_dma ||
+	if (doctor->skips_dma ||
 	    !(doctor->needs_dma || vendor == VENDOR_MELLANOX || dma_card_fits(bdf)))
 		return false;
-	doctor->nr_hosts++;
+	host = array_append(&doctor->hosts, &doctor->nr_hosts, sizeof(*host));
+	if (!host)
+		return false;
 	snprintf(host->subject, sizeof(host->subject), "%s", bdf);
 	err = dma_card_open(&card, DMA_HOST, bdf, NULL) ?: dma_caps_check(&card.caps, DMA_HOST) ?:
 	      try_export(&card);
@@ -207,14 +208,14 @@ static bool check_dpu(struct doctor *doctor)
 	bool usable;
 
 	doctor_subject(doctor, "dpu", ", for the engine dma");
-	/* An agent that does not know the command "probe" reports a usage error. */
+	/* An agent that does not know the command "describe" reports a usage error. */
 	if (!dpu->answered && dpu->probe_status == 2)
 		doctor_say(doctor, DOCTOR_PROBLEM, "dma-agent",
 			   "build this release's agent, and copy it to the DPU",
 			   "the agent there is an older one that lacks the engine dma");
 	else if (!dpu->answered)
-		doctor_say(doctor, DOCTOR_PROBLEM, "dma-agent", "run that command there to see why",
-			   "'dpuscope-agent probe' ended with status %d, and gave no answer",
+		doctor_say(doctor, DOCTOR_PROBLEM, "dma-agent", DOCTOR_THERE "dpuscope-agent probe",
+			   "the agent ended with status %d, and said nothing of the engine",
 			   dpu->probe_status);
 	if (!dpu->answered)
 		return false;

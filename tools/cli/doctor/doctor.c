@@ -1,27 +1,43 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Parses doctor's command line, chooses what to check and prints each verdict. */
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/device.h"
 #include "base/engine.h"
 #include "base/error.h"
 #include "base/sysfs.h"
+#include "base/text.h"
 #include "cli/doctor/doctor.h"
 #include "cli/target.h"
+#include "process/interrupt.h"
 
 enum {
 	ARG_REMOTE = ARG_AFTER_TARGET,
 	ARG_AGENT_PATH,
+	ARG_CONNECT,
 };
 
-struct request {
-	const char *device;
-	const struct engine *engine;
-	const char *remote;
-	const char *agent_path;
-	enum emit_format format;
-};
+struct doctor_text doctor_text(const char *fmt, ...)
+{
+	struct doctor_text text;
+	va_list args;
+
+	va_start(args, fmt);
+	vsnprintf(text.text, sizeof(text.text), fmt, args);
+	va_end(args);
+	return text;
+}
+
+struct doctor_text doctor_word(const char *name)
+{
+	char *word = *name ? text_shell_words((const char *[]){ name, NULL }) : NULL;
+	struct doctor_text text = doctor_text("%s", word ?: "");
+
+	free(word);
+	return text;
+}
 
 void doctor_subject(struct doctor *doctor, const char *subject, const char *remark)
 {
@@ -68,27 +84,37 @@ static bool is_candidate(const struct doctor *doctor, const char *bdf)
 	return engine_fitting(bdf) || dma_card_fits(bdf);
 }
 
-static void check_candidates(struct doctor *doctor)
+static int count_candidates(const struct doctor *doctor)
 {
 	int nr = 0;
 
 	sysfs_for_each(entry, SYSFS_PCI)
 		nr += is_candidate(doctor, entry.name);
+	return nr;
+}
+
+/* @last gets the last function that was checked. */
+static int check_candidates(struct doctor *doctor, int nr, struct bdf *last)
+{
+	int err = 0;
+
 	if (!nr)
 		doctor_say(doctor, doctor->needs_dma ? DOCTOR_PROBLEM : DOCTOR_WARNING, "device",
 			   "load the function's driver, or name it as 'dpuscope doctor DEV'",
 			   "there is no RDMA or NVMe function");
 	doctor->optional = nr > 1;
 	sysfs_for_each(entry, SYSFS_PCI)
-		if (is_candidate(doctor, entry.name))
-			doctor_check_device(doctor, entry.name);
+		if (!err && is_candidate(doctor, entry.name) && device_parse_bdf(entry.name, last))
+			err = doctor_check_device(doctor, entry.name, last);
+	doctor->optional = false;
+	return err;
 }
 
-static int examine(const struct request *request)
+static int examine(const struct doctor_request *request)
 {
 	static struct doctor doctor;
 	struct bdf bdf;
-	int err;
+	int nr, err;
 
 	err = request->device ? device_resolve(request->device, &bdf) : 0;
 	if (err)
@@ -98,36 +124,43 @@ static int examine(const struct request *request)
 		doctor.skips_dma = !doctor.needs_dma;
 		doctor.skips_network = !request->engine->listens;
 	}
+	nr = request->device ? 1 : count_candidates(&doctor);
+	if (request->connect && nr != 1)
+		return error_usage("--connect needs one function, and %d fit an engine; name it",
+				   nr);
+	if (request->connect && request->engine && !request->engine->runs_jobs)
+		return error_usage("--connect cannot move data with the engine %s",
+				   request->engine->name);
 	emit_begin(&doctor.e, stdout, request->format);
 	emit_array(&doctor.e, "checks");
 	doctor_check_host(&doctor);
-	if (request->device)
-		doctor_check_device(&doctor, bdf.text);
-	else
-		check_candidates(&doctor);
-	/* With several functions, that address may not be the one that a run would use. */
-	if (doctor.optional)
-		doctor.address[0] = '\0';
-	doctor.optional = false;
+	err = request->device ? doctor_check_device(&doctor, request->device, &bdf) :
+				check_candidates(&doctor, nr, &bdf);
+	if (err)
+		doctor_say(&doctor, DOCTOR_PROBLEM, "device", "run this again", "%s", error_text());
 	if (request->remote)
-		doctor_check_dpu(&doctor, request->remote, request->agent_path);
+		doctor_check_dpu(&doctor, request);
+	if (request->connect)
+		doctor_connect(&doctor, request, request->device ?: bdf.text, bdf.text);
 	emit_close(&doctor.e);
 	doctor_check_dma(&doctor);
 	emit_gap(&doctor.e);
 	emit_u64(&doctor.e, "problems", "problems", doctor.counts[DOCTOR_PROBLEM]);
 	emit_u64(&doctor.e, "warnings", "warnings", doctor.counts[DOCTOR_WARNING]);
-	return emit_end(&doctor.e) ?: !!doctor.counts[DOCTOR_PROBLEM];
+	return emit_end(&doctor.e) ?: interrupt_check() ?: !!doctor.counts[DOCTOR_PROBLEM];
 }
 
 static int doctor_run(struct args *args)
 {
-	struct request request = { .agent_path = "dpuscope-agent" };
+	struct doctor_request request = { .agent_path = "dpuscope-agent" };
 	struct target target = {};
 	int key, err = 0;
 
 	while (!err && (key = args_next(args)) > 0) {
 		if (key == ARG_JSON)
 			request.format = EMIT_JSON;
+		else if (key == ARG_CONNECT)
+			request.connect = true;
 		else if (key != ARG_WORD && !*args->value)
 			return error_usage("%s: its value is empty", args->name);
 		else if (key == ARG_ENGINE)
@@ -151,6 +184,7 @@ static const struct command_option options[] = {
 	TARGET_OPTION_ENGINE,
 	{ "remote", ARG_REMOTE, "CMD", "check the DPU too, through CMD, such as 'ssh dpu'" },
 	{ "agent-path", ARG_AGENT_PATH, "PATH", "the agent's name there (dpuscope-agent)" },
+	{ "connect", ARG_CONNECT, NULL, "also move data on each engine that fits; needs root" },
 	COMMAND_OPTION_JSON,
 	{}
 };
@@ -158,9 +192,9 @@ static const struct command_option options[] = {
 const struct command command_doctor = {
 	.name = "doctor",
 	.summary = "check for what would spoil a run",
-	.usage = "[DEV] [--engine E] [--remote 'ssh dpu'] [--json]",
+	.usage = "[DEV] [--engine E] [--remote 'ssh dpu'] [--connect] [--json]",
 	.options = options,
-	.details = "It needs neither root nor the module, and changes nothing.\n"
+	.details = "Without --connect it needs neither root nor the module, and changes nothing.\n"
 		   "The exit status is 1 if it finds a problem, and 0 with only warnings.\n"
 		   "A fault of the engine dma is a problem with --engine dma, and else a note.\n",
 	.run = doctor_run,

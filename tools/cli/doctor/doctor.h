@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * "dpuscope doctor". Checks only read, and reach /proc through the sysfs root's
- * parent, so that a saved tree holds the whole machine.
+ * "dpuscope doctor". But for --connect, checks only read. They reach /proc through the
+ * sysfs root's parent, so that a saved tree holds the whole machine.
  */
 #ifndef DPUSCOPE_CLI_DOCTOR_DOCTOR_H
 #define DPUSCOPE_CLI_DOCTOR_DOCTOR_H
 
-#include <netinet/in.h>
-
+#include "base/engine.h"
 #include "base/error.h"
+#include "base/survey.h"
 #include "cli/remote.h"
 #include "dma/card.h"
 #include "output/emit.h"
@@ -16,6 +16,22 @@
 #define DOCTOR_PROC	"../proc/"
 /* The default sweep needs this much locked memory for its largest size and its queues. */
 #define DOCTOR_LEAST_MEMLOCK	(9 << 20)
+/* RoCE's largest packet fits in this MTU, which is the one that remedies propose. */
+#define DOCTOR_GOOD_MTU		9000
+/* Remedies propose this address for a host that has none. */
+#define DOCTOR_HOST_ADDRESS	"192.0.2.1"
+/* A remedy starts with this if its command is for the other side. */
+#define DOCTOR_THERE		"on the DPU: "
+
+/* The command line. Each pointer is NULL if its option was not given, except @agent_path. */
+struct doctor_request {
+	const char *device;
+	const struct engine *engine;
+	const char *remote;
+	const char *agent_path;
+	bool connect;
+	enum emit_format format;
+};
 
 enum doctor_status {
 	DOCTOR_OK,
@@ -34,7 +50,7 @@ enum doctor_status {
  * @usable: it can play its side
  * @fault: otherwise, the cause and the remedy
  * @answered: "dpuscope-agent probe" gave a verdict. This and the rest are for the DPU only
- * @probe_status: the exit status of that command
+ * @probe_status: the agent's exit status
  * @memlock_is_limited: the agent cannot lock as much memory as it likes
  * @memlock_bytes: that limit
  * @memlock_binds_root: the agent tried, and could not exceed it. Root in a container may not
@@ -52,6 +68,18 @@ struct doctor_side {
 };
 
 /**
+ * struct doctor_end - the host's end of an RDMA connection
+ * @port: its port. The device's name is empty if there is none, or if there are several
+ * @is_routed: it has an address that is not link-local
+ * @switch_port: the function as the card's switch names it, such as "pf0", or empty
+ */
+struct doctor_end {
+	struct survey_port port;
+	bool is_routed;
+	char switch_port[32];
+};
+
+/**
  * struct doctor - the whole command
  * @e: its output, with the array of checks open
  * @subject: what is being checked: "host", a BDF or "dpu"
@@ -61,8 +89,8 @@ struct doctor_side {
  * @skips_dma: --engine names another engine
  * @skips_network: --engine names an engine that needs no RDMA connection
  * @counts: the number of checks with each status
- * @address: the first IP address that an agent could connect to, or empty
- * @mtu: the MTU of the netdev with that address, or 0
+ * @end: what the DPU is checked against
+ * @nr_ends: the number of functions that could be @end
  * @hosts: the host's functions that were tried for the engine dma
  * @nr_hosts: the number of @hosts
  * @dpu: the DPU's function
@@ -76,12 +104,24 @@ struct doctor {
 	bool skips_dma;
 	bool skips_network;
 	unsigned int counts[DOCTOR_PROBLEM + 1];
-	char address[INET6_ADDRSTRLEN];
-	long long mtu;
-	struct doctor_side hosts[32];
+	struct doctor_end end;
+	unsigned int nr_ends;
+	struct doctor_side *hosts;
 	size_t nr_hosts;
 	struct doctor_side dpu;
 };
+
+struct doctor_text {
+	char text[ERROR_TEXT_LEN / 2];
+};
+
+/* These return a text by value. doctor_word() quotes a name for a shell, if it needs that. */
+struct doctor_text doctor_text(const char *fmt, ...) __printf(1, 2);
+struct doctor_text doctor_word(const char *name);
+
+/* These give a remedy's command. doctor_set_netdev() sets it up if @mtu is 0. */
+struct doctor_text doctor_set_netdev(const struct survey_netdev *netdev, uint64_t mtu);
+struct doctor_text doctor_set_mtu(const struct survey_port *port, uint64_t mtu);
 
 /* Starts the checks of @subject. In text, @remark follows it in the heading. */
 void doctor_subject(struct doctor *doctor, const char *subject, const char *remark);
@@ -98,10 +138,16 @@ void doctor_judge_governor(struct doctor *doctor, const char *governor);
 /* Judges the agent's memlock limit, and returns whether the default sweep fits in it. */
 bool doctor_judge_memlock(struct doctor *doctor, const char *code, bool limited, double bytes);
 
+/* Judges a port's state, and its subnet manager. */
+void doctor_judge_port(struct doctor *doctor, const struct survey_port *port, bool is_dpu);
+
+/* Compares the MTU of the DPU's netdev with the host's. */
+void doctor_judge_mtus(struct doctor *doctor, const struct survey_port *dpu);
+
 /* Finds out whether a function can export memory for the engine dma. It prints nothing. */
 bool doctor_dma_try_function(struct doctor *doctor, const char *bdf);
 
-/* Takes a line that "dpuscope-agent probe" printed, or "status=N". */
+/* Takes a line that "dpuscope-agent probe" prints. */
 void doctor_dma_take_probe(struct doctor_side *dpu, const char *line);
 
 /* Prints what the two functions above found, as the object "dma". */
@@ -109,7 +155,16 @@ void doctor_check_dma(struct doctor *doctor);
 
 void doctor_check_host(struct doctor *doctor);
 void doctor_check_rdma_stack(struct doctor *doctor);
-void doctor_check_device(struct doctor *doctor, const char *bdf);
-void doctor_check_dpu(struct doctor *doctor, const char *command, const char *agent_path);
+
+/* @name is the user's word for it. @function becomes the one that carries its traffic. */
+int doctor_check_device(struct doctor *doctor, const char *name, struct bdf *function);
+void doctor_check_network(struct doctor *doctor, const char *name, const char *bdf,
+			  const struct topology_path *path, bool has_dma);
+void doctor_check_dpu(struct doctor *doctor, const struct doctor_request *request);
+void doctor_check_path(struct doctor *doctor, const struct survey *dpu);
+
+/* Moves data with the engine of @request, or else with each that the checks found ready. */
+void doctor_connect(struct doctor *doctor, const struct doctor_request *request, const char *name,
+		    const char *bdf);
 
 #endif

@@ -1,131 +1,148 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Checks the DPU, with one script that runs through --remote. */
+/* Asks the DPU's agent to describe the DPU, and checks the agent and its limits. */
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 
-#include "base/error.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "cli/doctor/doctor.h"
-#include "cli/remote.h"
 #include "process/interrupt.h"
 #include "uapi/dpuscope_wire.h"
 
-#define MARK		"dpuscope-doctor: "
 #define GRACE_MS	1000
 #define ENOUGH_MEMLOCK	(257 << 20)
+#define STATUS_OF_SSH	255
+#define NEW_AGENT	"copy this release's agent to the DPU"
 
 /*
- * $1 is the agent, $2 is the host's address, and $3 asks for a probe of the DMA engine.
- * Asking for a route sends nothing.
+ * If the agent cannot describe the DPU, the shell gives the few facts that need no judgment, as
+ * the agent would. It is one line, since a login shell such as csh refuses a quoted newline.
  */
-static const char *const script[] = {
-	"say() { printf '%s\\n' \"dpuscope-doctor: $*\"; };",
-	"say agent $(\"$1\" --version 2>&1);",
-	"sys=${DPUSCOPE_SYSFS:-/sys}; PATH=$PATH:/usr/sbin:/sbin;",
-	"say user $(id -u);",
-	"say memlock $(ulimit -l);",
-	"exec 2>/dev/null;",
-	"say governor $(cat \"$sys\"/devices/system/cpu/cpu0/cpufreq/scaling_governor);",
-	"for port in \"$sys\"/class/infiniband/*/ports/*; do",
-	"  grep -q ACTIVE \"$port/state\" || continue;",
-	"  device=${port%/ports/*}; say active ${device##*/};",
-	"  say netdevs $(cat \"$port\"/gid_attrs/ndevs/* \"$device/parent\" | sort -u);",
-	"  say netdevs $(ls \"$device/device/net\");",
-	"done;",
-	"if [ \"$2\" ] && command -v ip >/dev/null; then",
-	"  dev=$(ip -o route get \"$2\" | sed -n 's/.* dev \\([^ ]*\\).*/\\1/p');",
-	"  say route ${dev:-none}; say mtu $(cat \"$sys/class/net/$dev/mtu\");",
-	"fi;",
-	"if [ \"$3\" ]; then { \"$1\" probe </dev/null; echo status=$?; } |",
-	"  while read -r line; do say probe \"$line\"; done;",
-	"fi;",
-	"say end yes",
+#define WITHOUT_AGENT \
+	"echo '" SURVEY_GREETING "'; echo says=$(\"$1\" --version 2>&1); exec 2>/dev/null; " \
+	"sys=${DPUSCOPE_SYSFS:-/sys}; PATH=$PATH:/usr/sbin:/sbin; " \
+	"echo uid=$(id -u); echo memlock_kib=$(ulimit -H -l); " \
+	"echo governor=$(cat \"$sys\"/devices/system/cpu/cpu0/cpufreq/scaling_governor); " \
+	"dev=$(ip -o route get \"$2\" | sed -n 's/.* dev \\([^ ]*\\).*/\\1/p'); " \
+	"echo route_netdev.name=$dev; echo route_netdev.mtu=$(cat \"$sys/class/net/$dev/mtu\"); " \
+	"echo end=1"
+
+/**
+ * struct answer - what came back through --remote
+ * @survey: the facts
+ * @says: what the agent printed for --version, if it could not describe the DPU
+ * @greeted: the facts have begun
+ * @status: how the remote command ended, as a shell would give it
+ */
+struct answer {
+	struct survey survey;
+	char says[REMOTE_LINE_LEN];
+	bool greeted;
+	int status;
 };
 
-enum key { AGENT, USER, MEMLOCK, GOVERNOR, ACTIVE, NETDEVS, ROUTE, MTU, END, NR_KEYS };
-
-/* If a key comes more than once, its values are joined by spaces. */
-struct answers {
-	char of[NR_KEYS][REMOTE_LINE_LEN];
-};
-
-static void take_answer(struct doctor *doctor, struct answers *answers, const char *line)
+static void take_line(struct doctor *doctor, struct answer *answer, const char *raw)
 {
-	static const char *const keys[NR_KEYS] = {
-		"agent ", "user ", "memlock ", "governor ", "active ", "netdevs ", "route ", "mtu ",
-		"end ",
-	};
+	char *line = text_to_printable(raw);
 
-	if (!strncmp(line, "probe ", strlen("probe ")))
-		doctor_dma_take_probe(&doctor->dpu, line + strlen("probe "));
-	for (size_t i = 0; i < NR_KEYS; i++) {
-		size_t len = strlen(answers->of[i]);
-
-		if (!strncmp(line, keys[i], strlen(keys[i])))
-			snprintf(answers->of[i] + len, sizeof(answers->of[i]) - len, "%s%s",
-				 len ? " " : "", line + strlen(keys[i]));
-	}
+	if (!line)
+		return;
+	if (!answer->greeted)
+		answer->greeted = strstr(line, SURVEY_GREETING);
+	else if (!strncmp(line, "says=", strlen("says=")))
+		snprintf(answer->says, sizeof(answer->says), "%s", line + strlen("says="));
+	else if (!survey_take(&answer->survey, line))
+		doctor_dma_take_probe(&doctor->dpu, line);
+	free(line);
 }
 
-/* The script is sent as one line, since a login shell such as csh refuses a quoted newline. */
-static int start_script(struct remote *remote, const char *command, const char *agent_path,
-			const struct doctor *doctor)
-{
-	char text[2048];
-	size_t len = 0;
-
-	for (size_t i = 0; i < ARRAY_SIZE(script) && len < sizeof(text); i++)
-		len += snprintf(text + len, sizeof(text) - len, "%s ", script[i]);
-	return remote_start(remote, command,
-			    (const char *[]){ "sh", "-c", text, "sh", agent_path, doctor->address,
-					      doctor->nr_hosts ? "yes" : "", NULL });
-}
-
-static bool ask(struct doctor *doctor, const char *command, const char *agent_path,
-		struct answers *answers)
+/* Returns 0 if any facts came. An agent that fails after that has still described the network. */
+static int ask(struct doctor *doctor, const char *command, const char *const *words,
+	       struct answer *answer)
 {
 	uint64_t deadline_ns = monotonic_ns() + REMOTE_LOGIN_NS;
 	struct remote remote;
 	const char *line;
 	int err;
 
-	err = start_script(&remote, command, agent_path, doctor);
-	while (!err && !answers->of[END][0]) {
+	*answer = (struct answer){};
+	err = remote_start(&remote, command, words);
+	while (!err) {
 		err = remote_read_line(&remote, &line, deadline_ns);
-		if (!err && strstr(line, MARK))
-			take_answer(doctor, answers, strstr(line, MARK) + strlen(MARK));
+		if (!err && answer->greeted && !strcmp(line, "end=1"))
+			break;
+		if (!err)
+			take_line(doctor, answer, line);
 	}
 	remote_stop(&remote, GRACE_MS);
-	if (err)
-		doctor_say(doctor, DOCTOR_PROBLEM, "remote",
-			   "check that this command, followed by 'true', works for you",
-			   "%s%s%s", error_text(), remote.last_error_line[0] ? ": " : "",
-			   remote.last_error_line);
-	else
-		doctor_ok(doctor, "remote", "'%s' answers", command);
-	return !err;
+	answer->status = WIFSIGNALED(remote.status) ? 128 + WTERMSIG(remote.status) :
+						      WEXITSTATUS(remote.status);
+	if (answer->survey.uid[0] && err != -EINTR)
+		return 0;
+	return error_set(err ? -err : EPIPE, "%s%s%s", err ? error_text() : "it gave no facts",
+			 remote.last_error_line[0] ? ": " : "", remote.last_error_line);
 }
 
-static void check_agent(struct doctor *doctor, const char *answer)
+static int ask_agent(struct doctor *doctor, const struct doctor_request *request,
+		     struct answer *answer)
 {
-	const char *remedy = "copy this release's agent to the DPU";
-	unsigned int oldest, newest;
-	char release[32];
+	const char *words[8] = { request->agent_path, "describe" }, **word = words + 2;
 
-	if (sscanf(answer, "dpuscope-agent %31s (protocol %u to %u)", release, &oldest,
-		   &newest) != 3)
+	if (doctor->end.is_routed) {
+		*word++ = "--host";
+		*word++ = doctor->end.port.address;
+	}
+	if (doctor->end.switch_port[0]) {
+		*word++ = "--host-port";
+		*word++ = doctor->end.switch_port;
+	}
+	if (doctor->nr_hosts)
+		*word++ = "--probe";
+	return ask(doctor, request->remote, words, answer);
+}
+
+static int ask_shell(struct doctor *doctor, const struct doctor_request *request,
+		     struct answer *answer)
+{
+	const char *host = doctor->end.is_routed ? doctor->end.port.address : "";
+	const char *const *words = (const char *[]){
+		"sh", "-c", WITHOUT_AGENT, "sh", request->agent_path, host, NULL,
+	};
+
+	return ask(doctor, request->remote, words, answer);
+}
+
+static void check_agent(struct doctor *doctor, struct answer *answer, bool described)
+{
+	struct survey *dpu = &answer->survey;
+
+	if (!described &&
+	    sscanf(answer->says, "dpuscope-agent %31s (protocol %" SCNu64 " to %" SCNu64 ")",
+		   dpu->version, &dpu->protocol_min, &dpu->protocol_max) != 3) {
 		doctor_say(doctor, DOCTOR_PROBLEM, "agent",
 			   "install dpuscope-agent there, or give --agent-path",
-			   "it does not run: %s", *answer ? answer : "it prints nothing");
-	else if (oldest > DPUSCOPE_WIRE_VERSION_MAX || newest < DPUSCOPE_WIRE_VERSION_MIN)
-		doctor_say(doctor, DOCTOR_PROBLEM, "agent", remedy,
-			   "release %s speaks protocols %u to %u, and the host %d to %d", release,
-			   oldest, newest, DPUSCOPE_WIRE_VERSION_MIN, DPUSCOPE_WIRE_VERSION_MAX);
-	else if (strcmp(release, DPUSCOPE_VERSION))
-		doctor_say(doctor, DOCTOR_WARNING, "agent", remedy,
-			   "release %s is not the host's, though they share a protocol", release);
+			   "it does not run: %s",
+			   *answer->says ? answer->says : "it prints nothing");
+		return;
+	}
+	if (dpu->protocol_min > DPUSCOPE_WIRE_VERSION_MAX ||
+	    dpu->protocol_max < DPUSCOPE_WIRE_VERSION_MIN)
+		doctor_say(doctor, DOCTOR_PROBLEM, "agent", NEW_AGENT,
+			   "release %s speaks protocols %" PRIu64 " to %" PRIu64
+			   ", and the host %d to %d", dpu->version, dpu->protocol_min,
+			   dpu->protocol_max, DPUSCOPE_WIRE_VERSION_MIN, DPUSCOPE_WIRE_VERSION_MAX);
+	else if (strcmp(dpu->version, DPUSCOPE_VERSION))
+		doctor_say(doctor, DOCTOR_WARNING, "agent", NEW_AGENT,
+			   "release %s is not the host's, though they share a protocol",
+			   dpu->version);
+	else if (!described)
+		doctor_say(doctor, DOCTOR_WARNING, "agent", NEW_AGENT,
+			   "release %s runs jobs, but this build of it cannot describe the DPU",
+			   dpu->version);
 	else
-		doctor_ok(doctor, "agent", "release %s, as the host is", release);
+		doctor_ok(doctor, "agent", "release %s, as the host is", dpu->version);
 }
 
 bool doctor_judge_memlock(struct doctor *doctor, const char *code, bool limited, double bytes)
@@ -143,69 +160,56 @@ bool doctor_judge_memlock(struct doctor *doctor, const char *code, bool limited,
 	return fits;
 }
 
-static bool has_word(const char *list, const char *word)
+static void check_path_without_agent(struct doctor *doctor, const struct survey *dpu)
 {
-	size_t len = strlen(word);
+	const char *netdev = dpu->route_netdev.name, *remedy = NEW_AGENT ", or try --connect";
 
-	for (const char *at = list; (at = strstr(at, word)); at++)
-		if ((at == list || at[-1] == ' ') && (!at[len] || at[len] == ' '))
-			return true;
-	return false;
+	doctor_say(doctor, DOCTOR_UNKNOWN, "port", remedy,
+		   "only this release's agent can check the ports, representors and bridge");
+	if (!*netdev)
+		return;
+	doctor_say(doctor, DOCTOR_UNKNOWN, "route", remedy,
+		   "%s is reached through %s, which has to be an RDMA netdev",
+		   doctor->end.port.address, netdev);
+	doctor_judge_mtus(doctor, &(struct survey_port){ .netdev = dpu->route_netdev });
 }
 
-static void check_route(struct doctor *doctor, const struct answers *answers)
+void doctor_check_dpu(struct doctor *doctor, const struct doctor_request *request)
 {
-	const char *netdev = answers->of[ROUTE];
-	long long mtu = strtoll(answers->of[MTU], NULL, 10);
-
-	if (!*netdev) {
-		doctor_say(doctor, DOCTOR_UNKNOWN, "route",
-			   doctor->address[0] ? "install iproute2 there" :
-			   "name one function that has an address", "it was not looked up");
-		return;
-	}
-	if (!has_word(answers->of[NETDEVS], netdev)) {
-		doctor_say(doctor, DOCTOR_PROBLEM, "route",
-			   "put an address of that subnet on an RDMA netdev, such as enp3s0f0s0",
-			   "the route to %s is not over an active RDMA port: its netdev is %s",
-			   doctor->address, netdev);
-		return;
-	}
-	doctor_ok(doctor, "route", "%s is reached through %s", doctor->address, netdev);
-	if (mtu && doctor->mtu && mtu != doctor->mtu)
-		doctor_say(doctor, DOCTOR_WARNING, "mtu", "set the same on both sides",
-			   "%lld on %s, but %lld on the host", mtu, netdev, doctor->mtu);
-	else if (mtu)
-		doctor_ok(doctor, "mtu", "%lld on %s", mtu, netdev);
-}
-
-void doctor_check_dpu(struct doctor *doctor, const char *command, const char *agent_path)
-{
-	struct answers answers = {};
-	bool is_root;
+	struct answer answer;
+	const struct survey *dpu = &answer.survey;
+	bool described, is_root;
+	int err;
 
 	doctor_subject(doctor, "dpu", "");
 	fflush(stdout);
 	/* Ctrl-C does not reach the remote command, so we catch it and stop the command. */
 	interrupt_catch();
-	if (!ask(doctor, command, agent_path, &answers))
+	err = ask_agent(doctor, request, &answer);
+	described = !err;
+	doctor->dpu.probe_status = answer.status;
+	if (err == -EPIPE && answer.status != STATUS_OF_SSH)
+		err = ask_shell(doctor, request, &answer);
+	if (err) {
+		doctor_say(doctor, DOCTOR_PROBLEM, "remote",
+			   "check that this command, followed by 'true', works for you", "%s",
+			   error_text());
 		return;
-	check_agent(doctor, answers.of[AGENT]);
+	}
+	doctor_ok(doctor, "remote", "'%s' answers", request->remote);
+	check_agent(doctor, &answer, described);
 	snprintf(doctor->dpu.subject, sizeof(doctor->dpu.subject), "dpu");
-	is_root = !strcmp(answers.of[USER], "0");
+	is_root = !strcmp(dpu->uid, "0");
 	doctor->dpu.memlock_is_limited &= !is_root || doctor->dpu.memlock_binds_root;
 	if (!doctor->skips_network)
 		doctor_judge_memlock(doctor, "memlock",
-				     !is_root && strcmp(answers.of[MEMLOCK], "unlimited"),
-				     1024 * strtod(answers.of[MEMLOCK], NULL));
-	doctor_judge_governor(doctor, answers.of[GOVERNOR]);
+				     !is_root && strcmp(dpu->memlock_kib, "unlimited"),
+				     1024 * strtod(dpu->memlock_kib, NULL));
+	doctor_judge_governor(doctor, dpu->governor);
 	if (doctor->skips_network)
 		return;
-	if (answers.of[ACTIVE][0])
-		doctor_ok(doctor, "port", "active: %s", answers.of[ACTIVE]);
+	if (described)
+		doctor_check_path(doctor, dpu);
 	else
-		doctor_say(doctor, DOCTOR_PROBLEM, "port",
-			   "bring up the netdev of an RDMA function there, such as enp3s0f0s0",
-			   "no RDMA port is active");
-	check_route(doctor, &answers);
+		check_path_without_agent(doctor, dpu);
 }

@@ -109,13 +109,9 @@ void doctor_judge_governor(struct doctor *doctor, const char *governor)
 
 static void check_governor(struct doctor *doctor)
 {
-	char governor[32] = "", own[sizeof(governor)];
+	char governor[32];
 
-	sysfs_for_each(cpu, "devices/system/cpu")
-		if ((!governor[0] || !strcmp(governor, "performance")) &&
-		    sysfs_read(own, sizeof(own), "devices/system/cpu/%s/cpufreq/scaling_governor",
-			       cpu.name))
-			memcpy(governor, own, sizeof(own));
+	survey_read_governor(governor, sizeof(governor));
 	doctor_judge_governor(doctor, governor);
 }
 

@@ -6,7 +6,6 @@
 #ifndef AGENT_MOVERS_RDMA_CONNECTION_H
 #define AGENT_MOVERS_RDMA_CONNECTION_H
 
-
 #include "adapter.h"
 
 /* It is closed if all is zero. @cq serves both queues, and @features is from the host's answer. */

@@ -28,7 +28,8 @@ static int try_links(struct agent *agent, const char *rdma, struct connection *c
 		connection_close(connection);
 		*connection = (struct connection){};
 		host->sin6_scope_id = addresses[i].ifindex;
-		ret = connection_resolve(connection, &agent->options.source, &agent->descriptor.host);
+		ret = connection_resolve(connection, &agent->options.source,
+					 &agent->descriptor.host);
 	}
 	free(addresses);
 	return ret;
