@@ -63,14 +63,13 @@ a_job_with_echo_and_cat() {
 }
 
 checking_the_path() {
-	follow bluefield rping "s/^host. (.*)/\\1 \\& until rdma res show cm_id | grep LISTEN; do :; done/
-		s/^dpu. /$TEST_REMOTE /"
-	expect_match "$stdout" 'ping data: rdma-ping-0'
+	follow bluefield '--engine rdma' 's/^host. //'
+	expect_match "$stdout" 'ok +connect +rdma.*roce.*8M .* yes'
 }
 
 the_shortest_path_on_a_card() {
-	follow bluefield 'dpuscope doctor' 's/^host. //'
-	expect_match "$stdout" 'bluefield-dma.*8M .* yes'
+	follow bluefield '--engine dma' 's/^host. //'
+	expect_match "$stdout" 'ok +connect +dma.*bluefield-dma.*8M .* yes'
 }
 
 the_readme_without_tools() {
