@@ -100,7 +100,7 @@ compare_rates() {
 	local label="$2 $1s ${sizes[$3]}: ib_$1_bw"
 
 	bench_chosen "$label" || return 0
-	compare "$label" MiB/s at-least 1 "our_rate $*" "perftest_rate $* $(best_chain "$@")"
+	compare "$label" MiB/s "$rate_goal" 1 "our_rate $*" "perftest_rate $* $(best_chain "$@")"
 }
 
 need_command ib_write_bw ib_read_bw ib_read_lat ip
@@ -113,9 +113,12 @@ mkfifo tether
 exec 9<>tether
 
 # Transfers in a reading: about half a second's, when emulated and on a 100 Gb/s card.
+# SoftRoCE's own cost hides that of both programs, so there the ratios have no target.
 if [[ $emulated == true ]]; then
+	rate_goal=none latency_goal=none
 	counts=([64]=2048 [4096]=1024 [1048576]=16 [latency]=500)
 else
+	rate_goal=at-least latency_goal=at-most
 	counts=([64]=4194304 [4096]=1048576 [1048576]=8192 [latency]=100000)
 fi
 
@@ -125,6 +128,6 @@ for initiator in dpu host; do
 			compare_rates $verb $initiator $size
 		done
 	done
-	compare "$initiator reads 64 B: ib_read_lat" us at-most 1 "our_latency $initiator" \
-		"perftest $initiator 5 ib_read_lat -s 64 -n ${counts[latency]}"
+	compare "$initiator reads 64 B: ib_read_lat" us "$latency_goal" 1 \
+		"our_latency $initiator" "perftest $initiator 5 ib_read_lat -s 64 -n ${counts[latency]}"
 done

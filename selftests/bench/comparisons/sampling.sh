@@ -1,49 +1,36 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# A polled job's throughput while it is sampled into ftrace each millisecond, and while it is not.
-# lab: --topology nvme
+# The share of one CPU that sampling into ftrace each millisecond takes from a busy loop.
+# With these options the emulator counts instructions, and each takes one nanosecond.
+# lab: --topology nvme --cpus 1 --qemu-arg=-icount --qemu-arg=shift=0,sleep=off
 # timeout: 400
 . "$(dirname "$0")/../lib/bench.sh"
 . "$(dirname "$0")/../../lib/sampler.sh"
 
-# pin NAME_PATTERN CPU: the kernel threads of that name.
-pin() {
-	local pid
+loop_ms() {
+	local start_us=${EPOCHREALTIME/./}
 
-	for pid in $(pgrep "$1"); do
-		taskset -pc "$2" "$pid" >/dev/null
-	done
+	awk 'BEGIN { for (i = 0; i < 2000000; i++); }'
+	jq -n "$((${EPOCHREALTIME/./} - start_us)) / 1000"
 }
 
-# The job is on CPU 1.
-rate() {
-	taskset -c 1 dpuscope bench -p "$dev" --size 4K --depth 32 --runs 3 --duration 0.6s --json |
-		jq '.results[0].bytes_per_s / 1e6'
-}
+sampled_loop_ms() {
+	local ms
 
-# sampled_rate SAMPLER_CPU
-sampled_rate() {
+	: >"$trace"
 	setting control 1
-	pin '^dpusample/' "$1"
-	rate
+	ms=$(loop_ms)
 	setting control 0
-}
-
-# In an emulator, any CPU that wakes takes time from the threads that play the device.
-rate_beside_a_timer() {
-	taskset -c 0 ticker >/dev/null &
-	rate
-	kill $!
+	# A sampler that did not run would cost nothing.
+	has_samples $((${ms%.*} * 9 / 10)) || fail "too few samples in $ms ms"
+	echo "$ms"
 }
 
 need_lab nvme
 need_tracing
-need_command taskset pgrep ticker
 need_module dpuscope dpuscope-nvme
 use_engine nvme
 capture
 setting period_us 1000
 
-compare "1 ms, on a CPU of its own" MB/s at-least 0.97 "sampled_rate 0" rate
-compare "1 ms, against an empty timer there" MB/s none 0 "sampled_rate 0" rate_beside_a_timer
-compare "1 ms, on the job's CPU" MB/s none 0 "sampled_rate 1" rate
+compare "a busy loop, sampled at 1 ms" ms at-most 1.01 sampled_loop_ms loop_ms

@@ -47,23 +47,25 @@ bench_record() {
 
 # compare LABEL UNIT at-least|at-most|none TARGET OURS PEER
 compare() {
-	local pair side readings=('' '') commands=("$5" "$6") result fields
+	local round side readings=('' '' '') commands=("$5" "$6" "$5") result fields
 
 	bench_chosen "$1" || return 0
-	for ((pair = 0; pair < ${BENCH_PAIRS:-5}; pair++)); do
-		# Each side goes first in turn, so that a drift favours neither.
-		for side in $((pair % 2)) $((1 - pair % 2)); do
+	for ((round = 0; round < ${BENCH_PAIRS:-5}; round++)); do
+		# The order is shuffled, so that neither a drift nor a predecessor favours a side.
+		for side in $(shuf -e 0 1 2); do
 			readings[side]+=,$(bench_reading "${commands[side]}")
 			[[ ${readings[side]} != *, ]] || exit 1
 		done
 	done
 	# shellcheck disable=SC2016
-	result=$(bench_record "${@:1:4}" '. + {$ours, $peer} | '"$(<"$bench_lib/ratio.jq")" \
-		--argjson ours "[${readings[0]#,}]" --argjson peer "[${readings[1]#,}]") || exit
-	mapfile -t fields < <(jq -r '.ours_median, .peer_median, .ratio, .ci95[], .verdict' <<<"$result")
-	printf '%-38s %9.5g vs %9.5g %-6s %6.3gx [%.3g, %.3g]' "$1" "${fields[@]:0:2}" "$2" \
-		"${fields[@]:2:3}"
-	[[ $3 == none ]] || printf '  %s %sx: %s' "${3/-/ }" "$4" "${fields[5]}"
+	result=$(bench_record "${@:1:4}" '. + {$ours, $peer, $again} | '"$(<"$bench_lib/ratio.jq")" \
+		--argjson ours "[${readings[0]#,}]" --argjson peer "[${readings[1]#,}]" \
+		--argjson again "[${readings[2]#,}]") || exit
+	mapfile -t fields < <(jq -r '.ours_median, .peer_median,
+		((., .control) | .ratio, .ci95[]), .verdict' <<<"$result")
+	printf '%-38s %9.5g vs %9.5g %-6s %6.4gx [%.4g, %.4g], control %.3gx [%.3g, %.3g]' "$1" \
+		"${fields[@]:0:2}" "$2" "${fields[@]:2:6}"
+	[[ $3 == none ]] || printf '  %s %sx: %s' "${3/-/ }" "$4" "${fields[8]}"
 	echo
 }
 
