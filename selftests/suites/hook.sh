@@ -194,6 +194,15 @@ test_the_library_is_found_under_a_prefix() {
 	expect_error 1 'cannot hold a space' 'a b/bin/dpuscope' profile -- true
 }
 
+test_the_users_asan_options_are_kept_and_do_not_stop_the_program() {
+	cc -fsanitize=address -x c -o sanitized - <<<'int main(void) { return 7; }' ||
+		skip "the compiler has no AddressSanitizer"
+	expect_error 7 'saw no verbs calls' \
+		env ASAN_OPTIONS=detect_leaks=0 dpuscope profile -- ./sanitized
+	expect_ok env ASAN_OPTIONS=detect_leaks=0 dpuscope profile -- printenv ASAN_OPTIONS
+	expect_match "$stdout" '^detect_leaks=0:'
+}
+
 test_bad_input() {
 	private_ledgers
 	expect_error 127 'cannot run no-such-program' dpuscope profile -- no-such-program

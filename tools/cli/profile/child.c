@@ -49,21 +49,31 @@ static int find_library(char *path)
 			 LIBRARY, program);
 }
 
+/* Adds @item to a variable that is a list with colons, and keeps what the user has put there. */
+static int extend_variable(const char *name, const char *item)
+{
+	const char *others = getenv(name) ?: "";
+	char *list;
+	int err = 0;
+
+	if (asprintf(&list, "%s%s%s", others, *others ? ":" : "", item) < 0)
+		return error_errno(ENOMEM, "cannot set %s", name);
+	if (setenv(name, list, 1))
+		err = error_errno(errno, "cannot set %s", name);
+	free(list);
+	return err;
+}
+
 /* AddressSanitizer refuses to start behind any preloaded library unless it is told. */
 static int set_environment(const char *library, const struct collector *c)
 {
-	const char *others = getenv("LD_PRELOAD") ?: "";
-	char *preload, run[40];
-	int err = 0;
+	char run[40];
 
 	snprintf(run, sizeof(run), "%" PRIx64 ":%" PRIx64, c->name.profile_id, c->secret);
-	if (asprintf(&preload, "%s%s%s", others, *others ? ":" : "", library) < 0)
-		return error_errno(ENOMEM, "cannot set LD_PRELOAD");
-	if (setenv("LD_PRELOAD", preload, 1) || setenv(LEDGER_PROFILE_ENV, run, 1) ||
-	    setenv("ASAN_OPTIONS", "verify_asan_link_order=0", 0))
-		err = error_errno(errno, "cannot set the command's environment");
-	free(preload);
-	return err;
+	if (setenv(LEDGER_PROFILE_ENV, run, 1))
+		return error_errno(errno, "cannot set %s", LEDGER_PROFILE_ENV);
+	return extend_variable("LD_PRELOAD", library) ?:
+	       extend_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
 }
 
 /* The lock is tested first, so that the counts of a process that has ended are final. */
