@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Runs a program on the DPU, and passes on what it prints. */
+#include <ctype.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -16,6 +17,7 @@
 #include "base/user.h"
 #include "cli/progress.h"
 #include "cli/remote.h"
+#include "process/family.h"
 #include "process/interrupt.h"
 
 #define STATUS_NOT_FOUND	127
@@ -25,7 +27,7 @@
 
 /*
  * A process group of its own would shield it from Ctrl-C too, but would keep it
- * from reading a password. ssh leaves SIGINT ignored, except as the client of a
+ * from reading a password. ssh leaves these ignored, except as the client of a
  * shared connection, where the mask holds.
  */
 static void shield_from_interrupt(void)
@@ -33,8 +35,10 @@ static void shield_from_interrupt(void)
 	sigset_t set;
 
 	signal(SIGINT, SIG_IGN);
+	signal(SIGQUIT, SIG_IGN);
 	sigemptyset(&set);
 	sigaddset(&set, SIGINT);
+	sigaddset(&set, SIGQUIT);
 	sigprocmask(SIG_SETMASK, &set, NULL);
 }
 
@@ -88,13 +92,72 @@ static int spawn(struct remote *remote, const char *script, const char *line)
 	return 0;
 }
 
+/* Returns the last character outside quotes that may join two commands, or NULL. */
+static const char *last_operator(const char *command, size_t len)
+{
+	const char *found = NULL;
+	char quote = '\0';
+
+	for (const char *at = command; at < command + len; at++) {
+		if (*at == '\\' && quote != '\'')
+			at++;
+		else if (quote)
+			quote = *at == quote ? '\0' : quote;
+		else if (*at == '\'' || *at == '"')
+			quote = *at;
+		else if (strchr(";&|(\n", *at))
+			found = at;
+	}
+	return found;
+}
+
+static size_t trimmed_len(const char *command)
+{
+	size_t len = strlen(command);
+
+	while (len && isspace((unsigned char)command[len - 1]))
+		len--;
+	return len;
+}
+
+int remote_take_option(const char **command, const struct args *args)
+{
+	size_t len = trimmed_len(args->value);
+
+	if (*command)
+		return error_usage("%s is given twice, but a command reaches only one DPU",
+				   args->name);
+	if (!len)
+		return error_usage("%s: its value is empty", args->name);
+	if (last_operator(args->value, len) == args->value + len - 1)
+		return error_usage("%s: '%s' ends with '%c', so it cannot take one more argument",
+				   args->name, args->value, args->value[len - 1]);
+	*command = args->value;
+	return 0;
+}
+
+/* A lone program replaces the shell, which would otherwise clear the mask of signals. */
+static bool is_lone_program(const char *command, size_t len)
+{
+	static const char *const shells_own[] = { "exec", "command", "eval" };
+	const char *word = command + strspn(command, " \t");
+	size_t word_len = strcspn(word, " \t=");
+
+	for (size_t i = 0; i < ARRAY_SIZE(shells_own); i++)
+		if (strlen(shells_own[i]) == word_len && !strncmp(word, shells_own[i], word_len))
+			return false;
+	return word[word_len] != '=' && !last_operator(command, len);
+}
+
 int remote_start(struct remote *remote, const char *command, const char *const *words)
 {
 	char *line = text_shell_words(words), *script;
+	size_t len = trimmed_len(command);
+	const char *exec = is_lone_program(command, len) ? "exec " : "";
 	int err;
 
 	*remote = (struct remote){ .command = command, .program = words[0] };
-	if (!line || asprintf(&script, "exec %s \"$1\"", command) < 0) {
+	if (!line || asprintf(&script, "%s%.*s \"$1\"", exec, (int)len, command) < 0) {
 		free(line);
 		return error_errno(ENOMEM, "cannot start '%s'", command);
 	}
@@ -123,6 +186,7 @@ static bool take_line(struct remote_stream *stream)
 		if (byte)
 			stream->line[stream->len++] = byte;
 	}
+	stream->is_cut = stream->len == sizeof(stream->line) - 1;
 	stream->has_return = stream->len && stream->line[stream->len - 1] == '\r';
 	stream->line[stream->len - stream->has_return] = '\0';
 	stream->len = 0;
@@ -137,7 +201,7 @@ static bool relay_line(struct remote *remote)
 	if (!take_line(&remote->err))
 		return false;
 	text = text_to_printable(remote->err.line);
-	if (text && *text) {
+	if (text && *text && !remote->muted) {
 		snprintf(remote->last_error_line, sizeof(remote->last_error_line), "%s", text);
 		progress_hide();
 		fprintf(stderr, "%s\n", text);
@@ -168,6 +232,35 @@ int remote_read_line(struct remote *remote, const char **line, unsigned long lon
 	}
 	return error_set(ETIMEDOUT, "%s does not answer through '%s'", remote->program,
 			 remote->command);
+}
+
+/* Makes the end of a line that did not fit the start of the next piece. */
+static void carry_over(struct remote_stream *stream)
+{
+	const size_t full = sizeof(stream->line) - 1;
+
+	if (stream->has_return)
+		stream->line[full - 1] = '\r';
+	stream->len = full / 2;
+	memmove(stream->line, stream->line + full - stream->len, stream->len);
+}
+
+int remote_find_line(struct remote *remote, const char *mark, const char **rest,
+		     unsigned long long deadline_ns)
+{
+	for (*rest = NULL; !*rest;) {
+		const char *line;
+		int err = remote_read_line(remote, &line, deadline_ns);
+
+		if (err)
+			return err;
+		if (remote->out.is_cut)
+			carry_over(&remote->out);
+		else
+			while ((line = strstr(line, mark)))
+				*rest = line += strlen(mark);
+	}
+	return 0;
 }
 
 int remote_write(struct remote *remote, const void *data, size_t len)
@@ -243,6 +336,21 @@ static bool reap(struct remote *remote, int timeout_ms)
 	return remote->reaped;
 }
 
+/* SIGTERM comes first, so that ssh can restore the terminal after a password prompt. */
+static void end_by_force(struct remote *remote)
+{
+	uint64_t deadline_ns = clock_after_ms(TERM_GRACE_MS);
+	struct family family;
+
+	family_find(&family, remote->pid);
+	family_signal(&family, SIGTERM);
+	reap(remote, TERM_GRACE_MS);
+	while (family_signal(&family, 0) && clock_ms_until(deadline_ns))
+		poll(NULL, 0, REAP_POLL_MS);
+	if (family_signal(&family, SIGKILL))
+		reap(remote, TERM_GRACE_MS);
+}
+
 void remote_stop(struct remote *remote, int grace_ms)
 {
 	if (!remote->pid)
@@ -254,14 +362,8 @@ void remote_stop(struct remote *remote, int grace_ms)
 		remote->watching = false;
 	}
 	close_fd(&remote->in_fd);
-	/* SIGTERM comes first, so that ssh can restore the terminal after a password prompt. */
-	if (!reap(remote, grace_ms)) {
-		kill(remote->pid, SIGTERM);
-		if (!reap(remote, TERM_GRACE_MS)) {
-			kill(remote->pid, SIGKILL);
-			reap(remote, TERM_GRACE_MS);
-		}
-	}
+	if (!reap(remote, grace_ms))
+		end_by_force(remote);
 	close_fd(&remote->out.fd);
 	close_fd(&remote->err.fd);
 	remote->pid = 0;
@@ -272,6 +374,7 @@ int remote_failed(struct remote *remote)
 	const char *remedy = "";
 	char how[64];
 
+	remote->muted = false;
 	remote_stop(remote, EXIT_GRACE_MS);
 	if (WIFSIGNALED(remote->status))
 		snprintf(how, sizeof(how), "was killed by signal %d", WTERMSIG(remote->status));

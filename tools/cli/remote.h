@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A program on the DPU, started through the user's own command, such as
- * "ssh dpu". That command gets one more argument: a line for the far shell.
+ * A program on the DPU, started through the user's own shell command, such as
+ * "ssh dpu" or "cd /tmp && ssh dpu". Its end gets one more argument: a line for the far shell.
  *
  * It runs as the invoking user. It shares our terminal, to ask for a password,
  * but Ctrl-C does not reach it. What it writes to stderr is passed on.
@@ -14,17 +14,22 @@
 #include <stddef.h>
 #include <sys/types.h>
 
+#include "base/args.h"
 #include "base/util.h"
 
 #define REMOTE_LINE_LEN	1024
 /* This is long enough for someone to type a password. */
 #define REMOTE_LOGIN_NS	(120 * NSEC_PER_SEC)
 
-/* @has_return says that @line ended with a carriage return, as it does through a terminal. */
+/*
+ * @has_return says that @line ended with a carriage return, as it does through a terminal.
+ * @is_cut says that it is only a piece of a longer line.
+ */
 struct remote_stream {
 	int fd;
 	size_t len;
 	bool has_return;
+	bool is_cut;
 	char line[REMOTE_LINE_LEN];
 };
 
@@ -39,6 +44,8 @@ struct remote {
 	struct remote_stream out;
 	struct remote_stream err;
 	char last_error_line[REMOTE_LINE_LEN];
+	/* While this is set, its stderr is dropped. */
+	bool muted;
 
 	/* Set this before remote_watch() if someone else reads its stdout, and sees its end. */
 	bool out_is_lent;
@@ -49,6 +56,9 @@ struct remote {
 	pthread_t owner;
 };
 
+/* Takes the value of --remote into *@command, which is NULL at first. */
+int remote_take_option(const char **command, const struct args *args);
+
 /* @words end with NULL. @command and words[0] must outlive @remote. */
 int remote_start(struct remote *remote, const char *command, const char *const *words);
 
@@ -57,6 +67,13 @@ int remote_start(struct remote *remote, const char *command, const char *const *
  * -EPIPE if stdout is closed, or -ETIMEDOUT when monotonic_ns() reaches @deadline_ns.
  */
 int remote_read_line(struct remote *remote, const char **line, unsigned long long deadline_ns);
+
+/*
+ * The same, but skips all that precedes @mark, such as a login script's text, and gives the
+ * rest of that line. The two together must be shorter than half of REMOTE_LINE_LEN.
+ */
+int remote_find_line(struct remote *remote, const char *mark, const char **rest,
+		     unsigned long long deadline_ns);
 
 /* Writes to the program's stdin, which stays open. Returns -EPIPE if it has closed that. */
 int remote_write(struct remote *remote, const void *data, size_t len);
@@ -68,7 +85,7 @@ int remote_write(struct remote *remote, const void *data, size_t len);
 int remote_watch(struct remote *remote);
 bool remote_is_gone(const struct remote *remote);
 
-/* Closes its stdin, and kills it if it has not ended in @grace_ms. Records no error. */
+/* Closes its stdin. After @grace_ms it kills it and its descendants. Records no error. */
 void remote_stop(struct remote *remote, int grace_ms);
 
 /* Stops a program that ended early. Returns -EPIPE, with its status and last error line. */

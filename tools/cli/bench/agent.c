@@ -70,22 +70,19 @@ static int check_for_card(const struct bench *bench, const char *rest)
 	return 0;
 }
 
-/* A login script may print text before the agent's announcement, even on the same line. */
 static int read_announcement(struct bench *bench, int64_t *input_bytes)
 {
 	uint64_t deadline_ns = monotonic_ns() + REMOTE_LOGIN_NS;
 	struct remote *remote = &bench->remote;
-	const char *line, *found = NULL;
+	const char *found;
 	char *end;
+	int err;
 
-	while (!found) {
-		int err = remote_read_line(remote, &line, deadline_ns);
-
-		if (err)
-			return err == -EPIPE ? remote_failed(remote) : err;
-		found = strstr(line, ANNOUNCEMENT);
-	}
-	found += strlen(ANNOUNCEMENT);
+	err = remote_find_line(remote, ANNOUNCEMENT, &found, deadline_ns);
+	if (err)
+		return err == -EPIPE ? remote_failed(remote) : err;
+	/* If we fail before we send the descriptor, the agent's complaint would only mislead. */
+	remote->muted = true;
 	*input_bytes = strtoll(found, &end, 10);
 	if (end == found || (*end && *end != ' ') || *input_bytes < -1)
 		return error_set(EPROTO,
@@ -115,6 +112,7 @@ static int send_descriptor(struct bench *bench)
 	err = chardev_fetch(&bench->dev, DPUSCOPE_IOC_DESCRIPTOR, &data, &len) ?:
 	      remote_write(&bench->remote, data, len);
 	free(data);
+	bench->remote.muted = err;
 	if (err == -EPIPE)
 		return remote_failed(&bench->remote);
 	return err ?: offer_connect(&bench->offer, &bench->remote) ?: remote_watch(&bench->remote);

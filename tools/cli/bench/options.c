@@ -195,7 +195,7 @@ static int take_option(struct bench_options *options, int key, const struct args
 	case ARG_PERIOD:
 		return sampler_parse_period(&options->sampler, args->name, args->value);
 	case ARG_REMOTE:
-		return take_name(args, &options->remote);
+		return remote_take_option(&options->remote, args);
 	case ARG_AGENT_PATH:
 		return take_name(args, &options->agent_path);
 	case ARG_AGENT_ARG:

@@ -10,6 +10,7 @@
 #include "base/sysfs.h"
 #include "base/text.h"
 #include "cli/doctor/doctor.h"
+#include "cli/remote.h"
 #include "cli/target.h"
 #include "process/interrupt.h"
 
@@ -166,7 +167,7 @@ static int doctor_run(struct args *args)
 		else if (key == ARG_ENGINE)
 			err = target_take(&target, key, args);
 		else if (key == ARG_REMOTE)
-			request.remote = args->value;
+			err = remote_take_option(&request.remote, args);
 		else if (key == ARG_AGENT_PATH)
 			request.agent_path = args->value;
 		else if (!request.device)
