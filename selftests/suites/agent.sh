@@ -172,6 +172,19 @@ test_pulse_goes_on_while_a_fifo_waits() {
 	let_go '^$'
 }
 
+test_a_signal_ends_the_wait_for_a_fifo() {
+	mkfifo fifo
+	exec 3<>fifo
+	offer 200000
+	launcher='env --default-signal' serve --output fifo
+	transfer to-dpu size=200000 &
+	timeout 30 head -c 1 <&3 >first
+	kill -QUIT $agent
+	expect_exit 1 'cannot write fifo: Interrupted.*stopped by a signal'
+	run wait $!
+	expect_eq $status 1
+}
+
 test_options_are_reported_with_the_result() {
 	local bench=(dpuscope bench -p "$TEST_DEVICE" --size 64 --count 1 --runs 1 --json)
 

@@ -3,6 +3,7 @@
 # "dpuscope bench" with a real agent: its files, its figures, and what goes wrong.
 . "$(dirname "$0")/../lib/ktap.sh"
 . "$(dirname "$0")/../lib/cli.sh"
+. "$(dirname "$0")/../lib/signals.sh"
 
 awkward=$'it\'s  "$HOME" `id` \\ \xff;.bin'
 
@@ -12,7 +13,7 @@ start_long_bench() {
 
 	before=$(total bytes_to_host)
 	# In a session of its own, so that a signal can go to the group as Ctrl-C does.
-	setsid env --default-signal=INT dpuscope bench -p "$TEST_DEVICE" --size 64K --count 16 \
+	setsid env --default-signal=INT,QUIT dpuscope bench -p "$TEST_DEVICE" --size 64K --count 16 \
 		--remote "$TEST_REMOTE 'echo \$\$ >$far/pid; exec'" --runs 100000 --json "$@" \
 		>out 2>err &
 	wait_for 60 has_moved_past $((before + 2 * 16 * 65536))
@@ -218,6 +219,24 @@ test_ctrl_c_keeps_the_runs_that_finished() {
 		(.runs | length >= 2 and length == $(wc -l <bw_t.csv) - 1))"
 	expect_eq "$(wc -l <times_t.csv)" "$(wc -l <bw_t.csv)" 'the rows of times'
 	[[ ! -e copy ]] || fail "an unfinished buffer was stored"
+}
+
+# Each of the outputs comes after the signal, and each would wait for ever.
+test_ctrl_backslash_ends_it_although_no_output_is_read() {
+	mkfifo saved
+	full_fifo out
+	start_long_bench --save saved
+	kill -QUIT -- -$!
+	expect_end $!
+	expect_eq "$status" 1 'the status'
+	expect_match "$(<err)" 'cannot write saved: Interrupted.*interrupted'
+	expect_eq "$(device_field state)" idle 'the state'
+}
+
+test_an_agent_that_was_never_used_says_nothing() {
+	expect_error 2 'window 4K is smaller' dpuscope bench -p "$TEST_DEVICE" --size 8K --window 4K \
+		--remote "cd / && FOO=1 $TEST_REMOTE"
+	expect_no_match "$stderr" dpuscope-agent
 }
 
 test_progress_is_for_terminals() {

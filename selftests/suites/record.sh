@@ -65,17 +65,17 @@ test_the_status_is_the_commands_and_the_file_is_the_users() {
 		.["cpu-clock"] > 1e8 and .switches > 0'
 }
 
-test_ctrl_c_writes_the_file_and_restarts_a_sampler_that_ran() {
+test_ctrl_backslash_writes_the_file_and_restarts_a_sampler_that_ran() {
 	local before
 
 	hide_kernel_symbols
 	put "$device_dir/control" 1
 	defer put "$device_dir/control" 0
 	before=$(state)
-	setsid env --default-signal=INT dpuscope record -p "$TEST_DEVICE" -e rx_bytes >out 2>err &
+	setsid env --default-signal=INT,QUIT dpuscope record -p "$TEST_DEVICE" -e rx_bytes >out 2>err &
 	wait_for 60 grep -q Ctrl-C err
 	expect_error 1 'being recorded already' record -o second.dat -- true
-	kill -INT -- -$!
+	kill -QUIT -- -$!
 	finish $!
 	expect_eq "$status" 0 'the status'
 	expect_eq "$(state)" "$before" 'the state'

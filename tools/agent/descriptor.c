@@ -78,14 +78,11 @@ static int read_up_to(int fd, const char *name, void *data, size_t room)
 	size_t len = 0;
 
 	while (len < room) {
-		ssize_t got = read(fd, (char *)data + len, room - len);
+		ssize_t got = file_read_some(fd, name, (char *)data + len, room - len);
 
-		if (!got)
-			break;
-		if (got > 0)
-			len += got;
-		else if (errno != EINTR)
-			return error_errno(errno, "cannot read %s", name);
+		if (got <= 0)
+			return got ?: (int)len;
+		len += got;
 	}
 	return len;
 }

@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/standard.h"
+#include "base/wait.h"
 #include "control/conversation.h"
 #include "describe/describe.h"
 #include "job/memory.h"
@@ -73,7 +75,7 @@ static int reach_host(struct agent *agent, struct transport **transport)
 /* A signal must not cut an output short. One that is ignored, as by nohup, stays so. */
 static int catch_signals(struct control *control)
 {
-	static const int caught[] = { SIGHUP, SIGINT, SIGTERM };
+	static const int caught[] = { WAIT_STOP_SIGNALS };
 	struct sigaction action;
 	sigset_t signals;
 
@@ -176,6 +178,7 @@ int main(int argc, char **argv)
 	/* A write that fails is reported, and its temporary file removed. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
+	standard_streams_guard();
 
 	ret = options_parse(&agent.options, argc, argv) ?: run(&agent);
 	if (ret >= 0 && (fflush(stdout) || ferror(stdout)))

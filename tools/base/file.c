@@ -14,6 +14,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/user.h"
+#include "base/wait.h"
 
 #define MAX_LINKS	40
 #define MAX_TEMP_TRIES	100
@@ -51,6 +52,35 @@ static int open_path(const char *path, int flags, mode_t mode, const struct stat
 	if (fd >= 0 && creates && user_invoking(&uid, &gid) &&
 	    fchown(fd, heir ? heir->st_uid : uid, heir ? heir->st_gid : gid))
 		error_note("%s stays root's: %s", path, strerror(errno));
+	return fd;
+}
+
+/* These wait for the other end of a FIFO themselves, since open(2) could miss a signal. */
+static int open_fifo_to_write(const char *path)
+{
+	struct wait wait = wait_begin();
+	int fd;
+
+	while ((fd = open_path(path, O_WRONLY | O_NONBLOCK, 0, NULL)) < 0 && errno == ENXIO) {
+		if (wait_retry(&wait)) {
+			errno = EINTR;
+			break;
+		}
+	}
+	return fd;
+}
+
+static int open_fifo_to_read(const char *path)
+{
+	int fd = open_path(path, O_RDONLY | O_NONBLOCK, 0, NULL);
+
+	if (fd >= 0 && wait_readable(fd)) {
+		close(fd);
+		errno = EINTR;
+		return -1;
+	}
+	if (fd >= 0)
+		fcntl(fd, F_SETFL, 0);
 	return fd;
 }
 
@@ -163,7 +193,11 @@ int file_out_open(struct file_out *out, const char *name, unsigned int flags)
 		return err;
 	if (!in_place)
 		return create_temp(out, flags, &old);
-	out->fd = open_path(name, O_WRONLY | (S_ISREG(old.st_mode) ? O_APPEND : 0), 0, NULL);
+	if (S_ISFIFO(old.st_mode))
+		out->fd = open_fifo_to_write(name);
+	else
+		out->fd = open_path(name, O_WRONLY | (S_ISREG(old.st_mode) ? O_APPEND : 0), 0,
+				    NULL);
 	return out->fd < 0 ? error_errno(errno, "cannot write %s", name) : 0;
 }
 
@@ -242,8 +276,13 @@ int file_make_directory(const char *name)
 
 int file_open(const char *name, int flags, mode_t mode)
 {
-	int fd = open_path(name, flags, mode, NULL);
+	struct stat st;
+	int fd;
 
+	if (flags == O_RDONLY && !as_user_or_root(stat(name, &st)) && S_ISFIFO(st.st_mode))
+		fd = open_fifo_to_read(name);
+	else
+		fd = open_path(name, flags, mode, NULL);
 	if (fd < 0)
 		return error_errno(errno, "cannot %s %s",
 				   (flags & O_ACCMODE) == O_RDONLY ? "read" : "write", name);
@@ -298,10 +337,37 @@ int file_read_at(int fd, const char *name, void *data, size_t len, uint64_t offs
 					 "%s ends after %" PRIu64 " bytes, and %" PRIu64
 					 " are needed",
 					 name, offset + done, offset + len);
-		else if (errno != EINTR)
+		else if (errno != EINTR || wait_stops())
 			return error_errno(errno, "cannot read %s", name);
 	}
 	return 0;
+}
+
+/* Returns whether a read or a write of @fd may have to wait for another program. */
+static bool may_block(int fd)
+{
+	struct stat st;
+
+	return !fstat(fd, &st) && !S_ISREG(st.st_mode) && !S_ISBLK(st.st_mode);
+}
+
+ssize_t file_read_some(int fd, const char *name, void *data, size_t len)
+{
+	bool waits = may_block(fd);
+
+	for (;;) {
+		ssize_t got;
+
+		if (waits && wait_readable(fd))
+			return error_errno(EINTR, "cannot read %s", name);
+		got = read(fd, data, len);
+		if (got >= 0)
+			return got;
+		if (errno != EINTR && errno != EAGAIN)
+			return error_errno(errno, "cannot read %s", name);
+		/* A file of tracefs looks regular, and may block too. */
+		waits = true;
+	}
 }
 
 int file_read_all(int fd, const char *name, size_t limit, char **data, size_t *len)
@@ -322,29 +388,33 @@ int file_read_all(int fd, const char *name, size_t limit, char **data, size_t *l
 				return error_errno(ENOMEM, "cannot read %s", name);
 			*data = grown;
 		}
-		got = read(fd, *data + *len, MIN(room - *len, BLOCK_BYTES));
-		if (got > 0) {
-			*len += got;
-		} else if (!got) {
+		got = file_read_some(fd, name, *data + *len, MIN(room - *len, BLOCK_BYTES));
+		if (got <= 0) {
 			(*data)[*len] = '\0';
-			return 0;
-		} else if (errno != EINTR) {
-			return error_errno(errno, "cannot read %s", name);
+			return got;
 		}
+		*len += got;
 	}
 	return error_set(EFBIG, "%s is too long: it has more than %zu bytes", name, limit);
 }
 
 int file_write_all(int fd, const char *name, const void *data, size_t len)
 {
+	bool waits = may_block(fd);
+	struct wait wait = wait_begin();
+	/* A pipe that has room takes PIPE_BUF bytes without blocking. */
+	size_t most = waits && !(fcntl(fd, F_GETFL) & O_NONBLOCK) ? PIPE_BUF : len;
 	size_t done = 0;
 
 	while (done < len) {
-		ssize_t put = write(fd, (const char *)data + done, len - done);
+		ssize_t put;
 
+		if (waits && wait_writable(&wait, fd))
+			return error_errno(EINTR, "cannot write %s", name);
+		put = write(fd, (const char *)data + done, MIN(len - done, most));
 		if (put > 0)
 			done += put;
-		else if (!put || errno != EINTR)
+		else if (!put || (errno != EINTR && (errno != EAGAIN || !waits)))
 			return error_errno(put ? errno : ENOSPC, "cannot write %s", name);
 	}
 	return 0;

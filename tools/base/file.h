@@ -8,6 +8,8 @@
  * home directory needs, and as root only if that is refused. A new file belongs
  * to that user. One that only root could replace keeps its owner.
  *
+ * A wait for the other end of a FIFO or a pipe ends as base/wait.h describes, with -EINTR.
+ *
  * Everything here returns 0, or a negative errno with a text that names the file.
  */
 #ifndef DPUSCOPE_BASE_FILE_H
@@ -59,13 +61,16 @@ int file_open(const char *name, int flags, mode_t mode);
 /* Opens a regular file or a block device, and gives its length. Returns as file_open(). */
 int file_open_input(const char *name, uint64_t *bytes);
 
+/* Works as read(2) does, and returns the count or an error. */
+ssize_t file_read_some(int fd, const char *name, void *data, size_t len);
+
 /*
  * Reads the rest of @fd, which may be a pipe, and appends a NUL. It returns -EFBIG for more
  * than @limit bytes. The caller frees *@data, also after an error.
  */
 int file_read_all(int fd, const char *name, size_t limit, char **data, size_t *len);
 
-/* These move all @len bytes despite short counts and signals. A short file gives -ENODATA. */
+/* These move all @len bytes despite short counts. A short file gives -ENODATA. */
 int file_read_at(int fd, const char *name, void *data, size_t len, uint64_t offset);
 int file_write_all(int fd, const char *name, const void *data, size_t len);
 

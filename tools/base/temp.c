@@ -42,12 +42,8 @@ int temp_copy_to(int from, const char *from_name, int to, const char *to_name)
 	ssize_t got;
 	int err = 0;
 
-	while (!err && (got = read(from, data, sizeof(data)))) {
-		if (got > 0)
-			err = file_write_all(to, to_name, data, got);
-		else if (errno != EINTR)
-			err = error_errno(errno, "cannot read %s", from_name);
-	}
+	while (!err && (got = file_read_some(from, from_name, data, sizeof(data))))
+		err = got < 0 ? got : file_write_all(to, to_name, data, got);
 	return err;
 }
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/standard.h"
 #include "cli/command.h"
 #include "uapi/dpuscope.h"
 
@@ -122,8 +123,10 @@ static int occupy_standard_streams(void)
 
 int main(int argc, char **argv)
 {
-	int result = occupy_standard_streams() ?: dispatch(argc, argv);
+	int result;
 
+	standard_streams_guard();
+	result = occupy_standard_streams() ?: dispatch(argc, argv);
 	if (!result && (fflush(stdout) || ferror(stdout)))
 		result = error_errno(errno ?: EIO, "cannot write to standard output");
 	return result > 0 ? result : error_exit_status(result);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/wait.h"
 #include "process/child.h"
 #include "process/interrupt.h"
 
@@ -33,9 +34,11 @@ static int await(pid_t pid, const sigset_t *signals, void (*tick)(void *arg), vo
 
 		if (number < 0 && tick)
 			tick(arg);
+		if (number < 0 || number == SIGCHLD)
+			continue;
+		wait_note_stop();
 		/* A signal from the keyboard has already reached the whole process group. */
-		if (number > 0 && number != SIGCHLD &&
-		    (info.si_code != SI_KERNEL || number == SIGHUP))
+		if (info.si_code != SI_KERNEL || number == SIGHUP)
 			kill(pid, number);
 	}
 	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
@@ -43,7 +46,7 @@ static int await(pid_t pid, const sigset_t *signals, void (*tick)(void *arg), vo
 
 int child_supervise(char *const *argv, void (*tick)(void *arg), void *arg)
 {
-	static const int numbers[] = { SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM };
+	static const int numbers[] = { SIGCHLD, WAIT_STOP_SIGNALS };
 	sigset_t signals, old;
 	pid_t pid;
 

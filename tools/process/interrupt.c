@@ -3,28 +3,31 @@
 #include <signal.h>
 
 #include "base/error.h"
+#include "base/wait.h"
 #include "process/interrupt.h"
 
 static int caught;
 
 static void note_signal(int number)
 {
-	if (number != SIGPIPE && number != SIGXFSZ)
-		__atomic_store_n(&caught, number, __ATOMIC_RELAXED);
+	if (number == SIGPIPE || number == SIGXFSZ)
+		return;
+	__atomic_store_n(&caught, number, __ATOMIC_RELAXED);
+	wait_note_stop();
 }
 
 void interrupt_catch(void)
 {
+	static const int numbers[] = { WAIT_STOP_SIGNALS, SIGPIPE, SIGXFSZ };
 	/* We use a handler, because children would inherit SIG_IGN. */
 	struct sigaction action = { .sa_handler = note_signal }, old;
 
-	sigaction(SIGINT, &action, NULL);
-	sigaction(SIGTERM, &action, NULL);
-	sigaction(SIGPIPE, &action, NULL);
-	sigaction(SIGXFSZ, &action, NULL);
-	/* Under nohup, SIGHUP must stay ignored. */
-	if (!sigaction(SIGHUP, NULL, &old) && old.sa_handler != SIG_IGN)
-		sigaction(SIGHUP, &action, NULL);
+	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
+		sigaction(numbers[i], NULL, &old);
+		/* Under nohup, SIGHUP must stay ignored. */
+		if (numbers[i] != SIGHUP || old.sa_handler != SIG_IGN)
+			sigaction(numbers[i], &action, NULL);
+	}
 }
 
 int interrupt_pending(void)

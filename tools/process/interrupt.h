@@ -7,12 +7,12 @@
 #include <pthread.h>
 
 /*
- * From now on SIGINT, SIGTERM and SIGHUP only end a waiting call with EINTR.
+ * From now on SIGINT, SIGQUIT, SIGTERM and SIGHUP only end a waiting call with EINTR.
  * A closed pipe and a file size limit become errors of the write.
  */
 void interrupt_catch(void);
 
-/* Returns the last of those three signals that came, or 0. */
+/* Returns the last of those four signals that came, or 0. */
 int interrupt_pending(void);
 
 /* Returns -EINTR with a text if one of them has come, or else 0. */

@@ -1,17 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Starts a program, and reports its failure with its stderr. */
 #include <ctype.h>
+#include <poll.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdbool.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/temp.h"
+#include "base/wait.h"
 #include "process/subprocess.h"
 
 #define LOG_TAIL_LEN	300
+#define REAP_POLL_MS	5
+#define IDLE_MS		3000
+#define KILL_MS		1000
 
 static int spawn(struct subprocess *process, const char *const *words, int in_fd, int out_fd)
 {
@@ -70,16 +78,63 @@ static void read_log_tail(int fd, char *words)
 	words[len - (len && words[len - 1] == ' ')] = '\0';
 }
 
+static uint64_t cpu_time_ns(pid_t pid)
+{
+	struct timespec time = {};
+	clockid_t clock;
+
+	if (!clock_getcpuclockid(pid, &clock))
+		clock_gettime(clock, &time);
+	return time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
+}
+
+/*
+ * After Ctrl-C a program may still finish its work, such as a long trace. So this gives up,
+ * and returns false, only if the program then uses no CPU time for a while.
+ */
+static bool reap(pid_t pid, int *status)
+{
+	uint64_t used_ns = 0, deadline_ns = 0;
+
+	while (!waitpid(pid, status, WNOHANG)) {
+		uint64_t before_ns = used_ns;
+
+		poll(NULL, 0, REAP_POLL_MS);
+		if (!wait_stops())
+			continue;
+		used_ns = cpu_time_ns(pid);
+		if (!deadline_ns || used_ns != before_ns)
+			deadline_ns = clock_after_ms(IDLE_MS);
+		else if (!clock_ms_until(deadline_ns))
+			return false;
+	}
+	return true;
+}
+
+/* This waits for its children too, since the caller may have to remove what they hold open. */
+static void kill_group(pid_t pid)
+{
+	uint64_t deadline_ns = clock_after_ms(KILL_MS);
+
+	while (!kill(-pid, SIGKILL) && clock_ms_until(deadline_ns)) {
+		poll(NULL, 0, REAP_POLL_MS);
+		waitpid(pid, NULL, WNOHANG);
+	}
+}
+
 int subprocess_wait(struct subprocess *process)
 {
 	char words[LOG_TAIL_LEN + 1];
 	int status = 0;
+	bool ended = reap(process->pid, &status);
 
-	while (waitpid(process->pid, &status, 0) < 0 && errno == EINTR)
-		;
+	if (!ended)
+		kill_group(process->pid);
 	process->pid = 0;
 	read_log_tail(process->log_fd, words);
 	close(process->log_fd);
+	if (!ended)
+		return error_set(EINTR, "interrupted while %s did nothing", process->name);
 	if (WIFSIGNALED(status))
 		return error_set(EIO, "%s was ended by a signal: %s", process->name,
 				 strsignal(WTERMSIG(status)));

@@ -19,7 +19,10 @@ struct subprocess {
 int subprocess_start(struct subprocess *process, const char *const *words, const char *package,
 		     int in_fd, int out_fd);
 
-/* Waits for the program to end. If it failed, the error quotes the end of its stderr. */
+/*
+ * Waits for the program to end. If it failed, the error quotes the end of its stderr.
+ * One that hangs is killed after Ctrl-C, and the error is then -EINTR.
+ */
 int subprocess_wait(struct subprocess *process);
 
 #endif

@@ -14,6 +14,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "base/wait.h"
 #include "results/tag.h"
 
 #define MAX_TAG_LEN	(NAME_MAX - strlen("times_.csv"))
@@ -94,6 +95,8 @@ static int sheet_inspect(struct sheet *sheet)
 
 static int sheet_open(struct sheet *sheet, const struct kind *kind, const char *tag, bool create)
 {
+	struct wait wait = wait_begin();
+
 	*sheet = (struct sheet){ .kind = kind, .newline = "\n" };
 	snprintf(sheet->name, sizeof(sheet->name), "%s_%s.csv", kind->prefix, tag);
 	sheet->fd = file_open(sheet->name, O_RDWR | O_APPEND, 0);
@@ -104,7 +107,8 @@ static int sheet_open(struct sheet *sheet, const struct kind *kind, const char *
 	if (sheet->fd < 0)
 		return sheet->fd;
 	/* Another bench may have the same tag. Without locks, O_APPEND still keeps rows whole. */
-	while (create && flock(sheet->fd, LOCK_EX) && errno == EINTR)
+	while (create && flock(sheet->fd, LOCK_EX | LOCK_NB) && errno == EAGAIN &&
+	       !wait_retry(&wait))
 		;
 	return sheet_inspect(sheet);
 }

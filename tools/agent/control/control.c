@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/wait.h"
 #include "control.h"
 
 /* This is longer than the host waits for us, so that the host reports a slow link. */
@@ -64,8 +65,10 @@ static void take_signal(struct control *control)
 {
 	struct signalfd_siginfo info;
 
-	if (read(control->signal_fd, &info, sizeof(info)) == sizeof(info))
-		control->signal = info.ssi_signo;
+	if (read(control->signal_fd, &info, sizeof(info)) != sizeof(info))
+		return;
+	control->signal = info.ssi_signo;
+	wait_note_stop();
 }
 
 /* A later version's descriptor may be longer, and its rest is dropped here. */

@@ -6,6 +6,7 @@
 #include "agent/job/task.h"
 #include "agent/job/workers.h"
 #include "agent/movers/mover.h"
+#include "base/wait.h"
 #include "conversation.h"
 
 /* Up to this much is hashed or poisoned sooner than a thread could start. */
@@ -78,6 +79,9 @@ static int run_task(struct conversation *c, int (*work)(void *arg))
 		return fd;
 	if (!control_wait(c->control, fd, true)) {
 		task_cancel();
+		/* Only the conversation's end overtakes END, whose output may wait for a reader. */
+		if (message_type(&c->request) == DPUSCOPE_WIRE_END)
+			wait_note_stop();
 		control_wait(c->control, fd, false);
 	}
 	return task_finish();

@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <fcntl.h>
-#include <poll.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define XXH_INLINE_ALL
@@ -26,7 +23,6 @@
 #define HUGE_BYTES	(2UL << 20)
 /* Data this long spans enough small pages to strain a device's translation cache. */
 #define HUGE_FROM_BYTES	(256UL << 10)
-#define FIFO_RETRY_MS	20
 
 int region_map(struct region *region, uint64_t size_bytes)
 {
@@ -88,51 +84,9 @@ int region_load(struct region *region, int fd, const char *name)
 	return ret;
 }
 
-static int open_fifo(const char *name)
-{
-	for (;;) {
-		int fd = file_open(name, O_WRONLY | O_NONBLOCK, 0);
-
-		if (fd != -ENXIO)
-			return fd;
-		if (task_cancelled())
-			return error_set(ECANCELED, "cannot write %s: nothing reads it", name);
-		poll(NULL, 0, FIFO_RETRY_MS);
-	}
-}
-
-static int write_fifo(int fd, const char *name, const uint8_t *data, size_t len)
-{
-	struct pollfd room = { .fd = fd, .events = POLLOUT };
-
-	while (len) {
-		ssize_t put = write(fd, data, len);
-
-		if (put >= 0) {
-			data += put;
-			len -= put;
-		} else if (errno != EAGAIN) {
-			return error_errno(errno, "cannot write %s", name);
-		} else if (!poll(&room, 1, FIFO_RETRY_MS) && task_cancelled()) {
-			return error_set(ECANCELED, "cannot write %s: its reader stalled", name);
-		}
-	}
-	return 0;
-}
-
 int region_store(const struct region *region, const char *name)
 {
-	struct stat st;
-	int fd, ret;
-
-	if (stat(name, &st) || !S_ISFIFO(st.st_mode))
-		return file_write(name, region->data, region->size_bytes, 0);
-	fd = open_fifo(name);
-	if (fd < 0)
-		return fd;
-	ret = write_fifo(fd, name, region->data, region->size_bytes);
-	close(fd);
-	return ret;
+	return file_write(name, region->data, region->size_bytes, 0);
 }
 
 int region_poison(struct region *region, uint8_t poison)
