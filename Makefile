@@ -8,6 +8,7 @@ endif
 BUILD := $(CURDIR)/build
 MAKEFLAGS += --no-print-directory
 
+.PHONY: loops
 .PHONY: all tools agent unit selftests demo quick check soak matrix lint docs fuzz coverage bench
 .PHONY: clean help promises hardware-check arm64 check-arm64 check-manual check-packages
 
@@ -27,6 +28,9 @@ unit: tools
 
 selftests:
 	@$(MAKE) -C selftests O=$(BUILD)
+
+loops: agent
+	@$(MAKE) -C selftests O=$(BUILD) loops
 
 # The scripts read INPUT, TOPOLOGY, ONLY and CASES from the environment, where make puts them.
 # A dollar sign in a file's name is no make variable.

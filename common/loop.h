@@ -16,11 +16,11 @@
 /* The device starts on a deep queue after this many operations, while the rest are built. */
 #define DPUSCOPE_BATCH			64
 
-/* An operation asks for a completion at least this often in a queue's depth, */
-#define DPUSCOPE_SIGNALS_PER_DEPTH	4
-/* at least once in this many operations, */
+/* While the lane waits for the device, it asks for this many completions in its depth, */
+#define DPUSCOPE_SIGNALS_PER_DEPTH	8
+/* and at least one in this many operations. */
 #define DPUSCOPE_SIGNAL_OPS		32
-/* and after this much data, which takes far longer to move than a completion does. */
+/* It always asks after this much data, which takes far longer to move than a completion. */
 #define DPUSCOPE_SIGNAL_BYTES		(64 * 1024)
 
 enum dpuscope_step_state {
@@ -37,23 +37,50 @@ enum dpuscope_step_state {
 
 /**
  * struct dpuscope_signaller - chooses the operations of a lane that ask for a completion
- * @every: the longest distance between two such operations
+ * @every: the longest distance between two such operations, which is one of the next two
+ * @dense: that distance while the device sets the pace. The queue is refilled only at a
+ *	completion, so rare ones would leave part of the depth unused
+ * @sparse: that distance while the CPU sets the pace, and each completion costs it time
+ * @waited: a poll has found nothing since the last completion
  * @ops: operations since the last that asked
  * @bytes: the data in those operations
  */
 struct dpuscope_signaller {
 	__u32 every;
+	__u32 dense;
+	__u32 sparse;
+	bool waited;
 	__u32 ops;
-	__u64 bytes;
+	__u32 bytes;
 };
 
 static inline struct dpuscope_signaller dpuscope_signaller_for(__u32 depth)
 {
-	__u32 every = depth / DPUSCOPE_SIGNALS_PER_DEPTH ?: 1;
+	__u32 part = depth / DPUSCOPE_SIGNALS_PER_DEPTH ?: 1;
+	__u32 dense = part < DPUSCOPE_SIGNAL_OPS ? part : DPUSCOPE_SIGNAL_OPS;
 
 	return (struct dpuscope_signaller){
-		.every = every < DPUSCOPE_SIGNAL_OPS ? every : DPUSCOPE_SIGNAL_OPS,
+		.every = dense,
+		.dense = dense,
+		.sparse = depth < DPUSCOPE_BATCH ? depth : DPUSCOPE_BATCH,
+		.waited = true,
 	};
+}
+
+/* Notes a poll that found nothing. */
+static inline void dpuscope_signal_waited(struct dpuscope_signaller *s)
+{
+	s->waited = true;
+}
+
+/*
+ * Notes a poll that found completions, and whether the queue is now @empty. If the device
+ * has finished everything before the lane first looked, then the CPU is the slower one.
+ */
+static inline void dpuscope_signal_reaped(struct dpuscope_signaller *s, bool empty)
+{
+	s->every = empty && !s->waited ? s->sparse : s->dense;
+	s->waited = false;
 }
 
 /*
@@ -65,14 +92,24 @@ static inline struct dpuscope_signaller dpuscope_signaller_for(__u32 depth)
  */
 static inline bool dpuscope_signal_due(const struct dpuscope_signaller *s, __u32 len, bool needed)
 {
-	return needed || s->ops + 1 >= s->every || s->bytes + len >= DPUSCOPE_SIGNAL_BYTES;
+	return needed || s->ops + 1 >= s->every || len >= DPUSCOPE_SIGNAL_BYTES - s->bytes;
 }
 
-/* Counts an operation that was queued. @signal is what dpuscope_signal_due() said of it. */
-static inline void dpuscope_signal_count(struct dpuscope_signaller *s, __u32 len, bool signal)
+/* Returns how many operations of @len bytes follow, up to and including the next that is due. */
+static inline __u32 dpuscope_signal_gap(const struct dpuscope_signaller *s, __u32 len)
 {
-	s->ops = signal ? 0 : s->ops + 1;
-	s->bytes = signal ? 0 : s->bytes + len;
+	__u32 gap = s->every > s->ops ? s->every - s->ops : 1;
+	__u32 bytes = DPUSCOPE_SIGNAL_BYTES - s->bytes;
+
+	return (__u64)gap * len <= bytes ? gap : (bytes - 1) / len + 1;
+}
+
+/* Counts @nr operations that were queued. @signal says that the last asks for a completion. */
+static inline void dpuscope_signal_count(struct dpuscope_signaller *s, __u32 nr, __u32 len,
+					 bool signal)
+{
+	s->ops = signal ? 0 : s->ops + nr;
+	s->bytes = signal ? 0 : s->bytes + nr * len;
 }
 
 /* The time from a first post to a last completion. With a start of 0 it is empty. */

@@ -64,5 +64,6 @@ $(OUT)/mock/connectx.so $(OUT)/mock/leak.so: $(OUT)/mock/%.so: mock/%.c Makefile
 	$(MOCK_CC) -fPIC -shared -ldl
 
 include card/card.mk
+include loops/loops.mk
 
 -include $(wildcard $(OUT)/.deps/*.d)

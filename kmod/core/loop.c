@@ -173,7 +173,7 @@ static int post(struct dpuscope_lane *lane)
 		dpuscope_cursor_take(cursor, &req.step);
 		loop->tags.nr--;
 		loop->flights[req.tag].len = req.step.len;
-		dpuscope_signal_count(&loop->signaller, req.step.len, req.signal);
+		dpuscope_signal_count(&loop->signaller, 1, req.step.len, req.signal);
 		if (loop->timing)
 			join_transfer(loop, &req);
 		posted++;
@@ -210,8 +210,10 @@ static int reap(struct dpuscope_lane *lane)
 	u64 now_ns = 0, bytes = 0;
 	int i;
 
-	if (nr <= 0)
+	if (nr <= 0) {
+		dpuscope_signal_waited(&loop->signaller);
 		return nr;
+	}
 	if (unlikely(nr > lane->depth - loop->tags.nr))
 		return dpuscope_job_fail(lane->job, -EPROTO,
 					 "more operations completed than were posted");
@@ -226,6 +228,7 @@ static int reap(struct dpuscope_lane *lane)
 		if (loop->timing)
 			leave_transfer(loop, loop->flights[tag].transfer, now_ns);
 	}
+	dpuscope_signal_reaped(&loop->signaller, loop->tags.nr == lane->depth);
 	loop->whole.end_ns = now_ns;
 	loop->bytes += bytes;
 	loop->ops += nr;

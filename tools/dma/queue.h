@@ -68,6 +68,31 @@ static inline void dma_queue_copy(struct dma_queue *queue, uint64_t id, unsigned
 	queue->copy(queue->mlx5, to.lkey, to.addr, from.lkey, from.addr, len);
 }
 
+/*
+ * Queues @nr such copies, with ids from @id on. Each starts a stride further on than the
+ * one before it, and only the last has @flags.
+ */
+static __always_inline void dma_queue_copies(struct dma_queue *queue, uint64_t id, uint32_t nr,
+					     unsigned int flags, struct dma_place to,
+					     uint64_t to_stride, struct dma_place from,
+					     uint64_t from_stride, size_t len)
+{
+	typeof(queue->copy) copy = queue->copy;
+	struct mlx5dv_qp_ex *mlx5 = queue->mlx5;
+	struct ibv_qp_ex *qp = queue->qp;
+
+	qp->wr_id = id;
+	qp->wr_flags = 0;
+	while (--nr) {
+		copy(mlx5, to.lkey, to.addr, from.lkey, from.addr, len);
+		to.addr += to_stride;
+		from.addr += from_stride;
+		qp->wr_id++;
+	}
+	qp->wr_flags = flags;
+	copy(mlx5, to.lkey, to.addr, from.lkey, from.addr, len);
+}
+
 /* Returns 0 or a positive errno, after which none of the batch was posted. Records no error. */
 static inline int dma_queue_commit(struct dma_queue *queue)
 {

@@ -122,7 +122,7 @@ static void latency_has_its_own_pass_when_signals_are_few(struct kunit *test)
 	struct dpuscope_totals totals;
 
 	KUNIT_ASSERT_EQ(test, run(rig, JOB(.size_bytes = 64), 803), 0);
-	KUNIT_EXPECT_EQ(test, atomic_read(&rig->fake.signals), DIV_ROUND_UP(803, 4));
+	KUNIT_EXPECT_EQ(test, atomic_read(&rig->fake.signals), DIV_ROUND_UP(803, 2));
 	KUNIT_ASSERT_EQ(test, dpuscope_owner_latency(rig->dev, rig, &latency, &rig->err), 0);
 	KUNIT_EXPECT_EQ(test, latency.flow[DPUSCOPE_TO_HOST].samples, 0);
 

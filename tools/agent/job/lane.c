@@ -92,13 +92,22 @@ static void end_transfer(struct lane *lane, uint64_t now_ns)
 		dpuscope_histogram_add(lane->latency, now_ns - start_ns);
 }
 
+static uint64_t completed_bytes(const struct lane *lane)
+{
+	if (lane->uniform_len)
+		return lane->completed * lane->uniform_len;
+	return entry(lane, lane->completed - 1)->bytes_through;
+}
+
 static __always_inline bool reap(struct lane *lane)
 {
 	uint64_t numbers[DPUSCOPE_BATCH], now_ns = 0;
 	uint32_t nr = lane->mover->reap(lane, numbers);
 
-	if (!nr)
+	if (!nr) {
+		dpuscope_signal_waited(&lane->signaller);
 		return false;
+	}
 	if (lane->timing && lane->state != LANE_FAILED) {
 		now_ns = monotonic_ns();
 		for (uint32_t i = 0; i < nr; i++)
@@ -106,12 +115,12 @@ static __always_inline bool reap(struct lane *lane)
 				end_transfer(lane, now_ns);
 	}
 	lane->completed = numbers[nr - 1] + 1;
-	if (lane->state == LANE_MOVING && !lane->cursor.left && lane->completed == lane->posted) {
+	dpuscope_signal_reaped(&lane->signaller, lane->completed == lane->posted);
+	if (!lane->cursor.left && lane->state == LANE_MOVING && lane->completed == lane->posted) {
 		lane->time.end_ns = now_ns ?: monotonic_ns();
 		lane->state = LANE_FLUSHING;
 	}
-	atomic_store_explicit(&lane->shown_bytes, entry(lane, numbers[nr - 1])->bytes_through,
-			      memory_order_relaxed);
+	atomic_store_explicit(&lane->shown_bytes, completed_bytes(lane), memory_order_relaxed);
 	atomic_store_explicit(&lane->shown_ops, lane->completed, memory_order_relaxed);
 	return true;
 }
@@ -155,6 +164,7 @@ int lane_arm(struct lane *lane)
 		dpuscope_cursor_init(&lane->cursor, &job->layout, &job->split, flow->direction,
 				     job->count, lane->queue, job->params.queues,
 				     DPUSCOPE_PLAN_ALIGN);
+	lane->uniform_len = lane->cursor.left ? dpuscope_uniform_len(&lane->cursor) : 0;
 	lane->state = lane->cursor.left ? LANE_MOVING : LANE_FLUSHING;
 	ret = lane->mover->lane_begin ? lane->mover->lane_begin(lane) : 0;
 	while (!ret && flow->role == ROLE_RECEIVER && lane->state == LANE_MOVING && post(lane))

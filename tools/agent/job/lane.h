@@ -8,6 +8,7 @@
 
 #include <stdatomic.h>
 
+#include "common/series.h"
 #include "job.h"
 
 struct progress {
@@ -28,7 +29,7 @@ enum lane_state {
 
 /**
  * struct lane_entry - an entry of two rings that have the same size
- * @bytes_through: by operation: the run's bytes, up to and including it
+ * @bytes_through: by operation, if their lengths differ: the run's bytes up to and including it
  * @ends_transfer: by operation, in a timed run: it is the last of its transfer
  * @start_ns: by transfer: when its first operation was posted
  */
@@ -80,6 +81,7 @@ struct lane {
 
 	/* private: */
 	struct dpuscope_signaller signaller;
+	uint32_t uniform_len;
 	bool timing;
 	uint64_t posted_bytes;
 	uint64_t begun_transfers;
@@ -121,25 +123,26 @@ struct progress lanes_progress(struct lane *lanes, uint32_t nr);
 /* For the mover. EIO stands for an error completion, which loses all that is in flight. */
 void lane_fail(struct lane *lane, int errnum, const char *fmt, ...) __printf(3, 4);
 
-/* For the mover: gives operation number @lane->posted, and whether it asks for a completion. */
-static __always_inline bool lane_take(struct lane *lane, struct dpuscope_step *step)
+/*
+ * For the mover: gives the next series, and returns its number of operations, which is
+ * from 1 to @room. The first of them is number @lane->posted.
+ */
+static __always_inline uint32_t lane_take(struct lane *lane, uint32_t room,
+					  struct dpuscope_series *series)
 {
-	struct lane_entry *entry;
-	bool signal;
+	dpuscope_series_peek(&lane->cursor, &lane->signaller, lane->uniform_len, room,
+			     lane->timing, series);
+	dpuscope_series_take(&lane->cursor, &lane->signaller, series);
+	if (!lane->uniform_len || lane->timing) {
+		struct lane_entry *entry = &lane->entries[lane->posted & lane->entry_mask];
 
-	dpuscope_cursor_peek(&lane->cursor, step);
-	dpuscope_cursor_take(&lane->cursor, step);
-	entry = &lane->entries[lane->posted++ & lane->entry_mask];
-	lane->posted_bytes += step->len;
-	entry->bytes_through = lane->posted_bytes;
-	if (lane->timing) {
-		lane->begun_transfers += step->first;
-		entry->ends_transfer = step->last;
+		lane->posted_bytes += series->step.len;
+		lane->begun_transfers += series->step.first;
+		entry->bytes_through = lane->posted_bytes;
+		entry->ends_transfer = series->step.last;
 	}
-	signal = dpuscope_signal_due(&lane->signaller, step->len,
-				     !lane->cursor.left || (lane->timing && step->last));
-	dpuscope_signal_count(&lane->signaller, step->len, signal);
-	return signal;
+	lane->posted += series->nr;
+	return series->nr;
 }
 
 #endif

@@ -24,8 +24,8 @@
  * @lane_end: optional: every lane has finished the run. Do what must come before DONE,
  *	but would disturb a lane that is still timed
  *
- * @submit: queue up to @room operations, and get each from lane_take(). The queue has
- *	space for @room more. Fewer may be queued, and none when the cursor has none left
+ * @submit: queue up to @room operations, and get them from lane_take(). The queue has
+ *	space for @room more, and the cursor has some left. Fewer may be queued, or none
  * @commit: hand what @submit queued to the device. It is called only if there is any
  * @reap: store the numbers of up to DPUSCOPE_BATCH operations that have completed, in
  *	order, and return how many. Each stands for all the operations before it too

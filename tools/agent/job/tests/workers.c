@@ -22,9 +22,9 @@ static int connect_flow(struct job *job, struct flow *flow)
 	return 0;
 }
 
-static void submit(struct lane *lane, uint32_t room __maybe_unused)
+static void submit(struct lane *lane, uint32_t room)
 {
-	lane_take(lane, &(struct dpuscope_step){});
+	lane_take(lane, room, &(struct dpuscope_series){});
 }
 
 /* One operation completes at each tick, and the second queue waits until the first is done. */

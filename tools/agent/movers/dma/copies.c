@@ -5,28 +5,39 @@
  */
 #include "dma.h"
 
+static __always_inline void build_batch(struct lane *lane, uint32_t room, bool to_host)
+{
+	struct dma_lane *own = lane->own;
+	struct dpuscope_series series;
+
+	do {
+		struct dma_place host = own->host, dpu = own->dpu;
+		uint64_t number = lane->posted, last;
+
+		room -= lane_take(lane, room, &series);
+		last = series.step.host_offset + (series.nr - 1) * series.stride;
+		if (last + series.step.len > own->host_bytes) {
+			lane_fail(lane, ERANGE, "a copy at %ju would leave the host's buffer", last);
+			return;
+		}
+		host.addr += series.step.host_offset;
+		dpu.addr += series.step.dpu_offset;
+		dma_queue_copies(&own->queue, number, series.nr,
+				 series.signal ? IBV_SEND_SIGNALED : 0,
+				 to_host ? host : dpu, to_host ? series.stride : 0,
+				 to_host ? dpu : host, to_host ? 0 : series.stride, series.step.len);
+	} while (room && lane->cursor.left);
+}
+
 void copies_submit(struct lane *lane, uint32_t room)
 {
-	bool to_host = lane->flow->direction == DPUSCOPE_TO_HOST;
 	struct dma_lane *own = lane->own;
 
 	dma_queue_begin(&own->queue);
-	for (; room && lane->cursor.left; room--) {
-		struct dma_place host = own->host, dpu = own->dpu;
-		uint64_t number = lane->posted;
-		struct dpuscope_step step;
-		unsigned int flags = lane_take(lane, &step) ? IBV_SEND_SIGNALED : 0;
-
-		if (step.host_offset + step.len > own->host_bytes) {
-			lane_fail(lane, ERANGE, "a copy at %llu would leave the host's buffer",
-				  step.host_offset);
-			return;
-		}
-		host.addr += step.host_offset;
-		dpu.addr += step.dpu_offset;
-		dma_queue_copy(&own->queue, number, flags, to_host ? host : dpu,
-			       to_host ? dpu : host, step.len);
-	}
+	if (lane->flow->direction == DPUSCOPE_TO_HOST)
+		build_batch(lane, room, true);
+	else
+		build_batch(lane, room, false);
 }
 
 void copies_commit(struct lane *lane)

@@ -62,6 +62,30 @@ uint32_t adapter_inline_bytes(uint32_t direction, enum role role, uint64_t size_
 	return size_bytes <= INLINE_BYTES ? size_bytes : 0;
 }
 
+enum ibv_wr_opcode adapter_opcode(uint32_t op, uint32_t direction)
+{
+	if (op == DPUSCOPE_OP_RMA)
+		return direction == DPUSCOPE_TO_HOST ? IBV_WR_RDMA_WRITE : IBV_WR_RDMA_READ;
+	return op == DPUSCOPE_OP_SEND ? IBV_WR_SEND : IBV_WR_RDMA_WRITE_WITH_IMM;
+}
+
+/* A software device enters the kernel for each batch, so it would gain nothing. */
+uint64_t adapter_send_ops(const struct adapter *adapter, uint32_t direction, enum role role,
+			  uint32_t op)
+{
+	static const uint64_t flags[] = {
+		[IBV_WR_RDMA_WRITE] = IBV_QP_EX_WITH_RDMA_WRITE,
+		[IBV_WR_RDMA_WRITE_WITH_IMM] = IBV_QP_EX_WITH_RDMA_WRITE_WITH_IMM,
+		[IBV_WR_SEND] = IBV_QP_EX_WITH_SEND,
+		[IBV_WR_RDMA_READ] = IBV_QP_EX_WITH_RDMA_READ,
+	};
+
+	if (role != ROLE_INITIATOR || adapter->limits.software)
+		return 0;
+	/* Notices are sends. */
+	return IBV_QP_EX_WITH_SEND | flags[adapter_opcode(op, direction)];
+}
+
 unsigned int adapter_access(const struct adapter *adapter, uint32_t direction, enum role role,
 			    uint32_t op)
 {

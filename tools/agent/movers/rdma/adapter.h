@@ -61,6 +61,16 @@ static inline uint32_t adapter_cq_entries(const struct ibv_qp_cap *queues)
 /* Returns the inline space to ask for. Unused space would only make each request larger. */
 uint32_t adapter_inline_bytes(uint32_t direction, enum role role, uint64_t size_bytes);
 
+/* Returns the opcode of the operations that the agent initiates. */
+enum ibv_wr_opcode adapter_opcode(uint32_t op, uint32_t direction);
+
+/*
+ * Returns the IBV_QP_EX_WITH_* flags of the requests that a lane should build with
+ * ibv_wr_*(), or 0 if it should not use those calls.
+ */
+uint64_t adapter_send_ops(const struct adapter *adapter, uint32_t direction, enum role role,
+			  uint32_t op);
+
 /* Returns the access that a direction's memory needs, and no more. */
 unsigned int adapter_access(const struct adapter *adapter, uint32_t direction, enum role role,
 			    uint32_t op);

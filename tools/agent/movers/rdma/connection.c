@@ -128,24 +128,43 @@ void connection_source(const struct connection *connection, struct sockaddr_stor
 		((struct sockaddr_in6 *)source)->sin6_port = 0;
 }
 
-static int create_qp(struct connection *connection, struct ibv_pd *pd, struct ibv_qp_cap *queues)
+static int create_qp(struct connection *connection, struct ibv_pd *pd, struct ibv_qp_cap *queues,
+		     uint64_t send_ops)
 {
-	struct ibv_qp_init_attr attr = {
+	struct ibv_qp_init_attr_ex attr = {
 		.send_cq = connection->cq,
 		.recv_cq = connection->cq,
 		.cap = *queues,
 		.qp_type = IBV_QPT_RC,
+		.comp_mask = IBV_QP_INIT_ATTR_PD | (send_ops ? IBV_QP_INIT_ATTR_SEND_OPS_FLAGS : 0),
+		.pd = pd,
+		.send_ops_flags = send_ops,
 	};
 
-	if (rdma_create_qp(connection->id, pd, &attr))
+	if (rdma_create_qp_ex(connection->id, &attr))
 		return errno;
 	connection->qp = connection->id->qp;
+	connection->builder = send_ops ? ibv_qp_to_qp_ex(connection->qp) : NULL;
 	queues->max_inline_data = MIN(queues->max_inline_data, attr.cap.max_inline_data);
 	return 0;
 }
 
+/* Returns a domain in which a queue pair has no locks and a doorbell of its own, or else @pd. */
+static struct ibv_pd *thread_domain(struct connection *connection, struct ibv_pd *pd)
+{
+	struct ibv_parent_domain_init_attr parent = { .pd = pd };
+	struct ibv_td_init_attr thread = {};
+
+	connection->thread = ibv_alloc_td(pd->context, &thread);
+	if (!connection->thread)
+		return pd;
+	parent.td = connection->thread;
+	connection->domain = ibv_alloc_parent_domain(pd->context, &parent);
+	return connection->domain ?: pd;
+}
+
 int connection_create_queues(struct connection *connection, const struct adapter *adapter,
-			     struct ibv_pd *pd, struct ibv_qp_cap *queues)
+			     struct ibv_pd *pd, struct ibv_qp_cap *queues, uint64_t send_ops)
 {
 	int ret;
 
@@ -161,11 +180,13 @@ int connection_create_queues(struct connection *connection, const struct adapter
 	if (!connection->cq)
 		return memory_pin_error(errno, "create a completion queue");
 
+	if (send_ops && !create_qp(connection, thread_domain(connection, pd), queues, send_ops))
+		return 0;
 	/* No query tells how much may be inline. */
-	ret = create_qp(connection, pd, queues);
+	ret = create_qp(connection, pd, queues, 0);
 	if (ret && queues->max_inline_data) {
 		queues->max_inline_data = 0;
-		ret = create_qp(connection, pd, queues);
+		ret = create_qp(connection, pd, queues, 0);
 	}
 	return ret ? memory_pin_error(ret, "create a queue pair") : 0;
 }
@@ -227,6 +248,10 @@ void connection_destroy_queues(struct connection *connection)
 		rdma_disconnect(connection->id);
 		rdma_destroy_qp(connection->id);
 	}
+	if (connection->domain)
+		ibv_dealloc_pd(connection->domain);
+	if (connection->thread)
+		ibv_dealloc_td(connection->thread);
 	if (connection->cq)
 		ibv_destroy_cq(connection->cq);
 	if (connection->channel)

@@ -8,13 +8,19 @@
 
 #include "adapter.h"
 
-/* It is closed if all is zero. @cq serves both queues, and @features is from the host's answer. */
+/*
+ * It is closed if all is zero. @cq serves both queues, and @features is from the host's answer.
+ * @builder is @qp if that has ibv_wr_*(), and @thread and @domain then spare it its locks.
+ */
 struct connection {
 	struct rdma_event_channel *events;
 	struct rdma_cm_id *id;
 	struct ibv_comp_channel *channel;
 	struct ibv_cq *cq;
 	struct ibv_qp *qp;
+	struct ibv_qp_ex *builder;
+	struct ibv_td *thread;
+	struct ibv_pd *domain;
 	uint32_t features;
 };
 
@@ -25,9 +31,12 @@ int connection_resolve(struct connection *connection, const struct sockaddr_stor
 /* Gives the resolved source address without its port. */
 void connection_source(const struct connection *connection, struct sockaddr_storage *source);
 
-/* @queues->max_inline_data is lowered to what the device grants. */
+/*
+ * @queues->max_inline_data is lowered to what the device grants. With @send_ops, which are
+ * IBV_QP_EX_WITH_* flags, it sets @builder if it can. Only one thread at a time may then post.
+ */
 int connection_create_queues(struct connection *connection, const struct adapter *adapter,
-			     struct ibv_pd *pd, struct ibv_qp_cap *queues);
+			     struct ibv_pd *pd, struct ibv_qp_cap *queues, uint64_t send_ops);
 
 /* Receives must be posted by now. */
 int connection_connect(struct connection *connection, const struct adapter *adapter,

@@ -120,7 +120,9 @@ static int connect_lane(const struct job *job, struct flow *flow, struct lane *l
 		return error_set(ENOMEM, "no memory for a queue");
 	lane->own = queue;
 	ret = connection_resolve(&queue->connection, &own->source, &agent->descriptor.host) ?:
-	      connection_create_queues(&queue->connection, &own->adapter, own->adapter.pd, &queues);
+	      connection_create_queues(&queue->connection, &own->adapter, own->adapter.pd, &queues,
+				       adapter_send_ops(&own->adapter, flow->direction, flow->role,
+							job->params.op));
 	if (ret)
 		return ret;
 	/* One figure is reported for the flow, so all its lanes keep to the lowest. */

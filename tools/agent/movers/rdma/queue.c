@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The timed path of the RDMA mover: operations, receives and notices on one queue pair. */
+/* The timed path of the RDMA mover: receives, notices and completions on one queue pair. */
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -22,16 +22,6 @@ static void post_receives(struct lane *lane, struct ibv_recv_wr *wr)
 		lane_fail(lane, EPIPE, "cannot post a receive: %s", strerror(abs(ret)));
 }
 
-static inline void post_sends(struct lane *lane, struct ibv_send_wr *wr)
-{
-	struct rdma_queue *queue = lane->own;
-	struct ibv_send_wr *bad;
-	int ret = ibv_post_send(queue->connection.qp, wr, &bad);
-
-	if (ret)
-		lane_fail(lane, EPIPE, "cannot post a request: %s", strerror(abs(ret)));
-}
-
 static void expect_notice(struct lane *lane)
 {
 	struct ibv_recv_wr wr = { .wr_id = ID_NOTICE_RECEIVED }, *bad;
@@ -49,16 +39,19 @@ static void expect_notice(struct lane *lane)
 static bool send_notice(struct lane *lane)
 {
 	struct rdma_queue *queue = lane->own;
-	struct ibv_send_wr wr = {
+	struct ibv_send_wr *bad, wr = {
 		.wr_id = ID_NOTICE_SENT,
 		.opcode = IBV_WR_SEND,
 		.send_flags = IBV_SEND_SIGNALED,
 	};
+	int ret;
 
 	if (queue->notices_in_flight == ADAPTER_NOTICES || lane->state == LANE_FAILED)
 		return false;
 	queue->notices_in_flight++;
-	post_sends(lane, &wr);
+	ret = ibv_post_send(queue->connection.qp, &wr, &bad);
+	if (ret)
+		lane_fail(lane, EPIPE, "cannot post a request: %s", strerror(abs(ret)));
 	return true;
 }
 
@@ -70,88 +63,52 @@ static void give_credit(struct lane *lane)
 		dpuscope_credit_grant(&queue->credit);
 }
 
-static void point_at_data(const struct flow *flow, const struct dpuscope_step *step,
-			  struct ibv_sge *sge)
-{
-	const struct rdma_keys *keys = flow->own;
-
-	sge->addr = (uintptr_t)(flow->region.data + step->dpu_offset);
-	sge->length = step->len;
-	sge->lkey = keys->mrs[step->dpu_offset >> keys->dpu_shift]->lkey;
-}
-
-static void point_at_host(const struct rdma_keys *keys, const struct dpuscope_step *step,
-			  struct ibv_send_wr *wr)
-{
-	uint64_t span = step->host_offset >> keys->host_shift;
-	const struct host_key *key = &keys->host[span - keys->first];
-
-	wr->wr.rdma.remote_addr = key->addr + (step->host_offset - (span << keys->host_shift));
-	wr->wr.rdma.rkey = key->rkey;
-}
-
 static void submit_receives(struct lane *lane, uint32_t room)
 {
 	struct rdma_queue *queue = lane->own;
-	struct dpuscope_step step;
-	uint32_t nr;
+	struct dpuscope_series series;
+	uint32_t nr = 0;
 
-	for (nr = 0; nr < room && lane->cursor.left; nr++) {
-		lane_take(lane, &step);
-		point_at_data(lane->flow, &step, &queue->sges[nr]);
-		queue->receives[nr].wr_id = step.len;
+	while (nr < room && lane->cursor.left) {
+		uint32_t end = nr + lane_take(lane, room - nr, &series);
+		struct ibv_sge data = keys_dpu_data(lane->flow, &series.step);
+
+		for (; nr < end; nr++) {
+			queue->sges[nr] = data;
+			queue->receives[nr].wr_id = data.length;
+		}
 	}
 	queue->nr_queued = nr;
 }
 
-static void submit_sends(struct lane *lane, uint32_t room)
-{
-	const struct flow *flow = lane->flow;
-	const struct rdma_keys *keys = flow->own;
-	struct rdma_queue *queue = lane->own;
-	struct ibv_send_wr *wr = queue->sends;
-	struct dpuscope_step step;
-
-	if (lane->job->params.op != DPUSCOPE_OP_RMA)
-		room = MIN(room, dpuscope_credit_left(&queue->credit));
-	for (; wr < queue->sends + room && lane->cursor.left; wr++) {
-		wr->wr_id = lane->posted;
-		wr->send_flags = lane_take(lane, &step) ? IBV_SEND_SIGNALED : 0;
-		if (step.len <= flow->inline_bytes)
-			wr->send_flags |= IBV_SEND_INLINE;
-		point_at_data(flow, &step, wr->sg_list);
-		if (keys->host)
-			point_at_host(keys, &step, wr);
-	}
-	queue->nr_queued = wr - queue->sends;
-}
-
-void queue_submit(struct lane *lane, uint32_t room)
-{
-	if (lane->flow->role == ROLE_INITIATOR)
-		submit_sends(lane, room);
-	else
-		submit_receives(lane, room);
-}
-
-void queue_commit(struct lane *lane)
+static void commit_receives(struct lane *lane)
 {
 	struct rdma_queue *queue = lane->own;
 	uint32_t nr = queue->nr_queued;
 
 	queue->credit.posted += nr;
-	if (lane->flow->role == ROLE_INITIATOR) {
-		queue->sends[nr - 1].next = NULL;
-		post_sends(lane, queue->sends);
-		queue->sends[nr - 1].next = &queue->sends[nr];
-		return;
-	}
 	queue->receives[nr - 1].next = NULL;
 	post_receives(lane, queue->receives);
 	queue->receives[nr - 1].next = &queue->receives[nr];
 	if (!lane->cursor.left)
 		expect_notice(lane);
 	give_credit(lane);
+}
+
+void queue_submit(struct lane *lane, uint32_t room)
+{
+	if (lane->flow->role == ROLE_INITIATOR)
+		sends_submit(lane, room);
+	else
+		submit_receives(lane, room);
+}
+
+void queue_commit(struct lane *lane)
+{
+	if (lane->flow->role == ROLE_INITIATOR)
+		sends_commit(lane);
+	else
+		commit_receives(lane);
 }
 
 /* Returns whether the failure shows that the operations before it have succeeded. */
@@ -259,34 +216,19 @@ int queue_greet(struct lane *lane)
 	return lane_error(lane);
 }
 
-static enum ibv_wr_opcode opcode(uint32_t op, uint32_t direction)
-{
-	if (op == DPUSCOPE_OP_RMA)
-		return direction == DPUSCOPE_TO_HOST ? IBV_WR_RDMA_WRITE : IBV_WR_RDMA_READ;
-	return op == DPUSCOPE_OP_SEND ? IBV_WR_SEND : IBV_WR_RDMA_WRITE_WITH_IMM;
-}
-
 int queue_init(struct lane *lane)
 {
 	bool receiver = lane->flow->role == ROLE_RECEIVER;
 	struct rdma_queue *queue = lane->own;
-	uint32_t op = lane->job->params.op;
 
-	for (int i = 0; i < DPUSCOPE_BATCH; i++) {
-		if (receiver)
-			queue->receives[i] = (struct ibv_recv_wr) {
-				.next = &queue->receives[i + 1],
-				.sg_list = &queue->sges[i],
-				.num_sge = op == DPUSCOPE_OP_SEND,
-			};
-		else
-			queue->sends[i] = (struct ibv_send_wr) {
-				.next = &queue->sends[i + 1],
-				.sg_list = &queue->sges[i],
-				.num_sge = 1,
-				.opcode = opcode(op, lane->flow->direction),
-			};
-	}
+	if (lane->flow->role == ROLE_INITIATOR)
+		sends_init(lane);
+	for (int i = 0; receiver && i < DPUSCOPE_BATCH; i++)
+		queue->receives[i] = (struct ibv_recv_wr) {
+			.next = &queue->receives[i + 1],
+			.sg_list = &queue->sges[i],
+			.num_sge = lane->job->params.op == DPUSCOPE_OP_SEND,
+		};
 	/* A receiver keeps no receives for notices posted, since data would land in them. */
 	for (int i = 0; !receiver && i < ADAPTER_NOTICES; i++)
 		expect_notice(lane);

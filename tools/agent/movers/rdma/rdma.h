@@ -60,7 +60,8 @@ struct rdma_keys {
  * @notices_in_flight: how many notices are in the send queue
  * @closing_sent: the agent has sent the run's closing notice
  * @closing_received: the host's closing notice has come
- * @nr_queued: how many requests await the commit
+ * @opcode: that of an initiator's operations
+ * @nr_queued: how many requests of the list await the commit
  * @sges: the requests' data
  * @sends: an initiator's requests, already linked into a list
  * @receives: a receiver's requests, likewise
@@ -72,6 +73,7 @@ struct rdma_queue {
 	uint32_t notices_in_flight;
 	bool closing_sent;
 	bool closing_received;
+	enum ibv_wr_opcode opcode;
 	uint32_t nr_queued;
 	struct ibv_sge sges[DPUSCOPE_BATCH];
 	union {
@@ -87,6 +89,18 @@ void rdma_transport_close(struct rdma_transport *own);
 
 int keys_register(struct job *job, struct flow *flow);
 void keys_free(struct flow *flow);
+
+static inline struct ibv_sge keys_dpu_data(const struct flow *flow,
+					   const struct dpuscope_step *step)
+{
+	const struct rdma_keys *keys = flow->own;
+
+	return (struct ibv_sge) {
+		.addr = (uintptr_t)(flow->region.data + step->dpu_offset),
+		.length = step->len,
+		.lkey = keys->mrs[step->dpu_offset >> keys->dpu_shift]->lkey,
+	};
+}
 
 /* Makes room for the host's keys, if the flow needs them. */
 int keys_expect(const struct job *job, struct flow *flow);
@@ -104,5 +118,10 @@ void queue_submit(struct lane *lane, uint32_t room);
 void queue_commit(struct lane *lane);
 uint32_t queue_reap(struct lane *lane, uint64_t *numbers);
 bool queue_flush(struct lane *lane);
+
+/* An initiator's part of queue_init(), queue_submit() and queue_commit(). */
+void sends_init(struct lane *lane);
+void sends_submit(struct lane *lane, uint32_t room);
+void sends_commit(struct lane *lane);
 
 #endif

@@ -114,7 +114,7 @@ int rdma_transport_open(struct rdma_transport *own, const struct adapter *adapte
 			     IBV_ACCESS_LOCAL_WRITE);
 	if (!own->mr)
 		return memory_pin_error(errno, "register memory");
-	ret = connection_create_queues(connection, adapter, adapter->control_pd, &queues);
+	ret = connection_create_queues(connection, adapter, adapter->control_pd, &queues, 0);
 	if (ret)
 		return ret;
 

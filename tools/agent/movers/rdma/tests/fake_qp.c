@@ -1,24 +1,94 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "fake_qp.h"
 
+static void add_send(struct fake_qp *fake, const struct ibv_send_wr *wr, struct ibv_sge sge)
+{
+	struct fake_request *entry = &fake->sends[fake->sends_posted++ % FAKE_RING];
+
+	assert_in_range(fake->sends_posted - fake->sends_freed, 1, fake->cap.max_send_wr);
+	*entry = (struct fake_request){ *wr, sge };
+	if (wr->send_flags & IBV_SEND_INLINE) {
+		assert_int_not_equal(wr->opcode, IBV_WR_RDMA_READ);
+		assert_in_range(sge.length, 0, fake->cap.max_inline_data);
+	}
+}
+
 static int post_send(struct ibv_qp *qp, struct ibv_send_wr *wr,
 		     struct ibv_send_wr **bad __maybe_unused)
 {
 	struct fake_qp *fake = qp->qp_context;
 
+	assert_false(fake->building);
 	fake->doorbells++;
-	for (; wr; wr = wr->next) {
-		struct fake_request *entry = &fake->sends[fake->sends_posted++ % FAKE_RING];
-
-		assert_in_range(fake->sends_posted - fake->sends_freed, 1, fake->cap.max_send_wr);
-		entry->wr = *wr;
-		entry->sge = wr->num_sge ? *wr->sg_list : (struct ibv_sge){};
-		if (wr->send_flags & IBV_SEND_INLINE) {
-			assert_int_not_equal(wr->opcode, IBV_WR_RDMA_READ);
-			assert_in_range(entry->sge.length, 0, fake->cap.max_inline_data);
-		}
-	}
+	for (; wr; wr = wr->next)
+		add_send(fake, wr, wr->num_sge ? *wr->sg_list : (struct ibv_sge){});
 	return 0;
+}
+
+static void wr_start(struct ibv_qp_ex *qp)
+{
+	struct fake_qp *fake = qp->qp_base.qp_context;
+
+	assert_false(fake->building);
+	fake->building = true;
+}
+
+static int wr_complete(struct ibv_qp_ex *qp)
+{
+	struct fake_qp *fake = qp->qp_base.qp_context;
+
+	assert_true(fake->building);
+	fake->building = false;
+	fake->doorbells++;
+	return 0;
+}
+
+static void begin_request(struct ibv_qp_ex *qp, enum ibv_wr_opcode opcode, uint32_t rkey,
+			  uint64_t addr)
+{
+	struct fake_qp *fake = qp->qp_base.qp_context;
+
+	assert_true(fake->building);
+	fake->built = (struct ibv_send_wr) {
+		.wr_id = qp->wr_id, .send_flags = qp->wr_flags, .opcode = opcode,
+		.wr.rdma = { addr, rkey },
+	};
+}
+
+static void wr_write(struct ibv_qp_ex *qp, uint32_t rkey, uint64_t addr)
+{
+	begin_request(qp, IBV_WR_RDMA_WRITE, rkey, addr);
+}
+
+static void wr_write_imm(struct ibv_qp_ex *qp, uint32_t rkey, uint64_t addr,
+			 __be32 data __maybe_unused)
+{
+	begin_request(qp, IBV_WR_RDMA_WRITE_WITH_IMM, rkey, addr);
+}
+
+static void wr_read(struct ibv_qp_ex *qp, uint32_t rkey, uint64_t addr)
+{
+	begin_request(qp, IBV_WR_RDMA_READ, rkey, addr);
+}
+
+static void wr_send(struct ibv_qp_ex *qp)
+{
+	begin_request(qp, IBV_WR_SEND, 0, 0);
+}
+
+static void wr_set_sge(struct ibv_qp_ex *qp, uint32_t lkey, uint64_t addr, uint32_t length)
+{
+	struct fake_qp *fake = qp->qp_base.qp_context;
+
+	add_send(fake, &fake->built, (struct ibv_sge){ addr, length, lkey });
+}
+
+static void wr_set_inline_data(struct ibv_qp_ex *qp, void *addr, size_t length)
+{
+	struct fake_qp *fake = qp->qp_base.qp_context;
+
+	fake->built.send_flags |= IBV_SEND_INLINE;
+	wr_set_sge(qp, 0, (uintptr_t)addr, length);
 }
 
 static int post_recv(struct ibv_qp *qp, struct ibv_recv_wr *wr,
@@ -67,6 +137,11 @@ void fake_qp_init(struct fake_qp *fake, struct ibv_qp_cap cap)
 	fake->context.ops.post_send = post_send;
 	fake->context.ops.post_recv = post_recv;
 	fake->context.ops.poll_cq = poll_cq;
+	fake->builder = (struct ibv_qp_ex) {
+		.wr_start = wr_start, .wr_complete = wr_complete, .wr_rdma_write = wr_write,
+		.wr_rdma_write_imm = wr_write_imm, .wr_rdma_read = wr_read, .wr_send = wr_send,
+		.wr_set_sge = wr_set_sge, .wr_set_inline_data = wr_set_inline_data,
+	};
 	fake->qp.context = &fake->context;
 	fake->qp.qp_context = fake;
 	fake->cq.context = &fake->context;

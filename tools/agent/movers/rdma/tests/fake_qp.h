@@ -24,7 +24,10 @@ struct fake_completion {
 /* The counters only grow, and index the rings. */
 struct fake_qp {
 	struct ibv_context context;
-	struct ibv_qp qp;
+	union {
+		struct ibv_qp qp;
+		struct ibv_qp_ex builder;
+	};
 	struct ibv_cq cq;
 	struct ibv_qp_cap cap;
 	struct fake_request sends[FAKE_RING];
@@ -38,6 +41,9 @@ struct fake_qp {
 	uint64_t completions_added;
 	uint64_t completions_polled;
 	uint64_t doorbells;
+	/* Between ibv_wr_start() and ibv_wr_complete(). */
+	bool building;
+	struct ibv_send_wr built;
 };
 
 void fake_qp_init(struct fake_qp *fake, struct ibv_qp_cap cap);

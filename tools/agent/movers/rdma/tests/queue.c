@@ -26,6 +26,8 @@ static struct {
 static union message request, reply;
 static struct rdma_keys *keys;
 static struct flow *flow;
+/* The queue pair has ibv_wr_*(). */
+static bool has_builder;
 
 /* The host's view of a run. */
 struct host {
@@ -78,6 +80,7 @@ static void set_up(uint32_t direction, enum role role, uint32_t op, uint64_t siz
 	fake_qp_init(&rig.fake, adapter_queues(role, rig.lane.depth, flow->inline_bytes));
 	rig.lane.own = &rig.queue;
 	rig.queue.connection = (struct connection){ .qp = &rig.fake.qp, .cq = &rig.fake.cq };
+	rig.queue.connection.builder = has_builder ? &rig.fake.builder : NULL;
 	assert_ok(queue_init(&rig.lane) ?: queue_greet(&rig.lane));
 	fake_qp_finish_send(&rig.fake, IBV_WC_SUCCESS);
 }
@@ -154,6 +157,7 @@ static void serve_initiator(struct host *host, const struct fake_request *sent)
 		host->closed = true;
 		return;
 	}
+	assert_int_equal(sent->wr.opcode, adapter_opcode(rig.job.params.op, flow->direction));
 	step = next_step(host);
 	assert_int_equal(sent->sge.length, step.len);
 	remote = keys->host ? remote_bytes(sent) : rig.host + step.host_offset;
@@ -270,9 +274,16 @@ TEST(small_writes_are_chained_inline_and_seldom_signalled)
 {
 	set_up(DPUSCOPE_TO_HOST, ROLE_INITIATOR, DPUSCOPE_OP_RMA, 64, 64);
 	run_initiator(6400, false, 1);
-	assert_in_range(rig.fake.doorbells, 1, 6400 / 15);
-	assert_in_range(rig.fake.completions_added, 1, 6400 / 15);
+	assert_in_range(rig.fake.doorbells, 1, 6400 / 7);
+	assert_in_range(rig.fake.completions_added, 1, 6400 / 7);
 	assert_true(rig.fake.sends[1].wr.send_flags & IBV_SEND_INLINE);
+}
+
+TEST(a_device_that_keeps_up_gives_one_completion_a_batch)
+{
+	set_up(DPUSCOPE_TO_HOST, ROLE_INITIATOR, DPUSCOPE_OP_RMA, 64, 16);
+	run_initiator(6400, false, 1000);
+	assert_in_range(rig.fake.completions_added, 6400 / 16, 6400 / 15);
 }
 
 TEST(a_timed_run_has_one_sample_a_transfer)
@@ -400,6 +411,14 @@ TEST(many_keys_take_several_replies)
 	assert_refused(get_keys(0), "no use for");
 }
 
+static int switch_builder(void **state __maybe_unused)
+{
+	has_builder = !has_builder;
+	return 0;
+}
+
+#define WITH_BUILDER(test) { #test "_with_ibv_wr", test, switch_builder, switch_builder, NULL }
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -408,6 +427,7 @@ int main(void)
 		cmocka_unit_test(senders_stay_within_credit),
 		cmocka_unit_test(receivers_give_only_credit_that_is_posted),
 		cmocka_unit_test(small_writes_are_chained_inline_and_seldom_signalled),
+		cmocka_unit_test(a_device_that_keeps_up_gives_one_completion_a_batch),
 		cmocka_unit_test(a_timed_run_has_one_sample_a_transfer),
 		cmocka_unit_test(a_stripe_is_timed_and_an_empty_one_still_closes),
 		cmocka_unit_test(on_iwarp_the_clock_stops_at_the_answer),
@@ -416,6 +436,12 @@ int main(void)
 		cmocka_unit_test(what_the_host_should_not_send_fails_the_lane),
 		cmocka_unit_test(the_hosts_keys_come_whole_and_in_order),
 		cmocka_unit_test(many_keys_take_several_replies),
+		WITH_BUILDER(writes_stay_within_the_queue_and_keys),
+		WITH_BUILDER(reads_stay_within_the_queue_and_keys),
+		WITH_BUILDER(senders_stay_within_credit),
+		WITH_BUILDER(small_writes_are_chained_inline_and_seldom_signalled),
+		WITH_BUILDER(a_timed_run_has_one_sample_a_transfer),
+		WITH_BUILDER(a_failed_operation_adds_no_bytes),
 	};
 
 	return unit_run(tests, ARRAY_SIZE(tests));

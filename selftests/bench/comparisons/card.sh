@@ -1,0 +1,150 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Our loops against perftest and against a model device, on the simulated card.
+# lab: machine
+# timeout: 900
+. "$(dirname "$0")/../lib/bench.sh"
+# shellcheck source=selftests/lib/loops.sh
+. "$checkout/selftests/lib/loops.sh"
+# shellcheck source=selftests/lib/perftest.sh
+. "$checkout/selftests/lib/perftest.sh"
+
+latency_ns=2000 bytes_per_s=25000000000 ops_per_s=50000000
+model=latency=${latency_ns}ns,rate=$bytes_per_s,ops=$ops_per_s
+# The operations in a reading, on a card with no limits and on the model.
+declare -A count=([free]=4194304 [model]=524288)
+declare -A options=([free]='data=0,counts=1' [model]="data=0,counts=1,$model")
+declare -A direction=([write]=0 [read]=1) sizes=([64]='64 B' [1024]='1 KiB' [4096]='4 KiB')
+counted_ops=25600
+
+# our_loop OPTS LOOP write|read SIZE DEPTH COUNT [NAME=NUMBER]...: LOOP is rdma or dma.
+our_loop() {
+	local prefix
+
+	read -ra prefix <<<"${CLIENT_PREFIX-}"
+	"$checkout/selftests/card/run" --card-opts "$1" -- "${prefix[@]}" card-agent "$2" \
+		"direction=${direction[$3]}" "size_bytes=$4" "depth=$5" "count=$6" "${@:7}"
+}
+
+# metered COMMAND...: the card's figure, in millions of operations a second.
+metered() {
+	"$@" >output 2>errors || { cat output errors >&2; return 1; }
+	grep '^{' errors | tee counts.json | jq '.requests_per_cpu_s / 1e6'
+}
+
+# our_rate free|model LOOP write|read SIZE DEPTH [NAME=NUMBER]...
+our_rate() {
+	metered our_loop "${options[$1]}" "${@:2:4}" "${count[$1]}" "${@:6}"
+}
+
+# perftest_rate free|model write|read SIZE DEPTH OPTION...
+perftest_rate() {
+	metered card_pair "${options[$1]}" "ib_$2_bw" -F -N -s "$3" -t "$4" -n "${count[$1]}" "${@:5}"
+}
+
+# best_perftest free|model write|read SIZE DEPTH 'LIST:MODERATION...': its fastest options,
+# from a trial apart from the pairs.
+best_perftest() {
+	local batch inline interface inlines=('') tried
+
+	[[ $2 == read ]] || inlines=('-I 0' "-I $3")
+	for batch in $5; do
+		for inline in "${inlines[@]}"; do
+			for interface in '' --use_old_post_send; do
+				tried="-l ${batch%:*} -Q ${batch#*:} $inline $interface"
+				echo "$(bench_reading "perftest_rate ${*:1:4} $tried") $tried"
+			done
+		done
+	done | sort -g | awk 'END { $1 = ""; print substr($0, 2) }'
+}
+
+# show_batching WHO COMMAND
+show_batching() {
+	bench_reading "$2" >/dev/null
+	jq -r --arg who "$1" 'def per(n): .requests / n * 10 | round / 10;
+		"    \($who): \(per(.doorbells)) operations a doorbell, \(per(.completions)) a completion"
+		' counts.json
+}
+
+# against_perftest LABEL free|model write|read SIZE DEPTH 'LIST:MODERATION...' LOOP...
+against_perftest() {
+	local loop best='' label
+
+	for loop in "${@:7}"; do
+		label="$loop $1"
+		bench_chosen "$label" || continue
+		best=${best:-$(best_perftest "${@:2:5}")}
+		compare "$label" Mop/s at-least 1 "our_rate $2 $loop ${*:3:3}" \
+			"perftest_rate ${*:2:4} $best"
+		show_batching "$loop" "our_rate $2 $loop ${*:3:3}"
+	done
+	[[ ! $best ]] || show_batching "perftest $best" "perftest_rate ${*:2:4} $best"
+}
+
+# our_instructions PROGRAM OPS COMMAND...: those executed in PROGRAM itself, and in no library.
+our_instructions() {
+	CLIENT_PREFIX='valgrind -q --tool=callgrind --compress-strings=no --callgrind-out-file=calls' \
+		our_loop data=0 "${@:3}" "$2" >/dev/null
+	# The line after "calls=" has the cost of the function that is called.
+	awk -v program="/$1\$" '/^ob=/ { ours = $0 ~ program } /^calls=/ { getline; next }
+		ours && /^[0-9+*-]/ { sum += $2 } END { print sum }' calls
+}
+
+# instructions PROGRAM LOOP write|read SIZE DEPTH. Two lengths of run take the start-up out.
+instructions() {
+	jq -n "($(our_instructions "$1" $((2 * counted_ops)) "${@:2}") -
+		$(our_instructions "$1" $counted_ops "${@:2}")) / $counted_ops"
+}
+
+# share LOOP write|read SIZE DEPTH: the median reading, as a percentage of the model's rate.
+share() {
+	local reading
+
+	for ((reading = 0; reading < ${BENCH_PAIRS:-5}; reading++)); do
+		our_rate model "$@"
+	done | jq -s "([1 / $ops_per_s, $3 / $bytes_per_s] | max) as \$service
+		| ([1 / \$service, $4 / (\$service + $latency_ns / 1e9)] | min) as \$true
+		| sort | .[length / 2 | floor] * 1e8 / \$true"
+}
+
+# The model has no service time here, so that its latency is the true one.
+our_latency_error() {
+	our_loop "data=0,latency=${latency_ns}ns" "$1" read 64 1 100000 timed=1 |
+		jq "(.median_ns / $latency_ns - 1) * 100 | fabs"
+}
+
+perftest_latency_error() {
+	card_pair "data=0,latency=${latency_ns}ns" ib_read_lat -F -s 64 -n 100000 |
+		awk '/#bytes/ { getline; print $5 }' | jq "(. * 1000 / $latency_ns - 1) * 100 | fabs"
+}
+
+need_command ib_write_bw ib_read_bw ib_read_lat valgrind
+need_loops
+echo "These figures are of software on the simulated card, and none is a real card's."
+
+compare "control: rdma against itself" Mop/s none 1 "our_rate free rdma write 64 16" \
+	"our_rate free rdma write 64 16"
+for verb in write read; do
+	against_perftest "${verb}s 64 B, depth 16: rate" free $verb 64 16 '16:16 8:8' rdma
+	against_perftest "${verb}s 64 B, depth 128: rate" free $verb 64 128 '128:128 64:64 32:32' rdma
+done
+
+for loop in rdma dma; do
+	for verb in write read; do
+		limit "$loop ${verb}s 64 B, depth 128: own" instr at-most 20 \
+			"instructions card-agent $loop $verb 64 128"
+	done
+done
+
+for loop in rdma dma; do
+	limit "$loop writes ${sizes[4096]}, depth 16: share" % at-least 97 "share $loop write 4096 16"
+	limit "$loop writes ${sizes[1024]}, depth 128: share" % at-least 97 \
+		"share $loop write 1024 128"
+	limit "$loop writes ${sizes[64]}, depth 16: share" % none 97 "share $loop write 64 16"
+done
+against_perftest "writes 64 B, depth 16: model" model write 64 16 '1:1 1:2 2:1 2:2 4:4' rdma dma
+
+for loop in rdma dma; do
+	compare "$loop reads 64 B: latency's error" % at-most 1 "our_latency_error $loop" \
+		perftest_latency_error
+done

@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * card-agent rdma|dma [NAME=NUMBER]...
+ *
+ * Makes one run with the agent's own job, workers and mover on the simulated card, and
+ * prints its figures as JSON. This file takes the host's part, with no conversation.
+ * A NAME is one of the table below, or that of a job's parameter, such as size_bytes.
+ */
+#include <err.h>
+#include <poll.h>
+#include <stdlib.h>
+
+#include "agent/job/workers.h"
+#include "agent/movers/dma/dma.h"
+#include "agent/movers/rdma/rdma.h"
+
+static struct settings {
+	uint64_t count;
+	uint64_t timed;
+	uint64_t no_inline;
+	uint64_t max_op;
+	uint64_t compare;
+} settings = { .count = 1 };
+
+static const struct dpuscope_field setting_table[] = {
+	{ DPUSCOPE_FIELD(settings, count) },
+	/* Record the latency of each transfer. */
+	{ DPUSCOPE_FIELD(settings, timed) },
+	{ DPUSCOPE_FIELD(settings, no_inline) },
+	/* Cut transfers into operations of at most this length. */
+	{ DPUSCOPE_FIELD(settings, max_op) },
+	/* Fail unless the data has arrived in each slot. The count must reach all of them. */
+	{ DPUSCOPE_FIELD(settings, compare) },
+	{}
+};
+
+static struct agent agent = { .input_fd = -1 };
+static struct job job = { .agent = &agent };
+static struct region host;
+
+static void must(int ret)
+{
+	if (ret)
+		errx(1, "%s", error_text());
+}
+
+static void parse(char *word)
+{
+	const char *name = strsep(&word, "=");
+	const struct dpuscope_field *setting = dpuscope_field_find(setting_table, name);
+	const struct dpuscope_field *param = dpuscope_field_find(dpuscope_param_table, name);
+	char *end = NULL;
+	uint64_t value = word ? strtoull(word, &end, 0) : 0;
+
+	if (end == word || *end || (!setting && (!param || !dpuscope_field_allows(param, value))))
+		errx(2, "'%s' is no setting or parameter with a number that it allows", name);
+	dpuscope_field_set(setting ?: param, setting ? (void *)&settings : &job.params, value);
+}
+
+static void open_rdma(void)
+{
+	struct dpuscope_wire_request request = message_request(&agent.descriptor);
+	struct sockaddr_in *address = (struct sockaddr_in *)&agent.descriptor.host;
+	struct transport *transport;
+
+	address->sin_family = AF_INET;
+	address->sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+	agent.mover = &rdma_mover;
+	must(rdma_mover.open(&agent, &request, &transport));
+}
+
+/* The lanes are connected to themselves, so the host's buffer is in the agent's domain. */
+static void put_host_key(void)
+{
+	const struct rdma_agent *own = agent.own;
+	struct ibv_mr *mr = ibv_reg_mr(own->adapter.pd, host.data, host.size_bytes,
+				       IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_READ |
+				       IBV_ACCESS_REMOTE_WRITE);
+	static union message message;
+
+	if (!mr)
+		err(1, "cannot register the host's buffer");
+	message.keys.direction = cpu_to_le32(job.params.direction);
+	message.keys.nr = cpu_to_le32(1);
+	message.keys.keys[0].addr = cpu_to_le64((uintptr_t)host.data);
+	message.keys.keys[0].rkey = cpu_to_le32(mr->rkey);
+	must(keys_put(&job, &message.keys));
+}
+
+static void open_dma(void)
+{
+	static struct dma_export export;
+	static struct dma_card card;
+	static struct dma_agent own;
+
+	must(dma_card_open(&card, DMA_HOST, NULL, NULL) ?:
+	     dma_export_create(&export, &card, host.data, host.size_bytes));
+	agent.descriptor.dma.simulated = card.caps.simulated;
+	agent.descriptor.dma.sys_image_guid = card.caps.sys_image_guid;
+	agent.descriptor.dma.buffer = export.ticket;
+	agent.mover = &dma_mover;
+	agent.own = &own;
+	must(dma_card_open(&own.card, DMA_DPU, NULL, &agent.descriptor.dma));
+}
+
+static uint8_t *slot_data(uint64_t slot)
+{
+	return host.data + dpuscope_layout_data(&job.layout, job.params.direction, slot);
+}
+
+static void fill_slots(void)
+{
+	for (uint64_t slot = 0; slot < job.layout.slots; slot++)
+		for (uint64_t i = 0; i < job.layout.size; i++)
+			slot_data(slot)[i] = i % 251 + 1;
+}
+
+static void compare_slots(const struct flow *flow)
+{
+	for (uint64_t slot = 0; slot < job.layout.slots; slot++)
+		if (memcmp(slot_data(slot), flow->region.data, job.layout.size))
+			errx(1, "slot %ju differs from the DPU's data", slot);
+}
+
+static uint64_t median_ns(const struct dpuscope_histogram *latency)
+{
+	uint32_t bucket = 0;
+
+	for (uint64_t seen = latency->counts[0]; 2 * seen < latency->samples; )
+		seen += latency->counts[++bucket];
+	return dpuscope_histogram_middle(bucket);
+}
+
+static void run(const struct flow *flow)
+{
+	struct dpuscope_wire_done done = {};
+	const struct dpuscope_wire_progress *moved = &done.flow[flow->direction];
+
+	job.count = settings.count;
+	job.timing = settings.timed;
+	must(run_arm(&job));
+	poll(&(struct pollfd){ workers_go(job.workers), POLLIN, 0 }, 1, -1);
+	must(run_finish(&job, &done));
+	printf("{\"ops\": %ju, \"bytes\": %ju, \"time_ns\": %ju, \"samples\": %llu",
+	       le64_to_cpu(moved->ops), le64_to_cpu(moved->bytes), flow->time_ns,
+	       flow->latency.samples);
+	if (flow->latency.samples)
+		printf(", \"median_ns\": %ju", median_ns(&flow->latency));
+	puts("}");
+}
+
+int main(int argc, char **argv)
+{
+	const struct dpuscope_params *params = &job.params;
+	bool dma = argc > 1 && !strcmp(argv[1], "dma");
+	struct flow *flow;
+
+	job.params = dpuscope_default_params();
+	for (int i = 2; i < argc; i++)
+		parse(argv[i]);
+	if (argc < 2 || (!dma && strcmp(argv[1], "rdma")) || !params->size_bytes ||
+	    !settings.count || params->direction == DPUSCOPE_BOTH || params->op != DPUSCOPE_OP_RMA)
+		errx(2, "takes rdma or dma, size_bytes=N and other NAME=NUMBER, for rma in one direction");
+	flow = &job.flows[params->direction];
+	*flow = (struct flow){ .direction = params->direction, .role = ROLE_INITIATOR };
+	dpuscope_layout_init(&job.layout, params->size_bytes, params->window_bytes,
+			     params->offset_bytes, params->direction, params->pattern);
+	must(region_map(&host, job.layout.bytes));
+	fill_slots();
+	agent.descriptor.size_bytes = host.size_bytes;
+	agent.options.no_inline = settings.no_inline;
+	if (dma)
+		open_dma();
+	else
+		open_rdma();
+
+	must(job_start(&job));
+	job.split.max_op = settings.max_op ?: job.limits.max_op_bytes;
+	job.split.dpu_span = job.limits.span_bytes;
+	job.depth = params->depth;
+	must(job_connect(&job));
+	if (!dma)
+		put_host_key();
+	run(flow);
+	if (settings.compare)
+		compare_slots(flow);
+	job_free(&job);
+	return 0;
+}
