@@ -23,6 +23,9 @@
 /* It always asks after this much data, which takes far longer to move than a completion. */
 #define DPUSCOPE_SIGNAL_BYTES		(64 * 1024)
 
+/* The CPU sets the pace once this many polls in a row empty the queue. An interrupt makes one. */
+#define DPUSCOPE_DRAINED_POLLS		3
+
 enum dpuscope_step_state {
 	/* It posted or reaped something, and the next step may do more at once. */
 	DPUSCOPE_STEP_MOVED,
@@ -41,7 +44,7 @@ enum dpuscope_step_state {
  * @dense: that distance while the device sets the pace. The queue is refilled only at a
  *	completion, so rare ones would leave part of the depth unused
  * @sparse: that distance while the CPU sets the pace, and each completion costs it time
- * @waited: a poll has found nothing since the last completion
+ * @drained_polls: how many of the latest polls, in a row, have emptied the queue
  * @ops: operations since the last that asked
  * @bytes: the data in those operations
  */
@@ -49,7 +52,7 @@ struct dpuscope_signaller {
 	__u32 every;
 	__u32 dense;
 	__u32 sparse;
-	bool waited;
+	__u32 drained_polls;
 	__u32 ops;
 	__u32 bytes;
 };
@@ -63,24 +66,26 @@ static inline struct dpuscope_signaller dpuscope_signaller_for(__u32 depth)
 		.every = dense,
 		.dense = dense,
 		.sparse = depth < DPUSCOPE_BATCH ? depth : DPUSCOPE_BATCH,
-		.waited = true,
 	};
 }
 
 /* Notes a poll that found nothing. */
 static inline void dpuscope_signal_waited(struct dpuscope_signaller *s)
 {
-	s->waited = true;
+	s->drained_polls = 0;
 }
 
 /*
  * Notes a poll that found completions, and whether the queue is now @empty. If the device
- * has finished everything before the lane first looked, then the CPU is the slower one.
+ * keeps finishing everything before the lane looks, then the CPU is the slower one.
  */
 static inline void dpuscope_signal_reaped(struct dpuscope_signaller *s, bool empty)
 {
-	s->every = empty && !s->waited ? s->sparse : s->dense;
-	s->waited = false;
+	if (!empty)
+		s->drained_polls = 0;
+	else if (s->drained_polls < DPUSCOPE_DRAINED_POLLS)
+		s->drained_polls++;
+	s->every = s->drained_polls == DPUSCOPE_DRAINED_POLLS ? s->sparse : s->dense;
 }
 
 /*

@@ -73,10 +73,12 @@ enum dpuscope_engine_flag {
  *	run_latency. Set run.dpu_cpu_ns
  *
  * @lane_begin: optional: a run begins; called before the lane's first submit
- * @submit: queue a request. -EAGAIN asks the core to try it again later
- * @commit: hand what was queued to the device
- * @reap: store the tags of requests that succeeded, signalled or not, in an array
- *	of the lane's depth, and return how many. Called even with none in flight
+ * @submit: queue a request's operations, or shorten the request and queue those. -EAGAIN
+ *	queues none, and asks the core to try again later
+ * @commit: hand what was queued to the device, which is from 1 to DPUSCOPE_BATCH operations
+ * @reap: return how many more operations have succeeded, signalled or not. They are the
+ *	oldest, unless the job always signals: then store their tags, in an array of the
+ *	lane's depth. Called even with none in flight
  * @flush: optional: the lane's requests are all reaped. -EAGAIN, until its data is
  *	known to have arrived; reap is called between tries
  * @arm: for a target or for interrupt completion: have dpuscope_lane_wake() called
@@ -119,7 +121,7 @@ struct dpuscope_engine {
 	int (*run_finish)(struct dpuscope_job *job);
 
 	void (*lane_begin)(struct dpuscope_lane *lane);
-	int (*submit)(struct dpuscope_lane *lane, const struct dpuscope_request *req);
+	int (*submit)(struct dpuscope_lane *lane, struct dpuscope_request *req);
 	int (*commit)(struct dpuscope_lane *lane);
 	int (*reap)(struct dpuscope_lane *lane, u32 *tags);
 	int (*flush)(struct dpuscope_lane *lane);

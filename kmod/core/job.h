@@ -5,6 +5,7 @@
 
 #include <linux/cache.h>
 
+#include "common/series.h"
 #include "device.h"
 #include "uapi/dpuscope_histogram.h"
 #include "uapi/dpuscope_plan.h"
@@ -23,19 +24,26 @@ enum dpuscope_role {
 };
 
 /**
- * struct dpuscope_request - one operation, on its way to the engine
- * @step: what to move
- * @tag: below the lane's depth, and unique until reap returns it
- * @signal: the core must hear of its completion without posting more. It is set
- *	on a lane's last request in a run, and at least once in any depth of them
- * @final: it is the lane's last in this run
+ * struct dpuscope_request - a series of operations, on its way to the engine
+ * @series: what to move. If it signals, the core must hear of its last completion without
+ *	posting more. That is so at the end of a run, and at least once in any depth
+ * @tag: if the job always signals, a series is one operation. This is then its number, which
+ *	is below the lane's depth, and unique until reap returns it
+ * @final: the series ends with the lane's last operation in this run
  */
 struct dpuscope_request {
-	struct dpuscope_step step;
+	struct dpuscope_series series;
 	u32 tag;
-	bool signal;
 	bool final;
 };
+
+/* For an engine that has room for only the first @nr operations, which are at least 1. */
+static inline void dpuscope_request_shorten(struct dpuscope_request *req, u32 nr)
+{
+	req->series.nr = nr;
+	req->series.signal = false;
+	req->final = false;
+}
 
 /**
  * struct dpuscope_lane - one queue of one direction. One thread at a time runs it
@@ -94,7 +102,8 @@ struct dpuscope_flow {
  * @split: where transfers are cut. job_setup sets it, with max_op below 4 GiB
  * @grain: the alignment of stripes, which job_setup may raise above DPUSCOPE_PLAN_ALIGN
  * @ring: a receiver's depth, which job_setup sets
- * @always_signals: job_setup sets it if each operation has a completion of its own
+ * @always_signals: job_setup sets it if each operation has a completion of its own, and
+ *	those may come in any order
  * @steers_interrupts: job_setup sets it if each lane's interrupt will follow its thread.
  *	Even a lone thread then keeps to one CPU
  * @register_ns: how long job_setup and lanes_setup took to register memory

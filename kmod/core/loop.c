@@ -6,7 +6,7 @@
 
 #include "internal.h"
 
-/* A request in flight, by its tag. */
+/* An operation in flight, by its tag. */
 struct flight {
 	u32 len;
 	u32 transfer;
@@ -28,14 +28,20 @@ struct stack {
 /**
  * struct dpuscope_loop - a lane's progress through a run
  * @engine: the device's engine
- * @flights: the requests in flight, indexed by their tags
- * @tags: the tags that are not in flight
+ * @flights: the operations in flight, indexed by their tags. See @follows_each
+ * @tags: a ring of the lane's depth. Operations take their tags at @next, and return them
+ *	at @oldest. If they complete in order, it never changes
+ * @next: see @tags
+ * @oldest: see @tags
+ * @in_flight: how many operations have been posted and not reaped
  * @reaped: where the engine's reap stores the tags that have completed
  * @transfers: the timed transfers: depth + 1, since the open one may have nothing in flight
  * @spare: the indexes in @transfers that are not in use
  * @open: the transfer whose requests are being posted
  * @nr_opened: transfers begun in this run
  * @signaller: chooses the requests that ask for a completion
+ * @uniform_len: the length of every operation of the run, or 0 if they differ
+ * @follows_each: each series is one operation, and has its entry in @flights
  * @timing: this lane records latency
  * @striped: other lanes move parts of the same transfers, so their times go into @stripes
  * @done: nothing is left to do in this run
@@ -49,13 +55,18 @@ struct stack {
 struct dpuscope_loop {
 	const struct dpuscope_engine *engine;
 	struct flight *flights;
-	struct stack tags;
+	u32 *tags;
+	u32 next;
+	u32 oldest;
+	u32 in_flight;
 	u32 *reaped;
 	struct transfer *transfers;
 	struct stack spare;
 	u32 open;
 	u32 nr_opened;
 	struct dpuscope_signaller signaller;
+	u32 uniform_len;
+	bool follows_each;
 	bool timing;
 	bool striped;
 	bool done;
@@ -81,25 +92,25 @@ static void fill_stack(struct stack *stack, u32 nr)
 int dpuscope_loop_create(struct dpuscope_lane *lane)
 {
 	struct dpuscope_loop *loop = alloc_near(lane, 1, sizeof(*loop));
-	u32 depth = lane->depth;
+	u32 depth = lane->depth, i;
 
 	if (!loop)
 		return -ENOMEM;
 	lane->loop = loop;
 	loop->engine = lane->job->dev->engine;
 	loop->flights = alloc_near(lane, depth, sizeof(*loop->flights));
-	loop->tags.items = alloc_near(lane, depth, sizeof(u32));
+	loop->tags = alloc_near(lane, depth, sizeof(u32));
 	loop->reaped = alloc_near(lane, depth, sizeof(u32));
 	loop->transfers = alloc_near(lane, depth + 1, sizeof(*loop->transfers));
 	loop->spare.items = alloc_near(lane, depth + 1, sizeof(u32));
-	if (!loop->flights || !loop->tags.items || !loop->reaped || !loop->transfers ||
+	if (!loop->flights || !loop->tags || !loop->reaped || !loop->transfers ||
 	    !loop->spare.items)
 		return -ENOMEM;
 
 	/* Once is enough: a good run returns every number, and no run follows a failed one. */
-	fill_stack(&loop->tags, depth);
+	for (i = 0; i < depth; i++)
+		loop->tags[i] = i;
 	fill_stack(&loop->spare, depth + 1);
-	loop->signaller = dpuscope_signaller_for(lane->job->always_signals ? 1 : depth);
 	return 0;
 }
 
@@ -112,18 +123,18 @@ void dpuscope_loop_destroy(struct dpuscope_lane *lane)
 	kvfree(loop->spare.items);
 	kvfree(loop->transfers);
 	kvfree(loop->reaped);
-	kvfree(loop->tags.items);
+	kvfree(loop->tags);
 	kvfree(loop->flights);
 	kvfree(loop);
 }
 
 static void join_transfer(struct dpuscope_loop *loop, const struct dpuscope_request *req)
 {
-	if (req->step.first) {
+	if (req->series.step.first) {
 		loop->open = loop->spare.items[--loop->spare.nr];
 		loop->transfers[loop->open] = (struct transfer){ 0, 1, loop->nr_opened++ };
 	}
-	loop->transfers[loop->open].pending += !req->step.last;
+	loop->transfers[loop->open].pending += !req->series.step.last;
 	loop->flights[req->tag].transfer = loop->open;
 }
 
@@ -151,33 +162,40 @@ static void leave_transfer(struct dpuscope_loop *loop, u32 index, u64 now_ns)
 	loop->spare.items[loop->spare.nr++] = index;
 }
 
-/* Returns how many requests went out, or -errno. */
+/* Returns the index in @loop->tags that is @nr after @index. @nr is at most the depth. */
+static u32 ring_after(const struct dpuscope_lane *lane, u32 index, u32 nr)
+{
+	return index + nr - (index + nr >= lane->depth ? lane->depth : 0);
+}
+
+/* Returns how many operations went out, or -errno. */
 static int post(struct dpuscope_lane *lane)
 {
 	struct dpuscope_cursor *cursor = &lane->cursor;
 	struct dpuscope_loop *loop = lane->loop;
+	u32 room = min_t(u32, lane->depth - loop->in_flight, DPUSCOPE_BATCH);
 	u32 nr_spare = loop->spare.nr;
 	struct dpuscope_request req;
 	int posted = 0, ret = 0;
 
-	while (cursor->left && loop->tags.nr && posted < DPUSCOPE_BATCH) {
-		dpuscope_cursor_peek(cursor, &req.step);
-		req.tag = loop->tags.items[loop->tags.nr - 1];
-		req.final = req.step.last && cursor->left == 1;
-		req.signal = dpuscope_signal_due(&loop->signaller, req.step.len,
-						 req.final || (loop->timing && req.step.last));
+	while (cursor->left && posted < room) {
+		dpuscope_series_peek(cursor, &loop->signaller, loop->uniform_len, room - posted,
+				     loop->timing, &req.series);
+		req.tag = loop->tags[loop->next];
+		req.final = req.series.step.last && cursor->left == req.series.nr;
 		ret = loop->engine->submit(lane, &req);
 		if (ret)
 			break;
 
-		dpuscope_cursor_take(cursor, &req.step);
-		loop->tags.nr--;
-		loop->flights[req.tag].len = req.step.len;
-		dpuscope_signal_count(&loop->signaller, 1, req.step.len, req.signal);
+		dpuscope_series_take(cursor, &loop->signaller, &req.series);
+		loop->next = ring_after(lane, loop->next, req.series.nr);
+		if (loop->follows_each)
+			loop->flights[req.tag].len = req.series.step.len;
 		if (loop->timing)
 			join_transfer(loop, &req);
-		posted++;
+		posted += req.series.nr;
 	}
+	loop->in_flight += posted;
 	if (unlikely(ret) && ret != -EAGAIN)
 		return ret;
 	if (!posted)
@@ -189,7 +207,7 @@ static int post(struct dpuscope_lane *lane)
 
 static bool drained(const struct dpuscope_lane *lane)
 {
-	return !lane->cursor.left && lane->loop->tags.nr == lane->depth;
+	return !lane->cursor.left && !lane->loop->in_flight;
 }
 
 static noinline void trace_reaped(const struct dpuscope_lane *lane, int nr)
@@ -197,38 +215,63 @@ static noinline void trace_reaped(const struct dpuscope_lane *lane, int nr)
 	const struct dpuscope_loop *loop = lane->loop;
 	int i;
 
-	for (i = 0; i < nr; i++)
-		lane->job->dev->watcher->op_completed(lane, loop->reaped[i],
-						      loop->flights[loop->reaped[i]].len);
+	for (i = 0; i < nr; i++) {
+		u32 tag = loop->tags[ring_after(lane, loop->oldest, i)];
+
+		lane->job->dev->watcher->op_completed(lane, tag,
+						      loop->uniform_len ?: loop->flights[tag].len);
+	}
 }
 
-/* Returns how many requests came back, or -errno. */
+static void return_tags(struct dpuscope_lane *lane, int nr)
+{
+	struct dpuscope_loop *loop = lane->loop;
+	int i;
+
+	for (i = 0; i < nr; i++)
+		loop->tags[ring_after(lane, loop->oldest, i)] = loop->reaped[i];
+}
+
+/* Returns the bytes of the @nr operations that have just completed, and ends their transfers. */
+static u64 end_flights(struct dpuscope_lane *lane, int nr, u64 now_ns)
+{
+	struct dpuscope_loop *loop = lane->loop;
+	u64 bytes = 0;
+	int i;
+
+	for (i = 0; i < nr; i++) {
+		const struct flight *flight =
+			&loop->flights[loop->tags[ring_after(lane, loop->oldest, i)]];
+
+		bytes += flight->len;
+		if (loop->timing)
+			leave_transfer(loop, flight->transfer, now_ns);
+	}
+	return bytes;
+}
+
+/* Returns how many operations came back, or -errno. */
 static int reap(struct dpuscope_lane *lane)
 {
 	struct dpuscope_loop *loop = lane->loop;
 	int nr = loop->engine->reap(lane, loop->reaped);
-	u64 now_ns = 0, bytes = 0;
-	int i;
+	u64 now_ns = 0, bytes;
 
 	if (nr <= 0) {
 		dpuscope_signal_waited(&loop->signaller);
 		return nr;
 	}
-	if (unlikely(nr > lane->depth - loop->tags.nr))
+	if (unlikely(nr > loop->in_flight))
 		return dpuscope_job_fail(lane->job, -EPROTO,
 					 "more operations completed than were posted");
 	if (loop->timing || !lane->cursor.left)
 		now_ns = ktime_get_ns();
 
-	for (i = 0; i < nr; i++) {
-		u32 tag = loop->reaped[i];
-
-		bytes += loop->flights[tag].len;
-		loop->tags.items[loop->tags.nr++] = tag;
-		if (loop->timing)
-			leave_transfer(loop, loop->flights[tag].transfer, now_ns);
-	}
-	dpuscope_signal_reaped(&loop->signaller, loop->tags.nr == lane->depth);
+	if (lane->job->always_signals)
+		return_tags(lane, nr);
+	bytes = loop->follows_each ? end_flights(lane, nr, now_ns) : (u64)nr * loop->uniform_len;
+	loop->in_flight -= nr;
+	dpuscope_signal_reaped(&loop->signaller, !loop->in_flight);
 	loop->whole.end_ns = now_ns;
 	loop->bytes += bytes;
 	loop->ops += nr;
@@ -236,6 +279,7 @@ static int reap(struct dpuscope_lane *lane)
 		dpuscope_job_account(lane->job, lane->direction, bytes, nr, 0);
 	if (unlikely(READ_ONCE(lane->job->dev->trace_ops)))
 		trace_reaped(lane, nr);
+	loop->oldest = ring_after(lane, loop->oldest, nr);
 	return nr;
 }
 
@@ -264,6 +308,9 @@ int dpuscope_loop_begin(struct dpuscope_lane *lane)
 		lane->cursor.left = 0;
 	lane->errors = 0;
 	loop->timing = job->timing && lane->role == DPUSCOPE_ROLE_INITIATOR;
+	loop->uniform_len = lane->cursor.left ? dpuscope_uniform_len(&lane->cursor) : 0;
+	loop->follows_each = loop->timing || !loop->uniform_len;
+	loop->signaller = dpuscope_signaller_for(job->always_signals ? 1 : lane->depth);
 	loop->striped = dpuscope_plan_striped(job->run.count, job->params.queues);
 	loop->done = false;
 	loop->stall_ns = 0;
@@ -297,7 +344,7 @@ static int check_stall(struct dpuscope_lane *lane, u64 *due_ns)
 	*due_ns = min(*due_ns, loop->stall_ns);
 	if (likely(now_ns < loop->stall_ns))
 		return 0;
-	lane->errors += lane->depth - loop->tags.nr;
+	lane->errors += loop->in_flight;
 	return dpuscope_job_fail(lane->job, -ETIMEDOUT, "%s: queue %u completed nothing for %lu s",
 				 dpuscope_direction_names[lane->direction], lane->queue,
 				 DPUSCOPE_STALL_TIMEOUT_MS / MSEC_PER_SEC);
@@ -311,7 +358,7 @@ enum dpuscope_step_state dpuscope_loop_step(struct dpuscope_lane *lane, u64 *due
 	if (unlikely(loop->done))
 		return DPUSCOPE_STEP_DONE;
 
-	if (lane->cursor.left && loop->tags.nr)
+	if (lane->cursor.left && loop->in_flight < lane->depth)
 		posted = post(lane);
 	ret = posted < 0 ? posted : reap(lane);
 	if (ret >= 0 && (posted || ret)) {

@@ -320,7 +320,6 @@ struct qp {
 	struct request *requests;
 	uint16_t completed_blocks, fetched_blocks;
 	struct held_write held;
-	struct meter meter;
 	/* libmlx5's function, once clock.c has wrapped it. */
 	int (*wr_complete)(struct ibv_qp_ex *qp);
 	bool wrapping_tried;
@@ -337,6 +336,7 @@ struct qp {
 	uint64_t waiting_ns;
 
 	LIST_ENTRY(qp) link;
+	struct meter meter;
 };
 
 LIST_HEAD(qp_list, qp);

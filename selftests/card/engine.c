@@ -127,33 +127,38 @@ static inline void keep_for_completion(struct qp *qp, const uint8_t *wqe, uint16
 /*
  * With data=0, this reads writes, reads and copies until it meets something else. It runs
  * for each request of a benchmark, so it checks nothing and keeps only what is signalled.
+ * @timing is NULL if every request is due at once.
  */
-static void fetch_only_timed(struct qp *qp, uint16_t posted)
+static inline __attribute__((always_inline)) void fetch_only_timed(struct qp *qp, uint16_t posted,
+								   struct timing *timing)
 {
-	struct timing timing = *qp->object.context->timing;
-	bool instant = timing_is_instant(&timing);
-	uint16_t block = qp->fetched_blocks;
-	uint64_t requests = 0, bytes = 0;
+	uint32_t mask = qp->queue_len - 1, block = qp->fetched_blocks;
+	uint32_t end = block + (uint16_t)(posted - block);
+	uint64_t requests = 0, bytes = 0, due_ns = 0;
+	const uint8_t *queue = qp->queue;
 
-	for (; block != posted; requests++) {
-		const uint8_t *wqe = wqe_segment(qp, block, 0);
+	for (; block < end; requests++) {
+		const uint8_t *wqe = queue + (block & mask) * BLOCK_BYTES;
 		uint8_t opcode = field_get(wqe, WQE_OPCODE);
-		uint16_t blocks = blocks_of(wqe);
-		uint64_t length, due_ns = 0;
+		uint32_t segments = field_get(wqe, WQE_SEGMENTS), blocks = 1;
+		/* The third segment of each has its length, unless a list goes on from there. */
+		uint64_t length = field_get(wqe + 2 * SEGMENT_BYTES, SEGMENT_LENGTH);
 
-		if ((opcode != WQE_OPCODE_WRITE && opcode != WQE_OPCODE_READ &&
-		     opcode != WQE_OPCODE_MMO) || blocks > (uint16_t)(posted - block))
-			break;
-		length = opcode == WQE_OPCODE_MMO ? field_get(wqe, WQE_FROM_LENGTH) :
-						    rdma_length(qp, wqe, block);
+		if (opcode != WQE_OPCODE_MMO) {
+			if (opcode != WQE_OPCODE_WRITE && opcode != WQE_OPCODE_READ)
+				break;
+			if (segments != 3) {
+				length = rdma_length(qp, wqe, block);
+				blocks = MIN(blocks_of(wqe), end - block);
+			}
+		}
 		bytes += length;
-		if (!instant)
-			due_ns = timing_serve(&timing, timing_service(&timing, length));
+		if (timing)
+			due_ns = timing_serve(timing, timing_service(timing, length));
 		if (field_get(wqe, WQE_SIGNALED))
 			keep_for_completion(qp, wqe, block, length, due_ns);
 		block += blocks;
 	}
-	qp->object.context->timing->free = timing.free;
 	qp->fetched_blocks = block;
 	qp->meter.requests += requests;
 	qp->meter.bytes += bytes;
@@ -170,6 +175,7 @@ static inline bool has_doorbell(const struct qp *qp, uint16_t *posted)
 static void fetch(struct qp *qp, uint16_t posted)
 {
 	const struct context *context = qp->object.context;
+	bool only_timed = !context->options->data && qp->state == IBV_QPS_RTS;
 
 	if ((uint16_t)(posted - qp->completed_blocks) > qp->queue_len) {
 		qp_fail(qp, REASON_OVERRUN);
@@ -178,8 +184,10 @@ static void fetch(struct qp *qp, uint16_t posted)
 	engine_active_ns = time_for(qp);
 	timing_hold_until(context->timing, engine_active_ns);
 	while (qp->fetched_blocks != posted) {
-		if (!context->options->data && qp->state == IBV_QPS_RTS)
-			fetch_only_timed(qp, posted);
+		if (only_timed && timing_is_instant(context->timing))
+			fetch_only_timed(qp, posted, NULL);
+		else if (only_timed)
+			fetch_only_timed(qp, posted, context->timing);
 		if (qp->fetched_blocks != posted)
 			fetch_one(qp, posted);
 	}

@@ -1,59 +1,75 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Counts what a program does with a send queue, and how fast. The rate is by the CPU time
- * of the thread that posts, which other programs on the machine hardly disturb. Like
- * timing.h, this file needs nothing else of the card.
+ * Counts what a program does with a send queue, and how fast. Like timing.h, this file
+ * needs nothing else of the card.
+ *
+ * The rate comes from stretches that are much shorter than a time slice. It leaves out the
+ * slowest and the fastest quarter of them, so other work on the machine hardly disturbs it.
  */
 #ifndef CARD_METER_H
 #define CARD_METER_H
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <time.h>
 
-/* Reading the CPU time is a system call, so it happens once in this many requests. */
-#define METER_STRETCH	32768
+/* A stretch ends at the first doorbell after this many requests. */
+#define METER_STRETCH		2048
+#define METER_MIN_STRETCHES	16
+#define METER_MAX_STRETCHES	2048
 
-struct meter_mark {
-	uint64_t requests;
-	uint64_t cpu_ns;
-};
-
-/* The rate runs from @first to @last, and so leaves out the start and the end. */
 struct meter {
 	uint64_t requests;
 	uint64_t bytes;
 	uint64_t doorbells;
 	uint64_t completions;
-	struct meter_mark first, last;
+	/* Where the current stretch began. */
+	uint64_t start_requests;
+	uint64_t start_ns;
+	uint64_t nr_stretches;
+	/* The time of one request in each of the latest stretches. */
+	float paces_ns[METER_MAX_STRETCHES];
 };
 
 /* Call it after counting the doorbell's requests. */
 static inline void meter_doorbell(struct meter *meter)
 {
-	struct timespec used;
+	uint64_t requests = meter->requests - meter->start_requests, ns;
+	struct timespec now;
 
 	meter->doorbells++;
-	if (meter->requests < meter->last.requests + METER_STRETCH)
+	if (requests < METER_STRETCH)
 		return;
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-	meter->last.requests = meter->requests;
-	meter->last.cpu_ns = used.tv_sec * 1000000000ULL + used.tv_nsec;
-	if (!meter->first.requests)
-		meter->first = meter->last;
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	ns = now.tv_sec * 1000000000ULL + now.tv_nsec;
+	if (meter->start_ns)
+		meter->paces_ns[meter->nr_stretches++ % METER_MAX_STRETCHES] =
+			(float)(ns - meter->start_ns) / requests;
+	meter->start_requests = meter->requests;
+	meter->start_ns = ns;
+}
+
+static inline int meter_compare(const void *a, const void *b)
+{
+	return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
 }
 
 /* Writes one line of JSON. It has no rate if there were too few requests for one. */
-static inline void meter_print(const struct meter *meter, int fd)
+static inline void meter_print(struct meter *meter, int fd)
 {
+	size_t nr = meter->nr_stretches < METER_MAX_STRETCHES ? meter->nr_stretches :
+								METER_MAX_STRETCHES;
 	char rate[32] = "null";
+	double sum_ns = 0;
 
-	if (meter->last.cpu_ns > meter->first.cpu_ns)
-		snprintf(rate, sizeof(rate), "%.0f",
-			 1e9 * (meter->last.requests - meter->first.requests) /
-			 (meter->last.cpu_ns - meter->first.cpu_ns));
+	qsort(meter->paces_ns, nr, sizeof(*meter->paces_ns), meter_compare);
+	for (size_t i = 0; i < nr / 2; i++)
+		sum_ns += meter->paces_ns[nr / 4 + i];
+	if (nr >= METER_MIN_STRETCHES)
+		snprintf(rate, sizeof(rate), "%.0f", 1e9 * (nr / 2) / sum_ns);
 	dprintf(fd, "{\"requests\": %" PRIu64 ", \"bytes\": %" PRIu64 ", \"doorbells\": %" PRIu64
-		", \"completions\": %" PRIu64 ", \"requests_per_cpu_s\": %s}\n",
+		", \"completions\": %" PRIu64 ", \"requests_per_s\": %s}\n",
 		meter->requests, meter->bytes, meter->doorbells, meter->completions, rate);
 }
 

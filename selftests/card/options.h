@@ -7,7 +7,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifndef ARRAY_SIZE
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
+#endif
 
 enum function { HOST, DPU, NR_FUNCTIONS };
 enum model { MODEL_BLUEFIELD, MODEL_CONNECTX, MODEL_NIC_MODE };

@@ -4,7 +4,7 @@
  *
  * Makes one run with the agent's own job, workers and mover on the simulated card, and
  * prints its figures as JSON. This file takes the host's part, with no conversation.
- * A NAME is one of the table below, or that of a job's parameter, such as size_bytes.
+ * settings.h gives the names.
  */
 #include <err.h>
 #include <poll.h>
@@ -13,27 +13,9 @@
 #include "agent/job/workers.h"
 #include "agent/movers/dma/dma.h"
 #include "agent/movers/rdma/rdma.h"
+#include "settings.h"
 
-static struct settings {
-	uint64_t count;
-	uint64_t timed;
-	uint64_t no_inline;
-	uint64_t max_op;
-	uint64_t compare;
-} settings = { .count = 1 };
-
-static const struct dpuscope_field setting_table[] = {
-	{ DPUSCOPE_FIELD(settings, count) },
-	/* Record the latency of each transfer. */
-	{ DPUSCOPE_FIELD(settings, timed) },
-	{ DPUSCOPE_FIELD(settings, no_inline) },
-	/* Cut transfers into operations of at most this length. */
-	{ DPUSCOPE_FIELD(settings, max_op) },
-	/* Fail unless the data has arrived in each slot. The count must reach all of them. */
-	{ DPUSCOPE_FIELD(settings, compare) },
-	{}
-};
-
+static struct settings settings;
 static struct agent agent = { .input_fd = -1 };
 static struct job job = { .agent = &agent };
 static struct region host;
@@ -42,19 +24,6 @@ static void must(int ret)
 {
 	if (ret)
 		errx(1, "%s", error_text());
-}
-
-static void parse(char *word)
-{
-	const char *name = strsep(&word, "=");
-	const struct dpuscope_field *setting = dpuscope_field_find(setting_table, name);
-	const struct dpuscope_field *param = dpuscope_field_find(dpuscope_param_table, name);
-	char *end = NULL;
-	uint64_t value = word ? strtoull(word, &end, 0) : 0;
-
-	if (end == word || *end || (!setting && (!param || !dpuscope_field_allows(param, value))))
-		errx(2, "'%s' is no setting or parameter with a number that it allows", name);
-	dpuscope_field_set(setting ?: param, setting ? (void *)&settings : &job.params, value);
 }
 
 static void open_rdma(void)
@@ -122,15 +91,6 @@ static void compare_slots(const struct flow *flow)
 			errx(1, "slot %ju differs from the DPU's data", slot);
 }
 
-static uint64_t median_ns(const struct dpuscope_histogram *latency)
-{
-	uint32_t bucket = 0;
-
-	for (uint64_t seen = latency->counts[0]; 2 * seen < latency->samples; )
-		seen += latency->counts[++bucket];
-	return dpuscope_histogram_middle(bucket);
-}
-
 static void run(const struct flow *flow)
 {
 	struct dpuscope_wire_done done = {};
@@ -141,12 +101,8 @@ static void run(const struct flow *flow)
 	must(run_arm(&job));
 	poll(&(struct pollfd){ workers_go(job.workers), POLLIN, 0 }, 1, -1);
 	must(run_finish(&job, &done));
-	printf("{\"ops\": %ju, \"bytes\": %ju, \"time_ns\": %ju, \"samples\": %llu",
-	       le64_to_cpu(moved->ops), le64_to_cpu(moved->bytes), flow->time_ns,
-	       flow->latency.samples);
-	if (flow->latency.samples)
-		printf(", \"median_ns\": %ju", median_ns(&flow->latency));
-	puts("}");
+	print_figures(le64_to_cpu(moved->ops), le64_to_cpu(moved->bytes), flow->time_ns,
+		      &flow->latency);
 }
 
 int main(int argc, char **argv)
@@ -155,12 +111,9 @@ int main(int argc, char **argv)
 	bool dma = argc > 1 && !strcmp(argv[1], "dma");
 	struct flow *flow;
 
-	job.params = dpuscope_default_params();
-	for (int i = 2; i < argc; i++)
-		parse(argv[i]);
-	if (argc < 2 || (!dma && strcmp(argv[1], "rdma")) || !params->size_bytes ||
-	    !settings.count || params->direction == DPUSCOPE_BOTH || params->op != DPUSCOPE_OP_RMA)
-		errx(2, "takes rdma or dma, size_bytes=N and other NAME=NUMBER, for rma in one direction");
+	if (argc < 2 || (!dma && strcmp(argv[1], "rdma")))
+		errx(2, "takes rdma or dma, and then NAME=NUMBER");
+	parse_settings(argv + 2, &settings, &job.params);
 	flow = &job.flows[params->direction];
 	*flow = (struct flow){ .direction = params->direction, .role = ROLE_INITIATOR };
 	dpuscope_layout_init(&job.layout, params->size_bytes, params->window_bytes,

@@ -1,18 +1,34 @@
 # SPDX-License-Identifier: GPL-2.0
-# The product's loops as programs of their own, for selftests/Makefile. They link the
-# very objects of the agent, so build them with "make loops", which makes the agent first.
+# The two job loops as programs of their own, for selftests/Makefile. card-agent links the
+# agent's very objects, so use "make loops" at the top, which builds the agent first.
 
+include native/shim.mk
+
+LOOPS := $(OUT)/.objects/loops
 AGENT_ARCHIVES := $(patsubst %,$(O)/tools/%.a,agent dma base common)
+KERNEL_OBJECTS := $(patsubst %,$(LOOPS)/native/%.o,kmod/core/loop kmod/engines/rdma/lane \
+	kmod/engines/rdma/limits selftests/loops/kernel selftests/loops/driver)
 
 .PHONY: loops
-loops: card $(OUT)/card-agent
+loops: card $(OUT)/card-agent $(OUT)/card-kernel
 
-$(OUT)/.objects/loops/%.o: loops/%.c loops/loops.mk
+$(LOOPS)/%.o: loops/%.c loops/loops.mk
 	@mkdir -p $(@D)
 	$(CC) $(HELPER_CFLAGS) -Wno-unused-parameter -D_FILE_OFFSET_BITS=64 -I$(ROOT)/tools \
 		$(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-$(OUT)/card-agent: $(call card_objects,loops/agent.c loops/cm.c) $(AGENT_ARCHIVES)
+# Like the kernel's build, this leaves out vector instructions and strict aliasing.
+$(LOOPS)/native/%.o: $(ROOT)/%.c loops/loops.mk | $(SHIM_HEADERS)
+	@mkdir -p $(@D)
+	$(CC) -std=gnu11 -D_GNU_SOURCE $(SHIM_CPPFLAGS) -include loops/kernel.h $(CFLAGS) \
+		-fno-tree-vectorize -fno-strict-aliasing -ffunction-sections \
+		-Werror=implicit-function-declaration -MMD -MP -c -o $@ $<
+
+$(OUT)/card-agent: $(addprefix $(LOOPS)/,agent.o cm.o settings.o) $(AGENT_ARCHIVES)
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ -lrdmacm -libverbs -ldl
 
--include $(wildcard $(OUT)/.objects/loops/*.d)
+$(OUT)/card-kernel: $(KERNEL_OBJECTS) $(LOOPS)/settings.o $(call card_objects,card/options.c) \
+		$(O)/tools/common.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--gc-sections -o $@ $^
+
+-include $(wildcard $(LOOPS)/*.d $(KERNEL_OBJECTS:.o=.d))

@@ -4,8 +4,16 @@
 
 #include "fake_engine.h"
 
+#define FAKE_MAX_SERIES	3
+
+struct fake_request {
+	struct dpuscope_step step;
+	u32 tag;
+	bool signal;
+};
+
 struct fake_queue {
-	struct dpuscope_request requests[FAKE_MAX_DEPTH];
+	struct fake_request requests[FAKE_MAX_DEPTH];
 	u32 nr;
 	u32 committed;
 };
@@ -61,7 +69,7 @@ static int fake_run_prepare(struct dpuscope_job *job)
 	return 0;
 }
 
-static int fake_submit(struct dpuscope_lane *lane, const struct dpuscope_request *req)
+static int queue_one(struct dpuscope_lane *lane, const struct fake_request *req)
 {
 	const struct dpuscope_step *step = &req->step;
 	struct fake_queue *queue = lane->priv;
@@ -74,6 +82,23 @@ static int fake_submit(struct dpuscope_lane *lane, const struct dpuscope_request
 	queue->requests[queue->nr++] = *req;
 	atomic_add(req->signal, &fake_of(lane->job)->signals);
 	return 0;
+}
+
+/* It takes only part of a long series, as an engine that is short of credit does. */
+static int fake_submit(struct dpuscope_lane *lane, struct dpuscope_request *req)
+{
+	struct fake_request one = { req->series.step, req->tag };
+	int ret = 0;
+	u32 i;
+
+	if (req->series.nr > FAKE_MAX_SERIES)
+		dpuscope_request_shorten(req, FAKE_MAX_SERIES);
+	for (i = 1; i <= req->series.nr && !ret; i++) {
+		one.signal = req->series.signal && i == req->series.nr;
+		ret = queue_one(lane, &one);
+		one.step.host_offset += req->series.stride;
+	}
+	return ret;
 }
 
 static int fake_commit(struct dpuscope_lane *lane)
@@ -108,7 +133,7 @@ static int fake_reap(struct dpuscope_lane *lane, u32 *tags)
 {
 	struct fake_device *fake = fake_of(lane->job);
 	struct fake_queue *queue = lane->priv;
-	struct dpuscope_request *first = queue->requests;
+	struct fake_request *first = queue->requests;
 	u32 nr = 0, i;
 
 	if (!queue->committed || fake->fault == FAKE_NEVER_COMPLETES)

@@ -65,7 +65,7 @@ bool dnvme_job_teardown(struct dpuscope_job *job);
 int dnvme_digest(struct dpuscope_job *job, u32 direction, u64 offset, u64 len,
 		 struct dpuscope_digest *digest);
 int dnvme_run_prepare(struct dpuscope_job *job);
-int dnvme_submit(struct dpuscope_lane *lane, const struct dpuscope_request *req);
+int dnvme_submit(struct dpuscope_lane *lane, struct dpuscope_request *req);
 int dnvme_commit(struct dpuscope_lane *lane);
 int dnvme_reap(struct dpuscope_lane *lane, u32 *tags);
 bool dnvme_arm(struct dpuscope_lane *lane);

@@ -60,14 +60,15 @@ int dnvme_lane_fail(struct dnvme_lane *nl, int ret, u8 opcode, const struct dnvm
 	}
 }
 
-int dnvme_submit(struct dpuscope_lane *lane, const struct dpuscope_request *req)
+int dnvme_submit(struct dpuscope_lane *lane, struct dpuscope_request *req)
 {
+	const struct dpuscope_step *step = &req->series.step;
 	struct dnvme_lane *nl = lane->priv;
 	struct dnvme_io io = {
 		.prp = &nl->job->prp,
-		.offset = req->step.host_offset,
-		.block = nl->first_block + (req->step.dpu_offset >> nl->job->ns.block_shift),
-		.len = req->step.len,
+		.offset = step->host_offset,
+		.block = nl->first_block + (step->dpu_offset >> nl->job->ns.block_shift),
+		.len = step->len,
 		.tag = req->tag,
 		.opcode = nl->opcode,
 	};

@@ -3,7 +3,6 @@
 #include "queue.h"
 
 #define ID_KIND(id)	((id) >> 56)
-#define ID_TAG(id)	((u32)((id) >> 32) & 0xffffff)
 #define ID_VALUE(id)	((u32)(id))
 
 int dpuscope_rdma_lane_fail(struct dpuscope_lane *lane, int code, const char *fmt, ...)
@@ -36,7 +35,7 @@ static int violation(struct dpuscope_rdma_queue *queue, const char *what)
 
 int dpuscope_rdma_lane_expect_notice(struct dpuscope_rdma_queue *queue)
 {
-	struct ib_recv_wr wr = { .wr_id = dpuscope_rdma_id(DPUSCOPE_RDMA_NOTICE_IN, 0, 0) };
+	struct ib_recv_wr wr = { .wr_id = dpuscope_rdma_id(DPUSCOPE_RDMA_NOTICE_IN, 0) };
 
 	return ib_post_recv(queue->conn.qp, &wr, NULL);
 }
@@ -46,8 +45,8 @@ static int send_notice(struct dpuscope_rdma_queue *queue)
 {
 	struct ib_send_wr wr = { .opcode = IB_WR_SEND, .send_flags = IB_SEND_SIGNALED };
 
-	dpuscope_rdma_sq_take(&queue->sq, true);
-	wr.wr_id = dpuscope_rdma_id(DPUSCOPE_RDMA_NOTICE_OUT, 0, queue->sq.taken);
+	dpuscope_rdma_sq_take(&queue->sq, 1, true);
+	wr.wr_id = dpuscope_rdma_id(DPUSCOPE_RDMA_NOTICE_OUT, queue->sq.taken);
 	return check_post(queue, ib_post_send(queue->conn.qp, &wr, NULL));
 }
 
@@ -64,10 +63,33 @@ static int send_credit(struct dpuscope_rdma_queue *queue)
 	return ret;
 }
 
+static void prepare_chain(struct dpuscope_rdma_queue *queue)
+{
+	const struct dpuscope_lane *lane = queue->lane;
+	struct dpuscope_rdma_work *work;
+
+	for (work = queue->chain; work < queue->chain + DPUSCOPE_BATCH; work++) {
+		if (lane->role == DPUSCOPE_ROLE_RECEIVER)
+			work->receive = (struct ib_recv_wr){
+				.next = &work[1].receive,
+				.sg_list = &work->sge,
+				.num_sge = lane->job->params.op == DPUSCOPE_OP_SEND,
+			};
+		else
+			work->send.wr = (struct ib_send_wr){
+				.next = &work[1].send.wr,
+				.sg_list = &work->sge,
+				.num_sge = 1,
+				.opcode = queue->route->opcode,
+			};
+	}
+}
+
 void dpuscope_rdma_lane_begin(struct dpuscope_lane *lane)
 {
 	struct dpuscope_rdma_queue *queue = lane->priv;
 
+	prepare_chain(queue);
 	dpuscope_credit_init(&queue->credit, lane->job->ring);
 	queue->all_posted = !lane->cursor.left;
 	queue->notice_sent = false;
@@ -88,69 +110,61 @@ static struct ib_sge sge_of(const struct dpuscope_rdma_route *route,
 	};
 }
 
-static void chain_receive(struct dpuscope_rdma_queue *queue, const struct dpuscope_request *req)
+static void chain_receives(struct dpuscope_rdma_queue *queue, const struct dpuscope_series *series)
 {
-	u32 at = queue->nr_chained++;
+	struct dpuscope_rdma_work *work = &queue->chain[queue->nr_chained];
+	struct dpuscope_rdma_work *end = work + series->nr;
+	struct ib_sge sge = sge_of(queue->route, &series->step);
 
-	queue->chain[at].sge = sge_of(queue->route, &req->step);
-	queue->chain[at].receive = (struct ib_recv_wr){
-		.wr_id = dpuscope_rdma_id(DPUSCOPE_RDMA_DATA_IN, req->tag, req->step.len),
-		.sg_list = &queue->chain[at].sge,
-		.num_sge = queue->lane->job->params.op == DPUSCOPE_OP_SEND,
-	};
-	if (at)
-		queue->chain[at - 1].receive.next = &queue->chain[at].receive;
-}
-
-static void chain_send(struct dpuscope_rdma_queue *queue, const struct dpuscope_request *req)
-{
-	const struct dpuscope_rdma_route *route = queue->route;
-	bool signal = dpuscope_rdma_sq_take(&queue->sq, req->signal);
-	u32 at = queue->nr_chained++;
-	struct ib_rdma_wr *wr = &queue->chain[at].send;
-
-	queue->chain[at].sge = sge_of(route, &req->step);
-	wr->wr = (struct ib_send_wr){
-		.wr_id = dpuscope_rdma_id(DPUSCOPE_RDMA_DATA_OUT, 0, queue->sq.taken),
-		.sg_list = &queue->chain[at].sge,
-		.num_sge = 1,
-		.opcode = route->opcode,
-		.send_flags = signal ? IB_SEND_SIGNALED : 0,
-	};
-	if (route->keys) {
-		u64 offset = req->step.dpu_offset;
-		const struct dpuscope_rdma_key *key = &route->keys[offset >> route->dpu_shift];
-
-		wr->remote_addr = key->addr + (offset & (BIT_ULL(route->dpu_shift) - 1));
-		wr->rkey = key->rkey;
+	for (; work < end; work++, sge.addr += series->stride) {
+		work->sge = sge;
+		work->receive.wr_id = dpuscope_rdma_id(DPUSCOPE_RDMA_DATA_IN, sge.length);
 	}
-	if (at)
-		queue->chain[at - 1].send.wr.next = &wr->wr;
-
-	queue->tags[queue->tags_tail] = req->tag;
-	if (++queue->tags_tail == queue->lane->depth)
-		queue->tags_tail = 0;
 }
 
-int dpuscope_rdma_lane_submit(struct dpuscope_lane *lane, const struct dpuscope_request *req)
+static void chain_sends(struct dpuscope_rdma_queue *queue, const struct dpuscope_series *series)
+{
+	struct dpuscope_rdma_work *work = &queue->chain[queue->nr_chained];
+	struct dpuscope_rdma_work *end = work + series->nr;
+	const struct dpuscope_rdma_route *route = queue->route;
+	struct ib_sge sge = sge_of(route, &series->step);
+	u64 offset = series->step.dpu_offset, stride = series->stride;
+	struct dpuscope_rdma_key key = {};
+	u32 number = queue->sq.taken;
+
+	if (route->keys) {
+		key = route->keys[offset >> route->dpu_shift];
+		key.addr += offset & (BIT_ULL(route->dpu_shift) - 1);
+	}
+	for (; work < end; work++, sge.addr += stride) {
+		work->sge = sge;
+		work->send.wr.wr_id = dpuscope_rdma_id(DPUSCOPE_RDMA_DATA_OUT, ++number);
+		work->send.wr.send_flags = 0;
+		work->send.remote_addr = key.addr;
+		work->send.rkey = key.rkey;
+	}
+	if (dpuscope_rdma_sq_take(&queue->sq, series->nr, series->signal))
+		end[-1].send.wr.send_flags = IB_SEND_SIGNALED;
+}
+
+int dpuscope_rdma_lane_submit(struct dpuscope_lane *lane, struct dpuscope_request *req)
 {
 	struct dpuscope_rdma_queue *queue = lane->priv;
+	u32 room = dpuscope_rdma_sq_room(&queue->sq);
 
-	if (unlikely(queue->nr_chained == DPUSCOPE_RDMA_CHAIN)) {
-		int ret = dpuscope_rdma_lane_commit(lane);
-
-		if (ret)
-			return ret;
-	}
 	if (lane->role == DPUSCOPE_ROLE_RECEIVER) {
-		chain_receive(queue, req);
+		chain_receives(queue, &req->series);
 	} else {
-		if (!dpuscope_rdma_sq_room(&queue->sq) ||
-		    (queue->uses_credit && !dpuscope_credit_left(&queue->credit)))
+		if (queue->uses_credit)
+			room = min_t(u64, room, dpuscope_credit_left(&queue->credit));
+		if (!room)
 			return -EAGAIN;
-		chain_send(queue, req);
+		if (room < req->series.nr)
+			dpuscope_request_shorten(req, room);
+		chain_sends(queue, &req->series);
 	}
-	queue->credit.posted++;
+	queue->nr_chained += req->series.nr;
+	queue->credit.posted += req->series.nr;
 	queue->all_posted = req->final;
 	return 0;
 }
@@ -158,16 +172,21 @@ int dpuscope_rdma_lane_submit(struct dpuscope_lane *lane, const struct dpuscope_
 int dpuscope_rdma_lane_commit(struct dpuscope_lane *lane)
 {
 	struct dpuscope_rdma_queue *queue = lane->priv;
+	struct dpuscope_rdma_work *last = &queue->chain[queue->nr_chained - 1];
 	struct ib_qp *qp = queue->conn.qp;
 	int ret;
 
-	if (unlikely(!queue->nr_chained))
-		return 0;
 	queue->nr_chained = 0;
-	if (lane->role != DPUSCOPE_ROLE_RECEIVER)
-		return check_post(queue, ib_post_send(qp, &queue->chain->send.wr, NULL));
+	if (lane->role != DPUSCOPE_ROLE_RECEIVER) {
+		last->send.wr.next = NULL;
+		ret = ib_post_send(qp, &queue->chain->send.wr, NULL);
+		last->send.wr.next = &last[1].send.wr;
+		return check_post(queue, ret);
+	}
 
+	last->receive.next = NULL;
 	ret = ib_post_recv(qp, &queue->chain->receive, NULL);
+	last->receive.next = &last[1].receive;
 	if (!ret && queue->all_posted)
 		ret = dpuscope_rdma_lane_expect_notice(queue);
 	return check_post(queue, ret) ?: send_credit(queue);
@@ -199,30 +218,24 @@ static int reap_failure(struct dpuscope_rdma_queue *queue, const struct ib_wc *w
 }
 
 /* Sends complete in order, so a completion also covers the unsignalled sends before it. */
-static int reap_send(struct dpuscope_rdma_queue *queue, const struct ib_wc *wc, u32 *tags)
+static int reap_send(struct dpuscope_rdma_queue *queue, const struct ib_wc *wc)
 {
-	u32 nr = dpuscope_rdma_sq_free(&queue->sq, ID_VALUE(wc->wr_id)), i;
+	u32 nr = dpuscope_rdma_sq_free(&queue->sq, ID_VALUE(wc->wr_id));
 
 	if (ID_KIND(wc->wr_id) != DPUSCOPE_RDMA_DATA_OUT) {
 		queue->reaped_unseen = true;
 		return queue->lane->role == DPUSCOPE_ROLE_RECEIVER ? send_credit(queue) : 0;
 	}
-	for (i = 0; i < nr; i++) {
-		tags[i] = queue->tags[queue->tags_head];
-		if (++queue->tags_head == queue->lane->depth)
-			queue->tags_head = 0;
-	}
 	return nr;
 }
 
-static int reap_receive(struct dpuscope_rdma_queue *queue, const struct ib_wc *wc, u32 *tag)
+static int reap_receive(struct dpuscope_rdma_queue *queue, const struct ib_wc *wc)
 {
 	bool is_send = queue->lane->job->params.op == DPUSCOPE_OP_SEND;
 
 	if (unlikely(wc->opcode != (is_send ? IB_WC_RECV : IB_WC_RECV_RDMA_WITH_IMM) ||
 		     wc->byte_len != ID_VALUE(wc->wr_id)))
 		return violation(queue, "an operation of the wrong kind or length");
-	*tag = ID_TAG(wc->wr_id);
 	return 1;
 }
 
@@ -251,17 +264,17 @@ static int reap_notice(struct dpuscope_rdma_queue *queue, const struct ib_wc *wc
 	return check_post(queue, dpuscope_rdma_lane_expect_notice(queue));
 }
 
-static int reap_one(struct dpuscope_rdma_queue *queue, const struct ib_wc *wc, u32 *tags)
+static int reap_one(struct dpuscope_rdma_queue *queue, const struct ib_wc *wc)
 {
 	if (unlikely(wc->status != IB_WC_SUCCESS))
 		return reap_failure(queue, wc);
 	switch (ID_KIND(wc->wr_id)) {
 	case DPUSCOPE_RDMA_DATA_IN:
-		return reap_receive(queue, wc, tags);
+		return reap_receive(queue, wc);
 	case DPUSCOPE_RDMA_NOTICE_IN:
 		return reap_notice(queue, wc);
 	default:
-		return reap_send(queue, wc, tags);
+		return reap_send(queue, wc);
 	}
 }
 
@@ -275,7 +288,7 @@ int dpuscope_rdma_lane_reap(struct dpuscope_lane *lane, u32 *tags)
 		return dpuscope_rdma_lane_fail(lane, -EIO, "the device cannot be polled: %pe",
 					       ERR_PTR(polled));
 	for (i = 0; i < polled; i++) {
-		int ret = reap_one(queue, &queue->completions[i], tags + nr);
+		int ret = reap_one(queue, &queue->completions[i]);
 
 		if (unlikely(ret < 0))
 			return nr ?: ret;

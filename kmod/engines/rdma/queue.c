@@ -91,11 +91,8 @@ int dpuscope_rdma_queue_create(struct dpuscope_lane *lane, const struct dpuscope
 		queue->sq.size = shape.sends;
 		dpuscope_credit_init(&queue->credit, job->ring);
 		queue->uses_credit = job->params.op != DPUSCOPE_OP_RMA;
-		queue->tags = kvmalloc_node(lane->depth * sizeof(*queue->tags), GFP_KERNEL,
-					    job->buffer->node);
-		if (queue->tags)
-			ret = dpuscope_rdma_conn_init(&queue->conn, &conn_ops, pd, shape,
-						      lane - job->lanes);
+		ret = dpuscope_rdma_conn_init(&queue->conn, &conn_ops, pd, shape,
+					      lane - job->lanes);
 	}
 	return ret ? dpuscope_rdma_lane_fail(lane, ret, "cannot make a CQ of %u entries: %pe",
 					     shape.cqes, ERR_PTR(ret)) : 0;
@@ -104,7 +101,6 @@ int dpuscope_rdma_queue_create(struct dpuscope_lane *lane, const struct dpuscope
 void dpuscope_rdma_queue_free(struct dpuscope_rdma_queue *queue)
 {
 	dpuscope_rdma_conn_free(&queue->conn);
-	kvfree(queue->tags);
 	kvfree(queue);
 }
 
@@ -154,9 +150,9 @@ static int post_registration(struct dpuscope_rdma_queue *queue, struct ib_mr *mr
 	};
 	int ret;
 
-	if (dpuscope_rdma_sq_take(&queue->sq, last))
+	if (dpuscope_rdma_sq_take(&queue->sq, 1, last))
 		wr.wr.send_flags = IB_SEND_SIGNALED;
-	wr.wr.wr_id = dpuscope_rdma_id(DPUSCOPE_RDMA_REGISTRATION, 0, queue->sq.taken);
+	wr.wr.wr_id = dpuscope_rdma_id(DPUSCOPE_RDMA_REGISTRATION, queue->sq.taken);
 	ret = ib_post_send(queue->conn.qp, &wr.wr, NULL);
 	return ret ? dpuscope_rdma_lane_fail(queue->lane, ret, "cannot register memory: %pe",
 					     ERR_PTR(ret)) : 0;

@@ -8,8 +8,7 @@
 #include "region.h"
 #include "send_queue.h"
 
-/* The most requests in one post, and the most completions in one poll. */
-#define DPUSCOPE_RDMA_CHAIN	64
+/* The most completions in one poll. */
 #define DPUSCOPE_RDMA_POLL	32
 
 /* Where one span of the DPU's data starts, and the key to it. */
@@ -32,6 +31,15 @@ struct dpuscope_rdma_route {
 	u8 host_shift;
 	u8 dpu_shift;
 	enum ib_wr_opcode opcode;
+};
+
+/* A work request and its data. */
+struct dpuscope_rdma_work {
+	union {
+		struct ib_rdma_wr send;
+		struct ib_recv_wr receive;
+	};
+	struct ib_sge sge;
 };
 
 /* What the completion handlers of a job's queues do. */
@@ -57,11 +65,9 @@ enum dpuscope_rdma_phase {
  * @notice_sent: the host has sent its closing notice in this run
  * @notice_received: the agent's closing notice has come or, during set-up, its greeting
  * @reaped_unseen: a completion was reaped that is not reported to the core
- * @tags: a ring, of the lane's depth, with the tags that an initiator has in flight
- * @tags_head: the index of the oldest tag
- * @tags_tail: the index for the next tag
  * @nr_chained: how many requests wait in @chain
- * @chain: the requests for the next post
+ * @chain: the requests for the next post. They are linked, and filled in as far as they can
+ *	be, when a run begins
  * @completions: the completions from the last poll
  */
 struct dpuscope_rdma_queue {
@@ -77,18 +83,9 @@ struct dpuscope_rdma_queue {
 	bool notice_sent;
 	bool notice_received;
 	bool reaped_unseen;
-	u32 *tags;
-	u32 tags_head;
-	u32 tags_tail;
 
 	u32 nr_chained;
-	struct {
-		union {
-			struct ib_rdma_wr send;
-			struct ib_recv_wr receive;
-		};
-		struct ib_sge sge;
-	} chain[DPUSCOPE_RDMA_CHAIN];
+	struct dpuscope_rdma_work chain[DPUSCOPE_BATCH];
 	struct ib_wc completions[DPUSCOPE_RDMA_POLL];
 };
 
@@ -104,7 +101,7 @@ int dpuscope_rdma_queue_register(struct dpuscope_rdma_queue *queue, int access);
 /* The queue's connection must have been stopped. */
 void dpuscope_rdma_queue_free(struct dpuscope_rdma_queue *queue);
 
-/* A wr_id holds one of these, and then a send's number or a receive's tag and length. */
+/* A wr_id holds one of these, and then a send's number or a receive's length. */
 enum dpuscope_rdma_kind {
 	DPUSCOPE_RDMA_DATA_OUT,
 	DPUSCOPE_RDMA_DATA_IN,
@@ -113,17 +110,17 @@ enum dpuscope_rdma_kind {
 	DPUSCOPE_RDMA_REGISTRATION,
 };
 
-static inline u64 dpuscope_rdma_id(enum dpuscope_rdma_kind kind, u32 tag, u32 value)
+static inline u64 dpuscope_rdma_id(enum dpuscope_rdma_kind kind, u32 value)
 {
-	return (u64)kind << 56 | (u64)tag << 32 | value;
+	return (u64)kind << 56 | value;
 }
 
 /* Posts a receive for one notice. Returns 0 or -errno, and does not fail the job. */
 int dpuscope_rdma_lane_expect_notice(struct dpuscope_rdma_queue *queue);
 
-/* The engine's callbacks of the same names. While setting up, reap takes NULL for @tags. */
+/* The engine's callbacks of the same names. Operations complete in order, so @tags is unused. */
 void dpuscope_rdma_lane_begin(struct dpuscope_lane *lane);
-int dpuscope_rdma_lane_submit(struct dpuscope_lane *lane, const struct dpuscope_request *req);
+int dpuscope_rdma_lane_submit(struct dpuscope_lane *lane, struct dpuscope_request *req);
 int dpuscope_rdma_lane_commit(struct dpuscope_lane *lane);
 int dpuscope_rdma_lane_reap(struct dpuscope_lane *lane, u32 *tags);
 int dpuscope_rdma_lane_flush(struct dpuscope_lane *lane);

@@ -33,12 +33,12 @@ static inline u32 dpuscope_rdma_sq_room(const struct dpuscope_rdma_sq *sq)
 }
 
 /*
- * Takes an entry, which must be available, for request number sq->taken. Returns whether
- * to signal the request, which is so if @signal is set or the queue could not drain otherwise.
+ * Takes @nr entries, which must be available, the last for request number sq->taken. Returns
+ * whether to signal that one, which is so if @signal is set or the queue could not drain.
  */
-static inline bool dpuscope_rdma_sq_take(struct dpuscope_rdma_sq *sq, bool signal)
+static inline bool dpuscope_rdma_sq_take(struct dpuscope_rdma_sq *sq, u32 nr, bool signal)
 {
-	sq->taken++;
+	sq->taken += nr;
 	if (!signal && sq->taken - sq->signalled < sq->size)
 		return false;
 	sq->signalled = sq->taken;

@@ -29,7 +29,7 @@ our_loop() {
 # metered COMMAND...: the card's figure, in millions of operations a second.
 metered() {
 	"$@" >output 2>errors || { cat output errors >&2; return 1; }
-	grep '^{' errors | tee counts.json | jq '.requests_per_cpu_s / 1e6'
+	grep '^{' errors | tee counts.json | jq '.requests_per_s / 1e6'
 }
 
 # our_rate free|model LOOP write|read SIZE DEPTH [NAME=NUMBER]...

@@ -66,12 +66,37 @@ static void stamp_starts(struct lane *lane)
 		entry(lane, lane->stamped_transfers++)->start_ns = now_ns;
 }
 
+/*
+ * A lane whose queue is full has nothing to do, so it builds its next operations. A
+ * completion then costs the device only the time of a doorbell.
+ */
+static void build_ahead(struct lane *lane)
+{
+	uint64_t before = lane->posted;
+
+	if (!lane->ahead || !lane->uniform_len || lane->timing)
+		return;
+	lane->mover->submit(lane, lane->ahead);
+	lane->held = lane->posted - before;
+}
+
 static __always_inline bool post(struct lane *lane)
 {
 	uint64_t before = lane->posted, room = lane->completed + lane->depth - before;
 
-	if (!room || !lane->cursor.left)
+	if (lane->held) {
+		if (before > lane->completed + lane->depth)
+			return false;
+		lane->held = 0;
+		lane->mover->commit(lane);
+		return true;
+	}
+	if (!lane->cursor.left)
 		return false;
+	if (!room) {
+		build_ahead(lane);
+		return false;
+	}
 	lane->mover->submit(lane, MIN(room, DPUSCOPE_BATCH));
 	if (lane->posted == before)
 		return false;
@@ -106,6 +131,7 @@ static __always_inline bool reap(struct lane *lane)
 
 	if (!nr) {
 		dpuscope_signal_waited(&lane->signaller);
+		lane->completed_at_wait = lane->completed;
 		return false;
 	}
 	if (lane->timing && lane->state != LANE_FAILED) {
@@ -147,7 +173,7 @@ enum dpuscope_step_state lane_step(struct lane *lane, uint64_t now_ns)
 	if (lane_running(lane))
 		return moved ? DPUSCOPE_STEP_MOVED : DPUSCOPE_STEP_WAITING;
 	if (lane->fault_errno == EIO)
-		atomic_store(&lane->shown_errors, lane->posted - lane->completed);
+		atomic_store(&lane->shown_errors, lane->posted - lane->held - lane->completed);
 	return DPUSCOPE_STEP_DONE;
 }
 
@@ -186,6 +212,8 @@ struct progress lanes_progress(struct lane *lanes, uint32_t nr)
 
 int lane_init(struct lane *lane, const struct job *job, const struct flow *flow, uint32_t queue)
 {
+	uint32_t dense = dpuscope_signaller_for(job->depth).dense;
+
 	*lane = (struct lane) {
 		.job = job,
 		.flow = flow,
@@ -193,6 +221,8 @@ int lane_init(struct lane *lane, const struct job *job, const struct flow *flow,
 		.queue = queue,
 		.depth = flow->role == ROLE_RECEIVER ? job->ring : job->depth,
 	};
+	if (flow->role == ROLE_INITIATOR && dense <= LANE_MAX_AHEAD)
+		lane->ahead = dense;
 	while (lane->entry_mask + 1 < lane->depth)
 		lane->entry_mask = 2 * lane->entry_mask + 1;
 	lane->entries = calloc(lane->entry_mask + 1, sizeof(*lane->entries));

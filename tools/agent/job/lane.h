@@ -11,6 +11,9 @@
 #include "common/series.h"
 #include "job.h"
 
+/* A deeper queue keeps the device busy while the lane builds, and gains nothing from this. */
+#define LANE_MAX_AHEAD	4
+
 struct progress {
 	uint64_t bytes;
 	uint64_t ops;
@@ -46,6 +49,7 @@ struct lane_entry {
  * @mover: the job's mover
  * @queue: its number within the direction
  * @depth: the most operations, or receives, that it has in flight
+ * @ahead: how many more it may build, and hold back until others have completed
  * @own: belongs to the mover
  * @event_fd: the mover's file descriptor, on which a worker sleeps
  * @latency: the latencies of a timed run of whole transfers
@@ -53,7 +57,8 @@ struct lane_entry {
  * @entry_mask: the number of @entries, less one
  * @state: where the run stands. lane_arm() clears this and all that follows
  * @cursor: the operations that are still to be posted
- * @posted: how many have been posted, which is also the number of the next
+ * @posted: how many have been posted or are held, which is also the number of the next
+ * @held: how many of those the device has not been given yet
  * @completed: how many have completed
  * @due_ns: after a step that waits: when the next is due even without a completion
  * @time: from the first post to the last completion
@@ -65,6 +70,7 @@ struct lane {
 	const struct mover *mover;
 	uint32_t queue;
 	uint32_t depth;
+	uint32_t ahead;
 	void *own;
 	int event_fd;
 	struct dpuscope_histogram *latency;
@@ -74,6 +80,7 @@ struct lane {
 	enum lane_state state;
 	struct dpuscope_cursor cursor;
 	uint64_t posted;
+	uint32_t held;
 	uint64_t completed;
 	uint64_t due_ns;
 	struct dpuscope_interval time;
@@ -81,6 +88,7 @@ struct lane {
 
 	/* private: */
 	struct dpuscope_signaller signaller;
+	uint64_t completed_at_wait;
 	uint32_t uniform_len;
 	bool timing;
 	uint64_t posted_bytes;
@@ -122,6 +130,12 @@ struct progress lanes_progress(struct lane *lanes, uint32_t nr);
 
 /* For the mover. EIO stands for an error completion, which loses all that is in flight. */
 void lane_fail(struct lane *lane, int errnum, const char *fmt, ...) __printf(3, 4);
+
+/* For the mover: whether the lane has gone round its queue twice without waiting for the device. */
+static inline bool lane_is_cpu_bound(const struct lane *lane)
+{
+	return lane->completed - lane->completed_at_wait >= 2 * lane->depth;
+}
 
 /*
  * For the mover: gives the next series, and returns its number of operations, which is

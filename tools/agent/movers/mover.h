@@ -16,8 +16,9 @@
  *
  * @job_setup: check the job's parameters, and fill in job->limits
  * @flow_setup: let the device reach flow->region, which is mapped and not yet filled
- * @flow_connect: make a queue for each of the flow's lanes, and set their event_fd.
- *	Set flow->inline_bytes and flow->early_completion, if they apply
+ * @flow_connect: make a queue for each of the flow's lanes, with space for lane->depth and
+ *	lane->ahead, and set their event_fd. Set flow->inline_bytes and
+ *	flow->early_completion, if they apply
  * @answer: optional: answer GREET, PUT_KEYS and GET_KEYS. Without it, a job has none of them
  * @job_teardown: stop the device and undo the three above, however far they came
  * @lane_begin: optional: get ready for a run. The lane's cursor is set
@@ -26,7 +27,8 @@
  *
  * @submit: queue up to @room operations, and get them from lane_take(). The queue has
  *	space for @room more, and the cursor has some left. Fewer may be queued, or none
- * @commit: hand what @submit queued to the device. It is called only if there is any
+ * @commit: hand what @submit queued to the device. It is called only if there is any.
+ *	@reap may come between the two, and after a failure the commit may never come
  * @reap: store the numbers of up to DPUSCOPE_BATCH operations that have completed, in
  *	order, and return how many. Each stands for all the operations before it too
  * @flush: optional: all operations have completed. Return true once their data is known

@@ -170,16 +170,16 @@ static void entries_come_back_only_with_a_completion(struct kunit *test)
 	int i;
 
 	for (i = 0; i < 7; i++)
-		KUNIT_EXPECT_FALSE(test, dpuscope_rdma_sq_take(&sq, false));
+		KUNIT_EXPECT_FALSE(test, dpuscope_rdma_sq_take(&sq, 1, false));
 	/* Without this one's completion, mlx5 would never free an entry. */
-	KUNIT_EXPECT_TRUE(test, dpuscope_rdma_sq_take(&sq, false));
+	KUNIT_EXPECT_TRUE(test, dpuscope_rdma_sq_take(&sq, 1, false));
 	KUNIT_EXPECT_EQ(test, dpuscope_rdma_sq_room(&sq), 0);
 
 	KUNIT_EXPECT_EQ(test, dpuscope_rdma_sq_free(&sq, start + 9), 0);
 	KUNIT_EXPECT_EQ(test, dpuscope_rdma_sq_free(&sq, start + 5), 5);
 	KUNIT_EXPECT_EQ(test, dpuscope_rdma_sq_free(&sq, start + 4), 0);
 	KUNIT_EXPECT_EQ(test, dpuscope_rdma_sq_room(&sq), 5);
-	KUNIT_EXPECT_TRUE(test, dpuscope_rdma_sq_take(&sq, true));
+	KUNIT_EXPECT_TRUE(test, dpuscope_rdma_sq_take(&sq, 1, true));
 	KUNIT_EXPECT_EQ(test, dpuscope_rdma_sq_free(&sq, sq.taken), 4);
 	KUNIT_EXPECT_EQ(test, dpuscope_rdma_sq_used(&sq), 0);
 }

@@ -75,9 +75,10 @@ TEST(completions_are_rare_only_while_the_cpu_sets_the_pace)
 	struct dpuscope_signaller signaller = dpuscope_signaller_for(16);
 
 	assert_int_equal(dpuscope_signal_gap(&signaller, 64), 2);
-	dpuscope_signal_reaped(&signaller, true);
-	dpuscope_signal_reaped(&signaller, false);
-	assert_int_equal(dpuscope_signal_gap(&signaller, 64), 2);
+	for (int i = 1; i < 2 * DPUSCOPE_DRAINED_POLLS; i++) {
+		dpuscope_signal_reaped(&signaller, i != DPUSCOPE_DRAINED_POLLS);
+		assert_int_equal(dpuscope_signal_gap(&signaller, 64), 2);
+	}
 	dpuscope_signal_reaped(&signaller, true);
 	assert_int_equal(dpuscope_signal_gap(&signaller, 64), 16);
 	assert_int_equal(dpuscope_signal_gap(&signaller, 30000), 3);

@@ -86,7 +86,8 @@ static int connect_lane(const struct job *job, struct lane *lane)
 		lane->event_fd = copies->channel->fd;
 		fcntl(lane->event_fd, F_SETFL, O_NONBLOCK);
 	}
-	return dma_queue_create(&copies->queue, &own->card, lane->depth, copies->channel);
+	return dma_queue_create(&copies->queue, &own->card, lane->depth + lane->ahead,
+				copies->channel);
 }
 
 static int flow_connect(struct job *job, struct flow *flow)

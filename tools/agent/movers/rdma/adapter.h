@@ -7,7 +7,10 @@
 
 #include "agent/job/job.h"
 
-/* The room in each queue for notices. The protocol has at most six under way on a lane. */
+/*
+ * The room in each queue for notices. The protocol has at most six under way on a lane. An
+ * initiator sends only one at a time, and uses the rest for the operations that it builds ahead.
+ */
 #define ADAPTER_NOTICES		8
 
 /**

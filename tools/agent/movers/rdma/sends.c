@@ -8,6 +8,8 @@
 
 #include "rdma.h"
 
+_Static_assert(LANE_MAX_AHEAD < ADAPTER_NOTICES, "the send queue has no room to build ahead");
+
 /* Where a request's data comes from and goes to. A send does not use @host. */
 struct ends {
 	struct ibv_sge dpu;
@@ -59,6 +61,15 @@ static __always_inline void build_series(struct ibv_qp_ex *qp, enum ibv_wr_opcod
 	build_one(qp, opcode, is_inline, &ends);
 }
 
+/*
+ * Inline data saves the device time, and costs the CPU some. So a lane that never waits for
+ * the device is faster without it. A timed run keeps it, so that its samples are of one kind.
+ */
+static inline uint32_t inline_bytes(const struct lane *lane)
+{
+	return lane_is_cpu_bound(lane) && !lane->timing ? 0 : lane->flow->inline_bytes;
+}
+
 static __always_inline void build_batch(struct lane *lane, struct ibv_qp_ex *qp,
 					enum ibv_wr_opcode opcode, uint32_t room)
 {
@@ -70,7 +81,7 @@ static __always_inline void build_batch(struct lane *lane, struct ibv_qp_ex *qp,
 		qp->wr_id = lane->posted;
 		room -= lane_take(lane, room, &series);
 		ends = find_ends(lane->flow, &series.step);
-		if (opcode != IBV_WR_RDMA_READ && series.step.len <= lane->flow->inline_bytes)
+		if (opcode != IBV_WR_RDMA_READ && series.step.len <= inline_bytes(lane))
 			build_series(qp, opcode, true, ends, &series);
 		else
 			build_series(qp, opcode, false, ends, &series);

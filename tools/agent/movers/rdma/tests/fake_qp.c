@@ -3,9 +3,9 @@
 
 static void add_send(struct fake_qp *fake, const struct ibv_send_wr *wr, struct ibv_sge sge)
 {
-	struct fake_request *entry = &fake->sends[fake->sends_posted++ % FAKE_RING];
+	struct fake_request *entry = &fake->sends[fake->sends_built++ % FAKE_RING];
 
-	assert_in_range(fake->sends_posted - fake->sends_freed, 1, fake->cap.max_send_wr);
+	assert_in_range(fake->sends_built - fake->sends_freed, 1, fake->cap.max_send_wr);
 	*entry = (struct fake_request){ *wr, sge };
 	if (wr->send_flags & IBV_SEND_INLINE) {
 		assert_int_not_equal(wr->opcode, IBV_WR_RDMA_READ);
@@ -22,6 +22,7 @@ static int post_send(struct ibv_qp *qp, struct ibv_send_wr *wr,
 	fake->doorbells++;
 	for (; wr; wr = wr->next)
 		add_send(fake, wr, wr->num_sge ? *wr->sg_list : (struct ibv_sge){});
+	fake->sends_posted = fake->sends_built;
 	return 0;
 }
 
@@ -39,6 +40,7 @@ static int wr_complete(struct ibv_qp_ex *qp)
 
 	assert_true(fake->building);
 	fake->building = false;
+	fake->sends_posted = fake->sends_built;
 	fake->doorbells++;
 	return 0;
 }

@@ -31,6 +31,7 @@ struct fake_qp {
 	struct ibv_cq cq;
 	struct ibv_qp_cap cap;
 	struct fake_request sends[FAKE_RING];
+	uint64_t sends_built;
 	uint64_t sends_posted;
 	uint64_t sends_done;
 	uint64_t sends_freed;

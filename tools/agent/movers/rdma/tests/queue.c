@@ -283,7 +283,18 @@ TEST(a_device_that_keeps_up_gives_one_completion_a_batch)
 {
 	set_up(DPUSCOPE_TO_HOST, ROLE_INITIATOR, DPUSCOPE_OP_RMA, 64, 16);
 	run_initiator(6400, false, 1000);
-	assert_in_range(rig.fake.completions_added, 6400 / 16, 6400 / 15);
+	assert_in_range(rig.fake.completions_added, 6400 / 16, 6400 / 14);
+}
+
+TEST(a_lane_that_never_waits_stops_copying_inline)
+{
+	set_up(DPUSCOPE_TO_HOST, ROLE_INITIATOR, DPUSCOPE_OP_RMA, 64, 16);
+	run_initiator(200, false, 1);
+	assert_true(rig.fake.sends[200].wr.send_flags & IBV_SEND_INLINE);
+	run_initiator(200, true, 1000);
+	assert_true(rig.fake.sends[400].wr.send_flags & IBV_SEND_INLINE);
+	run_initiator(200, false, 1000);
+	assert_false(rig.fake.sends[600].wr.send_flags & IBV_SEND_INLINE);
 }
 
 TEST(a_timed_run_has_one_sample_a_transfer)
@@ -333,6 +344,8 @@ TEST(a_failed_operation_adds_no_bytes)
 	set_up(DPUSCOPE_TO_HOST, ROLE_INITIATOR, DPUSCOPE_OP_RMA, 64, 16);
 	arm(100, false);
 	lane_step(&rig.lane, 0);
+	lane_step(&rig.lane, 0);
+	assert_int_equal(rig.lane.held, 2);
 	for (int i = 0; i < 16; i++)
 		fake_qp_finish_send(&rig.fake, i < 6 ? IBV_WC_SUCCESS :
 				    i == 6 ? IBV_WC_REM_ACCESS_ERR : IBV_WC_WR_FLUSH_ERR);
@@ -440,6 +453,7 @@ int main(void)
 		WITH_BUILDER(reads_stay_within_the_queue_and_keys),
 		WITH_BUILDER(senders_stay_within_credit),
 		WITH_BUILDER(small_writes_are_chained_inline_and_seldom_signalled),
+		WITH_BUILDER(a_lane_that_never_waits_stops_copying_inline),
 		WITH_BUILDER(a_timed_run_has_one_sample_a_transfer),
 		WITH_BUILDER(a_failed_operation_adds_no_bytes),
 	};
