@@ -124,6 +124,7 @@ help:
 	@echo 'make soak                provoke faults for SOAK_MINUTES, or 30'
 	@echo 'make coverage            count the lines that the tests reach'
 	@echo 'make bench               compare with peer benchmarks in the lab'
+	@echo 'make loops               the two job loops as programs, for profiling'
 	@echo 'make promises            record new options, fields and files as interface'
 	@echo 'make hardware-check DEVICE=DEV [REMOTE="ssh dpu"] [OPTIONS=--force]'
 	@echo '                         as root: test a real function, and write a report'

@@ -6,7 +6,7 @@
 #define likely(condition)	__builtin_expect(!!(condition), 1)
 #define unlikely(condition)	__builtin_expect(!!(condition), 0)
 #define noinline		__attribute__((__noinline__))
-#define WRITE_ONCE(place, value)	(*(volatile typeof(place) *)&(place) = (value))
+#define WRITE_ONCE(place, value)	__atomic_store_n(&(place), value, __ATOMIC_RELAXED)
 #define ERR_PTR(error)		((void *)(long)(error))
 #define MSEC_PER_SEC		1000UL
 #define kvzalloc_node(bytes, ...)	calloc(1, bytes)

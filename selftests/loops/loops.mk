@@ -5,9 +5,10 @@
 include native/shim.mk
 
 LOOPS := $(OUT)/.objects/loops
-AGENT_ARCHIVES := $(patsubst %,$(O)/tools/%.a,agent dma base common)
+AGENT_ARCHIVES := $(patsubst %,$(O)/tools/%.a,agent dma process base common)
 KERNEL_OBJECTS := $(patsubst %,$(LOOPS)/native/%.o,kmod/core/loop kmod/engines/rdma/lane \
 	kmod/engines/rdma/limits selftests/loops/kernel selftests/loops/driver)
+LOOPS_LDFLAGS := $(if $(filter 1,$(COVERAGE)),--coverage)
 
 .PHONY: loops
 loops: card $(OUT)/card-agent $(OUT)/card-kernel
@@ -25,10 +26,10 @@ $(LOOPS)/native/%.o: $(ROOT)/%.c loops/loops.mk | $(SHIM_HEADERS)
 		-Werror=implicit-function-declaration -MMD -MP -c -o $@ $<
 
 $(OUT)/card-agent: $(addprefix $(LOOPS)/,agent.o cm.o settings.o) $(AGENT_ARCHIVES)
-	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ -lrdmacm -libverbs -ldl
+	$(CC) $(CFLAGS) $(LDFLAGS) $(LOOPS_LDFLAGS) -pthread -o $@ $^ -lrdmacm -libverbs -ldl
 
 $(OUT)/card-kernel: $(KERNEL_OBJECTS) $(LOOPS)/settings.o $(call card_objects,card/options.c) \
 		$(O)/tools/common.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--gc-sections -o $@ $^
+	$(CC) $(CFLAGS) $(LDFLAGS) $(LOOPS_LDFLAGS) -Wl,--gc-sections -o $@ $^
 
 -include $(wildcard $(LOOPS)/*.d $(KERNEL_OBJECTS:.o=.d))

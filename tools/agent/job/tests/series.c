@@ -36,8 +36,10 @@ static uint32_t walk(struct dpuscope_cursor cursor, uint32_t depth, bool timing)
 					 step.host_offset);
 			assert_int_equal(series.step.dpu_offset, step.dpu_offset);
 			assert_int_equal(series.step.len, step.len);
-			assert_true(series.step.first == step.first && series.step.last == step.last);
-			assert_false(dpuscope_spans_differ(series.step.host_offset, step.host_offset,
+			assert_int_equal(series.step.first, step.first);
+			assert_int_equal(series.step.last, step.last);
+			assert_false(dpuscope_spans_differ(series.step.host_offset,
+							   step.host_offset,
 							   cursor.split->host_span));
 			needed = !each.left || (timing && step.last);
 			assert_int_equal(signal, dpuscope_signal_due(&single, step.len, needed));

@@ -17,7 +17,8 @@ static __always_inline void build_batch(struct lane *lane, uint32_t room, bool t
 		room -= lane_take(lane, room, &series);
 		last = series.step.host_offset + (series.nr - 1) * series.stride;
 		if (last + series.step.len > own->host_bytes) {
-			lane_fail(lane, ERANGE, "a copy at %ju would leave the host's buffer", last);
+			lane_fail(lane, ERANGE, "a copy at %ju would leave the host's buffer",
+				  last);
 			return;
 		}
 		host.addr += series.step.host_offset;
@@ -25,7 +26,8 @@ static __always_inline void build_batch(struct lane *lane, uint32_t room, bool t
 		dma_queue_copies(&own->queue, number, series.nr,
 				 series.signal ? IBV_SEND_SIGNALED : 0,
 				 to_host ? host : dpu, to_host ? series.stride : 0,
-				 to_host ? dpu : host, to_host ? 0 : series.stride, series.step.len);
+				 to_host ? dpu : host, to_host ? 0 : series.stride,
+				 series.step.len);
 	} while (room && lane->cursor.left);
 }
 
