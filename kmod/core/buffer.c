@@ -112,15 +112,21 @@ static int add_run(struct dpuscope_buffer *buf, int node, gfp_t where, unsigned 
 
 	/* Split pages are counted one by one, so a user's mapping can outlive the buffer. */
 	split_page(page, order);
-	for (i = 0; i < 1UL << order; i++)
-		buf->pages[buf->nr_pages++] = pfn_to_page(page_to_pfn(page) + i);
+	for (i = 0; i < 1UL << order; i++) {
+		struct page *next = pfn_to_page(page_to_pfn(page) + i);
+
+		if (buf->nr_pages < buf->mapped_bytes >> PAGE_SHIFT)
+			buf->pages[buf->nr_pages++] = next;
+		else
+			put_page(next);
+	}
 	return 0;
 }
 
 static int fill(struct dpuscope_buffer *buf, int node, gfp_t where)
 {
 	unsigned long wanted = buf->mapped_bytes >> PAGE_SHIFT;
-	unsigned int order = get_order(BEST_RUN_BYTES);
+	unsigned int order = get_order(min_t(u64, buf->mapped_bytes, BEST_RUN_BYTES));
 
 	if (!DPUSCOPE_CHARGED_PAGES_MAP)
 		pr_info_once("charging buffers to memory cgroups is unavailable: this kernel could not map them\n");
@@ -128,8 +134,8 @@ static int fill(struct dpuscope_buffer *buf, int node, gfp_t where)
 	if (!buf->pages)
 		return -ENOMEM;
 
+	/* The last run is as aligned as the others, so that a device can map all with one size. */
 	while (buf->nr_pages < wanted) {
-		order = min_t(unsigned int, order, ilog2(wanted - buf->nr_pages));
 		if (add_run(buf, node, where, order)) {
 			if (!order)
 				return -ENOMEM;

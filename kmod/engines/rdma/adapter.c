@@ -48,6 +48,9 @@ int dpuscope_rdma_adapter_query(struct ib_device *ibdev, u32 port,
 		.page_bytes = PAGE_SIZE,
 		.iwarp = rdma_protocol_iwarp(ibdev, port),
 	};
+	/* rxe claims every size too, but its fast registration misplaces data with large ones. */
+	if (ibdev->ops.driver_id == RDMA_DRIVER_MLX5)
+		limits->large_pages = lower_32_bits(attrs->page_size_cap);
 	return 0;
 }
 

@@ -81,7 +81,8 @@ static int create_regions(struct dpuscope_rdma_job *rdma, u64 span)
 					 rdma->listener->limits.max_mrs);
 	dpuscope_for_each_flow(direction, job) {
 		ret = dpuscope_rdma_region_create(&rdma->routes[direction].region, job,
-						  direction, rdma->pd, span);
+						  direction, rdma->pd, span,
+						  &rdma->listener->limits);
 		if (ret)
 			return ret;
 	}

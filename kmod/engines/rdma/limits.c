@@ -79,6 +79,29 @@ u64 dpuscope_rdma_limits_span_retry(const struct dpuscope_rdma_limits *limits, u
 	return list_bytes > limits->page_bytes ? span / 2 : 0;
 }
 
+/*
+ * The device takes the low bits of a bus address from the buffer offset, so the two
+ * must agree in those bits. A page cannot continue into another segment either.
+ */
+u32 dpuscope_rdma_limits_page(const struct dpuscope_rdma_limits *limits,
+			      const struct dpuscope_segment *segment, u64 start, u64 end)
+{
+	u64 forbidden = segment->addr ^ segment->offset;
+	u32 page = limits->page_bytes, size;
+
+	while (segment->offset + segment->len < end) {
+		segment++;
+		forbidden |= segment->addr | segment->offset;
+	}
+	/* Once one page holds all the bytes, a larger one is no gain. */
+	for (size = page; size < SZ_1G && !(forbidden & size) && (start ^ (end - 1)) >= page;) {
+		size *= 2;
+		if (limits->large_pages & size)
+			page = size;
+	}
+	return page;
+}
+
 int dpuscope_rdma_limits_access(const struct dpuscope_rdma_limits *limits, u32 direction,
 				enum dpuscope_role role, u32 op)
 {

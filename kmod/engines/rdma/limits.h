@@ -3,6 +3,7 @@
 #ifndef DPUSCOPE_RDMA_LIMITS_H
 #define DPUSCOPE_RDMA_LIMITS_H
 
+#include "core/buffer.h"
 #include "core/job.h"
 #include "uapi/dpuscope_wire.h"
 
@@ -22,6 +23,7 @@
  * @reads_in: how many READs a QP can serve at once
  * @reads_out: how many READs a QP can have in flight
  * @page_bytes: the host's page size
+ * @large_pages: the sizes above @page_bytes that an MR's pages may have, one bit for each
  * @iwarp: the port uses iWARP
  */
 struct dpuscope_rdma_limits {
@@ -34,6 +36,7 @@ struct dpuscope_rdma_limits {
 	u32 reads_in;
 	u32 reads_out;
 	u32 page_bytes;
+	u32 large_pages;
 	bool iwarp;
 };
 
@@ -70,6 +73,9 @@ u8 dpuscope_rdma_limits_reads(u32 own, u32 asked);
 u64 dpuscope_rdma_limits_span(const struct dpuscope_rdma_limits *limits);
 /* Returns the span to try after an MR could not be allocated; 0 if a smaller one is no help. */
 u64 dpuscope_rdma_limits_span_retry(const struct dpuscope_rdma_limits *limits, u64 span);
+/* Returns the largest page size that maps bytes @start to @end; @segment holds @start. */
+u32 dpuscope_rdma_limits_page(const struct dpuscope_rdma_limits *limits,
+			      const struct dpuscope_segment *segment, u64 start, u64 end);
 /* Returns the IB_ACCESS_* flags for a direction's MRs. */
 int dpuscope_rdma_limits_access(const struct dpuscope_rdma_limits *limits, u32 direction,
 				enum dpuscope_role role, u32 op);

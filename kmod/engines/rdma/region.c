@@ -22,27 +22,30 @@ static int describe(const struct dpuscope_buffer *buffer, u64 start, u64 end,
 	return nr;
 }
 
-static u32 pages_in(u64 start, u64 end)
+static u32 pages_in(u64 start, u64 end, u32 page_bytes)
 {
-	return ((end - 1) >> PAGE_SHIFT) - (start >> PAGE_SHIFT) + 1;
+	return ((end - 1) >> ilog2(page_bytes)) - (start >> ilog2(page_bytes)) + 1;
 }
 
 static int add_mr(struct dpuscope_rdma_region *region, const struct dpuscope_buffer *buffer,
-		  struct ib_pd *pd, u64 span, struct scatterlist *list)
+		  struct ib_pd *pd, u64 span, const struct dpuscope_rdma_limits *limits,
+		  struct scatterlist *list)
 {
 	u64 base = (region->extent.first + region->nr_mrs) * span;
 	u64 start = max(base, region->extent.start), end = min(base + span, region->extent.end);
+	u32 page_bytes = dpuscope_rdma_limits_page(limits, dpuscope_buffer_segment(buffer, start),
+						   start, end);
 	struct ib_mr *mr;
 	int nr, mapped;
 	u8 key;
 
-	mr = ib_alloc_mr(pd, IB_MR_TYPE_MEM_REG, pages_in(start, end));
+	mr = ib_alloc_mr(pd, IB_MR_TYPE_MEM_REG, pages_in(start, end, page_bytes));
 	if (IS_ERR(mr))
 		return PTR_ERR(mr);
 	region->mrs[region->nr_mrs++] = mr;
 
 	nr = describe(buffer, start, end, list);
-	mapped = ib_map_mr_sg(mr, list, nr, NULL, PAGE_SIZE);
+	mapped = ib_map_mr_sg(mr, list, nr, NULL, page_bytes);
 	if (mapped < 0)
 		return mapped;
 	if (mapped != nr || mr->length != end - start)
@@ -56,7 +59,8 @@ static int add_mr(struct dpuscope_rdma_region *region, const struct dpuscope_buf
 }
 
 int dpuscope_rdma_region_create(struct dpuscope_rdma_region *region, struct dpuscope_job *job,
-				u32 direction, struct ib_pd *pd, u64 span)
+				u32 direction, struct ib_pd *pd, u64 span,
+				const struct dpuscope_rdma_limits *limits)
 {
 	struct dpuscope_rdma_extent extent = dpuscope_rdma_extent_of(&job->layout, direction, span);
 	u32 room = min_t(u64, span >> PAGE_SHIFT, (job->layout.extent >> PAGE_SHIFT) + 3);
@@ -69,7 +73,7 @@ int dpuscope_rdma_region_create(struct dpuscope_rdma_region *region, struct dpus
 	if (region->mrs && list) {
 		sg_init_table(list, room);
 		do
-			ret = add_mr(region, job->buffer, pd, span, list) ?:
+			ret = add_mr(region, job->buffer, pd, span, limits, list) ?:
 			      dpuscope_job_yield(job);
 		while (!ret && region->nr_mrs < extent.nr);
 	}

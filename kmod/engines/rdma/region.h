@@ -24,7 +24,8 @@ struct dpuscope_rdma_region {
  * -errno without failing the job. Call _destroy either way.
  */
 int dpuscope_rdma_region_create(struct dpuscope_rdma_region *region, struct dpuscope_job *job,
-				u32 direction, struct ib_pd *pd, u64 span);
+				u32 direction, struct ib_pd *pd, u64 span,
+				const struct dpuscope_rdma_limits *limits);
 
 /* No QP may use the region any more. Returns false if an MR could not be destroyed. */
 bool dpuscope_rdma_region_destroy(struct dpuscope_rdma_region *region);

@@ -13,6 +13,8 @@
 #include "process/interrupt.h"
 #include "uapi/dpuscope_plan.h"
 
+#define LARGE_PAGE_BYTES	(2 << 20)
+
 static bool is_to_host(const struct bench_options *options)
 {
 	return options->params.direction == DPUSCOPE_TO_HOST;
@@ -170,6 +172,9 @@ static int make_buffer(struct bench *bench)
 		if (layout.bytes > buffer.size_bytes)
 			buffer.size_bytes = layout.bytes;
 	}
+	/* The driver gives an exported key only pages whose size divides the key's length. */
+	if (bench->offer.card.verbs && buffer.size_bytes > LARGE_PAGE_BYTES)
+		buffer.size_bytes = dpuscope_plan_align(buffer.size_bytes, LARGE_PAGE_BYTES);
 	offer_mark_buffer(&bench->offer, &buffer);
 	err = chardev_alloc(&bench->dev, &buffer);
 	if (err || !bench->source.name)

@@ -9,6 +9,7 @@
 static const struct dpuscope_rdma_limits mlx5 = {
 	.max_op_bytes = SZ_1G, .max_mr_bytes = U64_MAX, .max_mr_pages = 65536, .max_mrs = 1 << 24,
 	.max_wrs = 32768, .max_cqes = 4194303, .reads_in = 16, .reads_out = 16, .page_bytes = SZ_4K,
+	.large_pages = ~(SZ_4K - 1),
 };
 
 static const struct dpuscope_rdma_limits rxe = {
@@ -220,7 +221,31 @@ static void credit_never_outruns_the_receives(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, dpuscope_credit_expected(&fresh));
 }
 
+static void pages_are_the_largest_that_fit(struct kunit *test)
+{
+	static const struct dpuscope_segment runs[] = {
+		{ 0, SZ_4M, SZ_1G + SZ_2M }, { SZ_4M, SZ_2M, SZ_16M },
+		{ SZ_4M + SZ_2M, SZ_64K, SZ_32M }, { SZ_4M + SZ_2M + SZ_64K, SZ_4K, SZ_64M },
+	};
+	static const struct dpuscope_segment whole = { 0, SZ_1G, SZ_2G };
+	static const struct dpuscope_segment shifted = { 0, SZ_1G, SZ_2G + SZ_8K };
+	struct dpuscope_rdma_limits some = mlx5;
+	const u64 third = runs[2].offset;
+
+	KUNIT_EXPECT_EQ(test, dpuscope_rdma_limits_page(&mlx5, runs, 0, third + 64), SZ_2M);
+	KUNIT_EXPECT_EQ(test, dpuscope_rdma_limits_page(&mlx5, runs, 100, third + SZ_64K), SZ_2M);
+	KUNIT_EXPECT_EQ(test, dpuscope_rdma_limits_page(&mlx5, runs, 0, runs[3].offset + 1), SZ_64K);
+	KUNIT_EXPECT_EQ(test, dpuscope_rdma_limits_page(&mlx5, &whole, 0, SZ_64M), SZ_64M);
+	KUNIT_EXPECT_EQ(test, dpuscope_rdma_limits_page(&mlx5, &whole, 0, 64), SZ_4K);
+	KUNIT_EXPECT_EQ(test, dpuscope_rdma_limits_page(&mlx5, &shifted, 0, SZ_64M), SZ_8K);
+	KUNIT_EXPECT_EQ(test, dpuscope_rdma_limits_page(&rxe, &whole, 0, SZ_2M), SZ_4K);
+	some.large_pages = SZ_2M;
+	KUNIT_EXPECT_EQ(test, dpuscope_rdma_limits_page(&some, &whole, 0, SZ_64M), SZ_2M);
+	KUNIT_EXPECT_EQ(test, dpuscope_rdma_limits_page(&some, &shifted, 0, SZ_64M), SZ_4K);
+}
+
 static struct kunit_case cases[] = {
+	KUNIT_CASE(pages_are_the_largest_that_fit),
 	KUNIT_CASE(spans_follow_the_page_list),
 	KUNIT_CASE(spans_halve_until_the_list_fits_a_page),
 	KUNIT_CASE(the_deepest_shapes_fit),
