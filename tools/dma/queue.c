@@ -102,6 +102,14 @@ static int to_ready_to_send(struct dma_queue *queue, struct dma_card *card)
 	return errnum ? dma_fail_errno(card, "RTR2RTS_QP", errnum) : 0;
 }
 
+static int next_vector(const struct dma_card *card)
+{
+	static unsigned int nr_made;
+
+	return __atomic_fetch_add(&nr_made, 1, __ATOMIC_RELAXED) %
+	       (card->verbs->num_comp_vectors ?: 1);
+}
+
 static int create_rings(struct dma_queue *queue, struct dma_card *card, uint32_t depth,
 			struct ibv_comp_channel *channel)
 {
@@ -119,7 +127,7 @@ static int create_rings(struct dma_queue *queue, struct dma_card *card, uint32_t
 	uint64_t bytes = (uint64_t)depth * ENTRY_BYTES + 2 * sysconf(_SC_PAGESIZE);
 	int errnum;
 
-	queue->cq = dma_library.create_cq(card->verbs, depth, NULL, channel, 0);
+	queue->cq = dma_library.create_cq(card->verbs, depth, NULL, channel, next_vector(card));
 	if (!queue->cq)
 		return dma_fail_pin(card, "CREATE_CQ", errno, bytes);
 	attr.send_cq = queue->cq;

@@ -40,7 +40,8 @@ struct dma_queue {
 
 /*
  * It has room for @depth copies, from 1 to the card's max_depth. Completions wake
- * @channel, which several queues may share, or it is NULL.
+ * @channel, which several queues may share, or it is NULL. A card's queues take its
+ * interrupt vectors in turn.
  */
 int dma_queue_create(struct dma_queue *queue, struct dma_card *card, uint32_t depth,
 		     struct ibv_comp_channel *channel);

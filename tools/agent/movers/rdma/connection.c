@@ -166,6 +166,8 @@ static struct ibv_pd *thread_domain(struct connection *connection, struct ibv_pd
 int connection_create_queues(struct connection *connection, const struct adapter *adapter,
 			     struct ibv_pd *pd, struct ibv_qp_cap *queues, uint64_t send_ops)
 {
+	/* Queues take the device's interrupt vectors in turn, so that no one CPU serves all. */
+	static unsigned int nr_made;
 	int ret;
 
 	if (connection->id->verbs != adapter->verbs)
@@ -176,7 +178,8 @@ int connection_create_queues(struct connection *connection, const struct adapter
 		return error_errno(errno, "cannot create a completion channel");
 	fcntl(connection->channel->fd, F_SETFL, O_NONBLOCK);
 	connection->cq = ibv_create_cq(adapter->verbs, adapter_cq_entries(queues), NULL,
-				       connection->channel, 0);
+				       connection->channel,
+				       nr_made++ % (adapter->verbs->num_comp_vectors ?: 1));
 	if (!connection->cq)
 		return memory_pin_error(errno, "create a completion queue");
 
