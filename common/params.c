@@ -32,7 +32,7 @@ const struct dpuscope_field dpuscope_param_table[] = {
 	{ PARAM(depth), .key = "depth", .type = DPUSCOPE_FIELD_NUMBER,
 	  .min = 1, .max = DPUSCOPE_MAX_DEPTH, .fallback = DPUSCOPE_DEFAULT_DEPTH,
 	  .flags = DPUSCOPE_FIELD_IN_WIRE_JOB,
-	  .argument = "N", .help = "operations in flight on each queue" },
+	  .argument = "N", .help = "operations in flight on each queue, or auto" },
 	{ PARAM(queues), .key = "queues", .type = DPUSCOPE_FIELD_NUMBER,
 	  .min = 1, .max = DPUSCOPE_MAX_QUEUES, .fallback = 1, .flags = DPUSCOPE_FIELD_IN_WIRE_JOB,
 	  .argument = "N", .help = "queues for each direction" },

@@ -124,7 +124,8 @@ static void add_depth(const struct analysis *analysis, const struct sweep_point 
 	    " in flight, the %.0f transfers a second are about all that is possible.%s",
 	    point->may_deepen ? "too little depth" : "the round trip sets the rate",
 	    units_exact(point->size_bytes).text, units_time(point->min_latency_ns).text,
-	    point->in_flight, transfers_per_s(point), point->may_deepen ? " Raise --depth." : "");
+	    point->in_flight, transfers_per_s(point),
+	    point->may_deepen ? " Raise --depth, or give --depth auto." : "");
 }
 
 static const char *operation_rate_advice(const struct findings_facts *facts)

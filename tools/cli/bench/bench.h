@@ -52,6 +52,7 @@ struct bench_size {
  * @format: the format of stdout
  * @gave_sizes: --size was given
  * @gave_depth: --depth was given
+ * @auto_depth: its value was "auto"
  * @gave_queues: --queues was given
  */
 struct bench_options {
@@ -80,6 +81,7 @@ struct bench_options {
 	enum emit_format format;
 	bool gave_sizes;
 	bool gave_depth;
+	bool auto_depth;
 	bool gave_queues;
 };
 

@@ -8,6 +8,7 @@
 #include "cli/bench/bench.h"
 #include "cli/progress.h"
 #include "process/interrupt.h"
+#include "results/depth.h"
 #include "results/reference.h"
 
 /* Calibration ends with a run that lasts a quarter of the target, or this long at most. */
@@ -15,6 +16,8 @@
 #define CALIBRATION_MAX_GROWTH	64
 /* The user is told if the depth or the window makes a run this much longer than the target. */
 #define LONG_RUN_EXCESS_NS	(5 * NSEC_PER_SEC)
+/* A depth is tried by the median of this many runs. */
+#define DEPTH_TRIAL_RUNS	3
 
 /* Without a @kind of call, this ends the job. */
 static int call(struct bench *bench, const struct dpuscope_call *kind, void *arg)
@@ -190,15 +193,60 @@ static int measure_latency(struct bench *bench, struct bench_job *job)
 	return latency.count ? compare_with_reference(bench, job) : 0;
 }
 
+static int set_count(struct bench *bench, struct bench_job *job)
+{
+	job->count = bench->options.count;
+	return job->count ? 0 : calibrate(bench, job);
+}
+
+/* Ends the kernel's job, and sets it up again with another depth. */
+static int change_depth(struct bench *bench, struct bench_job *job, uint32_t depth)
+{
+	struct dpuscope_setup setup = { .params = bench->options.params };
+	int err;
+
+	setup.params.size_bytes = job->setup.params.size_bytes;
+	setup.params.depth = depth;
+	err = call(bench, NULL, NULL) ?: call(bench, &dpuscope_call_setup, &setup);
+	if (err)
+		return err;
+	setup.register_ns += job->setup.register_ns;
+	job->setup = setup;
+	return 0;
+}
+
+/* Its runs are discarded like those of a warm-up. */
+static int try_depth(void *context, uint32_t *depth, double *rate)
+{
+	struct bench *bench = context;
+	struct bench_job *job = &bench->jobs[bench->nr_jobs - 1];
+	struct tag_row runs[DEPTH_TRIAL_RUNS];
+	int err = change_depth(bench, job, *depth) ?: set_count(bench, job);
+
+	for (struct tag_row *run = runs; run < runs + DEPTH_TRIAL_RUNS && !err; run++) {
+		uint64_t time_ns;
+
+		err = warm_up(bench, job, job->count, &time_ns);
+		*run = (struct tag_row){ job->count * job->setup.params.size_bytes, time_ns };
+	}
+	if (err)
+		return err;
+	*depth = job->setup.params.depth;
+	*rate = bench_median_rate(runs, DEPTH_TRIAL_RUNS).median;
+	return 0;
+}
+
 static int measure(struct bench *bench, struct bench_job *job)
 {
 	const struct bench_options *options = &bench->options;
 	uint64_t time_ns;
+	uint32_t depth;
 	int err = 0;
 
-	job->count = options->count;
-	if (!job->count)
-		err = calibrate(bench, job);
+	if (options->auto_depth)
+		err = depth_search(try_depth, bench, &depth) ?: change_depth(bench, job, depth);
+	if (!err)
+		err = set_count(bench, job);
 	for (uint32_t i = 0; i < options->warmup && !err; i++)
 		err = warm_up(bench, job, job->count, &time_ns);
 	while (!err && job->nr_runs < options->runs)
@@ -224,7 +272,8 @@ static void note_shortfall(const struct bench *bench, const struct bench_job *jo
 	const struct dpuscope_params *asked = &bench->options.params, *got = &job->setup.params;
 	const struct dpuscope_params *last = job == bench->jobs ? asked : &job[-1].setup.params;
 
-	if (got->depth < asked->depth && got->depth != last->depth)
+	if (!bench->options.auto_depth && got->depth < asked->depth &&
+	    got->depth != last->depth)
 		progress_note("%s: the device grants a depth of %u, not %u",
 			      units_exact(got->size_bytes).text, got->depth, asked->depth);
 	if (got->queues < asked->queues && got->queues != last->queues)

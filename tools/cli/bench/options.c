@@ -239,6 +239,11 @@ static int take(struct parser *parser, int key)
 	}
 	if (key == ARG_FIRST_BLOCK)
 		return take_name(args, &parser->first_block);
+	if (is_param(key, "depth")) {
+		parser->options->auto_depth = !strcmp(args->value, "auto");
+		if (parser->options->auto_depth)
+			return 0;
+	}
 	if (key >= ARG_FIRST_PARAM)
 		return params_take(dpuscope_param_table, &parser->options->params, key, args);
 	return take_option(parser->options, key, args);

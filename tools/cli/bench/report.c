@@ -184,6 +184,9 @@ static void emit_result(struct emit *e, const struct bench *bench, const struct 
 
 	emit_object(e, NULL);
 	emit_parameters(e, job, direction);
+	emit_bool(e, "auto_depth", NULL, bench->options.auto_depth);
+	if (bench->options.auto_depth)
+		emit_u64(e, NULL, "DEPTH", job->setup.params.depth);
 	emit_sums(e, &flow->sum);
 	emit_median(e, flow->runs, job->nr_runs);
 	bench_explain_emit_result(e, bench, job, direction);
@@ -257,15 +260,17 @@ static void show_job(struct emit *e, const struct bench *bench)
 	const struct bench_job *job = &bench->jobs[bench->nr_jobs - 1];
 	const struct dpuscope_params *params = &job->setup.params;
 	const struct dpuscope_buffer_params *buffer = &bench->dev.buffer;
+	char depth[16] = "auto";
 
 	bench_for_each_flow(direction, job)
 		emit_shown(e, dpuscope_direction_names[direction], "%s by the %s; check: %s",
 			   params_word("op", params->op),
 			   params_word("initiator", job->setup.flow[direction].initiator),
 			   bench_job_check(bench, job, direction) ?: "none");
-	emit_shown(e, "job", "runs %u, depth %u, queues %u, completion %s", bench->options.runs,
-		   params->depth, params->queues,
-		   params_word("completion", params->completion));
+	if (!bench->options.auto_depth)
+		snprintf(depth, sizeof(depth), "%u", params->depth);
+	emit_shown(e, "job", "runs %u, depth %s, queues %u, completion %s", bench->options.runs,
+		   depth, params->queues, params_word("completion", params->completion));
 	if (params->window_bytes || params->offset_bytes)
 		emit_shown(e, "memory", "window %s, pattern %s, offset %s",
 			   units_exact(params->window_bytes).text,
