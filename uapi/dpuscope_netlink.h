@@ -32,7 +32,7 @@
  * DPUSCOPE_CMD_COUNTER_GET
  *	NAME, SOURCE, UNIT, MIN_PERIOD_US, [TOTAL], [CODE], [MEANING]. The preferred source comes
  *	first. TOTAL need not start at 0, and a driver may reset it. It is absent if the counter
- *	cannot be read now, as when the observer is off.
+ *	cannot be read now, as when the observer is off, and [UNKNOWN] then says why.
  *	Without CAP_SYS_ADMIN, an rdma or netdev TOTAL may be 0.1 s old.
  * DPUSCOPE_CMD_PROFILE_GET
  *	SOURCE, GROUP, NAME (the API), BUCKET, COUNT, BYTES, ERRORS. Empty rows
@@ -45,6 +45,7 @@
  *	stays for DPUSCOPE_PROCESS_LINGER_S after its process exits, unless the device runs short
  *	of its DPUSCOPE_MAX_PROCESSES rows. PID 0 stands for interrupts, and for processes that
  *	got no row. Without CAP_SYS_ADMIN, only the rows of the caller's own user are sent.
+ *	Each row has TIME_NS, and the one whose job is in progress has the STATE "running".
  */
 #ifndef _UAPI_DPUSCOPE_NETLINK_H
 #define _UAPI_DPUSCOPE_NETLINK_H
@@ -145,6 +146,8 @@ enum dpuscope_attr {
 	DPUSCOPE_A_ENABLE_OPS,		/* u8: single operations are trace events */
 
 	DPUSCOPE_A_P99_SAMPLES,		/* u64, beside P99_NS: the transfers that were timed */
+	DPUSCOPE_A_TIME_NS,		/* u64: when the row was read, on CLOCK_MONOTONIC */
+	DPUSCOPE_A_UNKNOWN,		/* string: why a counter has no TOTAL */
 
 	__DPUSCOPE_A_MAX
 };

@@ -26,7 +26,7 @@ static int print_counter(const struct dpuscope_counter_row *row, void *out)
 {
 	dpuscope_text_printf(out, "%-28s source=%s code=%#x unit=%s min_period_us=%llu", row->name,
 			     row->source, row->code, row->unit, row->min_period_us);
-	if (row->readable)
+	if (!row->unknown)
 		dpuscope_text_printf(out, " total=%llu", row->total);
 	dpuscope_text_printf(out, "\n");
 	return 0;

@@ -92,7 +92,8 @@ static int put_counter(const struct dpuscope_counter_row *row, void *arg)
 		       nla_put_u32(msg, DPUSCOPE_A_CODE, row->code) ||
 		       (row->meaning && nla_put_u32(msg, DPUSCOPE_A_MEANING, row->meaning)) ||
 		       dpuscope_nla_put_u64(msg, DPUSCOPE_A_MIN_PERIOD_US, row->min_period_us) ||
-		       (row->readable && dpuscope_nla_put_u64(msg, DPUSCOPE_A_TOTAL, row->total)));
+		       (row->unknown ? nla_put_string(msg, DPUSCOPE_A_UNKNOWN, row->unknown) :
+				       dpuscope_nla_put_u64(msg, DPUSCOPE_A_TOTAL, row->total)));
 }
 
 static int walk_counters(struct dump *dump, long *position)
@@ -171,6 +172,8 @@ static int put_process(const struct dpuscope_process_row *row, void *arg)
 		       nla_put_u32(msg, DPUSCOPE_A_UID, uid) ||
 		       nla_put_string(msg, DPUSCOPE_A_COMM, row->comm) ||
 		       dpuscope_nla_put_flag(msg, DPUSCOPE_A_EXITED, row->exited) ||
+		       dpuscope_nla_put_u64(msg, DPUSCOPE_A_TIME_NS, row->time_ns) ||
+		       (row->running && nla_put_string(msg, DPUSCOPE_A_STATE, "running")) ||
 		       (row->jobs.any && put_jobs_fails(msg, &row->jobs)) ||
 		       (row->maps && put_mappings_fails(msg, row)));
 }

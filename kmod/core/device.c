@@ -124,9 +124,10 @@ void dpuscope_device_totals(struct dpuscope_device *dev, struct dpuscope_totals 
 	}
 
 	raw_spin_lock_irqsave(&dev->busy_lock, flags);
+	totals->time_ns = ktime_get_ns();
 	totals->busy_ns = dev->busy_ns;
 	if (dev->busy_since_ns)
-		totals->busy_ns += ktime_get_ns() - dev->busy_since_ns;
+		totals->busy_ns += totals->time_ns - dev->busy_since_ns;
 	raw_spin_unlock_irqrestore(&dev->busy_lock, flags);
 }
 EXPORT_SYMBOL_GPL(dpuscope_device_totals);

@@ -54,6 +54,7 @@ struct dpuscope_totals {
 	u64 ops[DPUSCOPE_NR_DIRECTIONS];
 	u64 errors;
 	u64 busy_ns;
+	u64 time_ns;	/* the moment up to which @busy_ns counts; it is never added up */
 };
 
 /* @sign is 1, or -1 to subtract. */

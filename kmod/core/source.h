@@ -44,7 +44,8 @@ struct dpuscope_reader {
 	u32 nr;				/* how many counters open() has added */
 	struct dpuscope_counter counters[DPUSCOPE_READER_MAX_COUNTERS];
 	u64 values[DPUSCOPE_READER_MAX_COUNTERS];	/* the totals that read() found */
-	bool valid;			/* the last read() succeeded */
+	u64 time_ns;			/* when it found them, if it knows that exactly; or 0 */
+	int error;			/* what the last read() returned */
 
 	/* private: */
 	enum dpuscope_source_kind kind;
@@ -55,7 +56,8 @@ struct dpuscope_reader {
  * struct dpuscope_source - counters that are read together
  * @open: adds the counters that the device has, if any
  * @start: optional; makes the counters count until @close
- * @read: fills in every value, or returns -errno. No delta is computed across a failure
+ * @read: fills in every value, or returns -errno. No delta is computed across a failure.
+ *	dpuscope_reader_trouble() has the errors that tell the user a cause
  * @close: optional. A source that is registered at run time may be unregistered while it has
  *	readers, and so must have neither @start nor @close
  */

@@ -32,10 +32,25 @@ void dpuscope_counters_init(void)
 	dpuscope_source_register(DPUSCOPE_SOURCE_PERF, &dpuscope_perf_source);
 }
 
-bool dpuscope_reader_read(struct dpuscope_reader *reader)
+void dpuscope_reader_read(struct dpuscope_reader *reader)
 {
-	reader->valid = !READ_ONCE(reader->dev->watch->unbound) && !dpuscope_source_read(reader);
-	return reader->valid;
+	reader->error = READ_ONCE(reader->dev->watch->unbound) ? -ENODEV :
+								 dpuscope_source_read(reader);
+}
+
+const char *dpuscope_reader_trouble(const struct dpuscope_reader *reader)
+{
+	if (!reader->error)
+		return NULL;
+	if (reader->kind == DPUSCOPE_SOURCE_PERF)
+		return "its PMU has no counter free";
+	if (reader->kind == DPUSCOPE_SOURCE_OBSERVER)
+		return "the observer is off";
+	if (reader->error == -EOVERFLOW)
+		return "the port has a counter that has stopped at its maximum";
+	if (reader->error == -EUSERS)
+		return "some queue pairs have their own counter sets; see 'rdma statistic qp'";
+	return "its device does not answer";
 }
 
 static bool find_name(struct dpuscope_reader *reader, const char *name, u32 *index)
@@ -155,7 +170,7 @@ static struct dpuscope_counter_row describe(const struct dpuscope_reader *reader
 		.code = kinds[reader->kind].first_code + index,
 		.meaning = counter->meaning,
 		.min_period_us = reader->min_period_us,
-		.readable = reader->valid,
+		.unknown = dpuscope_reader_trouble(reader),
 		.total = reader->values[index],
 	};
 }
@@ -174,18 +189,20 @@ static void read_shared(struct dpuscope_reader *reader)
 		dpuscope_reader_read(reader);
 		return;
 	}
-	if (mutex_lock_killable(&watch->readings_lock))
+	reader->error = mutex_lock_killable(&watch->readings_lock);
+	if (reader->error)
 		return;
 	last = &watch->readings[index];
 	if (ktime_get_ns() >= last->until_ns || last->cookie != reader->cookie ||
 	    last->nr != reader->nr) {
-		last->valid = dpuscope_reader_read(reader);
+		dpuscope_reader_read(reader);
+		last->error = reader->error;
 		last->cookie = reader->cookie;
 		last->nr = reader->nr;
 		memcpy(last->values, reader->values, sizeof(last->values));
 		last->until_ns = ktime_get_ns() + DPUSCOPE_SHARED_READING_NS;
 	}
-	reader->valid = last->valid;
+	reader->error = last->error;
 	memcpy(reader->values, last->values, sizeof(reader->values));
 	mutex_unlock(&watch->readings_lock);
 }

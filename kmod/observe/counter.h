@@ -24,14 +24,14 @@ struct dpuscope_reading {
 	u64 until_ns;
 	u32 cookie;
 	u32 nr;
-	bool valid;
+	int error;
 	u64 values[DPUSCOPE_READER_MAX_COUNTERS];
 };
 
 /* This many sources from DPUSCOPE_SOURCE_RDMA_PORT on ask a driver, and so perhaps firmware. */
 #define DPUSCOPE_NR_COSTLY	(DPUSCOPE_SOURCE_NETDEV - DPUSCOPE_SOURCE_RDMA_PORT + 1)
 
-/* One counter, as the interfaces list it. @total is set only if @readable. */
+/* One counter, as the interfaces list it. @unknown says why it has no @total, or is NULL. */
 struct dpuscope_counter_row {
 	const char *name;
 	const char *source;
@@ -39,7 +39,7 @@ struct dpuscope_counter_row {
 	u32 code;
 	u32 meaning;
 	u64 min_period_us;
-	bool readable;
+	const char *unknown;
 	u64 total;
 };
 
@@ -51,8 +51,10 @@ extern const struct dpuscope_source dpuscope_perf_source;
 /* Registers the sources that are part of dpuscope.ko. */
 void dpuscope_counters_init(void);
 
-/* Returns reader->valid. */
-bool dpuscope_reader_read(struct dpuscope_reader *reader);
+/* Sets reader->error. */
+void dpuscope_reader_read(struct dpuscope_reader *reader);
+/* Says why the last reading failed, or returns NULL. */
+const char *dpuscope_reader_trouble(const struct dpuscope_reader *reader);
 
 bool dpuscope_engine_counter_named(const char *name);
 /* Returns the total with event code @code, from 1 to DPUSCOPE_NR_TOTALS. Safe in any context. */

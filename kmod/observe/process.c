@@ -306,13 +306,15 @@ void dpuscope_processes_set_p99(struct dpuscope_processes *processes, u64 p99_ns
 	mutex_unlock(&processes->table_lock);
 }
 
-static void add_current_job(struct dpuscope_processes *processes, struct dpuscope_totals *to)
+/* Returns the time of the reading. */
+static u64 add_current_job(struct dpuscope_processes *processes, struct dpuscope_totals *to)
 {
 	struct dpuscope_totals now;
 
 	dpuscope_device_totals(processes->dev, &now);
 	dpuscope_totals_add(to, &now, 1);
 	dpuscope_totals_add(to, &processes->totals_before, -1);
+	return now.time_ns;
 }
 
 void dpuscope_processes_job_end(struct dpuscope_processes *processes)
@@ -327,8 +329,9 @@ static void copy_share(struct dpuscope_processes *processes, const struct dpusco
 		       struct dpuscope_process_row *out)
 {
 	out->jobs = *share;
-	if (share == processes->running)
-		add_current_job(processes, &out->jobs.totals);
+	out->running = share == processes->running;
+	out->time_ns = out->running ? add_current_job(processes, &out->jobs.totals) :
+				      ktime_get_ns();
 }
 
 static void copy_unowned(struct dpuscope_processes *processes, struct dpuscope_process_row *out)

@@ -40,6 +40,8 @@ struct dpuscope_process_row {
 	kuid_t uid;
 	char comm[TASK_COMM_LEN];
 	bool exited;
+	bool running;			/* its job is in progress */
+	u64 time_ns;			/* when it was read */
 	struct dpuscope_job_share jobs;
 	u64 mapped_bytes[DPUSCOPE_NR_MAP_DIRECTIONS];
 	u64 maps;

@@ -189,8 +189,12 @@ static void measure(struct dpuscope_sampler *sampler, struct baseline *from,
 	u32 i;
 
 	lockdep_assert_held(&sampler->read_lock);
-	for (i = 0; i < sampler->nr_used; i++)
+	for (i = 0; i < sampler->nr_used; i++) {
 		dpuscope_reader_read(sampler->used[i]);
+		/* With the engine's own time, busy_ns never exceeds the interval. */
+		if (!sampler->used[i]->error && sampler->used[i]->time_ns)
+			time_ns = sampler->used[i]->time_ns;
+	}
 
 	memset(sample, 0, offsetof(struct dpuscope_sample, names));
 	sample->names[0] = '\0';
@@ -206,7 +210,7 @@ static void measure(struct dpuscope_sampler *sampler, struct baseline *from,
 	for (i = 0; i < DPUSCOPE_NR_COUNTERS; i++) {
 		counter = &sampler->counters[i];
 		reader = counter->ref.reader;
-		if (!reader || !reader->valid)
+		if (!reader || reader->error)
 			from->tracks[i].valid = false;
 		else if (dpuscope_track_step(&from->tracks[i], reader->values[counter->ref.index],
 					     &sample->by_index[i]) && !counter->repeat)
@@ -279,11 +283,10 @@ static int take_baseline(struct dpuscope_sampler *sampler, struct dpuscope_error
 	sampler->baseline.seq = 0;
 	for (i = 0; i < DPUSCOPE_NR_COUNTERS; i++) {
 		counter = &sampler->counters[i];
-		if (counter->ref.reader && !counter->ref.reader->valid)
+		if (counter->ref.reader && counter->ref.reader->error)
 			return dpuscope_error_set(err, -EIO, "cannot read counter %s: %s",
 						  name_of(counter),
-						  sampler->perf[i] ? "its PMU has no counter free" :
-								     "its device does not answer");
+						  dpuscope_reader_trouble(counter->ref.reader));
 	}
 	return 0;
 }

@@ -46,6 +46,7 @@ static int engine_read(struct dpuscope_reader *reader)
 	dpuscope_device_totals(reader->dev, &totals);
 	for (i = 0; i < DPUSCOPE_NR_TOTALS; i++)
 		reader->values[i] = dpuscope_engine_counter_value(&totals, i + 1);
+	reader->time_ns = totals.time_ns;
 	return 0;
 }
 

@@ -111,6 +111,39 @@ test_an_unbound_device_is_watched_and_a_signal_reaches_the_command() {
 	expect_json '.samples > 0 and .lost == 0 and (.devices[0].emulated or env.LAB_ROLE == null)'
 }
 
+# Records a verbs program that sends 204800 bytes in each direction.
+pingpong() {
+	remote timeout 90 ibv_rc_pingpong -g 1 -p 18613 -s 4096 -n 50 >/dev/null &
+	wait_for 60 remote sh -c 'ss -ltn | grep -q :18613'
+	expect_ok record -- ibv_rc_pingpong -g 1 -p 18613 -s 4096 -n 50 dpu
+	wait $!
+}
+
+test_another_programs_traffic_shows_beside_the_engines_zeros() {
+	local before
+
+	need_lab pair
+	hide_kernel_symbols
+	before=$(state)
+	pingpong
+	expect_match "$stderr" "see only dpuscope's own jobs"
+	expect_no_match "$stderr" warning
+	expect_eq "$(state)" "$before" 'the state'
+	expect_ok dpuscope report trace.dat --json
+	expect_json '.totals | .tx_bytes >= 204800 and .rx_bytes >= 204800 and .bytes_to_dpu == 0 and
+		keys_unsorted[:4] == ["bytes_to_host", "bytes_to_dpu", "ops_to_host", "ops_to_dpu"]'
+}
+
+test_the_rdma_counters_are_loaded_for_a_recording() {
+	need_lab pair
+	hide_kernel_symbols
+	dpuscope unbind "$TEST_DEVICE"
+	defer dpuscope bind "$TEST_DEVICE" --engine rdma
+	rmmod dpuscope-rdma
+	expect_ok record -e sent_pkts -- true
+	[[ ! -d /sys/module/dpuscope_rdma ]] || fail 'the module stayed'
+}
+
 export TMPDIR=$suite_dir/tmp
 mkdir -m 1777 "$TMPDIR"
 need_user

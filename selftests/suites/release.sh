@@ -81,7 +81,8 @@ record_and_top_count_a_job() {
 	expect_total '.source == "engine"' ops 48
 	for reader in "$released_command" "$current_command"; do
 		expect_ok "$reader" report trace.dat --json
-		expect_json ".lost == 0 and .damaged_records == 0 and .devices[0].runs == 3 and .totals ==
+		expect_json ".lost == 0 and .damaged_records == 0 and .devices[0].runs == 3 and
+			(.totals | to_entries[:4] | from_entries) ==
 			{bytes_to_host: $bytes, bytes_to_dpu: 0, ops_to_host: 48, ops_to_dpu: 0}"
 	done
 }

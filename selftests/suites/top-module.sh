@@ -86,6 +86,11 @@ test_owners_of_queue_pairs_are_listed() {
 		[[$!, \"hook\", 1, 0], [$plain, \"unhooked\", 1, null]]))"
 	expect_ok as_user dpuscope top -d 0.1 --json 1
 	expect_json '.devices[0].processes == []'
+	kill $!
+	run wait $!
+	expect_ok dpuscope top -n rxe0 -d 0.1 --json 1
+	expect_json '.devices[0].sum | .bytes_to_host == null and .ops == null and
+		(.unknown | test("dpuscope profile"))'
 }
 
 test_users_see_their_own() {

@@ -52,6 +52,31 @@ initiator=host op=rma size_bytes=65536 count=100 bytes=6553600 ops=100 errors=0 
 	expect_eq "$(grep -c dpuscope_op: "$trace")" 3
 }
 
+test_readings_of_a_busy_engine_are_consistent() {
+	local job
+
+	use_nvme
+	capture
+	setting period_us 2000
+	setting counter4 busy_ns
+	transfer to-host size=1M count=1000000000 &
+	job=$!
+	setting control 1
+	wait_for 60 has_samples 100 'bytes_to_host=[1-9]'
+	setting control 0
+	dpuscope top -n "$dev" --json -d 0.05 20 >top.json
+	as_user dpuscope top -n "$dev" --json -d 0.2 5 >user.json
+	kill $job
+	run wait $job
+	expect_eq "$(awk -F '[ =]' '{ for (i = 1; i < NF; i++) of[$i] = $(i + 1) }
+		of["busy_ns"] > of["interval_ns"]' "$trace")" '' 'samples that are over 100% busy'
+	expect_ok jq -s 'map(.devices[0])' top.json
+	expect_json 'all(.unexplained.bytes_to_host == 0 and .sum.efftime <= 1) and
+		any(.sum.bytes_to_host > 0)'
+	expect_ok jq -s 'map(.devices[0])' user.json
+	expect_json 'all(.processes == []) and any(.unexplained.bytes_to_host > 0)'
+}
+
 test_the_profile_has_each_piece_of_a_cut_transfer() {
 	local rows self=$BASHPID
 
@@ -182,6 +207,7 @@ test_a_netdev_that_is_replaced_shows_no_jump() {
 
 need_lab nvme
 need_tracing
+need_user
 need_command perf trace-cmd netlink-client
 need_module dpuscope dpuscope-nvme dpuscope-export
 ktap_main

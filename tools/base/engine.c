@@ -7,8 +7,8 @@
 #include "base/util.h"
 
 const struct engine engine_table[] = {
-	{ .name = "rdma", .module = "dpuscope_rdma", .fits = device_has_rdma,
-	  .runs_jobs = true, .has_agent = true, .listens = true },
+	{ .name = ENGINE_RDMA, .module = "dpuscope_rdma", .fits = device_has_rdma,
+	  .runs_jobs = true, .has_agent = true, .listens = true, .uses_network = true },
 	{ .name = "dma", .module = "dpuscope_dma",
 	  .runs_jobs = true, .has_agent = true, .exports_key = true },
 	{ .name = "nvme", .module = "dpuscope_nvme", .fits = device_is_nvme,

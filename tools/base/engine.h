@@ -6,6 +6,8 @@
 #include <stdbool.h>
 
 #define ENGINE_NONE	"none"
+/* This engine's module also has the RDMA counters. */
+#define ENGINE_RDMA	"rdma"
 #define ENGINE_MAX	8
 
 /**
@@ -17,6 +19,7 @@
  * @runs_jobs: bench can time it
  * @has_agent: dpuscope-agent is its other end
  * @listens: the agent connects to an IP address and a port on the host
+ * @uses_network: its jobs are RDMA traffic, which the port counts too
  * @exports_key: the command makes a key on the card, and the agent copies with its DMA engine
  * @self_driven: the device does its own DMA, and the host sees neither the start nor the end
  * @is_driver: it replaces the function's driver
@@ -30,6 +33,7 @@ struct engine {
 	bool runs_jobs;
 	bool has_agent;
 	bool listens;
+	bool uses_network;
 	bool exports_key;
 	bool self_driven;
 	bool is_driver;

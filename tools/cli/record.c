@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/units.h"
+#include "cli/record_counters.h"
 #include "cli/recorder.h"
 #include "cli/target.h"
 #include "process/child.h"
@@ -18,7 +19,7 @@ static const struct command_option record_options[] = {
 	TARGET_OPTION_DEVICE,
 	{ "engine", ARG_ENGINE, "E", "bind with it, for its counters (as bound, or none)" },
 	TARGET_OPTION_FORCE,
-	{ "counter", 'e', "COUNTER", "a counter or a perf event; up to 8 (the device's)" },
+	{ "counter", 'e', "COUNTER", "a counter or a perf event; up to 8 (all traffic)" },
 	{ "period", ARG_PERIOD, "TIME", "from 100us to 60s (the device's)" },
 	{ "duration", ARG_DURATION, "TIME", "with no CMD: stop after this long (at Ctrl-C)" },
 	{ "output", 'o', "FILE", "where the trace goes (trace.dat)" },
@@ -116,7 +117,8 @@ static int record_run(struct args *args)
 		 binding_hold(&binding, &record.target.request);
 	if (result)
 		return result;
-	result = capture(&record, &binding.info);
+	result = record_prepare_counters(&record.settings, &binding) ?:
+		 capture(&record, &binding.info);
 	binding_release(&binding);
 	return result;
 }

@@ -348,6 +348,17 @@ int binding_load(struct binding *binding, const char *module)
 	return commit(binding, ROSTER_SHARES, err);
 }
 
+int binding_add_module(struct binding *binding, const char *module)
+{
+	int err = lock_take(true);
+
+	if (err)
+		return err;
+	err = module_set_load(&binding->modules, module);
+	lock_drop();
+	return err;
+}
+
 void binding_release(struct binding *binding)
 {
 	struct error_saved saved;

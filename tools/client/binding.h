@@ -75,6 +75,9 @@ int binding_own(struct binding *binding, const struct binding_request *request,
 int binding_hold(struct binding *binding, const struct binding_request *request);
 int binding_load(struct binding *binding, const char *module);
 
+/* Loads one more module for a command that holds @binding. A failure leaves the rest held. */
+int binding_add_module(struct binding *binding, const char *module);
+
 /*
  * Puts back whatever no other command still uses. Close the character device first. Prints its
  * own troubles as notes, and keeps the recorded error.

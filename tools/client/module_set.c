@@ -33,8 +33,8 @@ int module_set_load(struct module_set *set, const char *name)
 	if (set->users.fd < 0) {
 		roster_open(&set->users, "modules");
 		roster_join(&set->users, ROSTER_SHARES);
-		roster_read(&set->users, set->loaded, sizeof(set->loaded));
 	}
+	roster_read(&set->users, set->loaded, sizeof(set->loaded));
 	loaded = load(set, CORE_MODULE);
 	set->loaded_core |= loaded > 0;
 	if (loaded >= 0 && name)

@@ -2,6 +2,7 @@
 /* Changes and restores a sampler's settings over netlink. */
 #include <netlink/attr.h>
 #include <netlink/msg.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -38,13 +39,65 @@ int sampler_add_counter(struct sampler_settings *settings, const char *what, con
 	if (found < 0)
 		return found;
 	counter->is_perf = found;
-	counter->name = found ? counter->event.label : name;
+	snprintf(counter->name, sizeof(counter->name), "%s", found ? counter->event.label : name);
 	for (const struct sampler_counter *other = settings->counters; other < counter; other++)
 		if (!strcmp(other->name, counter->name))
 			return error_usage("%s: two counters would be called '%s'", what,
 					   counter->name);
 	settings->nr_counters++;
 	return 0;
+}
+
+void sampler_add_named(struct sampler_settings *settings, const char *name)
+{
+	struct sampler_counter *counter = &settings->counters[settings->nr_counters];
+
+	if (settings->nr_counters == DPUSCOPE_NR_SLOTS)
+		return;
+	*counter = (struct sampler_counter){};
+	snprintf(counter->name, sizeof(counter->name), "%s", name);
+	settings->nr_counters++;
+}
+
+static bool says_running(struct nlattr **attrs)
+{
+	return attrs[DPUSCOPE_A_CONTROL] && nla_get_u8(attrs[DPUSCOPE_A_CONTROL]);
+}
+
+struct defaults {
+	struct sampler_settings *settings;
+	bool *is_running;
+};
+
+static int take_defaults(struct nlattr **attrs, void *arg)
+{
+	const struct defaults *defaults = arg;
+	struct sampler_settings *settings = defaults->settings;
+	char name[DPUSCOPE_COUNTER_NAME_LEN];
+	struct nlattr *slot;
+	int left;
+
+	*defaults->is_running = says_running(attrs);
+	settings->period_us = netlink_u64(attrs[DPUSCOPE_A_PERIOD_US]);
+	if (!attrs[DPUSCOPE_A_DEFAULT_SLOTS] || !attrs[DPUSCOPE_A_SLOTS])
+		return 0;
+	nla_for_each_nested(slot, attrs[DPUSCOPE_A_SLOTS], left) {
+		netlink_text(name, sizeof(name),
+			     nla_find(nla_data(slot), nla_len(slot), DPUSCOPE_SLOT_A_NAME));
+		sampler_add_named(settings, name);
+	}
+	return 0;
+}
+
+int sampler_get_defaults(const char *bdf, struct sampler_settings *settings, bool *is_running)
+{
+	const struct netlink_request get = {
+		.cmd = DPUSCOPE_CMD_SAMPLER_GET, .bdf = bdf, .reply = take_defaults,
+		.arg = &(struct defaults){ settings, is_running },
+	};
+
+	*settings = (struct sampler_settings){};
+	return netlink_call(&get);
 }
 
 static int put_perf(struct nl_msg *msg, const struct pmu_event *event)
@@ -91,7 +144,7 @@ static int save_settings(struct nlattr **attrs, void *arg)
 	};
 	struct sampler *sampler = arg;
 
-	sampler->was_running = attrs[DPUSCOPE_A_CONTROL] && nla_get_u8(attrs[DPUSCOPE_A_CONTROL]);
+	sampler->was_running = says_running(attrs);
 	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
 		struct nlattr *attr = attrs[types[i]];
 
@@ -122,18 +175,29 @@ static int set(const char *bdf, int (*fill)(struct nl_msg *msg, void *arg), cons
 	return netlink_call(&request);
 }
 
+static int aim_events(struct sampler_settings *settings, const char *bdf)
+{
+	int err = 0;
+
+	for (size_t i = 0; !err && i < settings->nr_counters; i++)
+		if (settings->counters[i].is_perf)
+			err = pmu_aim(&settings->counters[i].event, bdf);
+	return err;
+}
+
 int sampler_borrow(struct sampler *sampler, const char *bdf,
 		   const struct sampler_settings *settings)
 {
 	const struct netlink_request get = {
 		.cmd = DPUSCOPE_CMD_SAMPLER_GET, .bdf = bdf, .reply = save_settings, .arg = sampler,
 	};
+	struct sampler_settings aimed = *settings;
 	int err;
 
 	*sampler = (struct sampler){ .bdf = bdf, .saved = nlmsg_alloc() };
 	if (!sampler->saved)
 		return error_errno(ENOMEM, "cannot save the sampler's settings");
-	err = netlink_call(&get) ?: set(bdf, fill_settings, settings);
+	err = aim_events(&aimed, bdf) ?: netlink_call(&get) ?: set(bdf, fill_settings, &aimed);
 	if (err) {
 		nlmsg_free(sampler->saved);
 		sampler->saved = NULL;

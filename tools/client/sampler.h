@@ -10,7 +10,8 @@
 
 /* @event is valid if @is_perf. */
 struct sampler_counter {
-	const char *name;
+	/* This has room for one character too many, so that the module refuses a long name. */
+	char name[DPUSCOPE_COUNTER_NAME_LEN + 1];
 	bool is_perf;
 	struct pmu_event event;
 };
@@ -22,9 +23,15 @@ struct sampler_settings {
 	size_t nr_counters;
 };
 
-/* These parse the value of the option @what. @name must outlive @settings. */
+/* These parse the value of the option @what. */
 int sampler_parse_period(struct sampler_settings *settings, const char *what, const char *text);
 int sampler_add_counter(struct sampler_settings *settings, const char *what, const char *name);
+
+/* Adds one of the device's own counters, if there is room. */
+void sampler_add_named(struct sampler_settings *settings, const char *name);
+
+/* Gets the sampler's period, and its counters if they are the device's defaults. */
+int sampler_get_defaults(const char *bdf, struct sampler_settings *settings, bool *is_running);
 
 /* @saved has the attributes that restore the sampler, and is NULL if it is not borrowed. */
 struct sampler {

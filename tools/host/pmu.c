@@ -11,6 +11,7 @@
 #include "host/pmu.h"
 
 #define SYSFS_PMU	"bus/event_source/devices/"
+#define IIO_PREFIX	"uncore_iio"
 #define TERMS_LEN	512
 #define MAX_OPEN_FIELDS	8
 
@@ -150,12 +151,28 @@ static bool read_named(const char *pmu, const char *term, char *terms)
 	       sysfs_read(terms, TERMS_LEN, SYSFS_PMU "%s/events/%s", pmu, term);
 }
 
+/* The module checks that the CPUs are online. */
+static int set_cpus(struct pmu_event *event, const char *text)
+{
+	size_t len = event->cpus_given ? strlen(event->cpus) : 0;
+
+	if (!isdigit((unsigned char)*text) || text[strspn(text, "0123456789-")])
+		return error_usage("cpu: '%s' is not a CPU's number, or a range such as 0-3", text);
+	if (snprintf(event->cpus + len, sizeof(event->cpus) - len, "%s%s", len ? "," : "", text) >=
+	    (int)(sizeof(event->cpus) - len))
+		return error_usage("cpu: the list is too long");
+	event->cpus_given = true;
+	return 0;
+}
+
 static int set_term(struct parser *parser, char *term)
 {
 	const char *name = strsep(&term, "=");
 
 	if (!*name)
 		return error_usage("a term is empty; write PMU/EVENT/ or PMU/FIELD=VALUE/");
+	if (!strcmp(name, "cpu") && !sysfs_exists(SYSFS_PMU "%s/format/cpu", parser->pmu))
+		return set_cpus(parser->event, term ?: "");
 	if (strcmp(name, "name") || !term)
 		return set_field(parser, name, term ?: "1");
 	snprintf(parser->event->label, sizeof(parser->event->label), "%s", term);
@@ -205,6 +222,7 @@ static int resolve_terms(char *text, struct pmu_event *event)
 		return error_set(ENOENT, "there is no PMU '%s'; %s lists them", parser.pmu,
 				 sysfs_path(SYSFS_PMU).text);
 	event->type = type;
+	snprintf(event->pmu, sizeof(event->pmu), "%s", parser.pmu);
 	/* A PMU that CPUs share must be read on only one of them, or it would count twice. */
 	if (!sysfs_read(event->cpus, sizeof(event->cpus), SYSFS_PMU "%s/cpumask", parser.pmu))
 		sysfs_read(event->cpus, sizeof(event->cpus), SYSFS_PMU "%s/cpus", parser.pmu);
@@ -241,4 +259,63 @@ int pmu_resolve(const char *text, struct pmu_event *event)
 		return error_usage("the event '%.40s...' is too long", text);
 	err = resolve_terms(copy, event);
 	return err ? error_prefix(err, "%s", text) : 1;
+}
+
+/* Each file dieN of an IIO PMU names a root bus, as in "0000:5d". Not every PMU has them. */
+static bool lists_bus(const char *pmu, const char *bus, bool *lists_any)
+{
+	char text[32];
+
+	*lists_any = false;
+	for (int die = 0; sysfs_read(text, sizeof(text), SYSFS_PMU "%s/die%d", pmu, die); die++) {
+		*lists_any = true;
+		if (!strcmp(text, bus))
+			return true;
+	}
+	return false;
+}
+
+static void check_root_bus(const char *pmu, const char *bdf)
+{
+	char path[PATH_MAX], *bus;
+	bool lists_any;
+
+	bus = realpath(sysfs_path(SYSFS_PCI "%s", bdf).text, path) ? strstr(path, "/devices/pci") :
+								     NULL;
+	if (!bus)
+		return;
+	bus += strlen("/devices/pci");
+	bus[strcspn(bus, "/")] = '\0';
+	if (lists_bus(pmu, bus, &lists_any) || !lists_any)
+		return;
+	sysfs_for_each(other, SYSFS_PMU) {
+		if (strncmp(other.name, IIO_PREFIX, strlen(IIO_PREFIX)) ||
+		    !lists_bus(other.name, bus, &lists_any))
+			continue;
+		error_note("warning: %s cannot see %s, whose root bus %s belongs to %s", pmu, bdf,
+			   bus, other.name);
+		return;
+	}
+	error_note("warning: %s cannot see %s, whose root bus is %s", pmu, bdf, bus);
+}
+
+/* The kernel counts an uncore event on the socket of the CPU that is named, whichever that is. */
+int pmu_aim(struct pmu_event *event, const char *bdf)
+{
+	char local[sizeof(event->cpus)];
+	long long node = -1;
+
+	if (event->cpus_given || strncmp(event->pmu, IIO_PREFIX, strlen(IIO_PREFIX)))
+		return 0;
+	check_root_bus(event->pmu, bdf);
+	if (!strpbrk(event->cpus, ",-"))
+		return 0;
+	sysfs_read_number(&node, SYSFS_PCI "%s/numa_node", bdf);
+	sysfs_read(local, sizeof(local), SYSFS_PCI "%s/local_cpulist", bdf);
+	if (node < 0 || !isdigit((unsigned char)*local))
+		return error_set(EUSAGE,
+				 "%s counts another root bus on each socket, and the socket of %s is unknown; add cpu=N, with one of %s",
+				 event->pmu, bdf, event->cpus);
+	snprintf(event->cpus, sizeof(event->cpus), "%lu", strtoul(local, NULL, 10));
+	return 0;
 }

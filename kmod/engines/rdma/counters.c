@@ -139,16 +139,22 @@ static int port_fetch(struct dpuscope_reader *reader, struct ib_device *ibdev)
 {
 	struct ib_pma_mad *answer = ask_port(ibdev, IB_PMA_PORT_COUNTERS_EXT);
 	const struct ib_pma_portcounters_ext *counters;
+	int i;
 
 	if (!answer)
 		return -EIO;
 	counters = (void *)answer->data;
-	/* A port counts its data in words of four bytes. */
-	reader->values[0] = be64_to_cpu(counters->port_rcv_data) * 4;
-	reader->values[1] = be64_to_cpu(counters->port_xmit_data) * 4;
+	reader->values[0] = be64_to_cpu(counters->port_rcv_data);
+	reader->values[1] = be64_to_cpu(counters->port_xmit_data);
 	reader->values[2] = be64_to_cpu(counters->port_rcv_packets);
 	reader->values[3] = be64_to_cpu(counters->port_xmit_packets);
 	kfree(answer);
+	for (i = 0; i < reader->nr; i++)
+		if (reader->values[i] == U64_MAX)
+			return -EOVERFLOW;
+	/* A port counts its data in words of four bytes. */
+	reader->values[0] *= 4;
+	reader->values[1] *= 4;
 	return 0;
 }
 
@@ -201,6 +207,25 @@ static int driver_list(struct dpuscope_reader *reader, struct ib_device *ibdev)
 	return 0;
 }
 
+/*
+ * A queue pair that is bound to a counter set no longer counts in its port's own counters. The
+ * RDMA core keeps the sums of the sets that have ended, but lets no module read a set in use.
+ */
+static int add_counter_sets(struct dpuscope_reader *reader, struct rdma_port_counter *sets)
+{
+	int ret = 0, i;
+
+	if (!sets->hstats)
+		return 0;
+	mutex_lock(&sets->lock);
+	if (sets->num_counters)
+		ret = -EUSERS;
+	for (i = 0; i < min_t(int, reader->nr, sets->hstats->num_counters); i++)
+		reader->values[i] += sets->hstats->value[i];
+	mutex_unlock(&sets->lock);
+	return ret;
+}
+
 static int driver_fetch(struct dpuscope_reader *reader, struct ib_device *ibdev)
 {
 	struct known_device *known = ib_get_client_data(ibdev, &client);
@@ -218,7 +243,7 @@ static int driver_fetch(struct dpuscope_reader *reader, struct ib_device *ibdev)
 	if (whole)
 		memcpy(reader->values, stats->value, reader->nr * sizeof(*reader->values));
 	dpuscope_rdma_stats_free(stats);
-	return whole ? 0 : -EIO;
+	return whole ? add_counter_sets(reader, &ibdev->port_data[port].port_counter) : -EIO;
 }
 
 static void driver_open(struct dpuscope_reader *reader)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Prints the module's totals in Prometheus's text format. */
+/* Prints the devices' totals in Prometheus's text format. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -54,9 +54,9 @@ static void put_devices(FILE *out, const struct stat_totals *totals)
 	struct family count = { out, "devices", "Devices that are bound.", false };
 	struct family info = { out, "device_info", "A bound device.", false };
 
-	put_sample(&count, LABELS(NULL), totals->nr_devices);
+	put_sample(&count, LABELS(NULL), totals->nr_bound);
 	for (const struct device_info *d = totals->devices;
-	     d < totals->devices + totals->nr_devices; d++)
+	     d < totals->devices + totals->nr_bound; d++)
 		put_sample(&info, LABELS("device", d->bdf.text, "engine", d->engine,
 					 "path", d->path,
 					 "emulated", d->emulated ? "true" : "false"), 1);
@@ -87,7 +87,7 @@ static void put_engine_metric(FILE *out, const struct stat_totals *totals, size_
 	};
 
 	for (const struct device_info *d = totals->devices;
-	     d < totals->devices + totals->nr_devices; d++) {
+	     d < totals->devices + totals->nr_bound; d++) {
 		const uint64_t *value = (const void *)((const char *)d +
 						       engine_metrics[metric].offset);
 
@@ -109,9 +109,9 @@ static void put_counters(FILE *out, const struct stat_totals *totals, const char
 {
 	struct family family = { out, name, help, false };
 
-	for (const struct stat_counter *c = totals->counters;
-	     c < totals->counters + totals->nr_counters; c++)
-		if (!strcmp(c->unit, unit) && strcmp(c->source, "engine"))
+	for (const struct counter *c = totals->counters.items;
+	     c < totals->counters.items + totals->counters.nr; c++)
+		if (!*c->unknown && !strcmp(c->unit, unit) && strcmp(c->source, "engine"))
 			put_sample(&family, LABELS("device", c->bdf.text, "source", c->source,
 						   "name", c->name), c->total);
 }

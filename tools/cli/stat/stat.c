@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* "dpuscope stat": gathers the module's totals, and prints them as a table or as JSON. */
-#include "base/array.h"
+/* "dpuscope stat": prints the devices' totals as a table or as JSON. */
+#include <string.h>
+
+#include "base/error.h"
 #include "cli/stat/stat.h"
 #include "cli/target.h"
 #include "process/stream.h"
@@ -9,49 +11,47 @@ enum {
 	ARG_PROMETHEUS = ARG_AFTER_TARGET,
 };
 
-/* A counter that cannot be read now is left out, since 0 would be a wrong figure. */
-static int add_counter(struct nlattr **attrs, void *arg)
+static void emit_devices(struct emit *e, const struct stat_totals *totals, size_t from, size_t to)
 {
-	struct stat_totals *totals = arg;
-	struct stat_counter *counter;
-
-	if (!attrs[DPUSCOPE_A_TOTAL])
-		return 0;
-	counter = array_append(&totals->counters, &totals->nr_counters, sizeof(*counter));
-	if (!counter)
-		return -ENOMEM;
-	netlink_text(counter->bdf.text, sizeof(counter->bdf.text), attrs[DPUSCOPE_A_BDF]);
-	netlink_text(counter->source, sizeof(counter->source), attrs[DPUSCOPE_A_SOURCE]);
-	netlink_text(counter->name, sizeof(counter->name), attrs[DPUSCOPE_A_NAME]);
-	netlink_text(counter->unit, sizeof(counter->unit), attrs[DPUSCOPE_A_UNIT]);
-	counter->total = netlink_u64(attrs[DPUSCOPE_A_TOTAL]);
-	return 0;
+	for (size_t i = from; i < to; i++) {
+		emit_object(e, NULL);
+		target_emit(e, &totals->devices[i]);
+		emit_close(e);
+	}
 }
 
-static int get_device(struct stat_totals *totals, const char *name)
+static void emit_counter(struct emit *e, const struct counter *counter)
 {
-	struct bdf bdf;
-	int err = device_resolve(name, &bdf);
-
-	if (err)
-		return err;
-	if (!array_append(&totals->devices, &totals->nr_devices, sizeof(*totals->devices)))
-		return -ENOMEM;
-	return netlink_get(bdf.text, totals->devices);
+	emit_object(e, NULL);
+	emit_string(e, "device", "DEVICE", counter->bdf.text);
+	emit_string(e, "source", "SOURCE", counter->source);
+	emit_string(e, "name", "COUNTER", counter->name);
+	emit_u64(e, "total", "TOTAL", counter->total);
+	emit_string(e, "unit", "UNIT", counter->unit);
+	emit_string(e, "sees", "SEES", traffic_kinds_name(counter->sees));
+	emit_close(e);
 }
 
-static int gather(struct stat_totals *totals, const char *name)
+/* The text has one line for the counters of a source that share a reason. */
+static void emit_unknown(struct emit *e, const struct counters *counters)
 {
-	struct netlink_request request = {
-		.cmd = DPUSCOPE_CMD_COUNTER_GET, .dump = true, .reply = add_counter, .arg = totals,
-	};
-	int err = name ? get_device(totals, name) :
-			 netlink_list(&totals->devices, &totals->nr_devices);
+	const struct counter *told = NULL;
 
-	if (err || !totals->nr_devices)
-		return err;
-	request.bdf = name ? totals->devices->bdf.text : NULL;
-	return netlink_call(&request);
+	for (const struct counter *c = counters->items; c < counters->items + counters->nr; c++) {
+		if (!*c->unknown)
+			continue;
+		emit_object(e, NULL);
+		emit_string(e, "device", NULL, c->bdf.text);
+		emit_string(e, "source", NULL, c->source);
+		emit_string(e, "name", NULL, c->name);
+		emit_string(e, "reason", NULL, c->unknown);
+		emit_close(e);
+		if (!told || strcmp(told->bdf.text, c->bdf.text) ||
+		    strcmp(told->unknown, c->unknown))
+			emit_line(e, "unknown on %s: %s%s%s", c->bdf.text, c->source,
+				  *c->source ? " counters: " : "", c->unknown);
+		told = c;
+	}
 }
 
 static int print_table(FILE *out, void *arg)
@@ -61,26 +61,23 @@ static int print_table(FILE *out, void *arg)
 
 	emit_begin(&e, out, totals->format);
 	emit_table(&e, "devices");
-	for (size_t i = 0; i < totals->nr_devices; i++) {
-		emit_object(&e, NULL);
-		target_emit(&e, &totals->devices[i]);
+	emit_devices(&e, totals, 0, totals->nr_bound);
+	if (totals->format != EMIT_TEXT) {
 		emit_close(&e);
+		emit_table(&e, "unbound_devices");
 	}
+	emit_devices(&e, totals, totals->nr_bound, totals->nr_devices);
 	emit_close(&e);
-	if (totals->nr_counters)
+	if (totals->counters.nr)
 		emit_gap(&e);
 	emit_table(&e, "counters");
-	for (size_t i = 0; i < totals->nr_counters; i++) {
-		const struct stat_counter *counter = &totals->counters[i];
-
-		emit_object(&e, NULL);
-		emit_string(&e, "device", "DEVICE", counter->bdf.text);
-		emit_string(&e, "source", "SOURCE", counter->source);
-		emit_string(&e, "name", "COUNTER", counter->name);
-		emit_u64(&e, "total", "TOTAL", counter->total);
-		emit_string(&e, "unit", "UNIT", counter->unit);
-		emit_close(&e);
-	}
+	for (size_t i = 0; i < totals->counters.nr; i++)
+		if (!*totals->counters.items[i].unknown)
+			emit_counter(&e, &totals->counters.items[i]);
+	emit_close(&e);
+	emit_array(&e, "unknown");
+	emit_unknown(&e, &totals->blind);
+	emit_unknown(&e, &totals->counters);
 	return emit_end(&e);
 }
 
@@ -105,13 +102,12 @@ static int stat_run(struct args *args)
 	}
 	if (!key && print == stat_print_prometheus && totals.format == EMIT_JSON)
 		return error_usage("give --prometheus or --json, not both");
-	err = key ?: gather(&totals, device);
+	err = key ?: stat_gather(&totals, device);
 	if (!err && !totals.nr_devices && print == print_table && totals.format == EMIT_TEXT)
-		error_note("no device is bound; 'dpuscope list --all' shows what could be");
+		error_note("no device is bound, and none has RDMA; -p NETDEV shows a NIC");
 	if (!err)
 		err = output ? stream_write(output, print, &totals) : print(stdout, &totals);
-	free(totals.devices);
-	free(totals.counters);
+	stat_free(&totals);
 	return err;
 }
 
@@ -125,7 +121,7 @@ static const struct command_option options[] = {
 
 const struct command command_stat = {
 	.name = "stat",
-	.summary = "print the bound devices' counters",
+	.summary = "print the devices' counters",
 	.usage = "[-p DEV] [--prometheus | --json] [-o FILE]",
 	.options = options,
 	.run = stat_run,

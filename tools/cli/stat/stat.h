@@ -3,25 +3,22 @@
 #ifndef DPUSCOPE_CLI_STAT_STAT_H
 #define DPUSCOPE_CLI_STAT_STAT_H
 
-#include "client/netlink.h"
+#include "client/counters.h"
 #include "output/emit.h"
-#include "uapi/dpuscope_netlink.h"
 
-struct stat_counter {
-	struct bdf bdf;
-	char source[DPUSCOPE_NAME_LEN];
-	char name[DPUSCOPE_COUNTER_NAME_LEN];
-	char unit[DPUSCOPE_NAME_LEN];
-	uint64_t total;
-};
-
+/* The first @nr_bound devices are bound. @blind says why traffic of a device is unseen. */
 struct stat_totals {
 	enum emit_format format;
 	struct device_info *devices;
 	size_t nr_devices;
-	struct stat_counter *counters;
-	size_t nr_counters;
+	size_t nr_bound;
+	struct counters counters;
+	struct counters blind;
 };
+
+/* With no @name, this takes each bound function, and each that has an RDMA device. */
+int stat_gather(struct stat_totals *totals, const char *name);
+void stat_free(struct stat_totals *totals);
 
 /* This suits stream_write(). @totals is a struct stat_totals. */
 int stat_print_prometheus(FILE *out, void *totals);

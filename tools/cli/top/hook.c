@@ -222,7 +222,8 @@ static void on_listed(const struct ledger_name *name, void *arg)
 		ledger->continuous = true;
 }
 
-static void add_sheet(struct top_row *row, const struct ledger_counts *counts)
+static void add_sheet(const struct top *top, struct top_row *row,
+		      const struct ledger_counts *counts)
 {
 	uint64_t *of = row->change.of;
 
@@ -236,8 +237,7 @@ static void add_sheet(struct top_row *row, const struct ledger_counts *counts)
 
 			top_add(&of[TOP_OPS], cell->count);
 			top_add(&of[TOP_SIZED_OPS], api->sized ? cell->count : 0);
-			top_add(&of[api->flow == HOOKED_TO_HOST ? TOP_BYTES_TO_HOST :
-								  TOP_BYTES_TO_DPU], cell->bytes);
+			top_add(&of[top_direction(top, api->flow == HOOKED_TO_HOST)], cell->bytes);
 		}
 	}
 }
@@ -269,7 +269,7 @@ static bool read_rows(struct top *top, struct ledger *ledger, struct top_row *ro
 			return false;
 		device = top_find_rdma(top, sheet.device);
 		if (device)
-			add_sheet(&rows[device - top->devices], &sheet.counts);
+			add_sheet(top, &rows[device - top->devices], &sheet.counts);
 	}
 	return true;
 }

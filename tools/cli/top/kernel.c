@@ -11,6 +11,7 @@ struct reading {
 	struct top *top;
 	struct top_device *device;
 	bool continuous;
+	bool timed;
 };
 
 static void read_totals(struct nlattr **attrs, struct top_row *row)
@@ -33,9 +34,23 @@ static void read_totals(struct nlattr **attrs, struct top_row *row)
 			       netlink_u64(attrs[DPUSCOPE_A_MAPPED_BOTH]);
 }
 
+/* A long dump is read in parts. Only the row whose job is running changes between them. */
+static void take_time(struct reading *reading, struct nlattr **attrs)
+{
+	uint64_t time_ns = netlink_u64(attrs[DPUSCOPE_A_TIME_NS]);
+
+	if (reading->timed && !attrs[DPUSCOPE_A_STATE])
+		return;
+	/* An older module gives no time, and in a time namespace its clock is not ours. */
+	if (time_ns < reading->top->sampled_ns || time_ns > monotonic_ns())
+		return;
+	reading->device->sampled_ns = time_ns;
+	reading->timed = true;
+}
+
 static int add_process(struct nlattr **attrs, void *arg)
 {
-	const struct reading *reading = arg;
+	struct reading *reading = arg;
 	struct top_row row = {
 		.pid = netlink_u32(attrs[DPUSCOPE_A_PID]),
 		.uid = netlink_u32(attrs[DPUSCOPE_A_UID]),
@@ -48,6 +63,7 @@ static int add_process(struct nlattr **attrs, void *arg)
 	int known;
 
 	netlink_text(row.comm, sizeof(row.comm), attrs[DPUSCOPE_A_COMM]);
+	take_time(reading, attrs);
 	read_totals(attrs, &row);
 	known = top_subtract(reading->top, &row.change, "process %s %d %" PRIu64,
 			     reading->device->name, row.pid,
@@ -59,15 +75,15 @@ static int add_process(struct nlattr **attrs, void *arg)
 	return top_add_row(reading->device, &row);
 }
 
-/* Returns 0 or -ENOMEM. After a failure, a row that looks new may only have been missed. */
-static int read_processes(struct top *top, struct top_device *device)
+/* After a failure, a row that looks new may only have been missed. */
+int top_kernel_sample(struct top *top, struct top_device *device)
 {
-	struct reading reading = { top, device, top->nr_samples && !top->kernel_missed };
+	struct reading reading = { top, device, top->nr_samples && !top->kernel_missed, false };
 	struct netlink_request request = {
 		.cmd = DPUSCOPE_CMD_PROCESS_GET, .dump = true, .bdf = device->name,
 		.reply = add_process, .arg = &reading,
 	};
-	int err = netlink_call(&request);
+	int err = device->bound ? netlink_call(&request) : 0;
 
 	if (err && err != -ENODEV && err != -ENOPKG)
 		top_warn(top);
@@ -75,7 +91,7 @@ static int read_processes(struct top *top, struct top_device *device)
 }
 
 /* An unbind ends the observer, so each sample asks for it again before releasing the old socket. */
-static int hold_observers(struct top *top)
+int top_kernel_observe(struct top *top)
 {
 	struct nl_sock **socks = NULL, **sock;
 	size_t nr = 0;
@@ -95,17 +111,6 @@ static int hold_observers(struct top *top)
 	top->observers = socks;
 	top->nr_observers = nr;
 	return err;
-}
-
-int top_kernel_sample(struct top *top)
-{
-	int err = 0;
-
-	for (size_t i = 0; !err && i < top->nr_devices; i++)
-		if (top->devices[i].bound)
-			err = read_processes(top, &top->devices[i]);
-	top->kernel_missed = *top->warning;
-	return err ?: hold_observers(top);
 }
 
 void top_kernel_free(struct top *top)

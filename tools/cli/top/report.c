@@ -53,14 +53,13 @@ struct layout {
 	bool used[NR_COLUMNS];
 };
 
-static double rate(const struct top *top, const struct top_row *row, unsigned int needs,
-		   enum top_figure figure)
+double top_rate(const struct top_row *row, enum top_figure figure)
 {
-	return row->has & needs ? row->change.of[figure] * 1e9 / top->interval_ns : NAN;
+	return row->has & TOP_HAS(figure) ? row->change.of[figure] * 1e9 / row->interval_ns : NAN;
 }
 
 /* Returns the figure in bytes, nanoseconds or the like, or NaN if it is unknown. */
-static double value_of(const struct top *top, const struct top_row *row, enum column_id column)
+static double value_of(const struct top_row *row, enum column_id column)
 {
 	const uint64_t *of = row->change.of;
 
@@ -70,13 +69,13 @@ static double value_of(const struct top *top, const struct top_row *row, enum co
 	case BUSY:
 		return row->has & TOP_HAS_BUSY ? (double)row->busy_ns : NAN;
 	case EFFTIME:
-		return rate(top, row, TOP_HAS_BUSY, TOP_BUSY_NS) / NSEC_PER_SEC;
+		return top_rate(row, TOP_BUSY_NS) / NSEC_PER_SEC;
 	case TO_HOST:
-		return rate(top, row, TOP_HAS_BYTES, TOP_BYTES_TO_HOST);
+		return top_rate(row, TOP_BYTES_TO_HOST);
 	case TO_DPU:
-		return rate(top, row, TOP_HAS_BYTES, TOP_BYTES_TO_DPU);
+		return top_rate(row, TOP_BYTES_TO_DPU);
 	case OPS:
-		return rate(top, row, TOP_HAS_OPS, TOP_OPS);
+		return top_rate(row, TOP_OPS);
 	case SIZE:
 		if (!of[TOP_SIZED_OPS])
 			return NAN;
@@ -86,7 +85,7 @@ static double value_of(const struct top *top, const struct top_row *row, enum co
 	case ERRORS:
 		return row->has & TOP_HAS_OPS ? (double)of[TOP_ERRORS] : NAN;
 	case MAPPED:
-		return rate(top, row, TOP_HAS_MAPPED, TOP_MAPPED_BYTES);
+		return top_rate(row, TOP_MAPPED_BYTES);
 	default:
 		return NAN;
 	}
@@ -152,7 +151,7 @@ static struct cell format_number(enum column_id column, double value)
 }
 
 /* Returns the column's heading if @row is NULL. */
-static struct cell cell_of(const struct top *top, const struct top_row *row, enum column_id column)
+static struct cell cell_of(const struct top_row *row, enum column_id column)
 {
 	double value;
 
@@ -165,16 +164,16 @@ static struct cell cell_of(const struct top *top, const struct top_row *row, enu
 	if (column == COMMAND)
 		return format_cell("%s%s", *row->comm ? row->comm : "-",
 				   row->exited ? " (exited)" : "");
-	value = column == P99 && p99_is_unsupported(row) ? NAN : value_of(top, row, column);
+	value = column == P99 && p99_is_unsupported(row) ? NAN : value_of(row, column);
 	return isnan(value) ? format_cell("-") : format_number(column, value);
 }
 
 /* What is unknown sorts as less than anything. */
-static double sort_value(const struct top *top, const struct top_row *row, int sort)
+static double sort_value(const struct top_row *row, int sort)
 {
 	if (sort)
-		return fmax(value_of(top, row, sort - 1), -1);
-	return fmax(value_of(top, row, TO_HOST) + value_of(top, row, TO_DPU), -1);
+		return fmax(value_of(row, sort - 1), -1);
+	return fmax(value_of(row, TO_HOST) + value_of(row, TO_DPU), -1);
 }
 
 static int compare_rows(const void *left, const void *right, void *arg)
@@ -188,7 +187,7 @@ static int compare_rows(const void *left, const void *right, void *arg)
 	} else if (sort - 1 == COMMAND) {
 		order = strcmp(a->comm, b->comm);
 	} else if (sort - 1 != PID) {
-		double x = sort_value(layout->top, a, sort), y = sort_value(layout->top, b, sort);
+		double x = sort_value(a, sort), y = sort_value(b, sort);
 
 		order = (x < y) - (x > y);
 	}
@@ -204,7 +203,7 @@ const char *top_sort_name(int sort)
 static void measure_row(struct layout *layout, const struct top_row *row)
 {
 	for (int i = 0; i < COMMAND; i++) {
-		struct cell cell = cell_of(layout->top, row, i);
+		struct cell cell = cell_of(row, i);
 		int len = strlen(cell.text);
 
 		if (len > layout->widths[i])
@@ -293,9 +292,37 @@ static void put_row(const struct layout *layout, enum top_line kind,
 
 		if (width)
 			end += sprintf(end, "%s%*s", i ? " " : "", width,
-				       cell_of(layout->top, row, i).text);
+				       cell_of(row, i).text);
 	}
 	put_line(layout, kind, device, "%s", line);
+}
+
+static struct cell source_rate(const struct top_device *device, const struct top_source *source,
+			       enum top_figure direction)
+{
+	if (!(source->has & TOP_HAS(direction)))
+		return format_cell("-");
+	return format_number(TO_HOST, source->bytes[direction] * 1e9 / device->interval_ns);
+}
+
+/* The sources get lines of their own where OTHER is made of several, or cannot show them. */
+static void put_sources(const struct layout *layout, const struct top_device *device)
+{
+	for (const struct top_source *s = device->sources; s < device->sources + TOP_NR_SOURCES;
+	     s++)
+		if (s->sees && (device->is_blind || strcmp(s->name, device->source_names)))
+			put_line(layout, TOP_LINE_ROW, device,
+				 "   %s sees %s: to-host %s, to-dpu %s", s->name,
+				 traffic_kinds_name(s->sees),
+				 source_rate(device, s, TOP_BYTES_TO_HOST).text,
+				 source_rate(device, s, TOP_BYTES_TO_DPU).text);
+}
+
+static const char *why_no_sum(const struct top_device *device)
+{
+	if (device->sum.has & TOP_HAS_BYTES)
+		return NULL;
+	return "no process has figures; start a verbs program with 'dpuscope profile --'";
 }
 
 static void put_device(const struct layout *layout, const struct top_device *device)
@@ -310,10 +337,15 @@ static void put_device(const struct layout *layout, const struct top_device *dev
 		put_row(layout, TOP_LINE_ROW, device, &device->rows[i]);
 	put_row(layout, TOP_LINE_TOTAL, device, &device->sum);
 	put_row(layout, TOP_LINE_ROW, device, &device->unexplained);
+	put_sources(layout, device);
+	if (why_no_sum(device))
+		put_line(layout, TOP_LINE_ROW, device, "   SUM is unknown: %s", why_no_sum(device));
+	if (*device->unknown)
+		put_line(layout, TOP_LINE_ROW, device, "   OTHER is unknown: %s", device->unknown);
 	for (size_t i = 0; i < device->nr_counters; i++)
 		put_line(layout, TOP_LINE_ROW, device, "   hardware: pid %d %s %.1f/s",
 			 device->counters[i].pid, device->counters[i].name,
-			 device->counters[i].change * 1e9 / layout->top->interval_ns);
+			 device->counters[i].change * 1e9 / device->interval_ns);
 }
 
 static void sort_rows(struct top *top, struct layout *layout)
@@ -334,25 +366,26 @@ void top_render(struct top *top, const struct top_view *view)
 	sort_rows(top, &layout);
 	fit(&layout);
 	put_line(&layout, TOP_LINE_TITLE, NULL,
-		 "dpuscope top  %s  over %s  BUSY in s, rates in MB/s", clock,
-		 units_time(top->interval_ns).text);
+		 "dpuscope top  %s  over %s  BUSY in s, rates in MB/s%s", clock,
+		 units_time(top->interval_ns).text, top->on_dpu ? "  on the DPU" : "");
 	put_row(&layout, TOP_LINE_HEADINGS, NULL, NULL);
 	for (size_t i = 0; i < top->nr_devices; i++)
 		put_device(&layout, &top->devices[i]);
 }
 
 static void emit_figure(struct emit *e, const char *key, const struct top_row *row,
-			unsigned int needs, enum top_figure figure)
+			enum top_figure figure)
 {
-	emit_u64_if(e, key, NULL, row->has & needs, row->change.of[figure]);
+	emit_u64_if(e, key, NULL, row->has & TOP_HAS(figure), row->change.of[figure]);
 }
 
-static void emit_row(struct emit *e, const char *key, const struct top *top,
-		     const struct top_row *row)
+/* @unknown says why a total has no bytes. */
+static void emit_row(struct emit *e, const char *key, const struct top_row *row,
+		     const char *unknown)
 {
 	emit_object(e, key);
 	for (int i = row->label ? BUSY : PID; i < SOURCE; i++) {
-		double value = value_of(top, row, i);
+		double value = value_of(row, i);
 
 		if (i == EFFTIME)
 			emit_real(e, columns[i].key, NULL, value, 4);
@@ -360,12 +393,14 @@ static void emit_row(struct emit *e, const char *key, const struct top *top,
 			emit_rate(e, columns[i].key, NULL, value);
 	}
 	emit_bool(e, "p99_unsupported", NULL, p99_is_unsupported(row));
-	emit_figure(e, "bytes_to_host", row, TOP_HAS_BYTES, TOP_BYTES_TO_HOST);
-	emit_figure(e, "bytes_to_dpu", row, TOP_HAS_BYTES, TOP_BYTES_TO_DPU);
-	emit_figure(e, "ops", row, TOP_HAS_OPS, TOP_OPS);
-	emit_figure(e, "mapped_bytes", row, TOP_HAS_MAPPED, TOP_MAPPED_BYTES);
+	emit_figure(e, "bytes_to_host", row, TOP_BYTES_TO_HOST);
+	emit_figure(e, "bytes_to_dpu", row, TOP_BYTES_TO_DPU);
+	emit_figure(e, "ops", row, TOP_OPS);
+	emit_figure(e, "mapped_bytes", row, TOP_MAPPED_BYTES);
 	emit_string(e, columns[SOURCE].key, NULL, row->source);
-	if (!row->label) {
+	if (row->label) {
+		emit_string(e, "unknown", NULL, unknown);
+	} else {
 		emit_string(e, columns[COMMAND].key, NULL, row->comm);
 		emit_u64(e, "uid", NULL, row->uid);
 		emit_bool(e, "exited", NULL, row->exited);
@@ -374,19 +409,37 @@ static void emit_row(struct emit *e, const char *key, const struct top *top,
 	emit_close(e);
 }
 
-static void emit_device(struct emit *e, const struct top *top, const struct top_device *device)
+static void emit_source(struct emit *e, const struct top_source *source)
+{
+	emit_object(e, NULL);
+	emit_string(e, "source", NULL, source->name);
+	emit_string(e, "sees", NULL, traffic_kinds_name(source->sees));
+	emit_u64_if(e, "bytes_to_host", NULL, source->has & TOP_HAS(TOP_BYTES_TO_HOST),
+		    source->bytes[TOP_BYTES_TO_HOST]);
+	emit_u64_if(e, "bytes_to_dpu", NULL, source->has & TOP_HAS(TOP_BYTES_TO_DPU),
+		    source->bytes[TOP_BYTES_TO_DPU]);
+	emit_close(e);
+}
+
+static void emit_device(struct emit *e, const struct top_device *device)
 {
 	emit_object(e, NULL);
 	emit_string(e, "device", NULL, device->name);
 	emit_string(e, "rdma", NULL, device->rdma);
 	emit_string(e, "engine", NULL, device->info.engine);
 	emit_bool(e, "emulated", NULL, device->emulated);
+	emit_u64(e, "interval_ns", NULL, device->interval_ns);
 	emit_array(e, "processes");
 	for (size_t i = 0; i < device->nr_rows; i++)
-		emit_row(e, NULL, top, &device->rows[i]);
+		emit_row(e, NULL, &device->rows[i], NULL);
 	emit_close(e);
-	emit_row(e, "sum", top, &device->sum);
-	emit_row(e, "unexplained", top, &device->unexplained);
+	emit_row(e, "sum", &device->sum, why_no_sum(device));
+	emit_row(e, "unexplained", &device->unexplained, device->unknown);
+	emit_array(e, "sources");
+	for (int i = 0; i < TOP_NR_SOURCES; i++)
+		if (device->sources[i].sees)
+			emit_source(e, &device->sources[i]);
+	emit_close(e);
 	emit_array(e, "hardware_counters");
 	for (size_t i = 0; i < device->nr_counters; i++) {
 		emit_object(e, NULL);
@@ -419,9 +472,10 @@ int top_print(struct top *top, enum emit_format format)
 	sort_rows(top, &(struct layout){ .top = top, .view = &view });
 	emit_s64(&e, "time_s", NULL, top->date);
 	emit_u64(&e, "interval_ns", NULL, top->interval_ns);
+	emit_string(&e, "side", NULL, top->on_dpu ? "dpu" : "host");
 	emit_string(&e, "warning", NULL, top->warning);
 	emit_array(&e, "devices");
 	for (size_t i = 0; i < top->nr_devices; i++)
-		emit_device(&e, top, &top->devices[i]);
+		emit_device(&e, &top->devices[i]);
 	return emit_end(&e);
 }

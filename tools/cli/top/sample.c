@@ -15,23 +15,63 @@ static int compare_totals(const void *a, const void *b)
 	return strcmp(((const struct top_total *)a)->name, ((const struct top_total *)b)->name);
 }
 
-int top_subtract(struct top *top, struct top_figures *figures, const char *fmt, ...)
+static __printf(3, 0) struct top_total *keep(struct top *top, const struct top_figures *figures,
+					     const char *fmt, va_list args)
 {
 	struct top_total *total = array_append(&top->now.items, &top->now.nr, sizeof(*total));
+
+	if (total) {
+		vsnprintf(total->name, sizeof(total->name), fmt, args);
+		total->figures = *figures;
+	}
+	return total;
+}
+
+static const struct top_figures *recall(const struct top *top, const struct top_total *key)
+{
 	const struct top_total *old = NULL;
+
+	if (top->before.nr)
+		old = bsearch(key, top->before.items, top->before.nr, sizeof(*old), compare_totals);
+	return old ? &old->figures : NULL;
+}
+
+int top_keep(struct top *top, const struct top_figures *figures, const char *fmt, ...)
+{
+	const struct top_total *total;
 	va_list args;
 
+	va_start(args, fmt);
+	total = keep(top, figures, fmt, args);
+	va_end(args);
+	return total ? 0 : -ENOMEM;
+}
+
+const struct top_figures *top_recall(const struct top *top, const char *fmt, ...)
+{
+	struct top_total key;
+	va_list args;
+
+	va_start(args, fmt);
+	vsnprintf(key.name, sizeof(key.name), fmt, args);
+	va_end(args);
+	return recall(top, &key);
+}
+
+int top_subtract(struct top *top, struct top_figures *figures, const char *fmt, ...)
+{
+	const struct top_figures *old;
+	const struct top_total *total;
+	va_list args;
+
+	va_start(args, fmt);
+	total = keep(top, figures, fmt, args);
+	va_end(args);
 	if (!total)
 		return -ENOMEM;
-	va_start(args, fmt);
-	vsnprintf(total->name, sizeof(total->name), fmt, args);
-	va_end(args);
-	total->figures = *figures;
-	if (top->before.nr)
-		old = bsearch(total, top->before.items, top->before.nr, sizeof(*old),
-			      compare_totals);
+	old = recall(top, total);
 	for (int i = 0; old && i < TOP_NR_FIGURES; i++)
-		if (__builtin_sub_overflow(figures->of[i], old->figures.of[i], &figures->of[i]))
+		if (__builtin_sub_overflow(figures->of[i], old->of[i], &figures->of[i]))
 			figures->of[i] = 0;
 	return !!old;
 }
@@ -97,26 +137,37 @@ static void merge_rows(struct top_device *device)
 	device->nr_rows = last + 1 - device->rows;
 }
 
+/* With no process the sum is 0. With only processes that have no figures, it is unknown. */
 static void add_up(struct top_device *device)
 {
-	struct top_row *sum = &device->sum, *rest = &device->unexplained;
+	struct top_row *sum = &device->sum;
 
-	*sum = (struct top_row){ .label = "SUM", .has = TOP_HAS_BYTES | TOP_HAS_OPS };
+	*sum = (struct top_row){
+		.label = "SUM", .has = device->nr_rows ? 0 : TOP_HAS_BYTES | TOP_HAS_OPS,
+	};
 	for (const struct top_row *row = device->rows; row < device->rows + device->nr_rows;
 	     row++) {
-		sum->has |= row->has & TOP_HAS_BUSY;
+		sum->has |= row->has & ~TOP_HAS_MAPPED;
 		sum->busy_ns += row->busy_ns;
 		for (int i = 0; i < TOP_MAPPED_BYTES; i++)
 			top_add(&sum->change.of[i], row->change.of[i]);
 	}
-	*rest = (struct top_row){
-		.label = "OTHER", .comm = "unexplained",
-		.source = device->own.source, .has = device->own.has,
-	};
-	/* The hook counts a post before the device moves it, so the sum can be ahead. */
-	for (int i = TOP_BYTES_TO_HOST; i <= TOP_BYTES_TO_DPU; i++)
-		if (device->own.change.of[i] > sum->change.of[i])
-			rest->change.of[i] = device->own.change.of[i] - sum->change.of[i];
+}
+
+/* Each figure of a device is over the time between two readings of that device. */
+static int time_rows(struct top *top, struct top_device *device)
+{
+	struct top_figures time = { { device->sampled_ns } };
+	int known = top_subtract(top, &time, "time %s", device->name);
+
+	/* A device that is new has been idle, or unseen, since the previous sample. */
+	device->interval_ns = known > 0 ? time.of[0] :
+			      top->interval_ns + (device->sampled_ns - top->sampled_ns);
+	for (size_t i = 0; i < device->nr_rows; i++)
+		device->rows[i].interval_ns = device->interval_ns;
+	device->sum.interval_ns = device->interval_ns;
+	device->unexplained.interval_ns = device->interval_ns;
+	return known < 0 ? known : 0;
 }
 
 static void forget_sample(struct top *top)
@@ -149,12 +200,17 @@ int top_sample(struct top *top)
 	top->interval_ns = now_ns - top->sampled_ns;
 	top->sampled_ns = now_ns;
 	top->date = time(NULL);
-	for (size_t i = 0; !err && i < top->nr_devices; i++)
-		err = top_read_own_counters(top, &top->devices[i]);
-	err = err ?: top_kernel_sample(top) ?: top_hook_sample(top) ?: top_owners_sample(top);
+	for (size_t i = 0; !err && i < top->nr_devices; i++) {
+		top->devices[i].sampled_ns = now_ns;
+		err = top_kernel_sample(top, &top->devices[i]) ?:
+		      top_read_own_counters(top, &top->devices[i]);
+	}
+	top->kernel_missed = *top->warning;
+	err = err ?: top_hook_sample(top) ?: top_kernel_observe(top) ?: top_owners_sample(top);
 	for (size_t i = 0; !err && i < top->nr_devices; i++) {
 		merge_rows(&top->devices[i]);
 		add_up(&top->devices[i]);
+		err = top_find_other(top, &top->devices[i]) ?: time_rows(top, &top->devices[i]);
 	}
 	top->nr_samples++;
 	return err;
@@ -165,6 +221,7 @@ void top_free(struct top *top)
 	forget_sample(top);
 	top_kernel_free(top);
 	top_hook_free(top);
+	free(top->map.members);
 	free(top->owners);
 	free(top->before.items);
 	free(top->devices);

@@ -20,7 +20,7 @@
 /* The title and the headings do not scroll. */
 #define NR_FIXED_LINES	2
 
-/* The recent rates of a device's SUM row in each direction, with the newest last. */
+/* The recent rates of a device's SUM and OTHER together, with the newest last. NaN is unknown. */
 struct history {
 	char device[TOP_NAME_LEN];
 	double rates[DPUSCOPE_NR_DIRECTIONS][HISTORY_LEN];
@@ -45,20 +45,31 @@ static struct history *find_history(const struct top_screen *screen, const char 
 	return NULL;
 }
 
-static void remember(struct top_screen *screen, const struct top *top,
-		     const struct top_device *device)
+static struct history *add_history(struct top_screen *screen)
 {
-	struct history *history = find_history(screen, device->name) ?:
-		array_append(&screen->histories, &screen->nr_histories, sizeof(*history));
+	struct history *history = array_append(&screen->histories, &screen->nr_histories,
+					       sizeof(*history));
+
+	for (int i = 0; history && i < DPUSCOPE_NR_DIRECTIONS; i++)
+		for (int n = 0; n < HISTORY_LEN; n++)
+			history->rates[i][n] = NAN;
+	return history;
+}
+
+static void remember(struct top_screen *screen, const struct top_device *device)
+{
+	struct history *history = find_history(screen, device->name) ?: add_history(screen);
 
 	if (!history)
 		return;
 	memcpy(history->device, device->name, sizeof(history->device));
 	for (int i = 0; i < DPUSCOPE_NR_DIRECTIONS; i++) {
+		double sum = top_rate(&device->sum, i), other = top_rate(&device->unexplained, i);
 		double *rates = history->rates[i];
 
 		memmove(rates, rates + 1, (HISTORY_LEN - 1) * sizeof(*rates));
-		rates[HISTORY_LEN - 1] = device->sum.change.of[i] * 1e9 / top->interval_ns;
+		/* A SUM of 0 beside an unknown OTHER does not show that the device is idle. */
+		rates[HISTORY_LEN - 1] = isnan(other) && sum > 0 ? sum : fmax(sum, 0) + other;
 	}
 }
 
@@ -86,7 +97,7 @@ static void draw_graph(struct top_screen *screen, const char *label, const doubl
 {
 	static const char plain[NR_LEVELS + 1] = { ' ', '_', '.', ':', '-', '=', '+', '*', '#' };
 	int len = COLS - GRAPH_MARGIN < HISTORY_LEN ? COLS - GRAPH_MARGIN : HISTORY_LEN;
-	double peak = 0;
+	double peak = NAN;
 
 	if (len <= 0 || !next_line(screen))
 		return;
@@ -95,7 +106,7 @@ static void draw_graph(struct top_screen *screen, const char *label, const doubl
 		peak = fmax(peak, rates[i]);
 	printw("   %-8s|", label);
 	for (int i = 0; i < len; i++) {
-		int level = peak ? ceil(rates[i] / peak * NR_LEVELS) : 0;
+		int level = rates[i] > 0 ? ceil(rates[i] / peak * NR_LEVELS) : 0;
 
 		/* In UTF-8 these are U+2581 to U+2588, the blocks of one to eight eighths. */
 		if (screen->utf8 && level)
@@ -103,7 +114,10 @@ static void draw_graph(struct top_screen *screen, const char *label, const doubl
 		else
 			addch(plain[level]);
 	}
-	printw("| peak %.5g MB/s", peak / 1e6);
+	if (isnan(peak))
+		printw("| peak unknown");
+	else
+		printw("| peak %.5g MB/s", peak / 1e6);
 }
 
 static void draw_line(enum top_line kind, const char *text, const struct top_device *device,
@@ -156,7 +170,7 @@ static void draw(struct top_screen *screen, struct top *top)
 void top_screen_update(struct top_screen *screen, struct top *top)
 {
 	for (size_t i = 0; top->nr_samples > 1 && i < top->nr_devices; i++)
-		remember(screen, top, &top->devices[i]);
+		remember(screen, &top->devices[i]);
 	draw(screen, top);
 }
 

@@ -11,6 +11,7 @@
 
 enum {
 	ARG_OBSERVE = ARG_OWN,
+	ARG_SIDE,
 };
 
 struct monitor {
@@ -23,12 +24,23 @@ struct monitor {
 	char last_warning[TOP_LINE_LEN];
 };
 
+static int take_side(struct top *top, const struct args *args)
+{
+	static const char *const sides[] = { "host", "dpu" };
+	int side = args_choice(args, sides, ARRAY_SIZE(sides));
+
+	top->on_dpu = side == 1;
+	return side < 0 ? side : 0;
+}
+
 static int take_option(struct monitor *m, int key, const struct args *args)
 {
 	if (key == 'd')
 		return units_parse_duration(args->name, args->value, &m->delay_ns);
 	if (key == 'n')
 		return top_want_device(&m->top, args->value);
+	if (key == ARG_SIDE)
+		return take_side(&m->top, args);
 	if (key == ARG_WORD && !m->nr_intervals)
 		return units_parse_u64("INTERVALS", args->value, 1, INT64_MAX, &m->nr_intervals);
 	if (key == 'b')
@@ -47,11 +59,11 @@ static int check_devices(const struct top *top)
 	for (size_t i = 0; i < top->nr_wanted; i++)
 		if (!top_find_device(top, top->wanted[i]))
 			return error_set(ENODEV,
-					 "%s has no RDMA device and is not bound; 'sudo dpuscope bind %s' watches it",
+					 "%s has no RDMA device or netdev, and is not bound; 'sudo dpuscope bind %s' watches it",
 					 top->wanted[i], top->wanted[i]);
 	if (!top->nr_devices)
 		return error_set(ENODEV,
-				 "there is no RDMA device, and none is bound; 'sudo dpuscope bind DEV' binds a PCI function, and 'sudo dpuscope softroce up' makes an RDMA device in software");
+				 "there is no RDMA device, and none is bound; -n NETDEV shows a NIC, 'sudo dpuscope bind DEV' binds a PCI function, and 'sudo dpuscope softroce up' makes an RDMA device in software");
 	return 0;
 }
 
@@ -130,6 +142,7 @@ static int top_run(struct args *args)
 	struct monitor m = { .delay_ns = 2 * NSEC_PER_SEC, .format = EMIT_TEXT };
 	int key, err = 0;
 
+	m.top.on_dpu = traffic_on_dpu();
 	while (!err && (key = args_next(args)))
 		err = key < 0 ? key : take_option(&m, key, args);
 	if (!err)
@@ -143,6 +156,7 @@ static const struct command_option options[] = {
 	{ "node", 'n', "DEV", "show this device; may be repeated (all)" },
 	{ "batch", 'b', NULL, "plain text even on a terminal" },
 	{ "observe", ARG_OBSERVE, NULL, "count DMA mappings on every bound device" },
+	{ "side", ARG_SIDE, "host|dpu", "which of the two this machine is (dpu on a BlueField)" },
 	{ "json", ARG_JSON, NULL, "print a line of JSON for each interval" },
 	{}
 };

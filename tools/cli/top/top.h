@@ -9,6 +9,7 @@
 #include <sys/types.h>
 
 #include "client/netlink.h"
+#include "host/traffic.h"
 #include "output/emit.h"
 
 #define TOP_NAME_LEN	64
@@ -32,10 +33,11 @@ struct top_figures {
 };
 
 /* These say which figures a row knows. The others are shown as a dash, never as 0. */
-#define TOP_HAS_BYTES	0x1
-#define TOP_HAS_OPS	0x2
-#define TOP_HAS_BUSY	0x4
-#define TOP_HAS_MAPPED	0x8
+#define TOP_HAS(figure)	(1U << (figure))
+#define TOP_HAS_BYTES	(TOP_HAS(TOP_BYTES_TO_HOST) | TOP_HAS(TOP_BYTES_TO_DPU))
+#define TOP_HAS_OPS	TOP_HAS(TOP_OPS)
+#define TOP_HAS_BUSY	TOP_HAS(TOP_BUSY_NS)
+#define TOP_HAS_MAPPED	TOP_HAS(TOP_MAPPED_BYTES)
 
 /* What one process did on one device in one interval, or a total if it has a @label. */
 struct top_row {
@@ -49,6 +51,8 @@ struct top_row {
 	bool exited;
 	unsigned int has;
 	struct top_figures change;
+	/* This is the interval of the row's device. */
+	uint64_t interval_ns;
 	/* This counts from the start of the process. The two after it are 0 if unknown. */
 	uint64_t busy_ns;
 	uint64_t p99_ns;
@@ -64,6 +68,18 @@ struct top_counter {
 	uint64_t change;
 };
 
+/* A device's own counters are those of enum traffic_source, and its engine's. */
+#define TOP_SOURCE_ENGINE	TRAFFIC_NR_SOURCES
+#define TOP_NR_SOURCES		(TOP_SOURCE_ENGINE + 1)
+
+/* What one of those counted in this interval. @sees is 0 if the device does not have it. */
+struct top_source {
+	const char *name;
+	unsigned int sees;
+	unsigned int has;
+	uint64_t bytes[DPUSCOPE_NR_DIRECTIONS];
+};
+
 /* A PCI function named by its BDF, or an RDMA device that has no function. */
 struct top_device {
 	char name[TOP_NAME_LEN];
@@ -76,10 +92,18 @@ struct top_device {
 	size_t nr_rows;
 	struct top_counter *counters;
 	size_t nr_counters;
-	/* The device's own counters show @own, and @unexplained is that less the rows' @sum. */
-	struct top_row own;
+	/* The module read its rows at @sampled_ns. Without such rows, this is the sample's time. */
+	uint64_t sampled_ns;
+	uint64_t interval_ns;
+	/* @unexplained is what @sources have counted, less the rows' @sum. */
+	struct top_source sources[TOP_NR_SOURCES];
+	char source_names[TOP_NAME_LEN];
 	struct top_row sum;
 	struct top_row unexplained;
+	/* It carries traffic that none of @sources can see. */
+	bool is_blind;
+	/* This says why @unexplained is unknown, or is empty. */
+	char unknown[TOP_LINE_LEN];
 };
 
 struct top_rdma {
@@ -98,11 +122,13 @@ struct top {
 	char (*wanted)[TOP_NAME_LEN];
 	size_t nr_wanted;
 	bool observe;
+	bool on_dpu;
 
 	uint64_t nr_samples;
 	time_t date;
 	uint64_t sampled_ns;
 	uint64_t interval_ns;
+	struct traffic_map map;
 	struct top_device *devices;
 	size_t nr_devices;
 	struct top_rdma *rdmas;
@@ -131,6 +157,11 @@ void top_free(struct top *top);
 /* Makes the recorded error the sample's warning, unless it has one. */
 void top_warn(struct top *top);
 
+/* Keeps figures under a name for the next sample, in which top_recall() finds them or NULL. */
+int top_keep(struct top *top, const struct top_figures *figures, const char *fmt, ...)
+	__printf(3, 4);
+const struct top_figures *top_recall(const struct top *top, const char *fmt, ...) __printf(2, 3);
+
 /*
  * Turns totals into their change since the previous sample's totals of the same name, and
  * returns 1. If there were none, it leaves them as they are and returns 0. A total that has gone
@@ -153,11 +184,19 @@ int top_want_device(struct top *top, const char *name);
 int top_list_devices(struct top *top);
 struct top_device *top_find_device(const struct top *top, const char *name);
 struct top_device *top_find_rdma(const struct top *top, const char *rdma);
+
+/* other.c. Read a device's own counters after the module's rows, and find OTHER last. */
+
 int top_read_own_counters(struct top *top, struct top_device *device);
+int top_find_other(struct top *top, struct top_device *device);
+
+/* Returns the figure for what a device on this machine receives, or for what it sends. */
+enum top_figure top_direction(const struct top *top, bool incoming);
 
 /* The sources: kernel.c, hook.c and owners.c */
 
-int top_kernel_sample(struct top *top);
+int top_kernel_sample(struct top *top, struct top_device *device);
+int top_kernel_observe(struct top *top);
 void top_kernel_free(struct top *top);
 
 int top_hook_sample(struct top *top);
@@ -196,6 +235,9 @@ struct top_view {
 };
 
 extern const int top_nr_columns;
+
+/* Returns the figure's change in a second, or NaN if it is unknown. */
+double top_rate(const struct top_row *row, enum top_figure figure);
 
 const char *top_sort_name(int sort);
 void top_render(struct top *top, const struct top_view *view);

@@ -60,6 +60,29 @@ TEST(fields_go_to_their_bits)
 	assert_string_equal(event.label, "in");
 }
 
+TEST(an_iio_event_counts_on_one_socket)
+{
+	struct pmu_event event = resolve("uncore_iio_0/bw_in/", 1);
+
+	assert_int_equal(pmu_aim(&event, "0000:d8:00.0"), -EUSAGE);
+	assert_contains(error_text(), "add cpu=N, with one of 0,28");
+	scratch_put("bus/pci/devices/0000:d8:00.0/numa_node", "3\n");
+	scratch_put("bus/pci/devices/0000:d8:00.0/local_cpulist", "42-55,98-111\n");
+	assert_int_equal(pmu_aim(&event, "0000:d8:00.0"), 0);
+	assert_string_equal(event.cpus, "42");
+
+	event = resolve("uncore_iio_0/bw_in,cpu=0,cpu=28-29/", 1);
+	assert_int_equal(pmu_aim(&event, "0000:d8:00.0"), 0);
+	assert_string_equal(event.cpus, "0,28-29");
+
+	/* A memory controller serves every device, so its sockets are added up. */
+	scratch_put("bus/event_source/devices/uncore_imc_0/type", "12\n");
+	scratch_put("bus/event_source/devices/uncore_imc_0/cpumask", "0,28\n");
+	event = resolve("uncore_imc_0/config=4/", 1);
+	assert_int_equal(pmu_aim(&event, "0000:d8:00.0"), 0);
+	assert_string_equal(event.cpus, "0,28");
+}
+
 TEST(a_refusal_names_its_cause)
 {
 	static const struct {
@@ -75,6 +98,7 @@ TEST(a_refusal_names_its_cause)
 		{ "uncore_iio_0/far=1/", EOPNOTSUPP, "config to config2" },
 		{ "uncore_iio_0/bw_in", EUSAGE, "PMU/TERMS/" },
 		{ "uncore_iio_0/bw_in/u", EUSAGE, "nothing after it" },
+		{ "uncore_iio_0/bw_in,cpu=first/", EUSAGE, "not a CPU's number" },
 		{ "uncore_iio_0//", EUSAGE, "is empty" },
 	};
 
@@ -87,4 +111,5 @@ TEST(a_refusal_names_its_cause)
 UNIT_MAIN(scratch_test(generic_names_count_on_every_cpu),
 	  scratch_test(a_named_event_counts_where_its_pmu_says),
 	  scratch_test(fields_go_to_their_bits),
+	  scratch_test(an_iio_event_counts_on_one_socket),
 	  scratch_test(a_refusal_names_its_cause))
