@@ -50,6 +50,7 @@ fault|governor|warning:governor|powersave|files "$sys/devices/system/cpu/cpu16" 
 fault|old_module|problem:module|release 0.0.1|files "$sys" module/dpuscope/version=0.0.1
 fault|lockdown|warning:lockdown|tracefs too|files "$sys" kernel/security/lockdown='none integrity [confidentiality]'
 fault|no_mounts|warning:debugfs warning:tracefs|mount -t tracefs|files host/proc mounts=
+fault|tracing_off|warning:tracefs|echo 1 >/sys/kernel/tracing/tracing_on|files "$sys" kernel/tracing/tracing_on=0
 fault|ofed|problem:rdma-stack|OFED has replaced|mkdir "$sys/module/mlx_compat"
 fault|port_down|problem:port|state is DOWN|files "$sys/class/infiniband/mlx5_0" ports/1/state='1: DOWN'
 fault|no_rdma_driver|problem:port|mlx5_ib|rm -r "$sys/class/infiniband"

@@ -79,6 +79,15 @@ static void check_signing(struct doctor *doctor, const struct module_file *file)
 			   file->found ? "has none" : "is yet to be built");
 }
 
+/* The mount table's paths start at the root, which is above the sysfs tree. */
+static bool tracing_is_off(const struct mntent *mount)
+{
+	char state[4];
+
+	return !strcmp(mount->mnt_type, "tracefs") &&
+	       sysfs_read(state, sizeof(state), "..%s/tracing_on", mount->mnt_dir) && *state == '0';
+}
+
 static void check_mount(struct doctor *doctor, const char *type, const char *need,
 			const char *remedy)
 {
@@ -87,10 +96,18 @@ static void check_mount(struct doctor *doctor, const char *type, const char *nee
 
 	while (mounts && (mount = getmntent(mounts)) && strcmp(mount->mnt_type, type))
 		;
-	if (mount)
+	if (mount && tracing_is_off(mount)) {
+		char command[PATH_MAX];
+
+		snprintf(command, sizeof(command), "echo 1 >%s/tracing_on", mount->mnt_dir);
+		doctor_say(doctor, DOCTOR_WARNING, type, command,
+			   "tracing_on is 0, so %s/trace gets no samples; 'dpuscope record' still works",
+			   mount->mnt_dir);
+	} else if (mount) {
 		doctor_ok(doctor, type, "mounted at %s", mount->mnt_dir);
-	else
+	} else {
 		doctor_say(doctor, DOCTOR_WARNING, type, remedy, "not mounted, and %s", need);
+	}
 	if (mounts)
 		endmntent(mounts);
 }
