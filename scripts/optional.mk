@@ -25,8 +25,8 @@ zstd.sources		:= trace/unzstd.c
 
 OPTIONAL += tracefs
 tracefs.feature		:= recording
-tracefs.needs		:= libtracefs and libtraceevent 1.1 or later
-tracefs.packages	:= libtracefs>=1.1 libtraceevent>=1.1
+tracefs.needs		:= libtracefs, and libtraceevent 1.1 or later
+tracefs.packages	:= libtracefs libtraceevent>=1.1
 tracefs.sources		:= cli/recorder%c
 
 OPTIONAL += curses

@@ -138,7 +138,6 @@ test_a_default_of_rdma_mentions_the_engine_once() {
 test_counters_traces_top_and_profile_see_the_job() {
 	local before bytes=$((3 * 16 * 65536))
 
-	hide_kernel_symbols
 	before=$(total bytes_to_host)
 	expect_ok dpuscope profile -p "$dev" --reset
 	start_top -n "$dev"

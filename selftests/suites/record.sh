@@ -18,7 +18,6 @@ state() {
 	echo $tracing/instances/* "$TMPDIR"/*
 }
 
-# This case records as a user's machine would, with the kernel's symbols.
 test_the_totals_of_a_recorded_job_are_exact() {
 	local before moved
 
@@ -30,11 +29,15 @@ test_the_totals_of_a_recorded_job_are_exact() {
 	expect_ok dpuscope report t.dat --json
 	expect_json ".lost == 0 and .totals.bytes_to_host == $moved and (.devices[0] | .runs == 3 and
 		.emulated != null and .sessions[0].first_seq == 0 and .sessions[0].stopped)"
+	expect_ok trace-cmd report t.dat
+	expect_match "$stdout" 'dpuscope_run: .*bytes=1048576'
+	expect_ok trace-cmd dump --summary t.dat
+	expect_match "$stdout" 'printk, 0 bytes.*Kallsyms, 0 bytes'
+	expect_match "$(head -n 1 /proc/kallsyms)" '^[0-9a-f]+ '
 }
 
 # The readers are stopped until the ring buffer has turned over.
 test_a_full_ring_buffer_is_never_silent() {
-	hide_kernel_symbols
 	# shellcheck disable=SC2016
 	expect_ok record --period 100us -- bash -c 'cd /sys/kernel/tracing/instances/dpuscope-$PPID
 		echo 8 >buffer_size_kb
@@ -50,7 +53,6 @@ test_a_full_ring_buffer_is_never_silent() {
 test_the_status_is_the_commands_and_the_file_is_the_users() {
 	local before
 
-	hide_kernel_symbols
 	chown "$TEST_USER" .
 	put "$device_dir/enable_ftrace" 0
 	defer put "$device_dir/enable_ftrace" 1
@@ -68,7 +70,6 @@ test_the_status_is_the_commands_and_the_file_is_the_users() {
 test_ctrl_backslash_writes_the_file_and_restarts_a_sampler_that_ran() {
 	local before
 
-	hide_kernel_symbols
 	put "$device_dir/control" 1
 	defer put "$device_dir/control" 0
 	before=$(state)
@@ -86,7 +87,6 @@ test_ctrl_backslash_writes_the_file_and_restarts_a_sampler_that_ran() {
 test_a_failed_start_changes_nothing() {
 	local before
 
-	hide_kernel_symbols
 	before=$(state)
 	put trace.dat earlier
 	expect_error 1 nonsense record -e rx_bytes -e nonsense --period 3ms -- touch ran
@@ -97,8 +97,17 @@ test_a_failed_start_changes_nothing() {
 	expect_eq "$(grep -H '' ./*)" ./trace.dat:earlier 'what is left'
 }
 
+test_a_full_tmpdir_is_named() {
+	local before
+
+	before=$(state)
+	small_disk small 4k
+	TMPDIR=$PWD/small expect_error 1 'small is full.*TMPDIR' record -- true
+	expect_eq "$(state)" "$before" 'the state'
+	expect_eq "$(echo small/*)" 'small/*' 'what is left'
+}
+
 test_an_unbound_device_is_watched_and_a_signal_reaches_the_command() {
-	hide_kernel_symbols
 	dpuscope unbind "$TEST_DEVICE"
 	defer dpuscope bind "$TEST_DEVICE" --engine rdma
 	dpuscope record -p "$TEST_DEVICE" -- sh -c ': >began; exec sleep 600' >out 2>err &

@@ -30,7 +30,6 @@ at_most_running() {
 
 # start_watcher DEV: sets $watcher.
 start_watcher() {
-	hide_kernel_symbols
 	dpuscope record -p "$1" 2>watcher.err &
 	watcher=$!
 	wait_for 60 grep -q 'Ctrl-C stops' watcher.err

@@ -10,7 +10,7 @@
 #include "base/file.h"
 #include "base/temp.h"
 
-static const char *temp_root(void)
+const char *temp_root(void)
 {
 	const char *root = getenv("TMPDIR");
 

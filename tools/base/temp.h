@@ -5,6 +5,9 @@
 
 #include <limits.h>
 
+/* Returns the directory that holds them. */
+const char *temp_root(void);
+
 /* Creates a file that has no name. Returns its descriptor, or an error. */
 int temp_file(void);
 

@@ -65,21 +65,48 @@ static int check_tracefs(void)
 static int start_capture(struct recorder *recorder)
 {
 	struct capture_path path = capture_path(recorder);
-	char filter[64];
+	char filter[64], formats[PATH_MAX];
 	const char *const words[] = {
 		"trace-cmd", "record", "-q", "--no-filter", "-o", path.text,
 		"-B", recorder->instance, "-C", "mono", "-e", "dpuscope", "-f", filter, "cat", NULL,
 	};
+	/*
+	 * trace-cmd has no option to leave out the kernel's addresses, which our events do not
+	 * need. It takes seconds to copy them, and turns kptr_restrict off while it does.
+	 */
+	const char *const hidden[] = {
+		"/proc/kallsyms", "/proc/sys/kernel/kptr_restrict", formats, NULL,
+	};
 	int fds[2], err;
 
+	snprintf(formats, sizeof(formats), "%s/printk_formats", tracefs_tracing_dir());
 	snprintf(filter, sizeof(filter), "dev == \"%s\"", recorder->info->bdf.text);
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, fds))
 		return error_errno(errno, "cannot start trace-cmd");
 	recorder->socket_fd = fds[0];
 	err = file_write_all(fds[0], "to trace-cmd", "", 1) ?:
-	      subprocess_start(&recorder->trace_cmd, words, "trace-cmd", fds[1], fds[1]);
+	      subprocess_start_hiding(&recorder->trace_cmd, words, "trace-cmd", fds[1], fds[1],
+				      hidden);
 	close(fds[1]);
+	if (!err && recorder->trace_cmd.hide_errnum)
+		error_note("warning: %s will hold the kernel's symbols, since trace-cmd cannot have its own mounts: %s",
+			   recorder->output, strerror(recorder->trace_cmd.hide_errnum));
 	return err;
+}
+
+static int no_room(void)
+{
+	return error_set(ENOSPC,
+			 "%s is full, and trace-cmd keeps the recording there; make room, or set TMPDIR to another directory",
+			 temp_root());
+}
+
+/* trace-cmd exits with the errno of its failure. */
+static int wait_for_trace_cmd(struct recorder *recorder)
+{
+	int err = subprocess_wait(&recorder->trace_cmd), status = recorder->trace_cmd.status;
+
+	return err && (status == ENOSPC || status == EDQUOT) ? no_room() : err;
 }
 
 static int await_capture(struct recorder *recorder)
@@ -97,7 +124,7 @@ static int await_capture(struct recorder *recorder)
 			return error_set(ETIMEDOUT, "trace-cmd does not start to record");
 		}
 		if (read(fd.fd, &byte, 1) != 1)
-			return subprocess_wait(&recorder->trace_cmd) ?:
+			return wait_for_trace_cmd(recorder) ?:
 			       error_set(EIO, "trace-cmd ended before it recorded");
 	} while (byte);
 	return 0;
@@ -111,39 +138,35 @@ static bool looks_emulated(const char *bdf)
 	       (device_find_rdma(bdf, rdma, sizeof(rdma)) && device_rdma_is_software(rdma));
 }
 
+/* libtracefs 1.0 cannot open an instance that exists, so its files are named from the top. */
+static int write_to_instance(const struct recorder *recorder, const char *file, const char *text)
+{
+	char name[NAME_MAX];
+
+	snprintf(name, sizeof(name), "instances/%s/%s", recorder->instance, file);
+	return tracefs_instance_file_write(NULL, name, text);
+}
+
 static int mark_origin(const struct recorder *recorder)
 {
 	const struct device_info *info = recorder->info;
 	bool watched = engine_find(info->engine)->only_watches;
-	struct tracefs_instance *instance;
 	char text[128];
-	int err = 0;
 
 	/* Without an engine, we can tell that a device is emulated but not that it is real. */
 	if (watched && !looks_emulated(info->bdf.text))
 		return 0;
-	instance = tracefs_instance_alloc(NULL, recorder->instance);
 	snprintf(text, sizeof(text), TRACE_ORIGIN_MARK " dev=%s emulated=%d path=%s\n",
 		 info->bdf.text, watched || info->emulated, info->path);
-	if (!instance || tracefs_instance_file_append(instance, "trace_marker", text) < 0)
-		err = error_errno(errno, "cannot write to the trace instance %s",
-				  recorder->instance);
-	tracefs_instance_free(instance);
-	return err;
-}
-
-static void pause_capture(const struct recorder *recorder)
-{
-	struct tracefs_instance *instance = tracefs_instance_alloc(NULL, recorder->instance);
-
-	if (instance)
-		tracefs_instance_file_write(instance, "tracing_on", "0");
-	tracefs_instance_free(instance);
+	if (write_to_instance(recorder, "trace_marker", text) < 0)
+		return error_errno(errno, "cannot write to the trace instance %s",
+				   recorder->instance);
+	return 0;
 }
 
 static int stop_capture(struct recorder *recorder)
 {
-	struct tracefs_instance *instance;
+	char instance[PATH_MAX];
 	int err = 0;
 
 	if (recorder->socket_fd < 0)
@@ -151,13 +174,13 @@ static int stop_capture(struct recorder *recorder)
 	/* close() would break the socket before trace-cmd has written its last messages. */
 	shutdown(recorder->socket_fd, SHUT_WR);
 	if (recorder->trace_cmd.pid)
-		err = subprocess_wait(&recorder->trace_cmd);
+		err = wait_for_trace_cmd(recorder);
 	close(recorder->socket_fd);
 	/* If trace-cmd fails, it leaves its trace instance behind. */
-	instance = tracefs_instance_alloc(NULL, recorder->instance);
-	if (instance && tracefs_instance_destroy(instance))
+	snprintf(instance, sizeof(instance), "%s/instances/%s", tracefs_tracing_dir(),
+		 recorder->instance);
+	if (rmdir(instance) && errno != ENOENT)
 		error_note("the trace instance %s is in use, and stays", recorder->instance);
-	tracefs_instance_free(instance);
 	return err;
 }
 
@@ -173,7 +196,7 @@ static int put_back(struct recorder *recorder)
 	}
 	/* The sampler may restart with its old settings, and those samples must not be captured. */
 	if (recorder->trace_cmd.pid)
-		pause_capture(recorder);
+		write_to_instance(recorder, "tracing_on", "0");
 	if (sampler_give_back(&recorder->sampler) && !gone)
 		error_print();
 	err = stop_capture(recorder);
@@ -239,9 +262,6 @@ static int describe(const char *path, const char *output)
 
 		for (unsigned int i = 0; i < timeline.nr_warnings; i++)
 			report_warn(timeline.warnings[i]);
-		/* The capture outlasted the sampler, so the trace should have its last sample. */
-		if (!timeline.devices[0]->cursor.previous.last)
-			error_note("warning: %s lacks its last samples", output);
 		error_note("recorded %" PRIu64 " sample%s in %s", samples, samples > 1 ? "s" : "",
 			   output);
 	}

@@ -2,17 +2,20 @@
 /* Starts a program, and reports its failure with its stderr. */
 #include <ctype.h>
 #include <poll.h>
+#include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdbool.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/mount.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/error.h"
-#include "base/temp.h"
 #include "base/wait.h"
 #include "process/subprocess.h"
 
@@ -42,15 +45,54 @@ static int spawn(struct subprocess *process, const char *const *words, int in_fd
 	return errnum;
 }
 
-int subprocess_start(struct subprocess *process, const char *const *words, const char *package,
-		     int in_fd, int out_fd)
+struct launch {
+	struct subprocess *process;
+	const char *const *words;
+	const char *const *hidden;
+	int in_fd;
+	int out_fd;
+	int errnum;
+};
+
+/* The mounts become slaves first, so that what is mounted here reaches no other namespace. */
+static int hide(const char *const *files)
 {
+	if (unshare(CLONE_NEWNS) || mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL))
+		return errno;
+	for (; *files; files++)
+		if (mount("/dev/null", *files, NULL, MS_BIND, NULL) && errno != ENOENT)
+			return errno;
+	return 0;
+}
+
+/* A thread can leave the mount namespace by itself, and its children inherit the new one. */
+static void *spawn_hiding(void *arg)
+{
+	struct launch *launch = arg;
+
+	launch->process->hide_errnum = hide(launch->hidden);
+	launch->errnum = spawn(launch->process, launch->words, launch->in_fd, launch->out_fd);
+	return NULL;
+}
+
+int subprocess_start_hiding(struct subprocess *process, const char *const *words,
+			    const char *package, int in_fd, int out_fd, const char *const *hidden)
+{
+	struct launch launch = { process, words, hidden, in_fd, out_fd, 0 };
+	pthread_t thread;
 	int errnum;
 
-	*process = (struct subprocess){ .name = words[0], .log_fd = temp_file() };
+	/* The log is in memory, since it must be able to say that the disk is full. */
+	*process = (struct subprocess){
+		.name = words[0], .log_fd = memfd_create(words[0], MFD_CLOEXEC),
+	};
 	if (process->log_fd < 0)
-		return process->log_fd;
-	errnum = spawn(process, words, in_fd, out_fd);
+		return error_errno(errno, "cannot start %s", process->name);
+	if (hidden)
+		errnum = pthread_create(&thread, NULL, spawn_hiding, &launch) ?:
+			 pthread_join(thread, NULL) ?: launch.errnum;
+	else
+		errnum = spawn(process, words, in_fd, out_fd);
 	if (!errnum)
 		return 0;
 	close(process->log_fd);
@@ -60,6 +102,12 @@ int subprocess_start(struct subprocess *process, const char *const *words, const
 				 "this needs %s, which is not on the PATH; install the package %s",
 				 process->name, package);
 	return error_errno(errnum, "cannot start %s", process->name);
+}
+
+int subprocess_start(struct subprocess *process, const char *const *words, const char *package,
+		     int in_fd, int out_fd)
+{
+	return subprocess_start_hiding(process, words, package, in_fd, out_fd, NULL);
 }
 
 /* Reads the end of the log as one line. */
@@ -138,6 +186,7 @@ int subprocess_wait(struct subprocess *process)
 	if (WIFSIGNALED(status))
 		return error_set(EIO, "%s was ended by a signal: %s", process->name,
 				 strsignal(WTERMSIG(status)));
+	process->status = WEXITSTATUS(status);
 	if (status)
 		return error_set(EIO, "%s failed with status %d: %s", process->name,
 				 WEXITSTATUS(status), words);
