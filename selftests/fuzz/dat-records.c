@@ -33,7 +33,7 @@ int trace_dat_read(struct trace *trace, trace_handler handler, void *arg)
 		.data = { .file = &file, .end = PAGE_BYTES }, .page_bytes = PAGE_BYTES,
 		.nr_chunks = -1,
 	};
-	struct reader reader = { .trace = trace, .handler = handler, .arg = arg, .tep = tep };
+	struct reader reader = { .trace = trace, .handler = handler, .arg = arg, .file = &file };
 	int err;
 
 	file.cpus = &cpu;

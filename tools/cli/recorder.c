@@ -89,7 +89,7 @@ static int start_capture(struct recorder *recorder)
 				      hidden);
 	close(fds[1]);
 	if (!err && recorder->trace_cmd.hide_errnum)
-		error_note("warning: %s will hold the kernel's symbols, since trace-cmd cannot have its own mounts: %s",
+		error_note("warning: %s will hold the kernel's symbols; cannot hide them: %s",
 			   recorder->output, strerror(recorder->trace_cmd.hide_errnum));
 	return err;
 }

@@ -34,14 +34,17 @@ struct reader {
 	struct trace *trace;
 	trace_handler handler;
 	void *arg;
-	struct tep_handle *tep;
+	const struct dat_file *file;
 	struct layout sample;
 	struct layout run;
 	struct trace_seq message;
 	struct trace_line line;
+	/* Most samples have the names of the one before, which then need no second check. */
+	char names[TRACE_NAMES_LEN];
+	int nr_names;
+	uint64_t names_number;
 };
 
-/* libtraceevent reads a number of any other size as 0. */
 static bool size_fits(const struct tep_format_field *field)
 {
 	if (!strcmp(field->name, "dev") || !strcmp(field->name, "deltas"))
@@ -52,7 +55,7 @@ static bool size_fits(const struct tep_format_field *field)
 static int find_layout(struct reader *reader, struct layout *layout, const char *name,
 		       const char *const *fields)
 {
-	struct tep_event *event = tep_find_event_by_name(reader->tep, "dpuscope", name);
+	struct tep_event *event = tep_find_event_by_name(reader->file->tep, "dpuscope", name);
 
 	layout->id = event ? event->id : -1;
 	for (int i = 0; event && i < MAX_FIELDS && fields[i]; i++) {
@@ -70,9 +73,10 @@ static int find_layout(struct reader *reader, struct layout *layout, const char 
 	return 0;
 }
 
-static uint64_t get_number(const struct tep_format_field *field, const char *data)
+static inline uint64_t get_number(const struct dat_file *file, const struct tep_format_field *field,
+				  const char *data)
 {
-	return tep_read_number(field->event->tep, data + field->offset, field->size);
+	return dat_number(file, data + field->offset, field->size);
 }
 
 /* Counts words that have one space between them. Returns -1 for any other text. */
@@ -91,48 +95,66 @@ static int count_words(const char *text, size_t max_len)
 	return nr;
 }
 
-static bool get_device(const struct tep_format_field *field, const char *data, char *device)
+/* @device is all NULs, or holds a name that has been checked. That is most often the next one. */
+static inline bool get_device(const struct tep_format_field *field, const char *data, char *device)
 {
-	size_t len = strnlen(data + field->offset, field->size);
+	size_t len;
 
-	if (!len || len >= TRACE_DEVICE_LEN)
-		return false;
-	memcpy(device, data + field->offset, len);
-	device[len] = '\0';
-	return count_words(device, len) == 1;
+	data += field->offset;
+	if (field->size == TRACE_DEVICE_LEN && !memcmp(device, data, TRACE_DEVICE_LEN))
+		return *device;
+	len = strnlen(data, field->size);
+	memset(device, 0, TRACE_DEVICE_LEN);
+	if (len < TRACE_DEVICE_LEN)
+		memcpy(device, data, len);
+	if (count_words(device, len) != 1)
+		memset(device, 0, TRACE_DEVICE_LEN);
+	return *device;
+}
+
+/* @names has @len bytes, of which the last is a NUL. */
+static int count_names(struct reader *reader, const char *names, size_t len)
+{
+	if (memcmp(reader->names, names, len)) {
+		memcpy(reader->names, names, len);
+		reader->nr_names = count_words(names, DPUSCOPE_COUNTER_NAME_LEN - 1);
+		reader->names_number++;
+	}
+	return reader->nr_names;
 }
 
 static bool decode_sample(struct reader *reader, const struct tep_record *raw)
 {
 	struct tep_format_field **fields = reader->sample.fields;
 	struct trace_record *record = &reader->line.record;
+	const struct dat_file *file = reader->file;
 	struct trace_sample *sample = &record->sample;
 	const char *data = raw->data, *deltas;
 	uint32_t names, start, len;
 
 	if (raw->size < reader->sample.min_bytes)
 		return false;
-	names = get_number(fields[SAMPLE_NAMES], data);
+	names = get_number(file, fields[SAMPLE_NAMES], data);
 	start = names & UINT16_MAX;
 	len = names >> 16;
 	record->kind = TRACE_SAMPLE;
-	*sample = (struct trace_sample){
-		.last = get_number(fields[SAMPLE_LAST], data),
-		.seq = get_number(fields[SAMPLE_SEQ], data),
-		.interval_ns = get_number(fields[SAMPLE_INTERVAL], data),
-		.cycles_hz = get_number(fields[SAMPLE_HZ], data),
-		.cycles = get_number(fields[SAMPLE_CYCLES], data),
-		.nr = get_number(fields[SAMPLE_NR], data),
-		.names = data + start,
-	};
+	sample->bare = false;
+	sample->last = get_number(file, fields[SAMPLE_LAST], data);
+	sample->seq = get_number(file, fields[SAMPLE_SEQ], data);
+	sample->interval_ns = get_number(file, fields[SAMPLE_INTERVAL], data);
+	sample->cycles_hz = get_number(file, fields[SAMPLE_HZ], data);
+	sample->cycles = get_number(file, fields[SAMPLE_CYCLES], data);
+	sample->nr = get_number(file, fields[SAMPLE_NR], data);
+	sample->names = data + start;
 	if (!len || len > TRACE_NAMES_LEN || (int)(start + len) > raw->size ||
 	    data[start + len - 1] || sample->nr > DPUSCOPE_NR_SLOTS ||
 	    (int)sample->nr * 8 > fields[SAMPLE_DELTAS]->size ||
-	    count_words(sample->names, DPUSCOPE_COUNTER_NAME_LEN - 1) != (int)sample->nr)
+	    count_names(reader, sample->names, len) != (int)sample->nr)
 		return false;
+	sample->names_number = reader->names_number;
 	deltas = data + fields[SAMPLE_DELTAS]->offset;
 	for (unsigned int i = 0; i < sample->nr; i++)
-		sample->deltas[i] = tep_read_number(reader->tep, deltas + 8 * i, 8);
+		sample->deltas[i] = dat_number(file, deltas + 8 * i, 8);
 	return get_device(fields[SAMPLE_DEV], data, record->device);
 }
 
@@ -140,19 +162,20 @@ static bool decode_run(struct reader *reader, const struct tep_record *raw)
 {
 	struct tep_format_field **fields = reader->run.fields;
 	struct trace_record *record = &reader->line.record;
+	const struct dat_file *file = reader->file;
 	const char *data = raw->data;
 
 	if (raw->size < reader->run.min_bytes)
 		return false;
 	record->kind = TRACE_RUN;
 	record->run = (struct trace_run){
-		.to_dpu = get_number(fields[RUN_DIRECTION], data) == DPUSCOPE_TO_DPU,
-		.by_dpu = get_number(fields[RUN_BY], data) == DPUSCOPE_INITIATOR_DPU,
-		.failed = get_number(fields[RUN_ERRORS], data) ||
-			  get_number(fields[RUN_ERROR], data),
-		.size_bytes = get_number(fields[RUN_SIZE], data),
-		.bytes = get_number(fields[RUN_BYTES], data),
-		.time_ns = get_number(fields[RUN_TIME], data),
+		.to_dpu = get_number(file, fields[RUN_DIRECTION], data) == DPUSCOPE_TO_DPU,
+		.by_dpu = get_number(file, fields[RUN_BY], data) == DPUSCOPE_INITIATOR_DPU,
+		.failed = get_number(file, fields[RUN_ERRORS], data) ||
+			  get_number(file, fields[RUN_ERROR], data),
+		.size_bytes = get_number(file, fields[RUN_SIZE], data),
+		.bytes = get_number(file, fields[RUN_BYTES], data),
+		.time_ns = get_number(file, fields[RUN_TIME], data),
 	};
 	return get_device(fields[RUN_DEV], data, record->device);
 }
@@ -168,7 +191,7 @@ static bool has_fields(const struct tep_event *event, const struct tep_record *r
 /* Decodes a line that was printed into the trace. Returns as trace_parse_message() does. */
 static int decode_message(struct reader *reader, struct tep_record *raw, int id)
 {
-	const struct tep_event *event = tep_find_event(reader->tep, id);
+	const struct tep_event *event = tep_find_event(reader->file->tep, id);
 	const char *text;
 
 	if (!event || (strcmp(event->name, "print") && strcmp(event->name, "bprint")))
@@ -176,7 +199,7 @@ static int decode_message(struct reader *reader, struct tep_record *raw, int id)
 	if (!has_fields(event, raw))
 		return -1;
 	trace_seq_reset(&reader->message);
-	tep_print_event(reader->tep, &reader->message, raw, "%s", TEP_PRINT_INFO);
+	tep_print_event(reader->file->tep, &reader->message, raw, "%s", TEP_PRINT_INFO);
 	trace_seq_terminate(&reader->message);
 	/* The name of the function that printed it comes first. */
 	text = strstr(reader->message.buffer, ": ");
@@ -186,7 +209,7 @@ static int decode_message(struct reader *reader, struct tep_record *raw, int id)
 static int handle_record(struct reader *reader, struct tep_record *raw)
 {
 	/* Every record starts with the id of its event. */
-	int id = tep_read_number(reader->tep, raw->data, 2), found;
+	int id = dat_number(reader->file, raw->data, 2), found;
 
 	if (raw->missed_events) {
 		struct trace_record drop = {
@@ -205,7 +228,7 @@ static int handle_record(struct reader *reader, struct tep_record *raw)
 	else
 		found = decode_message(reader, raw, id);
 	reader->trace->damaged += found < 0;
-	reader->line.record.time_ns = trace_round_time(raw->ts);
+	reader->line.record.stamp = raw->ts;
 	return found > 0 ? reader->handler(&reader->line.record, reader->arg) : 0;
 }
 
@@ -243,8 +266,10 @@ int trace_dat_read(struct trace *trace, trace_handler handler, void *arg)
 {
 	struct dat_file file;
 	int err = dat_open(&file, trace);
-	struct reader reader = { .trace = trace, .handler = handler, .arg = arg, .tep = file.tep };
+	struct reader reader = { .trace = trace, .handler = handler, .arg = arg, .file = &file };
 
+	trace->tick_clock = file.clock.tsc_mult ? NULL : file.clock.tick_name;
+	reader.line.record.in_ns = !trace->tick_clock;
 	trace_seq_init(&reader.message);
 	err = err ?: find_layout(&reader, &reader.sample, "dpuscope_sample", sample_fields) ?:
 	      find_layout(&reader, &reader.run, "dpuscope_run", run_fields) ?:

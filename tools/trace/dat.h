@@ -9,7 +9,9 @@
 #ifndef DPUSCOPE_TRACE_DAT_H
 #define DPUSCOPE_TRACE_DAT_H
 
+#include <endian.h>
 #include <event-parse.h>
+#include <string.h>
 
 #include "trace/format.h"
 
@@ -42,6 +44,10 @@ struct dat_clock {
 	uint32_t tsc_mult;
 	uint32_t tsc_shift;
 	uint64_t offset_ns;
+	/* This is set if a buffer's clock does not count nanoseconds. */
+	const char *tick_name;
+	/* This is set if the file says that it recorded a clock that does. */
+	bool counts_ns;
 };
 
 /* What one CPU wrote to one trace buffer. */
@@ -71,6 +77,28 @@ struct dat_file {
 	size_t nr_cpus;
 };
 
+/* Reads a number of 1, 2, 4 or 8 bytes. tep_read_number() is a fifth of a reading's work. */
+static inline uint64_t dat_number(const struct dat_file *file, const char *at, size_t len)
+{
+	uint64_t wide;
+	uint32_t word;
+	uint16_t half;
+
+	if (len == sizeof(wide)) {
+		memcpy(&wide, at, len);
+		return file->big_endian ? be64toh(wide) : le64toh(wide);
+	}
+	if (len == sizeof(word)) {
+		memcpy(&word, at, len);
+		return file->big_endian ? be32toh(word) : le32toh(word);
+	}
+	if (len == sizeof(half)) {
+		memcpy(&half, at, len);
+		return file->big_endian ? be16toh(half) : le16toh(half);
+	}
+	return (unsigned char)*at;
+}
+
 /* Moves past the next @len bytes, and returns them as an input of their own. */
 struct dat_input dat_take(struct dat_input *in, uint64_t len);
 void dat_get_bytes(struct dat_input *in, void *data, size_t len);
@@ -94,6 +122,11 @@ int dat_unreadable(const struct dat_file *file);
 
 /* Obeys the option @id if it is about times. */
 int dat_clock_take_option(struct dat_clock *clock, unsigned int id, struct dat_input option);
+/*
+ * Reads a clock's name, or a list of names with the chosen one in brackets. Returns whether
+ * all clocks so far count nanoseconds.
+ */
+bool dat_clock_take_name(struct dat_clock *clock, struct dat_input *in);
 uint64_t dat_clock_convert(const struct dat_clock *clock, struct dat_cpu *cpu, uint64_t time);
 
 int dat_cpu_start(struct dat_cpu *cpu);

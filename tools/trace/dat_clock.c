@@ -6,6 +6,8 @@
 enum {
 	/* From "trace-cmd record --date", in microseconds. */
 	OPTION_DATE = 1,
+	/* A copy of tracefs's file trace_clock. */
+	OPTION_TRACE_CLOCK = 4,
 	/* From --ts-offset, in nanoseconds. */
 	OPTION_OFFSET = 7,
 	/* In the trace of a virtual machine that was recorded from its host. */
@@ -48,6 +50,20 @@ static int take_points(struct dat_clock *clock, struct dat_input *in)
 	return 0;
 }
 
+bool dat_clock_take_name(struct dat_clock *clock, struct dat_input *in)
+{
+	static const char *const tick_names[] = { "counter", "uptime", "x86-tsc", "ppc-tb" };
+	char text[256], *name;
+
+	dat_get_string(in, text, sizeof(text));
+	name = strchr(text, '[') ? strchr(text, '[') + 1 : text;
+	name[strcspn(name, "]\n")] = '\0';
+	for (size_t i = 0; i < ARRAY_SIZE(tick_names); i++)
+		if (!strcmp(name, tick_names[i]))
+			clock->tick_name = tick_names[i];
+	return !clock->tick_name && strcmp(name, "tsc2nsec");
+}
+
 int dat_clock_take_option(struct dat_clock *clock, unsigned int id, struct dat_input option)
 {
 	char text[32];
@@ -55,6 +71,8 @@ int dat_clock_take_option(struct dat_clock *clock, unsigned int id, struct dat_i
 	if (id == OPTION_DATE || id == OPTION_OFFSET) {
 		dat_get_string(&option, text, sizeof(text));
 		clock->offset_ns += strtoll(text, NULL, 0) * (id == OPTION_DATE ? 1000ULL : 1);
+	} else if (id == OPTION_TRACE_CLOCK) {
+		clock->counts_ns = option.at < option.end && dat_clock_take_name(clock, &option);
 	} else if (id == OPTION_TSC2NSEC) {
 		clock->tsc_mult = dat_get(&option, 4);
 		clock->tsc_shift = dat_get(&option, 4);
@@ -90,8 +108,11 @@ uint64_t dat_clock_convert(const struct dat_clock *clock, struct dat_cpu *cpu, u
 {
 	if (clock->nr_points)
 		time = to_host_time(clock, cpu, time);
-	/* The two halves are multiplied apart, since the product may pass 64 bits. */
-	if (clock->tsc_mult)
+	/*
+	 * trace-cmd stores the factor of --tsc2nsec whatever the clock is. The two halves are
+	 * multiplied apart, since the product may pass 64 bits.
+	 */
+	if (clock->tsc_mult && !clock->counts_ns)
 		time = ((time & UINT32_MAX) * clock->tsc_mult >> clock->tsc_shift) +
 		       ((time >> 32) * clock->tsc_mult << (32 - clock->tsc_shift));
 	return time + clock->offset_ns;

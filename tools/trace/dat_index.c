@@ -152,10 +152,15 @@ static bool v6_take_label(struct dat_input *in, const char *word)
 static int v6_read_table(struct dat_file *file, struct dat_input *in, uint32_t nr_cpus, bool top)
 {
 	int err = v6_take_label(in, "flyrecord") || in->cut ? 0 : dat_unreadable(file);
+	struct dat_input rest, clock;
 
 	for (int64_t cpu = 0; cpu < nr_cpus && !in->cut && !err; cpu++)
 		err = add_listed_cpu(file, in, top ? cpu : -1, file->page_bytes, false);
 	file->trace->truncated |= in->cut;
+	/* The clock follows with its length. In an older file, padding of zeros follows. */
+	rest = *in;
+	clock = dat_take(&rest, dat_get(&rest, 8));
+	dat_clock_take_name(&file->clock, &clock);
 	return err;
 }
 
@@ -219,13 +224,13 @@ static int v7_read_buffer_option(struct dat_file *file, struct dat_input *option
 {
 	struct dat_input at = seek(file, dat_get(option, 8));
 	struct section section = {};
-	char name[2], clock[2];
+	char name[2];
 	uint32_t page_bytes;
 	int err = 0;
 
 	v7_next_section(&at, &section);
 	dat_get_string(option, name, sizeof(name));
-	dat_get_string(option, clock, sizeof(clock));
+	dat_clock_take_name(&file->clock, option);
 	page_bytes = dat_get(option, 4);
 	for (uint32_t nr = dat_get(option, 4); nr && !option->cut && !err; nr--) {
 		int64_t nth = dat_get(option, 4), cpu = *name ? -1 : nth;

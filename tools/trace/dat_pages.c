@@ -55,10 +55,10 @@ void dat_cpu_free(struct dat_cpu *cpu)
 }
 
 /* Returns the length of @event with its header, or 0 if it makes no sense. */
-static uint64_t event_bytes(struct tep_handle *tep, const char *event, size_t room)
+static uint64_t event_bytes(const struct dat_file *file, const char *event, size_t room)
 {
-	uint32_t header = tep_read_number(tep, event, 4);
-	uint32_t type = tep_is_file_bigendian(tep) ? header >> 27 : header & 31;
+	uint32_t header = dat_number(file, event, 4);
+	uint32_t type = file->big_endian ? header >> 27 : header & 31;
 	uint64_t word;
 
 	if (room < 8)
@@ -67,22 +67,23 @@ static uint64_t event_bytes(struct tep_handle *tep, const char *event, size_t ro
 		return 8;
 	if (type && type != KBUFFER_TYPE_PADDING)
 		return 4 + 4 * type;
-	word = tep_read_number(tep, event + 4, 4);
+	word = dat_number(file, event + 4, 4);
 	if (type == KBUFFER_TYPE_PADDING)
 		return word % 4 ? 0 : 4 + word;
 	return word > 4 ? 4 + (word + 3) / 4 * 4 : 0;
 }
 
 /* libtraceevent trusts a page's lengths. Wrong ones make it read past the page, or loop. */
-static bool page_is_sound(struct tep_handle *tep, const char *page, size_t page_bytes)
+static bool page_is_sound(const struct dat_file *file, const char *page, size_t page_bytes)
 {
-	uint64_t commit = tep_read_number(tep, page + sizeof(uint64_t), long_bytes(tep));
-	size_t at = sizeof(uint64_t) + long_bytes(tep), end = at + (commit & COMMIT_BYTES_MASK);
+	size_t long_len = long_bytes(file->tep);
+	uint64_t commit = dat_number(file, page + sizeof(uint64_t), long_len);
+	size_t at = sizeof(uint64_t) + long_len, end = at + (commit & COMMIT_BYTES_MASK);
 
-	if (end % 4 || end + (commit & COMMIT_MISSED_STORED ? long_bytes(tep) : 0) > page_bytes)
+	if (end % 4 || end + (commit & COMMIT_MISSED_STORED ? long_len : 0) > page_bytes)
 		return false;
 	for (uint64_t bytes; at < end; at += bytes) {
-		bytes = event_bytes(tep, page + at, end - at);
+		bytes = event_bytes(file, page + at, end - at);
 		if (!bytes || bytes > end - at)
 			return false;
 	}
@@ -101,7 +102,7 @@ static bool next_page(struct dat_cpu *cpu)
 			return false;
 		if (cpu->pages.cut)
 			file->trace->damaged += !read_pages(cpu);
-		else if (!page_is_sound(file->tep, cpu->pages.memory + at, cpu->page_bytes))
+		else if (!page_is_sound(file, cpu->pages.memory + at, cpu->page_bytes))
 			file->trace->damaged++;
 		else
 			return !kbuffer_load_subbuffer(cpu->kbuffer, cpu->pages.memory + at);
@@ -112,13 +113,16 @@ bool dat_cpu_next(struct dat_cpu *cpu)
 {
 	struct tep_record *record = &cpu->record;
 
-	/* A kbuffer that has no page yet gives no event. */
-	while (!(record->data = kbuffer_read_event(cpu->kbuffer, &record->ts)))
+	/* Only the first record of a page can follow a loss. */
+	record->missed_events = 0;
+	record->data = record->data ? kbuffer_next_event(cpu->kbuffer, &record->ts) : NULL;
+	while (!record->data) {
 		if (!next_page(cpu))
 			return false;
+		record->data = kbuffer_read_event(cpu->kbuffer, &record->ts);
+		record->missed_events = kbuffer_missed_events(cpu->kbuffer);
+	}
 	record->ts = dat_clock_convert(&cpu->data.file->clock, cpu, record->ts);
 	record->size = kbuffer_event_size(cpu->kbuffer);
-	record->missed_events = kbuffer_missed_events(cpu->kbuffer);
-	kbuffer_next_event(cpu->kbuffer, NULL);
 	return true;
 }

@@ -26,15 +26,13 @@ static void add_band(const struct downsampled *reduced, struct downsample_bands 
 		last->end_ns = band.end_ns;
 }
 
-static int add_run(void *arg, struct timeline_device *device, const struct trace_record *record)
+static int add_run(void *arg, struct timeline_device *device, const struct trace_run *run,
+		   uint64_t end_ns)
 {
 	struct downsampled *reduced = (struct downsampled *)arg + device->index;
-	const struct trace_run *run = &record->run;
-	struct downsample_band band = {
-		record->time_ns - run->time_ns, record->time_ns, run->size_bytes,
-	};
+	struct downsample_band band = { end_ns - run->time_ns, end_ns, run->size_bytes };
 
-	if (device->span.samples && run->time_ns <= record->time_ns)
+	if (device->span.samples && run->time_ns <= end_ns)
 		add_band(reduced, run->failed ? &reduced->failed_runs : &reduced->runs, band);
 	return 0;
 }
@@ -58,12 +56,18 @@ static int add_step(struct downsampled *reduced, const struct timeline_sample *s
 	return 0;
 }
 
+/* A counter moves in steps, so a very short interval can show any rate. */
+static uint64_t rated_alone(const struct timeline_sample *sample)
+{
+	return sample->interval_ns < timeline_half_period(sample) ? 0 : sample->rated;
+}
+
 static bool joins(const struct downsampled *reduced, const struct downsample_step *step,
 		  const struct timeline_sample *sample)
 {
 	if (!reduced->nr_steps || sample->time_ns < step->start_ns)
 		return false;
-	if (sample->follows && !sample->rated)
+	if (sample->follows && !rated_alone(sample))
 		return true;
 	return timeline_sample_start(sample) < step->start_ns + reduced->step_ns;
 }
@@ -82,7 +86,7 @@ static int add_sample(void *arg, struct timeline_device *device,
 	if (!sample->interval_ns)
 		return 0;
 	if (joins(reduced, step, sample)) {
-		reduced->merged |= !!sample->rated;
+		reduced->merged |= !!rated_alone(sample);
 	} else {
 		err = add_step(reduced, sample);
 		if (err)
@@ -92,7 +96,7 @@ static int add_sample(void *arg, struct timeline_device *device,
 	step->end_ns = sample->time_ns;
 	for (unsigned int i = 0; timeline_next(sample->present, &i); i++) {
 		struct downsample_value *value = &step->values[i];
-		double per_s = sample->rated >> i & 1 ? timeline_sample_rate(sample, i) : NAN;
+		double per_s = rated_alone(sample) >> i & 1 ? timeline_sample_rate(sample, i) : NAN;
 
 		value->total += sample->deltas[i];
 		value->time_ns += sample->interval_ns;

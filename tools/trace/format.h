@@ -7,6 +7,8 @@
 #include "trace/trace.h"
 
 #define TRACE_DAT_MAGIC	"\027\010\104tracing"
+/* This starts a line of pmu_logger's. */
+#define TRACE_BARE_MARK	"Cycles:"
 
 int trace_dat_read(struct trace *trace, trace_handler handler, void *arg);
 int trace_text_read(struct trace *trace, trace_handler handler, void *arg);
@@ -22,10 +24,5 @@ struct trace_line {
  * line of pmu_logger's or an origin, -1 for a damaged one, and 0 for any other text.
  */
 int trace_parse_message(const char *text, struct trace_line *line);
-
-static inline uint64_t trace_round_time(uint64_t ns)
-{
-	return (ns + NSEC_PER_USEC / 2) / NSEC_PER_USEC * NSEC_PER_USEC;
-}
 
 #endif

@@ -3,20 +3,14 @@
  * Reads a trace that is text. What precedes an event's name varies with the tool, its options
  * and the name of the process, so a line is read outwards from the event's name.
  */
-#include <ctype.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "base/error.h"
 #include "base/file.h"
-#include "common/params.h"
-#include "trace/format.h"
+#include "trace/text.h"
 
 #define BUFFER_BYTES	(256 * 1024)
 
 #define EVENT_SAMPLE	"dpuscope_sample:"
 #define EVENT_RUN	"dpuscope_run:"
-#define BARE_MARK	"Cycles:"
 
 static const struct {
 	const char *magic;
@@ -28,240 +22,6 @@ static const struct {
 	{ "\xff\xfe", "is UTF-16; convert it with 'iconv -f UTF-16 -t UTF-8'" },
 	{ "\xfe\xff", "is UTF-16; convert it with 'iconv -f UTF-16 -t UTF-8'" },
 };
-
-static bool is_blank(char c)
-{
-	return c == ' ' || c == '\t';
-}
-
-static bool is_digit(char c)
-{
-	return c >= '0' && c <= '9';
-}
-
-/* Words are printed later, so a control character ends one. */
-static bool ends_word(char c)
-{
-	return (unsigned char)c <= ' ' || c == 0x7f;
-}
-
-static const char *skip_blanks(const char *at)
-{
-	while (is_blank(*at))
-		at++;
-	return at;
-}
-
-/* Each take_*() moves *@at past what it takes. Only this one leaves *@at alone if it fails. */
-static inline bool take(const char **at, const char *literal)
-{
-	const char *text = skip_blanks(*at);
-
-	if (strncmp(text, literal, strlen(literal)))
-		return false;
-	*at = text + strlen(literal);
-	return true;
-}
-
-static bool take_digits(const char **at, uint64_t *value)
-{
-	const char *start = *at, *c;
-	uint64_t sum = 0;
-
-	for (c = start; is_digit(*c); c++)
-		if (__builtin_mul_overflow(sum, 10, &sum) ||
-		    __builtin_add_overflow(sum, *c - '0', &sum))
-			return false;
-	*value = sum;
-	*at = c;
-	return c > start;
-}
-
-static inline bool take_number(const char **at, const char *key, uint64_t *value)
-{
-	return take(at, key) && take_digits(at, value) && ends_word(**at);
-}
-
-static bool take_hex(const char **at, uint64_t *value)
-{
-	const char *start = skip_blanks(*at);
-	char *end;
-
-	errno = 0;
-	*value = strtoull(start, &end, 16);
-	*at = end;
-	return isxdigit((unsigned char)*start) && !errno && ends_word(*end);
-}
-
-static bool take_word(const char **at, const char *key, char *word, size_t size)
-{
-	size_t len = 0;
-
-	if (!take(at, key))
-		return false;
-	for (; !ends_word(**at) && len < size - 1; (*at)++)
-		word[len++] = **at;
-	word[len] = '\0';
-	return len && ends_word(**at);
-}
-
-/* Appends the name before @separator to the sample's names, whose length so far is *@len. */
-static bool take_name(const char **at, char separator, struct trace_line *line, size_t *len)
-{
-	const char *name = skip_blanks(*at), *end = name;
-
-	while (*end != separator && !ends_word(*end))
-		end++;
-	if (*end != separator || end == name || end - name >= DPUSCOPE_COUNTER_NAME_LEN ||
-	    line->record.sample.nr == DPUSCOPE_NR_SLOTS)
-		return false;
-	if (*len)
-		line->names[(*len)++] = ' ';
-	memcpy(line->names + *len, name, end - name);
-	*len += end - name;
-	line->names[*len] = '\0';
-	*at = end + 1;
-	return true;
-}
-
-static struct trace_sample *begin_sample(struct trace_line *line)
-{
-	line->record.kind = TRACE_SAMPLE;
-	line->record.sample = (struct trace_sample){ .names = line->names };
-	line->names[0] = '\0';
-	return &line->record.sample;
-}
-
-static bool parse_sample(const char *at, struct trace_line *line)
-{
-	struct trace_sample *sample = begin_sample(line);
-	uint64_t first, last;
-	size_t len = 0;
-
-	if (!take_word(&at, "dev=", line->record.device, TRACE_DEVICE_LEN) ||
-	    !take_number(&at, "seq=", &sample->seq) ||
-	    !take_number(&at, "interval_ns=", &sample->interval_ns) ||
-	    !take_number(&at, "cycles=", &sample->cycles) ||
-	    !take_number(&at, "cycles_hz=", &sample->cycles_hz) ||
-	    !take_number(&at, "first=", &first) || !take_number(&at, "last=", &last))
-		return false;
-	sample->last = last;
-	for (; *skip_blanks(at); sample->nr++)
-		if (!take_name(&at, '=', line, &len) ||
-		    !take_digits(&at, &sample->deltas[sample->nr]) || !ends_word(*at))
-			return false;
-	return true;
-}
-
-static bool find_number(const char *text, const char *key, uint64_t *value)
-{
-	const char *at = strstr(text, key);
-
-	return at && take_number(&at, skip_blanks(key), value);
-}
-
-static bool has_value(const char *text, const char *key, const char *value)
-{
-	const char *at = strstr(text, key);
-
-	return at && take(&at, skip_blanks(key)) && take(&at, value);
-}
-
-static bool parse_run(const char *at, struct trace_record *record)
-{
-	struct trace_run *run = &record->run;
-	uint64_t errors, error;
-
-	record->kind = TRACE_RUN;
-	if (!take_word(&at, "dev=", record->device, TRACE_DEVICE_LEN) ||
-	    !find_number(at, " size_bytes=", &run->size_bytes) ||
-	    !find_number(at, " bytes=", &run->bytes) || !find_number(at, " errors=", &errors) ||
-	    !find_number(at, " time_ns=", &run->time_ns) || !strstr(at, " error="))
-		return false;
-	run->to_dpu = has_value(at, " direction=", dpuscope_direction_names[DPUSCOPE_TO_DPU]);
-	run->by_dpu = has_value(at, " initiator=",
-				dpuscope_initiator_names[DPUSCOPE_INITIATOR_DPU]);
-	run->failed = errors || !find_number(at, " error=", &error) || error;
-	return true;
-}
-
-static int parse_bare(const char *at, struct trace_line *line)
-{
-	struct trace_sample *sample = begin_sample(line);
-	size_t len = 0;
-
-	if (!strstr(at, "Counter_0:"))
-		return 0;
-	memcpy(line->record.device, TRACE_PMU_LOGGER, sizeof(TRACE_PMU_LOGGER));
-	sample->bare = true;
-	if (!take_hex(&at, &sample->cycles))
-		return -1;
-	for (; !strncmp(skip_blanks(at), "Counter_", strlen("Counter_")); sample->nr++)
-		if (!take_name(&at, ':', line, &len) || !take_hex(&at, &sample->deltas[sample->nr]))
-			return -1;
-	return sample->nr ? 1 : -1;
-}
-
-static int parse_origin(const char *at, struct trace_record *record)
-{
-	uint64_t emulated;
-
-	record->kind = TRACE_ORIGIN;
-	if (!take_word(&at, "dev=", record->device, TRACE_DEVICE_LEN) ||
-	    !take_number(&at, "emulated=", &emulated))
-		return -1;
-	record->origin = (struct trace_origin){ .emulated = emulated };
-	take_word(&at, "path=", record->origin.path, sizeof(record->origin.path));
-	return 1;
-}
-
-int trace_parse_message(const char *text, struct trace_line *line)
-{
-	if (take(&text, BARE_MARK))
-		return parse_bare(text, line);
-	return take(&text, TRACE_ORIGIN_MARK) ? parse_origin(text, &line->record) : 0;
-}
-
-/* Parses the time that ends at @end. One without a point is in its clock's own units. */
-static bool parse_time(const char *text, const char *end, uint64_t *ns)
-{
-	uint64_t scale = NSEC_PER_SEC;
-	const char *at = end;
-
-	while (at > text && (is_digit(at[-1]) || at[-1] == '.'))
-		at--;
-	if ((at > text && !is_blank(at[-1]) && at[-1] != '[') || !take_digits(&at, ns))
-		return false;
-	if (at < end) {
-		if (*ns > INT64_MAX / NSEC_PER_SEC)
-			return false;
-		*ns *= NSEC_PER_SEC;
-		for (at++; at < end && is_digit(*at); at++) {
-			scale /= 10;
-			*ns += (*at - '0') * scale;
-		}
-	}
-	*ns = trace_round_time(*ns);
-	return at == end;
-}
-
-/* Parses the "TIME: " that stands just before @event. */
-static bool time_before(const char *text, const char *event, uint64_t *ns)
-{
-	while (event > text && is_blank(event[-1]))
-		event--;
-	return event > text && event[-1] == ':' && parse_time(text, event - 1, ns);
-}
-
-/* Parses the last "TIME:" before @message, or else the kernel log's "[TIME]". */
-static bool time_of_message(const char *text, const char *message, uint64_t *ns)
-{
-	for (const char *at = message - 1; at > text; at--)
-		if (*at == ':' && parse_time(text, at, ns))
-			return true;
-	message = strchr(text, ']');
-	return *text == '[' && message && parse_time(text, message, ns);
-}
 
 /* trace-cmd writes "CPU:1 [7 EVENTS DROPPED]", and tracefs writes "CPU:1 [LOST 7 EVENTS]". */
 static bool parse_drop(const char *text, struct trace_record *record)
@@ -282,7 +42,12 @@ static bool parse_overrun(const char *at, struct trace_record *record)
 {
 	uint64_t kept, written;
 
-	if (!take(&at, "#") || !take(&at, "entries-in-buffer/entries-written:"))
+	if (!take(&at, "#"))
+		return false;
+	/* With the option latency-format, it is "# latency: 0 us, #42/50, ...". */
+	if (take(&at, "latency:") && strchr(at, '#'))
+		at = strchr(at, '#') + 1;
+	else if (!take(&at, "entries-in-buffer/entries-written:"))
 		return false;
 	at = skip_blanks(at);
 	if (!take_digits(&at, &kept) || !take(&at, "/") || !take_digits(&at, &written))
@@ -291,13 +56,22 @@ static bool parse_overrun(const char *at, struct trace_record *record)
 	return written > kept;
 }
 
-/* Returns where the fields of the event @name begin, or NULL if the line is not that event. */
-static const char *find_event(const char *text, const char *name, const char **event)
+static bool is_header(const char *at)
+{
+	return take(&at, "# tracer:") || take(&at, "cpus=");
+}
+
+/*
+ * Returns where the fields of the event @name begin, or NULL if the line is not that event.
+ * The first field is "dev", or in the raw form @first_raw.
+ */
+static const char *find_event(const char *text, const char *name, const char *first_raw,
+			      const char **event)
 {
 	for (*event = text; (*event = strstr(*event, name)); (*event)++) {
-		const char *fields = skip_blanks(*event + strlen(name));
+		const char *fields = skip_blanks(*event + strlen(name)), *at = fields;
 
-		if (!strncmp(fields, "dev=", strlen("dev=")))
+		if (take(&at, "dev=") || take(&at, first_raw))
 			return fields;
 	}
 	return NULL;
@@ -312,7 +86,7 @@ static int parse_marked(const char *text, const char *mark, struct trace_line *l
 	for (const char *at = text; (at = strstr(at, mark)); at++)
 		message = at;
 	found = message ? trace_parse_message(message, line) : 0;
-	return found > 0 && !time_of_message(text, message, &line->record.time_ns) ? -1 : found;
+	return found > 0 && !text_stamp_message(text, message, &line->record) ? -1 : found;
 }
 
 /* Returns 1, 0 or -1, as trace_parse_message() does. */
@@ -322,21 +96,22 @@ static int parse_line(const char *text, struct trace_line *line)
 	const char *event, *at;
 	int found;
 
-	at = find_event(text, EVENT_SAMPLE, &event);
+	at = find_event(text, EVENT_SAMPLE, "seq=", &event);
 	if (at)
-		return time_before(text, event, &record->time_ns) &&
-		       parse_sample(at, line) ? 1 : -1;
-	at = find_event(text, EVENT_RUN, &event);
+		return text_stamp_event(text, event, record) &&
+		       text_parse_sample(at, line) ? 1 : -1;
+	at = find_event(text, EVENT_RUN, "run=", &event);
 	if (at)
-		return time_before(text, event, &record->time_ns) && parse_run(at, record) ? 1 : -1;
-	found = parse_marked(text, BARE_MARK, line) ?: parse_marked(text, TRACE_ORIGIN_MARK, line);
+		return text_stamp_event(text, event, record) && text_parse_run(at, line) ? 1 : -1;
+	found = parse_marked(text, TRACE_BARE_MARK, line) ?:
+		parse_marked(text, TRACE_ORIGIN_MARK, line);
 	if (found)
 		return found;
 	*record = (struct trace_record){ .kind = TRACE_DROP };
 	if (parse_drop(text, record) || parse_overrun(text, record))
 		return 1;
 	at = strstr(text, EVENT_SAMPLE);
-	return at && time_before(text, at, &record->time_ns) ? -1 : 0;
+	return at && text_stamp_event(text, at, record) ? -1 : 0;
 }
 
 struct reader {
@@ -368,6 +143,7 @@ static int handle_lines(struct reader *reader)
 		*line_end = '\0';
 		reader->line_number++;
 		found = parse_line(at, &reader->line);
+		trace->has_header |= !found && is_header(at);
 		/* A crash leaves blocks of zeros, which would end a number early. */
 		if (found > 0 && strlen(at) < (size_t)(line_end - at))
 			found = -1;

@@ -1,14 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Adds up a trace's samples, and says what is wrong with the trace. */
-#include <inttypes.h>
-#include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
+/* Adds up a trace's samples. */
 #include <stdlib.h>
 
+#include "base/util.h"
 #include "trace/timeline.h"
 
-static void extend_span(struct timeline_span *span, const struct timeline_sample *sample)
+static inline void extend_span(struct timeline_span *span, const struct timeline_sample *sample)
 {
 	uint64_t start_ns = timeline_sample_start(sample);
 
@@ -21,7 +18,9 @@ static void extend_span(struct timeline_span *span, const struct timeline_sample
 	span->time_ns += sample->interval_ns;
 }
 
-static void add_to_capture(struct timeline_device *device, const struct timeline_sample *sample)
+/* Returns the capture, or NULL if it is not listed. Its totals are left to the caller. */
+static struct timeline_capture *add_to_capture(struct timeline_device *device,
+					       const struct timeline_sample *sample)
 {
 	struct timeline_capture *capture;
 
@@ -29,7 +28,7 @@ static void add_to_capture(struct timeline_device *device, const struct timeline
 		device->nr_captures++;
 	device->last_capture = device->cursor.capture;
 	if (device->nr_captures > TIMELINE_MAX_CAPTURES)
-		return;
+		return NULL;
 	capture = &device->captures[device->nr_captures - 1];
 	if (!capture->span.samples)
 		capture->first_seq = sample->raw->seq;
@@ -37,41 +36,47 @@ static void add_to_capture(struct timeline_device *device, const struct timeline
 	capture->stopped = sample->raw->last;
 	capture->counters |= sample->present;
 	extend_span(&capture->span, sample);
-	for (unsigned int i = 0; timeline_next(sample->present, &i); i++)
-		capture->totals[i] += sample->deltas[i];
+	return capture;
 }
 
-static void add_rate(struct timeline_counter *counter, double per_s, uint64_t time_ns)
+/* A sample's event is logged a little after its counters are read, so the clocks never agree. */
+static void add_pace(struct timeline_pace *pace, uint64_t stamped_ns, uint64_t sampled_ns)
 {
-	if (isnan(counter->peak_per_s) || per_s > counter->peak_per_s) {
-		counter->peak_per_s = per_s;
-		counter->peak_time_ns = time_ns;
-	}
-	if (isnan(counter->lowest_per_s) || per_s < counter->lowest_per_s)
-		counter->lowest_per_s = per_s;
+	uint64_t margin_ns = sampled_ns / 128 + 2 * NSEC_PER_USEC;
+
+	pace->stamped_ns += stamped_ns;
+	pace->sampled_ns += sampled_ns;
+	pace->nr++;
+	pace->fast += stamped_ns > sampled_ns + margin_ns;
+	pace->slow += stamped_ns + margin_ns < sampled_ns;
 }
 
 static int add_sample(void *arg, struct timeline_device *device,
 		      const struct timeline_sample *sample)
 {
+	struct timeline_capture *capture = add_to_capture(device, sample);
+	uint64_t interval_ns = sample->interval_ns;
 	struct timeline *timeline = arg;
 
-	for (unsigned int i = 0; timeline_next(sample->present, &i); i++) {
+	for (uint64_t left = sample->present; left; left &= left - 1) {
+		unsigned int i = __builtin_ctzll(left);
 		struct timeline_counter *counter = &device->counters[i];
+		uint64_t delta = sample->deltas[i];
 
-		if (__builtin_add_overflow(counter->total, sample->deltas[i], &counter->total))
+		if (__builtin_add_overflow(counter->total, delta, &counter->total))
 			return error_set(EOVERFLOW, "%s: the sum of %s passes 64 bits",
 					 timeline->trace.name, counter->name);
 		counter->samples++;
-		counter->timed_total += sample->interval_ns ? sample->deltas[i] : 0;
-		counter->timed_ns += sample->interval_ns;
-		if (sample->rated >> i & 1)
-			add_rate(counter, timeline_sample_rate(sample, i), sample->time_ns);
+		counter->timed_total += interval_ns ? delta : 0;
+		counter->timed_ns += interval_ns;
+		if (capture)
+			capture->totals[i] += delta;
 	}
-	if (sample->follows && sample->time_ns >= device->span.end_ns) {
-		device->stamped_ns += sample->time_ns - device->span.end_ns;
-		device->stamped_interval_ns += sample->interval_ns;
-	}
+	if (sample->follows && sample->time_ns >= device->span.end_ns)
+		add_pace(&device->pace, sample->time_ns - device->span.end_ns, sample->interval_ns);
+	if (!device->span.samples)
+		device->lacks_start = sample->raw->seq && !sample->missing;
+	device->lacks_end = !sample->raw->bare && !sample->raw->last;
 	if (sample->interval_ns > device->worst_interval_ns) {
 		device->worst_interval_ns = sample->interval_ns;
 		device->worst_time_ns = sample->time_ns;
@@ -81,17 +86,16 @@ static int add_sample(void *arg, struct timeline_device *device,
 	device->timed_samples += !!sample->interval_ns;
 	device->cycles += sample->raw->cycles;
 	device->cycles_hz = sample->raw->cycles_hz;
-	add_to_capture(device, sample);
 	extend_span(&device->span, sample);
 	return 0;
 }
 
 static int add_run(void *arg __maybe_unused, struct timeline_device *device,
-		   const struct trace_record *record)
+		   const struct trace_run *run, uint64_t end_ns __maybe_unused)
 {
 	device->runs++;
-	device->dpu_runs += record->run.by_dpu;
-	device->failed_runs += record->run.failed;
+	device->dpu_runs += run->by_dpu;
+	device->failed_runs += run->failed;
 	return 0;
 }
 
@@ -108,104 +112,16 @@ static void put_sampled_first(struct timeline *timeline)
 	}
 }
 
-static int explain_nothing(const struct timeline *timeline)
-{
-	const struct trace *trace = &timeline->trace;
-
-	for (unsigned int i = 0; i < timeline->nr_known; i++)
-		if (timeline->only_capture && timeline->devices[i]->cursor.capture)
-			return error_set(ENODATA, "%s has no session %" PRIu64, trace->name,
-					 timeline->only_capture);
-	if (trace->damaged && trace->is_dat)
-		return error_set(ENODATA, "%s has no sample that can be read: it is damaged",
-				 trace->name);
-	if (trace->damaged)
-		return error_set(ENODATA,
-				 "%s has no sample that can be read, but %" PRIu64
-				 " that cannot; give the trace.dat, or plain 'trace-cmd report' text",
-				 trace->name, trace->damaged);
-	if (trace->truncated && trace->is_dat)
-		return error_set(ENODATA, "%s is truncated before its first whole sample",
-				 trace->name);
-	if (timeline->only_device)
-		return error_set(ENODATA, "%s has no sample of %s", trace->name,
-				 timeline->only_device);
-	if (trace->is_dat || timeline->nr_known)
-		return error_set(ENODATA,
-				 "%s is a trace with no dpuscope samples; the sampler must run while 'trace-cmd record -e dpuscope' does",
-				 trace->name);
-	return error_set(ENOMSG,
-			 "%s is not a dpuscope trace: it is no trace.dat, and has no whole line of dpuscope_sample or pmu_logger",
-			 trace->name);
-}
-
-static __printf(2, 3) void warn(struct timeline *timeline, const char *fmt, ...)
-{
-	char *text = timeline->warnings[timeline->nr_warnings++];
-	int len = snprintf(text, ERROR_TEXT_LEN, "%.1024s: ", timeline->trace.name);
-	va_list args;
-
-	va_start(args, fmt);
-	vsnprintf(text + len, ERROR_TEXT_LEN - len, fmt, args);
-	va_end(args);
-}
-
-static void warn_of_device(struct timeline *timeline, const struct timeline_device *device)
-{
-	double pace = (double)device->stamped_ns / device->stamped_interval_ns;
-
-	if (device->span.missing)
-		warn(timeline,
-		     "%s lost %" PRIu64 " sample%s in %" PRIu64 " gap%s; the totals lack them",
-		     device->name, device->span.missing, device->span.missing > 1 ? "s" : "",
-		     device->span.gaps, device->span.gaps > 1 ? "s" : "");
-	if (device->stamped_interval_ns > 100 * NSEC_PER_MSEC && (pace < 0.75 || pace > 1.25))
-		warn(timeline,
-		     "the trace's clock does not count seconds, so the times of %s are wrong; its rates are right",
-		     device->name);
-}
-
-static void warn_of_file(struct timeline *timeline)
-{
-	const struct trace *trace = &timeline->trace;
-
-	if (trace->truncated)
-		warn(timeline, "the file is truncated; %s",
-		     trace->is_dat ? "only what is whole is shown" :
-				     "its last line has no newline, and is left out");
-	if (trace->damaged && trace->is_dat)
-		warn(timeline, "left out %" PRIu64 " damaged records", trace->damaged);
-	else if (trace->damaged)
-		warn(timeline, "left out %" PRIu64 " damaged line%s, from line %" PRIu64 " on",
-		     trace->damaged, trace->damaged > 1 ? "s" : "", trace->first_damaged_line);
-	if (timeline->drops)
-		warn(timeline,
-		     "the ring buffer lost at least %" PRIu64
-		     " event%s; record with a longer period or a larger buffer",
-		     timeline->dropped, timeline->dropped > 1 ? "s" : "");
-	if (timeline->repeated)
-		warn(timeline, "%" PRIu64 " samples stand twice, and count once",
-		     timeline->repeated);
-}
-
 int timeline_scan(struct timeline *timeline)
 {
 	const struct timeline_visitor visitor = { add_sample, add_run, timeline };
-	int err = timeline_replay(timeline, &visitor);
+	int err = trace_clock_measure(&timeline->clock, &timeline->trace) ?:
+		  timeline_replay(timeline, &visitor);
 
 	if (err)
 		return err;
 	put_sampled_first(timeline);
-	if (!timeline->nr_devices)
-		return explain_nothing(timeline);
-	/* The file has at most four warnings, and each device two. */
-	timeline->warnings = calloc(4 + 2 * timeline->nr_devices, ERROR_TEXT_LEN);
-	if (!timeline->warnings)
-		return error_errno(ENOMEM, "cannot read %s", timeline->trace.name);
-	warn_of_file(timeline);
-	for (unsigned int i = 0; i < timeline->nr_devices; i++)
-		warn_of_device(timeline, timeline->devices[i]);
-	return 0;
+	return timeline_warn(timeline);
 }
 
 void timeline_free(struct timeline *timeline)

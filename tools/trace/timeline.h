@@ -10,7 +10,7 @@
 #define DPUSCOPE_TRACE_TIMELINE_H
 
 #include "base/error.h"
-#include "trace/trace.h"
+#include "trace/clock.h"
 
 #define TIMELINE_MAX_COUNTERS	64
 #define TIMELINE_MAX_DEVICES	256
@@ -23,6 +23,19 @@ enum timeline_unit {
 	TIMELINE_NS,
 };
 
+/*
+ * A counter's extreme rates, which peaks_find() fills in. They are NaN if no interval of the
+ * trace resolves them. @least_ns is how long such an interval must be, or 0 if one sample is
+ * enough. The highest rate is that of the @length_ns before @end_ns.
+ */
+struct timeline_peaks {
+	double highest_per_s;
+	double lowest_per_s;
+	uint64_t least_ns;
+	uint64_t length_ns;
+	uint64_t end_ns;
+};
+
 /* The figures of one counter on one device. @label is @name, unless the user gave another. */
 struct timeline_counter {
 	char name[DPUSCOPE_COUNTER_NAME_LEN];
@@ -33,10 +46,7 @@ struct timeline_counter {
 	/* These two cover only the samples whose interval is known. */
 	uint64_t timed_total;
 	uint64_t timed_ns;
-	/* The rates are NaN if no interval counts for them. The time is the interval's end. */
-	double peak_per_s;
-	double lowest_per_s;
-	uint64_t peak_time_ns;
+	struct timeline_peaks peaks;
 };
 
 /* The extent of a device's or a capture's samples. @time_ns leaves out the gaps. */
@@ -64,20 +74,33 @@ struct timeline_cursor {
 	uint64_t capture;
 	struct trace_sample previous;
 	uint64_t time_ns;
+	uint64_t summed_ns;
 	uint64_t drops;
 	uint64_t capture_samples;
 	uint64_t capture_ns;
 	double cycles_per_ns;
+	/* So many of pmu_logger's lines had too few cycles for the time since the line before. */
+	uint64_t pauses;
 	uint64_t present;
 	char names[TRACE_NAMES_LEN];
+	uint64_t names_number;
 	unsigned int nr_names;
 	int columns[DPUSCOPE_NR_SLOTS];
+	/* This has a bit for each of @columns. */
+	uint64_t named;
 };
 
-/*
- * @stamped_ns and @stamped_interval_ns measure the same intervals, one by the trace's clock and
- * one by the sampler's. They differ if the trace's clock does not count nanoseconds.
- */
+/* The same intervals, by the trace's clock and by the sampler's. */
+struct timeline_pace {
+	uint64_t stamped_ns;
+	uint64_t sampled_ns;
+	/* This counts them, and then those in which the trace's clock was ahead or behind. */
+	uint64_t nr;
+	uint64_t fast;
+	uint64_t slow;
+};
+
+/* @lacks_start and @lacks_end are set if the sampler ran before or after the samples. */
 struct timeline_device {
 	char name[TRACE_DEVICE_LEN];
 	unsigned int index;
@@ -92,8 +115,9 @@ struct timeline_device {
 	uint64_t runs;
 	uint64_t failed_runs;
 	uint64_t dpu_runs;
-	uint64_t stamped_ns;
-	uint64_t stamped_interval_ns;
+	struct timeline_pace pace;
+	bool lacks_start;
+	bool lacks_end;
 	unsigned int nr_counters;
 	struct timeline_counter counters[TIMELINE_MAX_COUNTERS];
 	uint64_t nr_captures;
@@ -107,6 +131,7 @@ struct timeline {
 	struct trace trace;
 	const char *only_device;
 	uint64_t only_capture;
+	struct trace_clock clock;
 	/* The first @nr_devices have samples. The rest, up to @nr_known, have none. */
 	struct timeline_device *devices[TIMELINE_MAX_DEVICES];
 	unsigned int nr_devices;
@@ -123,7 +148,10 @@ struct timeline {
 	unsigned int nr_warnings;
 };
 
-/* A sample, with what its place in the trace tells. @interval_ns is 0 if it is unknown. */
+/*
+ * A sample, with what its place in the trace tells. @interval_ns is 0 if it is unknown, and so
+ * is @time_ns if the clock gives no times either.
+ */
 struct timeline_sample {
 	const struct trace_sample *raw;
 	uint64_t time_ns;
@@ -131,23 +159,33 @@ struct timeline_sample {
 	/* It begins where the device's previous one ended, or else @missing may lie between. */
 	bool follows;
 	uint64_t missing;
-	/* These have a bit for each counter that it has, and for each whose rate is meaningful. */
+	/* These are the number and the sum of the capture's earlier intervals. */
+	uint64_t earlier_samples;
+	uint64_t earlier_ns;
+	/*
+	 * These have a bit for each counter that it has, for each whose delta covers just its
+	 * interval, and for each that continues from the previous sample.
+	 */
 	uint64_t present;
 	uint64_t rated;
+	uint64_t continued;
 	uint64_t deltas[TIMELINE_MAX_COUNTERS];
 };
 
-/* Each returns 0 or an error. @run is optional. */
+/* Each returns 0 or an error. @run is optional, and its @end_ns is 0 if it is unknown. */
 struct timeline_visitor {
 	int (*sample)(void *arg, struct timeline_device *device,
 		      const struct timeline_sample *sample);
-	int (*run)(void *arg, struct timeline_device *device, const struct trace_record *record);
+	int (*run)(void *arg, struct timeline_device *device, const struct trace_run *run,
+		   uint64_t end_ns);
 	void *arg;
 };
 
 /* This fails if there is no sample to show, and with -ENOMSG if the file is no trace at all. */
 int timeline_scan(struct timeline *timeline);
 int timeline_replay(struct timeline *timeline, const struct timeline_visitor *visitor);
+/* This is the last step of timeline_scan(). It fills in the warnings, or fails as that does. */
+int timeline_warn(struct timeline *timeline);
 
 /* This closes the trace too. */
 void timeline_free(struct timeline *timeline);
@@ -155,6 +193,12 @@ void timeline_free(struct timeline *timeline);
 static inline uint64_t timeline_sample_start(const struct timeline_sample *sample)
 {
 	return sample->time_ns > sample->interval_ns ? sample->time_ns - sample->interval_ns : 0;
+}
+
+/* A shorter interval has no rate of its own. The last of a capture is often that short. */
+static inline uint64_t timeline_half_period(const struct timeline_sample *sample)
+{
+	return sample->earlier_samples ? sample->earlier_ns / sample->earlier_samples / 2 : 0;
 }
 
 static inline double timeline_sample_rate(const struct timeline_sample *sample, unsigned int i)

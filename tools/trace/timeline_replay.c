@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/util.h"
+#include "trace/order.h"
 #include "trace/timeline.h"
 
 struct replay {
@@ -19,7 +21,7 @@ static int find_device(struct replay *replay, const char *name)
 	struct timeline *timeline = replay->timeline;
 	struct timeline_device *device;
 
-	if (replay->recent && !strcmp(replay->recent->name, name))
+	if (replay->recent && !memcmp(replay->recent->name, name, TRACE_DEVICE_LEN))
 		return 0;
 	for (unsigned int i = 0; i < timeline->nr_known; i++) {
 		replay->recent = timeline->devices[i];
@@ -66,8 +68,8 @@ static int find_counter(struct timeline_device *device, const char *name, size_t
 	memcpy(counter->name, name, len);
 	counter->label = counter->name;
 	counter->unit = unit_of(counter->name);
-	counter->peak_per_s = NAN;
-	counter->lowest_per_s = NAN;
+	counter->peaks.highest_per_s = NAN;
+	counter->peaks.lowest_per_s = NAN;
 	return device->nr_counters++;
 }
 
@@ -77,6 +79,7 @@ static int map_names(struct replay *replay, struct timeline_device *device, cons
 	struct timeline_cursor *cursor = &device->cursor;
 
 	snprintf(cursor->names, sizeof(cursor->names), "%s", names);
+	cursor->named = 0;
 	for (cursor->nr_names = 0; *names && cursor->nr_names < DPUSCOPE_NR_SLOTS;) {
 		size_t len = strcspn(names, " ");
 		int column = find_counter(device, names, len);
@@ -87,6 +90,7 @@ static int map_names(struct replay *replay, struct timeline_device *device, cons
 					 replay->timeline->trace.name, device->name,
 					 TIMELINE_MAX_COUNTERS);
 		cursor->columns[cursor->nr_names++] = column;
+		cursor->named |= 1ULL << column;
 		names += len + !!names[len];
 	}
 	return 0;
@@ -117,7 +121,7 @@ static void place_numbered(struct timeline_cursor *cursor, struct timeline_sampl
 
 /*
  * pmu_logger's lines have only their times. The time since the previous line is not an interval
- * after a drop, or after a pause, which shows as too few cycles for the time.
+ * after a drop, or after a pause or a missing line, which show as too few cycles for the time.
  */
 static void place_bare(struct timeline_cursor *cursor, struct timeline_sample *sample,
 		       uint64_t drops)
@@ -132,8 +136,18 @@ static void place_bare(struct timeline_cursor *cursor, struct timeline_sample *s
 	if (drops != cursor->drops || !elapsed_ns)
 		return;
 	cursor->cycles_per_ns = (double)sample->raw->cycles / elapsed_ns;
-	sample->follows = cursor->cycles_per_ns >= before / 2;
+	sample->follows = cursor->cycles_per_ns >= 0.6 * before;
+	cursor->pauses += !sample->follows;
 	sample->interval_ns = sample->follows ? elapsed_ns : 0;
+}
+
+/* Without a clock, a device's time starts at 0, and a missing sample takes as long as this one. */
+static void add_up_time(struct timeline_cursor *cursor, struct timeline_sample *sample)
+{
+	static const struct trace_clock sampler = { NSEC_PER_SEC };
+
+	cursor->summed_ns += (sample->missing + 1) * sample->interval_ns;
+	sample->time_ns = trace_clock_time(&sampler, cursor->summed_ns);
 }
 
 /* A sample stands twice if two trace buffers recorded the same events. */
@@ -146,21 +160,19 @@ static bool is_repeat(const struct timeline_cursor *cursor, const struct trace_s
 
 static void fill_deltas(struct timeline_cursor *cursor, struct timeline_sample *sample)
 {
-	sample->present = 0;
+	const uint64_t *deltas = sample->raw->deltas;
+
 	/* If a sample names a counter twice, going backwards makes its first delta count. */
-	for (unsigned int i = cursor->nr_names; i--;) {
-		sample->deltas[cursor->columns[i]] = sample->raw->deltas[i];
-		sample->present |= 1ULL << cursor->columns[i];
-	}
-	/*
-	 * A counter moves in steps, so a short interval can show any rate. A counter that could
-	 * not be read last time has no rate either, since its delta covers both intervals.
-	 */
-	sample->rated = sample->present & (sample->follows ? cursor->present : ~0ULL);
-	if (!sample->interval_ns ||
-	    (cursor->capture_samples &&
-	     sample->interval_ns < cursor->capture_ns / cursor->capture_samples / 2))
+	for (unsigned int i = cursor->nr_names; i--;)
+		sample->deltas[cursor->columns[i]] = deltas[i];
+	sample->present = cursor->named;
+	/* If a counter could not be read last time, its delta covers both intervals. */
+	sample->continued = sample->follows ? sample->present & cursor->present : 0;
+	sample->rated = sample->follows ? sample->continued : sample->present;
+	if (!sample->interval_ns)
 		sample->rated = 0;
+	sample->earlier_samples = cursor->capture_samples;
+	sample->earlier_ns = cursor->capture_ns;
 	cursor->present = sample->present;
 	cursor->capture_samples += !!sample->interval_ns;
 	cursor->capture_ns += sample->interval_ns;
@@ -185,7 +197,7 @@ static int handle_sample(struct replay *replay, const struct trace_record *recor
 		return 0;
 	}
 	sample->raw = raw;
-	sample->time_ns = record->time_ns;
+	sample->time_ns = trace_clock_time(&timeline->clock, record->stamp);
 	sample->interval_ns = 0;
 	sample->missing = 0;
 	sample->follows = false;
@@ -193,15 +205,19 @@ static int handle_sample(struct replay *replay, const struct trace_record *recor
 		place_bare(cursor, sample, timeline->drops);
 	else
 		place_numbered(cursor, sample);
+	if (!timeline->clock.hz)
+		add_up_time(cursor, sample);
 	cursor->previous = *raw;
-	cursor->time_ns = record->time_ns;
+	cursor->time_ns = sample->time_ns;
 	cursor->drops = timeline->drops;
 	if (!is_chosen(timeline, cursor))
 		return 0;
-	if (strcmp(cursor->names, raw->names))
+	if ((!raw->names_number || raw->names_number != cursor->names_number) &&
+	    strcmp(cursor->names, raw->names))
 		err = map_names(replay, device, raw->names);
 	if (err)
 		return err;
+	cursor->names_number = raw->names_number;
 	fill_deltas(cursor, sample);
 	return replay->visitor->sample(replay->visitor->arg, device, sample);
 }
@@ -230,7 +246,8 @@ static int handle_record(const struct trace_record *record, void *arg)
 	}
 	if (!visitor->run || !is_chosen(timeline, &replay->recent->cursor))
 		return 0;
-	return visitor->run(visitor->arg, replay->recent, record);
+	return visitor->run(visitor->arg, replay->recent, &record->run,
+			    trace_clock_time(&timeline->clock, record->stamp));
 }
 
 int timeline_replay(struct timeline *timeline, const struct timeline_visitor *visitor)
@@ -242,5 +259,7 @@ int timeline_replay(struct timeline *timeline, const struct timeline_visitor *vi
 	timeline->repeated = 0;
 	for (unsigned int i = 0; i < timeline->nr_known; i++)
 		timeline->devices[i]->cursor = (struct timeline_cursor){};
+	if (!timeline->clock.hz)
+		return trace_read_in_order(&timeline->trace, handle_record, &replay);
 	return trace_read(&timeline->trace, handle_record, &replay);
 }

@@ -42,6 +42,8 @@ struct trace_sample {
 	/* @names has a word for each of the @nr deltas, with one space between the words. */
 	unsigned int nr;
 	const char *names;
+	/* Unless this is 0, samples that have the same number have the same names. */
+	uint64_t names_number;
 	uint64_t deltas[DPUSCOPE_NR_SLOTS];
 };
 
@@ -60,10 +62,15 @@ struct trace_origin {
 	bool emulated;
 };
 
-/* @time_ns is rounded to microseconds, as it is in text. @dropped is 0 if it is unknown. */
+/*
+ * @stamp is the reading of the trace's clock, or 0 if the line has none. @in_ns is set if the
+ * file presents it as a time, and not as bare ticks. @device is padded with NULs. @dropped is
+ * 0 if it is unknown.
+ */
 struct trace_record {
 	enum trace_kind kind;
-	uint64_t time_ns;
+	bool in_ns;
+	uint64_t stamp;
 	char device[TRACE_DEVICE_LEN];
 	union {
 		struct trace_sample sample;
@@ -76,13 +83,17 @@ struct trace_record {
 /* @record is valid only during the call. An error ends the reading, which returns it. */
 typedef int (*trace_handler)(const struct trace_record *record, void *arg);
 
-/* An open file. The last three members are known once it has been read. */
+/* An open file. The members after @is_dat are known once it has been read. */
 struct trace {
 	const char *name;
 	int fd;
 	/* This is its length when it was opened, so that each reading gives the same records. */
 	uint64_t bytes;
 	bool is_dat;
+	/* This is text with a header from trace-cmd or tracefs. */
+	bool has_header;
+	/* This is the clock that a trace.dat names, if that does not count nanoseconds. */
+	const char *tick_clock;
 	bool truncated;
 	/* This counts the records of ours that made no sense and were left out. */
 	uint64_t damaged;

@@ -87,15 +87,15 @@ static int print_sample(void *arg, struct timeline_device *device,
 	return ferror(out) ? -EIO : 0;
 }
 
-static int print_run(void *arg, struct timeline_device *device, const struct trace_record *record)
+static int print_run(void *arg, struct timeline_device *device, const struct trace_run *run,
+		     uint64_t end_ns)
 {
-	const struct trace_run *run = &record->run;
 	FILE *out = ((struct perfetto *)arg)->out;
 
-	if (!device->span.samples || run->time_ns > record->time_ns)
+	if (!device->span.samples || run->time_ns > end_ns)
 		return 0;
 	begin_event(out, 'X', device, run->to_dpu ? TRACK_TO_DPU : TRACK_TO_HOST,
-		    record->time_ns - run->time_ns);
+		    end_ns - run->time_ns);
 	fprintf(out, "%s%s\",\"dur\":%.3f,\"args\":{\"bytes\":%" PRIu64 "}}",
 		units_size(run->size_bytes).text, run->failed ? " failed" : "", run->time_ns / 1e3,
 		run->bytes);

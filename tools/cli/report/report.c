@@ -9,6 +9,7 @@
 #include "cli/command.h"
 #include "cli/report/html/page.h"
 #include "process/stream.h"
+#include "trace/peaks.h"
 
 enum {
 	ARG_CSV = ARG_OWN,
@@ -204,6 +205,8 @@ static int read_file(struct report *report, const char *file)
 		return error_set(EINVAL,
 				 "%s. Nor is it JSON from bench or profile, or CSV with the header bytes,time_usec or bytes,bw_KiBps",
 				 error_text());
+	if (!err && !report->csv && !report->perfetto)
+		err = peaks_find(timeline);
 	for (unsigned int i = 0; !err && i < timeline->nr_warnings; i++)
 		report_warn(timeline->warnings[i]);
 	return err;

@@ -19,7 +19,7 @@ void report_warn(const char *text);
 /* Formats a rate in the counter's unit, such as "1.500 GiB/s", "12.5%" or "4096/s". */
 struct units_text report_rate(const struct timeline_counter *counter, double per_s);
 
-/* Returns a sentence on why the peaks may be too high, or NULL. */
+/* Returns a sentence on why the peaks are not those of single samples, or NULL. */
 const char *report_caveat(const struct timeline_device *device);
 
 static inline double report_mean(const struct timeline_counter *counter)

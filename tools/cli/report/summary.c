@@ -5,10 +5,6 @@
 #include <sys/param.h>
 
 #include "cli/report/report.h"
-#include "uapi/dpuscope_wire.h"
-
-/* A period this long holds ten reports from the agent, so one more or less changes it little. */
-#define SMOOTH_NS	(10 * DPUSCOPE_WIRE_PULSE_RUN_MS * NSEC_PER_MSEC)
 
 static const char *const unit_names[] = { "count", "bytes", "ns" };
 
@@ -30,9 +26,29 @@ struct units_text report_rate(const struct timeline_counter *counter, double per
 
 const char *report_caveat(const struct timeline_device *device)
 {
-	if (!device->dpu_runs || device->span.time_ns >= device->timed_samples * SMOOTH_NS)
-		return NULL;
-	return "The DPU reports in steps, so the engine's peaks may overstate. Sums are exact.";
+	const char *caveat = NULL;
+
+	for (unsigned int i = 0; i < device->nr_counters; i++) {
+		const struct timeline_peaks *peaks = &device->counters[i].peaks;
+
+		if (!peaks->least_ns)
+			continue;
+		if (isnan(peaks->highest_per_s))
+			return "Counters move in steps, and the trace is too short for some peaks.";
+		caveat = "Counters move in steps, so some peaks are taken over several samples.";
+	}
+	return caveat;
+}
+
+/* A double cannot hold the microseconds of a date. */
+static struct units_text seconds(uint64_t ns)
+{
+	struct units_text text;
+	uint64_t us = (ns + NSEC_PER_USEC / 2) / NSEC_PER_USEC;
+
+	snprintf(text.text, sizeof(text.text), "%" PRIu64 ".%06" PRIu64, us / 1000000,
+		 us % 1000000);
+	return text;
 }
 
 static void emit_counter_rate(struct emit *e, const char *key, const char *label,
@@ -44,15 +60,19 @@ static void emit_counter_rate(struct emit *e, const char *key, const char *label
 
 static void emit_counter(struct emit *e, const struct timeline_counter *counter)
 {
+	const struct timeline_peaks *peaks = &counter->peaks;
+	bool known = !isnan(peaks->highest_per_s);
+
 	emit_object(e, NULL);
 	emit_string(e, "name", "COUNTER", counter->label);
 	emit_string(e, "unit", NULL, unit_names[counter->unit]);
 	emit_u64(e, "total", "SUM", counter->total);
 	emit_u64(e, "samples", NULL, counter->samples);
 	emit_counter_rate(e, "mean_per_s", "MEAN", counter, report_mean(counter));
-	emit_counter_rate(e, "peak_per_s", "PEAK", counter, counter->peak_per_s);
-	emit_counter_rate(e, "lowest_per_s", "LOWEST", counter, counter->lowest_per_s);
-	emit_u64_if(e, "peak_at_ns", NULL, !isnan(counter->peak_per_s), counter->peak_time_ns);
+	emit_counter_rate(e, "peak_per_s", "PEAK", counter, peaks->highest_per_s);
+	emit_counter_rate(e, "lowest_per_s", "LOWEST", counter, peaks->lowest_per_s);
+	emit_u64_if(e, "peak_at_ns", NULL, known, peaks->end_ns);
+	emit_time_if(e, "peak_interval_ns", "PEAK-OVER", known, peaks->length_ns);
 	emit_close(e);
 }
 
@@ -73,7 +93,7 @@ static void emit_capture(struct emit *e, const struct timeline_device *device,
 	emit_u64(e, "session", shown ? "SESSION" : NULL, capture->number);
 	emit_u64(e, "start_ns", NULL, capture->span.start_ns);
 	emit_u64(e, "end_ns", NULL, capture->span.end_ns);
-	emit_shown(e, shown ? "START" : NULL, "%.6f", capture->span.start_ns / 1e9);
+	emit_shown(e, shown ? "START" : NULL, "%s", seconds(capture->span.start_ns).text);
 	emit_time(e, "time_ns", shown ? "TIME" : NULL, capture->span.time_ns);
 	emit_u64(e, "samples", shown ? "SAMPLES" : NULL, capture->span.samples);
 	emit_u64(e, "missing_samples", shown ? "LOST" : NULL, capture->span.missing);
@@ -119,8 +139,8 @@ static void emit_intervals(struct emit *e, const struct timeline_device *device)
 	emit_u64(e, "worst", NULL, device->worst_interval_ns);
 	emit_u64(e, "worst_at", NULL, device->worst_time_ns);
 	emit_close(e);
-	emit_shown(e, "interval", "mean %s, worst %s at %.6f", units_time(mean_ns).text,
-		   units_time(device->worst_interval_ns).text, device->worst_time_ns / 1e9);
+	emit_shown(e, "interval", "mean %s, worst %s at %s", units_time(mean_ns).text,
+		   units_time(device->worst_interval_ns).text, seconds(device->worst_time_ns).text);
 }
 
 static void emit_origin(struct emit *e, const struct timeline_device *device)
@@ -147,8 +167,11 @@ static void emit_device(struct emit *e, const struct timeline_device *device)
 	emit_u64(e, "start_ns", NULL, span->start_ns);
 	emit_u64(e, "end_ns", NULL, span->end_ns);
 	emit_u64(e, "time_ns", NULL, span->time_ns);
-	emit_shown(e, "time", "%s, from %.6f to %.6f", units_time(span->time_ns).text,
-		   span->start_ns / 1e9, span->end_ns / 1e9);
+	if (span->end_ns)
+		emit_shown(e, "time", "%s, from %s to %s", units_time(span->time_ns).text,
+			   seconds(span->start_ns).text, seconds(span->end_ns).text);
+	else
+		emit_null(e, NULL, "time");
 	emit_intervals(e, device);
 	emit_u64(e, "cycles", "cycles", device->cycles);
 	emit_u64_if(e, "cycles_hz", NULL, device->cycles_hz, device->cycles_hz);

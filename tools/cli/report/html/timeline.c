@@ -76,6 +76,37 @@ static void label_runs(struct chart *chart, double width)
 	}
 }
 
+/*
+ * Returns the figures of the steps from *@i on, as many as make an interval that resolves the
+ * counter's rate, and moves *@i to the last of them. A short remainder is taken too.
+ */
+static struct downsample_value join_steps(const struct downsampled *reduced, unsigned int counter,
+					  size_t *i)
+{
+	const struct timeline_peaks *peaks = &reduced->device->counters[counter].peaks;
+	struct downsample_value sum = reduced->steps[*i].values[counter];
+	size_t next = *i + 1;
+	double rest_ns = 0;
+
+	if (!peaks->least_ns)
+		return sum;
+	for (size_t j = next; j < reduced->nr_steps && reduced->steps[j].follows; j++)
+		rest_ns += reduced->steps[j].values[counter].time_ns;
+	for (; rest_ns > 0 && (sum.time_ns < peaks->least_ns || rest_ns < peaks->least_ns);
+	     *i = next++) {
+		const struct downsample_value *value = &reduced->steps[next].values[counter];
+
+		sum.total += value->total;
+		sum.time_ns += value->time_ns;
+		rest_ns -= value->time_ns;
+		if (next + 1 == reduced->nr_steps)
+			rest_ns = 0;
+	}
+	sum.peak_per_s = 1e9 * sum.total / sum.time_ns;
+	sum.lowest_per_s = sum.peak_per_s;
+	return sum;
+}
+
 static void draw_steps(struct chart *chart, unsigned int counter, bool range)
 {
 	const struct downsampled *reduced = chart->reduced;
@@ -84,10 +115,12 @@ static void draw_steps(struct chart *chart, unsigned int counter, bool range)
 
 	for (size_t i = 0; i < reduced->nr_steps; i++) {
 		const struct downsample_step *step = &reduced->steps[i];
-		const struct downsample_value *value = &step->values[counter];
-		double mean = 1e9 * value->total / value->time_ns;
-		double ends[] = { seconds(chart, step->start_ns), seconds(chart, step->end_ns) };
-		bool known = !isnan(value->peak_per_s);
+		struct downsample_value value = join_steps(reduced, counter, &i);
+		double mean = 1e9 * value.total / value.time_ns;
+		double ends[] = {
+			seconds(chart, step->start_ns), seconds(chart, reduced->steps[i].end_ns),
+		};
+		bool known = !isnan(value.peak_per_s);
 
 		/* An empty line interrupts the curve. */
 		if (drawing && (!step->follows || !known))
@@ -95,8 +128,8 @@ static void draw_steps(struct chart *chart, unsigned int counter, bool range)
 		drawing = known;
 		for (size_t j = 0; known && j < ARRAY_SIZE(ends); j++)
 			plot_point(&chart->plot, "%.9g %g %g", ends[j],
-				   (range ? value->lowest_per_s : mean) / unit,
-				   value->peak_per_s / unit);
+				   (range ? value.lowest_per_s : mean) / unit,
+				   value.peak_per_s / unit);
 	}
 }
 
@@ -147,7 +180,8 @@ static int add_chart(struct page *page, struct chart *chart, bool emulated, cons
 	char title[256];
 
 	for (unsigned int i = 0; timeline_next(chart->counters, &i); i++)
-		peak_per_s = fmax(peak_per_s, device->counters[i].peak_per_s);
+		for (size_t step = 0; step < reduced->nr_steps; step++)
+			peak_per_s = fmax(peak_per_s, join_steps(reduced, i, &step).peak_per_s);
 	/* Counters that never moved get no chart. The table shows them. */
 	if (!peak_per_s)
 		return 0;
@@ -201,21 +235,22 @@ static struct units_text format_total(const struct timeline_counter *counter)
 
 static void add_sums(struct page *page, const struct timeline_device *device)
 {
-	page_begin_table(page, "Counter|Sum|Mean|Peak|Peak at", 1);
+	page_begin_table(page, "Counter|Sum|Mean|Peak|Peak over|Peak at", 1);
 	for (unsigned int i = 0; i < device->nr_counters; i++) {
 		const struct timeline_counter *counter = &device->counters[i];
+		const struct timeline_peaks *peaks = &counter->peaks;
 
 		fputs("\n<tr>", page->body);
 		markup_element(page->body, "td class=\"word\"", "%s", counter->label);
 		fprintf(page->body, "<td title=\"%" PRIu64 "\">%s<td>%s<td>%s<td>", counter->total,
 			format_total(counter).text,
 			report_rate(counter, report_mean(counter)).text,
-			report_rate(counter, counter->peak_per_s).text);
-		if (counter->peak_per_s > 0)
-			fprintf(page->body, "%.3f s",
-				(counter->peak_time_ns - device->span.start_ns) / 1e9);
+			report_rate(counter, peaks->highest_per_s).text);
+		if (peaks->highest_per_s > 0)
+			fprintf(page->body, "%s<td>%.3f s", units_time(peaks->length_ns).text,
+				(peaks->end_ns - device->span.start_ns) / 1e9);
 		else
-			fputs("-", page->body);
+			fputs("-<td>-", page->body);
 	}
 	page_end_table(page);
 }
