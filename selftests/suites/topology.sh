@@ -211,7 +211,7 @@ while IFS='|' read -r name expected regex command; do
 done <<'END'
 healthy||through enp3s0f0s0.*ovsbr1 joins pf0hpf and en3f0pf0sf0|:
 without_a_name||through enp3s0f0s0|name=
-after_login_noise||through enp3s0f0s0|dpu="sh -c 'echo route=none; printf hello; exec \"\$@\"' sh $dpu"
+after_login_noise||through enp3s0f0s0|dpu="sh -c 'echo route=none; printf %1010s hello; exec \"\$@\"' sh $dpu"
 over_ipv6||2001:db8::1 is reached|add_gid mlx5_0 1 2 ens1f0 2001:db8::1; echo address add 2001:db8::2/64 dev enp3s0f0s0 nodad >>netdevs
 with_older_port_names||joins pf0hpf|files "$net" pf0hpf/phys_port_name=pf0; rm "$net"/en3*/phys_port_name
 with_a_userspace_datapath||ovsbr1 joins|rm "$net"/*/master

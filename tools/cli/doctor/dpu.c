@@ -33,13 +33,11 @@
  * struct answer - what came back through --remote
  * @survey: the facts
  * @says: what the agent printed for --version, if it could not describe the DPU
- * @greeted: the facts have begun
  * @status: how the remote command ended, as a shell would give it
  */
 struct answer {
 	struct survey survey;
 	char says[REMOTE_LINE_LEN];
-	bool greeted;
 	int status;
 };
 
@@ -49,9 +47,7 @@ static void take_line(struct doctor *doctor, struct answer *answer, const char *
 
 	if (!line)
 		return;
-	if (!answer->greeted)
-		answer->greeted = strstr(line, SURVEY_GREETING);
-	else if (!strncmp(line, "says=", strlen("says=")))
+	if (!strncmp(line, "says=", strlen("says=")))
 		snprintf(answer->says, sizeof(answer->says), "%s", line + strlen("says="));
 	else if (!survey_take(&answer->survey, line))
 		doctor_dma_take_probe(&doctor->dpu, line);
@@ -68,10 +64,11 @@ static int ask(struct doctor *doctor, const char *command, const char *const *wo
 	int err;
 
 	*answer = (struct answer){};
-	err = remote_start(&remote, command, words);
+	err = remote_start(&remote, command, words) ?:
+	      remote_find_line(&remote, SURVEY_GREETING, &line, deadline_ns);
 	while (!err) {
 		err = remote_read_line(&remote, &line, deadline_ns);
-		if (!err && answer->greeted && !strcmp(line, "end=1"))
+		if (!err && !strcmp(line, "end=1"))
 			break;
 		if (!err)
 			take_line(doctor, answer, line);
