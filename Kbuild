@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 
+dpuscope-too-old := $(shell $(CONFIG_SHELL) $(src)/kmod/compat/too-old $(objtree))
+$(if $(dpuscope-too-old),$(error $(dpuscope-too-old)))
+
 ccflags-y += -I$(src) -I$(src)/kmod -I$(obj) -D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt'
 
 obj-m += dpuscope.o
@@ -31,16 +34,20 @@ obj-m += pmu_logger.o
 pmu_logger-y := kmod/pmu_logger/main.o
 endif
 
-# OFED's tree and a checksum, or nothing. kbuild reads this file several times, and so
-# the script gets to speak only if it fails, or from the recipe of the probes.
+# OFED's tree and a checksum, "unavailable", or nothing. kbuild reads this file several times,
+# and so the script gets to speak only if the engine is not built, or from the probes' recipe.
 dpuscope-find-ofed = $(CONFIG_SHELL) $(src)/kmod/compat/ofed $(objtree) \
-		     '$(DPUSCOPE_OFED)' '$(DPUSCOPE_OFED_SOURCES)'
+		     '$(DPUSCOPE_OFED)' '$(DPUSCOPE_OFED_SOURCES)' '$(DPUSCOPE_OFED_ROOT)' \
+		     '$(DPUSCOPE_OFED_PENDING)'
 dpuscope-ofed := $(shell $(dpuscope-find-ofed) 2>/dev/null || echo failed)
 ifeq ($(dpuscope-ofed),failed)
 $(error $(shell $(dpuscope-find-ofed) 2>&1))
 endif
 
-ifneq ($(CONFIG_INFINIBAND_ADDR_TRANS)$(dpuscope-ofed),)
+ifeq ($(dpuscope-ofed),unavailable)
+$(info $(shell $(dpuscope-find-ofed) 2>&1 >/dev/null))
+dpuscope-ofed :=
+else ifneq ($(CONFIG_INFINIBAND_ADDR_TRANS)$(dpuscope-ofed),)
 obj-m += dpuscope-rdma.o
 dpuscope-rdma-y := $(addprefix kmod/engines/rdma/, adapter.o address.o connection.o control.o)
 dpuscope-rdma-y += $(addprefix kmod/engines/rdma/, counters.o job.o keys.o lane.o limits.o)

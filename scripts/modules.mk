@@ -9,6 +9,8 @@ override KDIR := $(abspath $(patsubst ~/%,$(HOME)/%,$(KDIR)))
 RELEASE := $(shell sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' \
 	$(KDIR)/include/generated/utsrelease.h 2>/dev/null)
 
+TOO_OLD := $(shell sh kmod/compat/too-old $(KDIR))
+
 MODULE_SOURCES := $(sort $(shell find Kbuild common kmod uapi -type f))
 MODULE_LINKS := $(BUILD)/kbuild/$(RELEASE)
 MODULE_OUTPUT := $(BUILD)/modules/$(RELEASE)
@@ -25,9 +27,12 @@ KBUILD_ARGS += $(if $(filter 1,$(COVERAGE)),GCOV_PROFILE=y)
 ifeq ($(RELEASE),)
 modules:
 	@echo 'There are no kernel headers in $(KDIR).' >&2
-	@echo 'Install them (on Debian: apt install linux-headers-$$(uname -r)), or' >&2
+	@echo 'Install them (linux-headers-$$(uname -r), or kernel-devel with dnf), or' >&2
 	@echo 'name others with KDIR=. The targets tools, install-tools, deb and demo need none.' >&2
 	@exit 1
+else ifneq ($(TOO_OLD),)
+modules:
+	$(error $(TOO_OLD))
 else
 modules: $(MODULE_LINKS)/.built
 
@@ -36,7 +41,8 @@ modules: $(MODULE_LINKS)/.built
 $(MODULE_LINKS)/.inputs: FORCE
 	@mkdir -p $(@D)
 	@echo '$(CURDIR) $(KDIR) $(MODULE_SETTINGS) $(KCFLAGS) $(MODULE_SOURCES)' >$@.new
-	@kmod/compat/ofed $(KDIR) '$(DPUSCOPE_OFED)' '$(DPUSCOPE_OFED_SOURCES)' >>$@.new 2>&1 || :
+	@kmod/compat/ofed $(KDIR) '$(DPUSCOPE_OFED)' '$(DPUSCOPE_OFED_SOURCES)' \
+		'$(DPUSCOPE_OFED_ROOT)' >>$@.new 2>&1 || :
 	@if cmp -s $@.new $@ && test -d $(MODULE_OUTPUT); then rm $@.new; else mv $@.new $@; fi
 
 $(MODULE_LINKS)/.built: $(MODULE_LINKS)/.inputs $(MODULE_SOURCES) \

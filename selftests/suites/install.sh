@@ -9,7 +9,7 @@
 
 root="$suite_dir/a root"
 prefix=$root/opt/d
-kdir=$("$checkout/selftests/lab/kernel" 6.12)/build || fail "there is no kernel"
+kdir=$("$checkout/selftests/lab/kernel" "${TEST_KERNEL:-6.12}")/build || fail "there is no kernel"
 # The lab may be building the same modules, under the same lock.
 make=(flock "$checkout/build/.lock" make -s -C "$checkout" DESTDIR="$root" PREFIX=/opt/d KDIR="$kdir")
 
@@ -95,7 +95,7 @@ test_install() {
 
 	umask 077
 	expect_ok "${make[@]}" install
-	ls "$root"/lib/modules/6.12*/extra/dpuscope/dpuscope{,-rdma,-nvme,-export}.ko \
+	ls "$root"/lib/modules/*/extra/dpuscope/dpuscope{,-rdma,-nvme,-export}.ko \
 		"$prefix"/share/bash-completion/completions/dpuscope{,-agent} \
 		"$prefix/lib/udev/rules.d/60-dpuscope.rules"
 	for page in "$checkout"/Documentation/man/dpuscope*.rst; do
@@ -126,6 +126,23 @@ test_what_is_missing_is_named() {
 	expect_error 2 'cannot build without: no-cc\.' "${make[@]}" CC=no-cc agent
 	expect_error 2 'without: .*xxhash\.h.*scripts/deps' "${make[@]}" CPPFLAGS=-nostdinc agent
 	expect_error 2 'without: json-c libkmod' env PKG_CONFIG_LIBDIR=/nonexistent "${make[@]}" tools
+}
+
+test_an_old_kernel_gets_one_line() {
+	local release header=include/generated/utsrelease.h
+
+	mkdir -p "${header%/*}"
+	for release in 3.10.0-1160.el7 4.18.0-553.el8_10.x86_64 5.4.0-216-generic 5.9; do
+		echo "#define UTS_RELEASE \"$release\"" >$header
+		expect_error 2 "^[^"$'\n'"]*need Linux 5.10 or later, and this is $release.  Stop.\$" \
+			make -s -C "$checkout" KDIR="$PWD" modules
+		expect_error 2 "^[^"$'\n'"]*need Linux 5.10 or later" \
+			make -f "$checkout/Kbuild" CONFIG_SHELL=sh src="$checkout" objtree="$PWD"
+	done
+	for release in 5.10.0 5.14.0-427.el9 6.1.0 10.2; do
+		echo "#define UTS_RELEASE \"$release\"" >$header
+		expect_eq "$("$checkout/kmod/compat/too-old" "$PWD")" '' "what $release is told"
+	done
 }
 
 test_a_path_with_a_space_is_refused() {

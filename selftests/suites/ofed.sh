@@ -3,48 +3,54 @@
 # timeout: 900
 # Finding OFED for a kernel and building against it, on mock trees.
 . "$(dirname "$0")/../lib/ktap.sh"
+. "$checkout/selftests/lib/ofed.sh"
 
-unset DPUSCOPE_OFED DPUSCOPE_OFED_SOURCES
+unset DPUSCOPE_OFED DPUSCOPE_OFED_SOURCES DPUSCOPE_OFED_ROOT
 other=5.15.0-1-other
-
-# mock_tree DIR [RECORDED_RELEASE]: unlike the kernel's, its ib_device has only the old
-# callback for counters, and its ib_register_client another version.
-mock_tree() {
-	mkdir -p "$1"/{compat,include/{linux,rdma,uapi/rdma}}
-	echo "KVERSION=${2:-$release}" >"$1/configure.mk.kernel"
-	echo '#define MOCK_CONFIG' >"$1/compat/config.h"
-	echo '#define MOCK_UAPI' >"$1/include/uapi/rdma/ib_user_verbs.h"
-	printf '%s\n' '#include_next <linux/types.h>' '#define MOCK_SHADOW' \
-		>"$1/include/linux/types.h"
-	cat >"$1/include/linux/compat-2.6.h" <<-END
-		#if !defined(CONFIG_MODULES) || !defined(__user)
-		#error this comes before the headers that kbuild includes
-		#endif
-		#include "../../compat/config.h"
-		void mlx_backport_dependency_symbol(void);
-	END
-	cat >"$1/include/rdma/ib_verbs.h" <<-END
-		#include <linux/types.h>
-		#include <rdma/ib_user_verbs.h>
-		struct ib_device { struct { void *alloc_hw_stats; } ops; };
-		struct rdma_hw_stats { struct { int flags; } *descs; };
-		enum { IB_STAT_FLAG_OPTIONAL = 1 };
-		int ib_register_client(void *client);
-		#if defined(MOCK_CONFIG) && defined(MOCK_UAPI)
-		#define MOCK_VERBS
-		#else
-		#error the flags for OFED are incomplete
-		#endif
-	END
-	printf '%s\t%s\t%s\tEXPORT_SYMBOL\t\n' \
-		0x0fed0001 ib_register_client /build/drivers/infiniband/core/ib_core \
-		0x0fed0002 mlx_backport_dependency_symbol /build/compat/mlx_compat >"$1/Module.symvers"
-}
 
 # expect_tree DIR [CHOICE]: an empty DIR is the kernel's own stack.
 expect_tree() {
-	expect_ok "$checkout/kmod/compat/ofed" "$kdir" "${2-}" "$PWD"
+	expect_ok "$checkout/kmod/compat/ofed" "$kdir" "${2-}" "$PWD" "$PWD"
 	expect_eq "${stdout% *}" "${1:+$(pwd -P)/$1}"
+}
+
+# expect_no_engine REGEX
+expect_no_engine() {
+	expect_error 0 "leaving out the rdma engine: .*$1.*set DPUSCOPE_OFED" \
+		"$checkout/kmod/compat/ofed" "$kdir" '' "$PWD" "$PWD"
+	expect_eq "$stdout" unavailable
+}
+
+# mock_core RELEASE FOLDER [VERSION [DEPENDS]]: an ib_core that exports ib_register_client.
+mock_core() {
+	mkdir -p "lib/modules/$1/$2"
+	as -o "lib/modules/$1/$2/ib_core.ko" <<-END
+		.globl __crc_ib_register_client
+		__crc_ib_register_client = ${3-0x0fed0001}
+		.section .modinfo, "a"
+		.asciz "depends=${4-mlx_compat}"
+	END
+}
+
+own_core() {
+	mock_core "$release" "${1:-kernel/drivers/infiniband/core}" \
+		"$(awk '$2 == "ib_register_client" { print $1 }' "$kdir/Module.symvers")" ''
+}
+
+# As RHEL's weak-modules leaves it.
+weak_core() {
+	local link=lib/modules/$release/weak-updates/mlnx-ofa_kernel
+
+	own_core
+	mock_core $other extra/mlnx-ofa_kernel "$@"
+	mkdir -p "$link"
+	ln -s "$PWD/lib/modules/$other/extra/mlnx-ofa_kernel/ib_core.ko" "$link"
+}
+
+# run_depmod ORDER
+run_depmod() {
+	echo "search $1" >depmod.conf
+	depmod -b "$PWD" -C "$PWD/depmod.conf" "$release" 2>/dev/null
 }
 
 finds() {
@@ -96,42 +102,71 @@ test_bad_trees_are_refused() {
 	expect_error 1 'has a space' "${find[@]}" "$PWD/a b"
 	mock_tree "ofa_kernel/x86_64/$release"
 	rm ofa_kernel/*/*/Module.symvers
-	expect_error 1 'lacks Module.symvers' "${find[@]}" '' "$PWD"
+	expect_error 1 'lacks Module.symvers' "${find[@]}" "$PWD/ofa_kernel/x86_64/$release"
+	expect_no_engine 'lacks Module.symvers'
 }
 
-# The real Kbuild and probes, around two tiny modules that record what they saw.
-small_sources() {
-	local engine
+test_weak_updates_are_followed() {
+	weak_core
+	expect_no_engine "weak-updates/.*no tree for $other"
+	mock_tree "ofa_kernel/x86_64/$other" $other
+	expect_tree "ofa_kernel/x86_64/$other"
+	expect_eq "$stderr" ''
+	run_depmod 'updates extra weak-updates built-in'
+	expect_tree "ofa_kernel/x86_64/$other"
+	expect_tree "ofa_kernel/x86_64/$other" "$PWD/ofa_kernel/x86_64/$other"
+	expect_eq "$stderr" ''
+	expect_tree '' none
+	expect_match "$stderr" 'will not load beside .*weak-updates'
+}
 
-	mkdir -p m/kmod/{compat/probes,engines/{rdma,export}}
-	sed -E '/^obj-m/{/-(rdma|export)\.o/!d}' "$checkout/Kbuild" >m/Kbuild
-	cp "$checkout"/kmod/compat/{ofed,probe} m/kmod/compat
-	cp -r "$checkout"/kmod/compat/probes/rdma m/kmod/compat/probes
-	printf '%s\n' '#include <linux/types.h>' '#if !defined(MOCK_SHADOW) && !defined(MOCK_CONFIG)' \
-		'#error no OFED' '#endif' >m/kmod/compat/probes/ofed_leaked.c
-	for engine in rdma export; do
-		cat >m/kmod/engines/$engine/main.c <<-END
-			#include <linux/module.h>
-			MODULE_LICENSE("GPL");
-			MODULE_DESCRIPTION("mock");
-			#if defined(MOCK_SHADOW) || defined(MOCK_CONFIG)
-			MODULE_INFO(headers, "ofed");
-			#endif
-		END
-	done
-	cat >>m/kmod/engines/rdma/main.c <<-END
-		#include <rdma/ib_verbs.h>
-		static void *uses[] __used = { ib_register_client,
-		#ifdef MOCK_VERBS
-			mlx_backport_dependency_symbol,
-		#endif
-		};
-	END
+test_depmod_decides_which_core_is_loaded() {
+	weak_core
+	mock_tree "ofa_kernel/x86_64/$other" $other
+	run_depmod 'built-in weak-updates'
+	expect_tree ''
+}
+
+test_a_kernel_without_symbol_versions() {
+	weak_core 0
+	mock_tree "ofa_kernel/x86_64/$other" $other
+	expect_tree "ofa_kernel/x86_64/$other"
+}
+
+test_a_tree_that_an_upgrade_left_behind_is_passed_over() {
+	mock_core "$release" updates/dkms 0x0fed0007
+	xz lib/modules/*/updates/dkms/ib_core.ko
+	mock_tree "ofa_kernel/x86_64/$release"
+	expect_no_engine 'has other symbol versions'
+	expect_tree "ofa_kernel/x86_64/$release" "$PWD/ofa_kernel/x86_64/$release"
+	expect_match "$stderr" 'will not load'
+	mock_tree "ofa_kernel-dkms/x86_64/$release"
+	sed -i s/0x0fed0001/0x0fed0007/ ofa_kernel-dkms/*/*/Module.symvers
+	expect_tree "ofa_kernel-dkms/x86_64/$release"
+}
+
+test_a_tree_without_its_modules_is_not_used() {
+	own_core
+	mock_tree "ofa_kernel/x86_64/$release"
+	expect_tree ''
+	expect_match "$stderr" 'OFED is installed, but not for'
+}
+
+test_ofed_in_the_place_of_the_kernels_modules() {
+	mock_core "$release" kernel/drivers/infiniband/core
+	expect_no_engine "kernel/drivers.*no tree for"
+}
+
+test_a_rebuilt_core_of_the_kernels_own_needs_no_tree() {
+	own_core updates
+	expect_tree ''
+	expect_eq "$stderr" ''
 }
 
 # As DKMS does it: kbuild alone, with no Makefile of ours.
 kbuild() {
-	DPUSCOPE_OFED_SOURCES=$PWD make -j2 -C "$kdir" M="$PWD/m" CONFIG_DEBUG_INFO_BTF_MODULES= \
+	DPUSCOPE_OFED_SOURCES=$PWD DPUSCOPE_OFED_ROOT=$PWD \
+		make -j2 -C "$kdir" M="$PWD/m" CONFIG_DEBUG_INFO_BTF_MODULES= \
 		dpuscope-rdma-y=kmod/engines/rdma/main.o "$@"
 }
 
@@ -165,11 +200,17 @@ test_only_the_rdma_engine_builds_against_it() {
 	expect_no_match "$(modprobe --dump-modversions m/dpuscope-rdma.ko)" 0x0fed000
 
 	expect_error 2 'absolute path' kbuild DPUSCOPE_OFED=off modules
+
+	rm m/*.ko
+	mock_core "$release" updates 0x0fed0007
+	expect_ok kbuild modules
+	expect_match "$stdout" 'leaving out the rdma engine'
+	expect_eq "$(echo m/*.ko)" m/dpuscope-export.ko
 }
 
 PATH=$PATH:/usr/sbin:/sbin
-need_command make modinfo modprobe
-kdir=$("$checkout/selftests/lab/kernel" 6.12)/build || fail "there is no kernel to build for"
+need_command make modinfo modprobe depmod as xz
+kdir=$("$checkout/selftests/lab/kernel" "${TEST_KERNEL:-6.12}")/build || fail "there is no kernel to build for"
 release=$(<"${kdir%/build}/release")
 
 ktap_add finds_a_package finds ofa_kernel/x86_64/RELEASE
