@@ -29,7 +29,7 @@ define install_program
 		$(RST2MAN) --halt=warning Documentation/man/%.rst '$(MAN_DIR)'/%.1; \
 	else \
 		echo 'Leaving out the man pages of $(1): there is no $(RST2MAN).' \
-			'On Debian it is in python3-docutils.' >&2; \
+			'It is in the package python3-docutils.' >&2; \
 	fi
 endef
 
@@ -60,10 +60,13 @@ install-dkms:
 	sed 's/@VERSION@/$(VERSION)/' scripts/dkms.conf >'$(DKMS_DIR)/dkms.conf'
 	chmod -R u=rwX,go=rX '$(DKMS_DIR)'
 
-.PHONY: deb deb-agent
+.PHONY: deb deb-agent rpm rpm-agent
 
 deb deb-agent:
 	@scripts/deb $(BUILD)/deb $(if $(filter deb-agent,$@),agent)
+
+rpm rpm-agent:
+	@scripts/rpm $(BUILD)/rpm $(VERSION) $(if $(filter rpm-agent,$@),agent)
 
 # From every kernel: the one that was running at "make install" may no longer be.
 uninstall:

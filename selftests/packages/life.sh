@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # timeout: 1800
-# Install dpuscope on the clean system $SYSTEM, use it and remove it. $HOW is deb or source.
+# Install dpuscope on the clean system $SYSTEM, use it and remove it. $HOW is deb, rpm or source.
 # On the machine this is a rehearsal, which loads no module. The cases build on each other.
 # shellcheck disable=SC2153,SC2154,SC2016,SC2317
 . "$(dirname "$0")/../lib/ktap.sh"
@@ -84,6 +84,12 @@ dpkg_reconfigure_builds_again() {
 	expect_ok host "modinfo -k $release dpuscope-rdma"
 }
 
+reinstalling_the_rpm_builds_again() {
+	host "rm /lib/modules/$release/updates/dkms/dpuscope-rdma.ko*"
+	expect_ok host "$rpm -U --replacepkgs /srv/dpuscope-dkms-*.rpm"
+	expect_ok host "modinfo -k $release dpuscope-rdma"
+}
+
 # The chroot's "uname -r" is the machine's, so this names the kernel.
 dkms_works_without_the_packages() {
 	local name
@@ -142,6 +148,14 @@ if [[ $HOW == deb ]]; then
 	dpu_remove='dpkg -r dpuscope-agent'
 	rehearsed=(dkms_signs_the_modules dpkg_reconfigure_builds_again
 		dkms_follows_a_kernel_without_rdma_and_tracing dkms_leaves_out_kunit_tests)
+elif [[ $HOW == rpm ]]; then
+	# Debian's rpm does not know what is installed.
+	rpm='rpm --force-debian --nodeps'
+	host_install="$rpm -U /srv/dpuscope-[0-9]*.x86_64.rpm /srv/dpuscope-dkms-*.rpm"
+	dpu_install="$rpm -U /srv/dpuscope-agent-*.rpm"
+	host_remove="$rpm -e dpuscope dpuscope-dkms"
+	dpu_remove="$rpm -e dpuscope-agent"
+	rehearsed=(dkms_signs_the_modules reinstalling_the_rpm_builds_again)
 else
 	clone='git clone -q --no-hardlinks /srv/dpuscope.git; cd dpuscope'
 	[[ ${LAB_ROLE-} ]] || clone+="; export KDIR=/lib/modules/$release/build"
