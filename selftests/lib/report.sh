@@ -7,6 +7,7 @@ fixtures=$checkout/selftests/fixtures/report
 
 # convert_trace FROM TO VERSION COMPRESSION
 convert_trace() {
+	[[ $(trace-cmd 2>&1 || :) == *' convert '* ]] || skip "needs trace-cmd 3, to convert a trace"
 	trace-cmd convert -i "$1" -o "$2" --file-version "$3" --compression "$4" >/dev/null 2>&1
 }
 

@@ -15,7 +15,7 @@ builds() {
 	expect_ok env KBUILD_EXTRA_WARN=1 flock "$checkout/build/.lock" \
 		make -s -k -C "$checkout" -j"$(nproc)" KDIR="$dir/build" modules
 	expect_eq "$stdout$stderr" '' "the build's messages"
-	ls "$checkout/build/modules/$release"/{dpuscope{,-rdma,-nvme,-export},pmu_logger}.ko
+	ls "$checkout/build/modules/$release"/{dpuscope{,-dma,-rdma,-nvme,-export},pmu_logger}.ko
 	# A probe with a mistake says no everywhere, and this one would turn the observer off.
 	grep DMA_KNOWN_ARGUMENTS "$checkout/build/kbuild/$release/kmod/compat/probed.h"
 }

@@ -5,6 +5,8 @@
 . "$(dirname "$0")/../lib/ktap.sh"
 . "$(dirname "$0")/../lib/lab.sh"
 
+[[ -z ${TEST_SYSTEM-} ]] || skip "the lab runs only on Debian 12"
+
 # This spares the boot that probes for KVM.
 export LAB_ACCEL=tcg
 
