@@ -36,6 +36,8 @@ static void open_rdma(void)
 	address->sin_addr.s_addr = htonl(INADDR_LOOPBACK);
 	agent.mover = &rdma_mover;
 	must(rdma_mover.open(&agent, &request, &transport));
+	/* The card would look at this idle QP in every poll, and charge the lane for it. */
+	rdma_transport_close(&((struct rdma_agent *)agent.own)->control);
 }
 
 /* The lanes are connected to themselves, so the host's buffer is in the agent's domain. */
