@@ -3,6 +3,7 @@
 #include <linux/dma-mapping.h>
 #include <linux/ktime.h>
 #include <linux/mm.h>
+#include <linux/scatterlist.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
@@ -19,39 +20,24 @@
 /* Runs this long need few segments, and fit an IOMMU's large pages. */
 #define BEST_RUN_BYTES	SZ_2M
 
-/* The pages cannot be reclaimed, so the rest of the machine must keep some. */
-static u64 beyond_reserve(u64 available_pages, u64 total_pages)
+/*
+ * A page also takes 8 bytes in each of five tables: the list of pages, the kernel's and a
+ * process's page tables, an IOMMU's, and a key's. If it has no neighbour, it takes a
+ * scatterlist entry and a segment too.
+ */
+#define BYTES_PER_PAGE	(PAGE_SIZE + 5 * sizeof(u64) + sizeof(struct scatterlist) + \
+			 sizeof(struct dpuscope_segment))
+
+u64 dpuscope_buffer_memory_bytes(u64 size)
 {
-	u64 reserve = clamp_t(u64, (total_pages << PAGE_SHIFT) / 32, SZ_64M, SZ_4G);
-	u64 available = available_pages << PAGE_SHIFT;
-
-	return available > reserve ? available - reserve : 0;
+	return PFN_UP(size + DPUSCOPE_GUARD_BYTES) * BYTES_PER_PAGE;
 }
-
-static u64 spare_bytes(void)
-{
-	return beyond_reserve(si_mem_available(), totalram_pages());
-}
-
-/* Each node keeps a reserve too, because other tasks may be unable to use any other node. */
-static u64 node_spare_bytes(int node)
-{
-	struct pglist_data *data = NODE_DATA(node);
-	long available = atomic_long_read(&data->vm_stat[NR_INACTIVE_FILE]) +
-			 atomic_long_read(&data->vm_stat[NR_ACTIVE_FILE]);
-	u64 total = 0;
-	int i;
-
-	for (i = 0; i < MAX_NR_ZONES; i++) {
-		available += zone_page_state(&data->node_zones[i], NR_FREE_PAGES);
-		total += zone_managed_pages(&data->node_zones[i]);
-	}
-	return beyond_reserve(max(available, 0L), total);
-}
+EXPORT_SYMBOL_GPL(dpuscope_buffer_memory_bytes);
 
 int dpuscope_buffer_check_size(u64 size, u64 reused, struct dpuscope_error *err)
 {
-	u64 spare = spare_bytes() + reused;
+	struct dpuscope_error why;
+	int ret;
 
 	if (!size)
 		return dpuscope_error_set(err, -EINVAL, "a buffer needs at least 1 byte");
@@ -59,11 +45,10 @@ int dpuscope_buffer_check_size(u64 size, u64 reused, struct dpuscope_error *err)
 		return dpuscope_error_set(err, -ENOMEM,
 					  "a buffer of %llu bytes is past the limit of %llu TiB",
 					  size, DPUSCOPE_MAX_SIZE >> 40);
-	if (size > spare)
-		return dpuscope_error_set(err, -ENOMEM,
-					  "a buffer of %llu bytes is more than the %llu MiB of memory that the host can spare",
-					  size, spare >> 20);
-	/* kvcalloc() gives the array of pages at most INT_MAX bytes. */
+	ret = dpuscope_memory_check(dpuscope_buffer_memory_bytes(size), reused, &why);
+	if (ret)
+		return dpuscope_error_set(err, ret, "a buffer of %llu bytes %s", size, why.text);
+	/* The array of pages can have at most INT_MAX bytes. */
 	if (PFN_UP(size + DPUSCOPE_GUARD_BYTES) > INT_MAX / sizeof(struct page *))
 		return dpuscope_error_set(err, -ENOMEM,
 					  "a buffer of %llu bytes is past this kernel's limit, which is just under %lu TiB",
@@ -130,7 +115,7 @@ static int fill(struct dpuscope_buffer *buf, int node, gfp_t where)
 
 	if (!DPUSCOPE_CHARGED_PAGES_MAP)
 		pr_info_once("charging buffers to memory cgroups is unavailable: this kernel could not map them\n");
-	buf->pages = kvcalloc(wanted, sizeof(*buf->pages), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	buf->pages = dpuscope_memory_alloc(wanted, sizeof(*buf->pages), NUMA_NO_NODE);
 	if (!buf->pages)
 		return -ENOMEM;
 
@@ -143,7 +128,7 @@ static int fill(struct dpuscope_buffer *buf, int node, gfp_t where)
 		}
 		if (fatal_signal_pending(current))
 			return -EINTR;
-		if (!spare_bytes())
+		if (!dpuscope_memory_spare())
 			return -ENOMEM;
 		cond_resched();
 	}
@@ -189,18 +174,19 @@ static int no_low_pages(struct dpuscope_error *err, u64 size, struct device *dma
 struct dpuscope_buffer *dpuscope_buffer_create(struct device *dma_dev, u64 size, int node,
 					       bool strict, struct dpuscope_error *err)
 {
-	u64 start_ns = ktime_get_ns();
 	gfp_t zone = zone_for(dma_dev);
 	struct dpuscope_buffer *buf;
+	u64 start_ns;
 	int ret;
 
 	ret = dpuscope_buffer_check_size(size, 0, err);
 	if (ret)
 		return ERR_PTR(ret);
-	if (strict && size > node_spare_bytes(node))
+	if (strict && size > dpuscope_memory_spare_on(node))
 		return ERR_PTR(no_pages(err, -ENOMEM, size, node));
 	if (zone && size > low_spare_bytes(zone))
 		return ERR_PTR(no_low_pages(err, size, dma_dev));
+	start_ns = ktime_get_ns();
 	buf = kzalloc(sizeof(*buf), GFP_KERNEL);
 	if (!buf)
 		return ERR_PTR(no_pages(err, -ENOMEM, size, NUMA_NO_NODE));

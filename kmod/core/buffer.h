@@ -64,7 +64,10 @@ struct dpuscope_buffer {
 struct dpuscope_buffer *dpuscope_buffer_create(struct device *dma_dev, u64 size, int node,
 					       bool strict, struct dpuscope_error *err);
 
-/* Returns 0 if the host can spare @size bytes, counting @reused bytes that will be freed. */
+/* Returns the most memory that a buffer of @size bytes takes, with the tables that map it. */
+u64 dpuscope_buffer_memory_bytes(u64 size);
+
+/* Returns 0 if a buffer of @size bytes fits, counting @reused bytes that will be freed. */
 int dpuscope_buffer_check_size(u64 size, u64 reused, struct dpuscope_error *err);
 
 /* The device must have stopped using it. Returns what unmapping took, in ns. */

@@ -53,7 +53,7 @@ static int map_pages(struct device *dev, struct sg_table *table, struct page **p
 
 	for (at = 0; at < nr; at += run_length(pages + at, min(nr - at, longest)))
 		entries++;
-	ret = sg_alloc_table(table, entries, GFP_KERNEL | __GFP_NOWARN);
+	ret = sg_alloc_table(table, entries, GFP_KERNEL | __GFP_NOWARN | __GFP_RETRY_MAYFAIL);
 	if (ret)
 		return ret;
 
@@ -81,8 +81,8 @@ static int map_pieces(struct dpuscope_buffer *buf)
 	unsigned long at;
 	int ret;
 
-	buf->pieces = kvcalloc(DIV_ROUND_UP(buf->nr_pages, PIECE_PAGES), sizeof(*buf->pieces),
-			       GFP_KERNEL);
+	buf->pieces = dpuscope_memory_alloc(DIV_ROUND_UP(buf->nr_pages, PIECE_PAGES),
+					    sizeof(*buf->pieces), NUMA_NO_NODE);
 	if (!buf->pieces)
 		return -ENOMEM;
 
@@ -140,7 +140,7 @@ static int list_segments(struct dpuscope_buffer *buf)
 	u64 i;
 
 	walk_segments(buf, &count);
-	list.segments = kvcalloc(count.nr, sizeof(*list.segments), GFP_KERNEL | __GFP_NOWARN);
+	list.segments = dpuscope_memory_alloc(count.nr, sizeof(*list.segments), NUMA_NO_NODE);
 	if (!list.segments)
 		return -ENOMEM;
 	walk_segments(buf, &list);

@@ -59,8 +59,10 @@ enum dpuscope_engine_flag {
  *
  * @job_pick: optional: choose the agent, waiting for one if need be. For a
  *	sender, lower params.size_bytes to what it has; -ENOENT if none is waiting
- * @job_setup: check the parameters, and fill in what struct dpuscope_job lists
- * @lanes_setup: make a queue for each lane; optional for an engine with no lanes
+ * @job_setup: check the parameters, and fill in what struct dpuscope_job lists. It
+ *	keeps no memory that grows with the job, because that has not been checked yet
+ * @lanes_setup: register the buffer, and make a queue for each lane; optional for an engine
+ *	with no lanes
  * @job_teardown: stop the device and undo as much of the three above as they
  *	did. If the job made a run and has no error, let the agent store its output. Once
  *	the job has failed, it must not wait long. Return false as for unpublish

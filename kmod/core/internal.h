@@ -7,6 +7,7 @@
 
 #include "common/loop.h"
 #include "engine.h"
+#include "memory.h"
 #include "tested.h"
 #include "watcher.h"
 
@@ -81,6 +82,8 @@ int dpuscope_check_again(const struct dpuscope_buffer *buf, u64 len, u64 hash,
 			 struct dpuscope_error *err);
 
 /* loop.c */
+/* Returns the memory that dpuscope_loop_create() takes for a lane of @depth. */
+u64 dpuscope_loop_memory_bytes(u32 depth);
 int dpuscope_loop_create(struct dpuscope_lane *lane);
 void dpuscope_loop_destroy(struct dpuscope_lane *lane);
 /* Rewinds the lane for job->run, and posts a receiver's first requests. */
@@ -95,6 +98,8 @@ enum dpuscope_step_state dpuscope_loop_step(struct dpuscope_lane *lane, u64 *due
 void dpuscope_loop_collect(struct dpuscope_job *job, u32 direction);
 
 /* worker.c */
+/* Returns the memory that one worker takes, with its thread. */
+u64 dpuscope_worker_memory_bytes(void);
 int dpuscope_workers_create(struct dpuscope_job *job);
 /* The threads end, but dpuscope_lane_wake() stays safe until dpuscope_workers_free(). */
 void dpuscope_workers_stop(struct dpuscope_job *job);

@@ -70,8 +70,8 @@ static int create_lanes(struct dpuscope_job *job)
 
 	if (!(job->dev->engine->flags & DPUSCOPE_ENGINE_LANES))
 		return 0;
-	job->lanes = kvcalloc(DPUSCOPE_NR_DIRECTIONS * job->params.queues, sizeof(*job->lanes),
-			      GFP_KERNEL);
+	job->lanes = dpuscope_memory_alloc(DPUSCOPE_NR_DIRECTIONS * job->params.queues,
+					   sizeof(*job->lanes), NUMA_NO_NODE);
 	if (!job->lanes)
 		goto no_memory;
 
@@ -82,8 +82,7 @@ static int create_lanes(struct dpuscope_job *job)
 			lane->direction = direction;
 			lane->queue = queue;
 			lane->role = dpuscope_job_role(job, direction);
-			lane->depth = lane->role == DPUSCOPE_ROLE_RECEIVER ? job->ring :
-									     job->params.depth;
+			lane->depth = dpuscope_job_depth(job, direction);
 			if (dpuscope_loop_create(lane))
 				goto no_memory;
 		}
@@ -93,6 +92,41 @@ static int create_lanes(struct dpuscope_job *job)
 no_memory:
 	return dpuscope_job_fail(job, -ENOMEM, "not enough memory for %u queues of depth %u",
 				 job->params.queues, job->params.depth);
+}
+
+static u64 memory_bytes(const struct dpuscope_job *job)
+{
+	u64 bytes = job->engine_bytes;
+	u32 direction;
+
+	if (!(job->dev->engine->flags & DPUSCOPE_ENGINE_LANES))
+		return bytes;
+	dpuscope_for_each_flow(direction, job)
+		bytes += job->params.queues *
+			 (sizeof(struct dpuscope_lane) + dpuscope_worker_memory_bytes() +
+			  dpuscope_loop_memory_bytes(dpuscope_job_depth(job, direction)));
+	return bytes;
+}
+
+/* Allocates all that grows with the job, unless the whole of it would not fit. */
+static int allocate(struct dpuscope_job *job)
+{
+	const struct dpuscope_engine *engine = job->dev->engine;
+	u64 bytes = memory_bytes(job);
+	struct dpuscope_error why;
+	int ret;
+
+	ret = dpuscope_memory_promise(bytes, &why);
+	if (ret)
+		return dpuscope_job_fail(job, ret,
+					 "besides its buffer, a job with %u queue%s of depth %u %s; lower the queues, the depth or the size",
+					 job->params.queues, job->params.queues > 1 ? "s" : "",
+					 job->params.depth, why.text);
+	ret = create_lanes(job) ?: dpuscope_workers_create(job);
+	if (!ret && engine->lanes_setup)
+		ret = engine->lanes_setup(job);
+	dpuscope_memory_settle(bytes);
+	return ret;
 }
 
 static int set_up(struct dpuscope_job *job)
@@ -113,10 +147,7 @@ static int set_up(struct dpuscope_job *job)
 		if (ret)
 			return ret;
 	}
-	ret = engine->job_setup(job) ?: create_lanes(job) ?: dpuscope_workers_create(job);
-	if (!ret && engine->lanes_setup)
-		ret = engine->lanes_setup(job);
-	return ret ?: dpuscope_check_setup(job);
+	return engine->job_setup(job) ?: allocate(job) ?: dpuscope_check_setup(job);
 }
 
 static void describe(const struct dpuscope_job *job, struct dpuscope_setup *start)
@@ -185,7 +216,7 @@ int dpuscope_job_start(struct dpuscope_device *dev, struct dpuscope_setup *start
 		dev->watcher->job_started(job);
 
 	ret = dpuscope_job_explain(job, dpuscope_job_error(job) ?: set_up(job), err);
-	if (ret == -ENOMEM && !job->picked)
+	if (ret == -ENOMEM && for_sender && !job->picked)
 		ret = no_job(for_sender, err);
 	if (ret) {
 		dpuscope_job_end(dev, &ignored);

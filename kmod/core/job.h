@@ -99,14 +99,16 @@ struct dpuscope_flow {
  * @layout: where it lies in @buffer
  * @for_sender: it was asked for with dpuscope_device_offer(). The size is the buffer's,
  *	and job_pick lowers it
- * @split: where transfers are cut. job_setup sets it, with max_op below 4 GiB
+ * @split: where transfers are cut. job_setup or lanes_setup sets it, with max_op below 4 GiB
  * @grain: the alignment of stripes, which job_setup may raise above DPUSCOPE_PLAN_ALIGN
  * @ring: a receiver's depth, which job_setup sets
+ * @engine_bytes: job_setup sets it to the most memory that lanes_setup will take, with what
+ *	other drivers allocate for it
  * @always_signals: job_setup sets it if each operation has a completion of its own, and
  *	those may come in any order
  * @steers_interrupts: job_setup sets it if each lane's interrupt will follow its thread.
  *	Even a lone thread then keeps to one CPU
- * @register_ns: how long job_setup and lanes_setup took to register memory
+ * @register_ns: how long lanes_setup took to register memory
  * @path_flags: DPUSCOPE_PATH_*, which job_setup sets
  * @disk: what job_setup has found, if the engine uses a disk
  * @flow: by direction; see dpuscope_job_has()
@@ -131,6 +133,7 @@ struct dpuscope_job {
 	struct dpuscope_split split;
 	u64 grain;
 	u32 ring;
+	u64 engine_bytes;
 	bool always_signals;
 	bool steers_interrupts;
 	u64 register_ns;
@@ -173,6 +176,13 @@ static inline enum dpuscope_role dpuscope_job_role(const struct dpuscope_job *jo
 	if (job->flow[direction].info.initiator == DPUSCOPE_INITIATOR_HOST)
 		return DPUSCOPE_ROLE_INITIATOR;
 	return job->params.op == DPUSCOPE_OP_RMA ? DPUSCOPE_ROLE_TARGET : DPUSCOPE_ROLE_RECEIVER;
+}
+
+/* Returns how many requests each lane of @direction has in flight. */
+static inline u32 dpuscope_job_depth(const struct dpuscope_job *job, u32 direction)
+{
+	return dpuscope_job_role(job, direction) == DPUSCOPE_ROLE_RECEIVER ? job->ring :
+									     job->params.depth;
 }
 
 #define dpuscope_for_each_flow(direction, job) \

@@ -80,13 +80,21 @@ struct dpuscope_loop {
 
 static void *alloc_near(const struct dpuscope_lane *lane, size_t n, size_t size)
 {
-	return kvzalloc_node(n * size, GFP_KERNEL | __GFP_NOWARN, lane->job->buffer->node);
+	return dpuscope_memory_alloc(n, size, lane->job->buffer->node);
 }
 
 static void fill_stack(struct stack *stack, u32 nr)
 {
 	for (stack->nr = 0; stack->nr < nr; stack->nr++)
 		stack->items[stack->nr] = nr - 1 - stack->nr;
+}
+
+/* kvmalloc() may round each size up to a power of two. */
+u64 dpuscope_loop_memory_bytes(u32 depth)
+{
+	u64 entry_bytes = sizeof(struct flight) + sizeof(struct transfer) + 3 * sizeof(u32);
+
+	return 2 * (sizeof(struct dpuscope_loop) + (depth + 1) * entry_bytes);
 }
 
 int dpuscope_loop_create(struct dpuscope_lane *lane)

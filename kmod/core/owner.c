@@ -181,7 +181,8 @@ static int check_alloc(struct dpuscope_device *dev, const struct dpuscope_buffer
 	     !node_state(p->numa_node, N_MEMORY)))
 		return dpuscope_error_set(err, -EINVAL, "there is no NUMA node %d with memory",
 					  p->numa_node);
-	return dpuscope_buffer_check_size(p->size_bytes, dev->buffer ? dev->buffer->size : 0, err);
+	/* A buffer is not given up for one that will be refused. */
+	return dev->buffer ? dpuscope_buffer_check_size(p->size_bytes, dev->buffer->size, err) : 0;
 }
 
 static int alloc_locked(struct dpuscope_device *dev, const void *owner,

@@ -5,6 +5,7 @@
 #include <linux/slab.h>
 #include <linux/string.h>
 
+#include "memory.h"
 #include "text.h"
 
 static bool make_room(struct dpuscope_text *text, size_t more)
@@ -17,7 +18,7 @@ static bool make_room(struct dpuscope_text *text, size_t more)
 	if (more <= text->room - text->len)
 		return true;
 
-	data = room <= INT_MAX ? kvmalloc(room, GFP_KERNEL | __GFP_NOWARN) : NULL;
+	data = dpuscope_memory_alloc(room, 1, NUMA_NO_NODE);
 	if (!data) {
 		text->failed = true;
 		return false;

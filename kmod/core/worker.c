@@ -270,12 +270,17 @@ static void share_lanes(struct dpuscope_job *job)
 	}
 }
 
+u64 dpuscope_worker_memory_bytes(void)
+{
+	return sizeof(struct dpuscope_worker) + sizeof(struct task_struct) + THREAD_SIZE;
+}
+
 int dpuscope_workers_create(struct dpuscope_job *job)
 {
 	struct dpuscope_workers *all;
 	struct dpuscope_lane *lane;
 
-	all = kvzalloc(struct_size(all, each, job->nr_lanes), GFP_KERNEL);
+	all = dpuscope_memory_alloc(1, struct_size(all, each, job->nr_lanes), NUMA_NO_NODE);
 	if (!all)
 		return dpuscope_job_fail(job, -ENOMEM, "not enough memory for the job's threads");
 	job->workers = all;

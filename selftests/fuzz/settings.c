@@ -16,6 +16,11 @@ struct dpuscope_device {
 #include "kmod/core/text.c"
 #include "kmod/observe/settings_text.c"
 
+void *dpuscope_memory_alloc(size_t n, size_t size, int node __maybe_unused)
+{
+	return calloc(n, size);
+}
+
 struct dpuscope_settings *dpuscope_settings_get(struct dpuscope_device *dev,
 						struct dpuscope_error *err __maybe_unused)
 {

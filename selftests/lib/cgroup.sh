@@ -17,3 +17,9 @@ memory_cgroup() {
 	mkdir "$cgroup"
 	defer rmdir "$cgroup"
 }
+
+# in_cgroup CMD...
+in_cgroup() (
+	put "$cgroup/cgroup.procs" $BASHPID
+	"$@"
+)

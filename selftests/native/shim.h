@@ -88,7 +88,7 @@
 #define __GFP_NOWARN	0
 #define kfree		free
 #define kvfree		free
-#define kvmalloc	kzalloc
+#define NUMA_NO_NODE	(-1)
 #define scnprintf	snprintf
 #define vscnprintf	vsnprintf
 

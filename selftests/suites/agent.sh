@@ -216,7 +216,7 @@ test_more_than_its_cgroup_allows_is_refused() {
 	put "$cgroup/cgroup.procs" $agent
 	run transfer to-host size=64M
 	expect_eq $status 1
-	let_go 'needs 8[0-9.]+ MiB of memory on the DPU, which has 4[0-9.]+ MiB available'
+	let_go 'on the DPU, .* needs 6[0-9.]+ MiB of memory, and its cgroup can spare 4[0-9.]+ MiB'
 }
 
 test_end_of_input_means_that_the_host_has_gone() {

@@ -152,12 +152,6 @@ test_a_mapping_outlives_unbind() {
 	expect_match "$stdout" 'the buffer was freed because the device was unbound'
 }
 
-# in_cgroup CMD...
-in_cgroup() (
-	put "$cgroup/cgroup.procs" $BASHPID
-	"$@"
-)
-
 test_a_process_in_a_cgroup_can_map_its_buffer() {
 	need_lab
 	memory_cgroup mapper

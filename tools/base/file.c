@@ -13,6 +13,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/memory.h"
 #include "base/user.h"
 #include "base/wait.h"
 
@@ -92,14 +93,14 @@ static int directory_len(const char *path)
 	return slash ? slash - path + 1 : 0;
 }
 
-/* A link in /proc, such as /dev/stdout's, stands for an open file and not for a name. */
-static bool lies_in_proc(const char *path)
+/* Returns whether the directory of @path is on the kind of file system that has @magic. */
+static bool lies_on(const char *path, unsigned int magic)
 {
 	char directory[PATH_MAX + 1];
 	struct statfs fs;
 
 	snprintf(directory, sizeof(directory), "%.*s.", directory_len(path), path);
-	return !statfs(directory, &fs) && fs.f_type == PROC_SUPER_MAGIC;
+	return !statfs(directory, &fs) && (unsigned int)fs.f_type == magic;
 }
 
 /* Unlike realpath(), this also finds where a dangling link points. */
@@ -113,7 +114,8 @@ static int follow_links(struct file_out *out, bool *in_place)
 
 		if (len < 0)
 			return 0;
-		if (lies_in_proc(out->target)) {
+		/* A link in /proc, such as /dev/stdout's, stands for an open file, not a name. */
+		if (lies_on(out->target, PROC_SUPER_MAGIC)) {
 			*in_place = true;
 			return 0;
 		}
@@ -236,12 +238,45 @@ void file_out_abort(struct file_out *out)
 	out->temp[0] = '\0';
 }
 
+/* Fills in out->target. It records no error. */
+static bool find_replaced(struct file_out *out, const char *name)
+{
+	struct error_saved saved;
+	struct stat old;
+	bool in_place;
+	int err;
+
+	error_save(&saved);
+	err = find_target(out, name, 0, &old, &in_place);
+	error_restore(&saved);
+	return !err && !in_place;
+}
+
+bool file_is_replaced(const char *name)
+{
+	struct file_out out;
+
+	return find_replaced(&out, name);
+}
+
+bool file_is_in_memory(const char *name)
+{
+	struct file_out out;
+
+	return find_replaced(&out, name) &&
+	       (lies_on(out.target, TMPFS_MAGIC) || lies_on(out.target, RAMFS_MAGIC));
+}
+
 int file_write(const char *name, const void *data, size_t len, unsigned int flags)
 {
 	struct file_out out;
-	int err = file_out_open(&out, name, flags) ?: file_out_write(&out, data, len) ?:
-		  file_out_commit(&out);
+	int err;
 
+	if (len >= MEMORY_SMALL_BYTES && file_is_in_memory(name) &&
+	    memory_check(len, "%s, which is on a tmpfs,", name))
+		return -ENOMEM;
+	err = file_out_open(&out, name, flags) ?: file_out_write(&out, data, len) ?:
+	      file_out_commit(&out);
 	file_out_abort(&out);
 	return err;
 }

@@ -16,6 +16,7 @@
 #define DPUSCOPE_BASE_FILE_H
 
 #include <limits.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/types.h>
@@ -43,7 +44,13 @@ int file_out_write(struct file_out *out, const void *data, size_t len);
 int file_out_commit(struct file_out *out);
 void file_out_abort(struct file_out *out);
 
-/* Opens, writes and commits an output. */
+/* Returns whether the output @name would be on a tmpfs, where its contents take memory. */
+bool file_is_in_memory(const char *name);
+
+/* Returns whether writing the output @name again would replace it, unlike a FIFO or a device. */
+bool file_is_replaced(const char *name);
+
+/* Opens, writes and commits an output. It refuses one on a tmpfs that memory cannot hold. */
 int file_write(const char *name, const void *data, size_t len, unsigned int flags);
 
 /* Checks that file_write() could start. It leaves nothing behind, and does not open a FIFO. */

@@ -226,12 +226,25 @@ int recorder_start(struct recorder *recorder, const struct device_info *info,
 	return err;
 }
 
+void recorder_stop(struct recorder *recorder)
+{
+	struct error_saved saved;
+
+	if (recorder->stopped)
+		return;
+	recorder->stopped = true;
+	error_save(&saved);
+	recorder->stop_err = put_back(recorder);
+	error_save(&recorder->stop_text);
+	error_restore(&saved);
+}
+
 void recorder_cancel(struct recorder *recorder)
 {
 	struct error_saved saved;
 
 	error_save(&saved);
-	put_back(recorder);
+	recorder_stop(recorder);
 	temp_dir_remove(&recorder->dir);
 	error_restore(&saved);
 }
@@ -272,8 +285,11 @@ static int describe(const char *path, const char *output)
 int recorder_finish(struct recorder *recorder)
 {
 	struct capture_path path = capture_path(recorder);
-	int err = put_back(recorder);
+	int err;
 
+	recorder_stop(recorder);
+	err = recorder->stop_err;
+	error_restore(&recorder->stop_text);
 	if (!err && deliver(path.text, recorder->output))
 		return error_set(EIO, "%s; the trace is kept as %s", error_text(), path.text);
 	err = err ?: describe(path.text, recorder->output);

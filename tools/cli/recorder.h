@@ -6,6 +6,7 @@
 #ifndef DPUSCOPE_CLI_RECORDER_H
 #define DPUSCOPE_CLI_RECORDER_H
 
+#include "base/error.h"
 #include "base/temp.h"
 #include "client/netlink.h"
 #include "client/sampler.h"
@@ -20,6 +21,9 @@ struct recorder {
 	struct temp_dir dir;
 	struct subprocess trace_cmd;
 	struct sampler sampler;
+	bool stopped;
+	int stop_err;
+	struct error_saved stop_text;
 };
 
 /*
@@ -28,6 +32,9 @@ struct recorder {
  */
 int recorder_start(struct recorder *recorder, const struct device_info *info,
 		   const struct sampler_settings *settings, const char *output);
+
+/* Optional: puts everything back now, so that the device can go. Keeps the recorded error. */
+void recorder_stop(struct recorder *recorder);
 
 /* Puts everything back, writes the file, and says on stderr what is in it. */
 int recorder_finish(struct recorder *recorder);

@@ -111,6 +111,12 @@ int emit_save(struct emit *e, const char *name)
 	return err;
 }
 
+void emit_discard(struct emit *e)
+{
+	json_object_put(e->open[0]);
+	e->open[0] = NULL;
+}
+
 int emit_end(struct emit *e)
 {
 	const char *json;
@@ -125,8 +131,7 @@ int emit_end(struct emit *e)
 	}
 	if ((fflush(e->out) || ferror(e->out)) && !err)
 		err = error_errno(errno ?: EIO, "cannot write the results");
-	json_object_put(e->open[0]);
-	e->open[0] = NULL;
+	emit_discard(e);
 	return err;
 }
 

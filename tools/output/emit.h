@@ -48,6 +48,9 @@ void emit_begin(struct emit *e, FILE *out, enum emit_format format);
 /* Writes the JSON so far to a file, whatever the format. */
 int emit_save(struct emit *e, const char *name);
 
+/* Frees a document in a JSON format, and prints nothing. */
+void emit_discard(struct emit *e);
+
 /* Prints what remains, flushes and frees. Returns 0 or an error. */
 int emit_end(struct emit *e);
 

@@ -6,6 +6,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "base/error.h"
+#include "base/memory.h"
 #include "base/util.h"
 #include "results/baseline.h"
 #include "results/stats.h"
@@ -47,9 +49,13 @@ double baseline_memcpy_bytes_per_s(uint64_t size_bytes, int node)
 	double rates[MEMCPY_BATCHES];
 	char *memory;
 
-	memory = mmap(NULL, 2 * half, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	if (memory == MAP_FAILED)
+	if (memory_check(2 * half, "timing memcpy()"))
 		return NAN;
+	memory = mmap(NULL, 2 * half, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (memory == MAP_FAILED) {
+		error_errno(errno, "cannot map memory to time memcpy()");
+		return NAN;
+	}
 	prefer_node(memory, 2 * half, node);
 	memset(memory, 1, 2 * half);
 	for (size_t i = 0; i < ARRAY_SIZE(rates); i++)

@@ -5,7 +5,10 @@
 
 #include <stdint.h>
 
-/* Returns this thread's rate with blocks of this size, or NaN. A @node of -1 means any. */
+/*
+ * Returns this thread's rate with blocks of this size. A @node of -1 means any. If memory
+ * cannot hold two blocks, it records an error and returns NaN.
+ */
 double baseline_memcpy_bytes_per_s(uint64_t size_bytes, int node);
 
 #endif

@@ -45,14 +45,18 @@ const char *dnvme_controller_fault(const struct dnvme_controller *ctrl)
 	return status & DNVME_CSTS_RDY ? NULL : "was reset";
 }
 
+u32 dnvme_controller_entries(const struct dnvme_controller *ctrl, u32 depth)
+{
+	return min_t(u32, roundup_pow_of_two(depth + SPARE_ENTRIES), ctrl->max_depth + 1);
+}
+
 int dnvme_controller_alloc_queue(struct dnvme_controller *ctrl, struct dnvme_queue *q, u16 id,
 				 u32 depth)
 {
-	u32 wanted = id ? roundup_pow_of_two(depth + SPARE_ENTRIES) : ADMIN_ENTRIES;
-
 	q->id = id;
 	q->depth = depth;
-	q->entries = min(wanted, ctrl->max_depth + 1);
+	q->entries = id ? dnvme_controller_entries(ctrl, depth) :
+			  min(ADMIN_ENTRIES, ctrl->max_depth + 1);
 	q->sq_doorbell = ctrl->regs + DNVME_REG_DOORBELLS + 2 * id * doorbell_stride(ctrl);
 	q->cq_doorbell = q->sq_doorbell + doorbell_stride(ctrl);
 	return dnvme_queue_alloc(q, ctrl->dev);

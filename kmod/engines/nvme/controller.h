@@ -73,6 +73,9 @@ bool dnvme_controller_interrupted(const struct dnvme_controller *ctrl, u64 since
 /* Returns the fault, such as "is gone", or NULL. Its register read would distort a run's time. */
 const char *dnvme_controller_fault(const struct dnvme_controller *ctrl);
 
+/* Returns the length of the rings of an I/O queue of @depth. */
+u32 dnvme_controller_entries(const struct dnvme_controller *ctrl, u32 depth);
+
 /* Sets up a zeroed @q in host memory. @depth is at most max_depth. */
 int dnvme_controller_alloc_queue(struct dnvme_controller *ctrl, struct dnvme_queue *q, u16 id,
 				 u32 depth);

@@ -5,6 +5,7 @@
 #include <linux/pci.h>
 #include <linux/slab.h>
 
+#include "core/memory.h"
 #include "job.h"
 
 #define SCRATCH_BYTES		SZ_2M
@@ -136,13 +137,34 @@ static void describe(struct dnvme_job *nj)
 	}
 }
 
+static u64 longest_op(const struct dpuscope_job *job)
+{
+	return min(job->params.size_bytes, job->split.max_op);
+}
+
+static u64 scratch_bytes(const struct dpuscope_job *job)
+{
+	return min_t(u64, longest_op(job), SCRATCH_BYTES);
+}
+
+static u64 memory_bytes(const struct dnvme_job *nj)
+{
+	const struct dpuscope_job *job = nj->core;
+	u32 entries = dnvme_controller_entries(&nj->fn->ctrl, job->params.depth);
+	u64 scratch = scratch_bytes(job);
+
+	return nj->nr_lanes * (sizeof(*nj->lanes) + dnvme_queue_memory_bytes(entries)) +
+	       dnvme_prp_memory_bytes(job->layout.bytes, longest_op(job)) +
+	       dpuscope_buffer_memory_bytes(scratch) + dnvme_prp_memory_bytes(scratch, scratch);
+}
+
 static int build_lists(struct dnvme_job *nj)
 {
 	struct dpuscope_job *job = nj->core;
 	u64 start_ns = ktime_get_ns();
 
 	if (dnvme_prp_build(&nj->prp, nj->fn->ctrl.dev, job->buffer, job->layout.bytes,
-			    min(job->params.size_bytes, job->split.max_op)))
+			    longest_op(job)))
 		return dnvme_job_fail(nj, -ENOMEM, "no memory for the PRP lists of %llu bytes",
 				      job->layout.bytes);
 	job->register_ns = ktime_get_ns() - start_ns;
@@ -153,7 +175,7 @@ static int create_scratch(struct dnvme_job *nj)
 {
 	struct device *dev = nj->fn->ctrl.dev;
 	struct dpuscope_job *job = nj->core;
-	u64 bytes = min3(job->params.size_bytes, job->split.max_op, (u64)SCRATCH_BYTES);
+	u64 bytes = scratch_bytes(job);
 	struct dpuscope_buffer *scratch;
 	struct dpuscope_error err;
 
@@ -183,8 +205,7 @@ static int create_queues(struct dnvme_job *nj)
 	struct dpuscope_error err;
 	int ret;
 
-	nj->lanes = kcalloc_node(nj->nr_lanes, sizeof(*nj->lanes), GFP_KERNEL,
-				 dev_to_node(ctrl->dev));
+	nj->lanes = dpuscope_memory_alloc(nj->nr_lanes, sizeof(*nj->lanes), dev_to_node(ctrl->dev));
 	if (!nj->lanes)
 		return dnvme_job_fail(nj, -ENOMEM, "no memory for %u queues", nj->nr_lanes);
 	for (i = 0; i < nj->nr_lanes; i++) {
@@ -231,7 +252,8 @@ int dnvme_job_setup(struct dpuscope_job *job)
 	if (ret)
 		return ret;
 	describe(nj);
-	return build_lists(nj) ?: create_scratch(nj) ?: create_queues(nj);
+	job->engine_bytes = memory_bytes(nj);
+	return 0;
 }
 
 static irqreturn_t lane_interrupt(int irq, void *data)
@@ -268,9 +290,14 @@ static void release_interrupt(struct dnvme_lane *nl)
 int dnvme_lanes_setup(struct dpuscope_job *job)
 {
 	struct dnvme_job *nj = job->priv;
-	struct dnvme_lane *nl = nj->lanes;
 	struct dpuscope_lane *lane;
+	struct dnvme_lane *nl;
+	int ret;
 
+	ret = create_scratch(nj) ?: build_lists(nj) ?: create_queues(nj);
+	if (ret)
+		return ret;
+	nl = nj->lanes;
 	dpuscope_for_each_lane(lane, job) {
 		lane->priv = nl;
 		nl->lane = lane;
@@ -340,7 +367,7 @@ bool dnvme_job_teardown(struct dpuscope_job *job)
 		free_dma_memory(nj);
 	else if (nj->scratch)
 		dpuscope_buffer_abandon(nj->scratch);
-	kfree(nj->lanes);
+	kvfree(nj->lanes);
 	kfree(nj);
 	job->priv = NULL;
 	return stopped;

@@ -5,6 +5,7 @@
 #include <linux/sched.h>
 #include <linux/slab.h>
 
+#include "core/memory.h"
 #include "prp.h"
 
 #define LISTS_PER_PAGE	(PAGE_SIZE / DNVME_PAGE_BYTES)
@@ -64,6 +65,21 @@ static void chain_build(struct dnvme_prp *prp, unsigned int chain, unsigned long
 	}
 }
 
+/* Returns the number of lists in each chain. A command needs none for two pages. */
+static unsigned long count_lists(u64 bytes, u64 max_op_bytes)
+{
+	if (max_op_bytes <= DNVME_PAGE_BYTES)
+		return 0;
+	return DIV_ROUND_UP(position_of(1, DIV_ROUND_UP(bytes, DNVME_PAGE_BYTES)),
+			    DNVME_PRP_PER_LIST);
+}
+
+u64 dnvme_prp_memory_bytes(u64 bytes, u64 max_op_bytes)
+{
+	return PAGE_ALIGN(DNVME_PRP_CHAINS * count_lists(bytes, max_op_bytes) *
+			  (DNVME_PAGE_BYTES + sizeof(struct dnvme_prp_list)));
+}
+
 int dnvme_prp_build(struct dnvme_prp *prp, struct device *dev,
 		    const struct dpuscope_buffer *buffer, u64 bytes, u64 max_op_bytes)
 {
@@ -71,12 +87,12 @@ int dnvme_prp_build(struct dnvme_prp *prp, struct device *dev,
 
 	prp->buffer = buffer;
 	prp->dev = dev;
-	if (max_op_bytes <= DNVME_PAGE_BYTES)
+	prp->nr_lists = count_lists(bytes, max_op_bytes);
+	if (!prp->nr_lists)
 		return 0;
 
-	prp->nr_lists = DIV_ROUND_UP(position_of(1, nr_pages), DNVME_PRP_PER_LIST);
-	prp->lists = kvcalloc(DNVME_PRP_CHAINS * prp->nr_lists, sizeof(*prp->lists),
-			      GFP_KERNEL | __GFP_NOWARN);
+	prp->lists = dpuscope_memory_alloc(DNVME_PRP_CHAINS * prp->nr_lists, sizeof(*prp->lists),
+					   NUMA_NO_NODE);
 	if (!prp->lists)
 		return -ENOMEM;
 	if (alloc_lists(prp))

@@ -36,6 +36,8 @@ struct dnvme_prp {
  */
 int dnvme_prp_build(struct dnvme_prp *prp, struct device *dev,
 		    const struct dpuscope_buffer *buffer, u64 bytes, u64 max_op_bytes);
+/* Returns the memory that dnvme_prp_build() takes. */
+u64 dnvme_prp_memory_bytes(u64 bytes, u64 max_op_bytes);
 void dnvme_prp_free(struct dnvme_prp *prp);
 
 /* Points @cmd at @len bytes from @offset, which is a multiple of 4. Safe in any context. */

@@ -4,6 +4,7 @@
 #include <linux/mm.h>
 #include <linux/slab.h>
 
+#include "core/memory.h"
 #include "queue.h"
 
 static size_t sq_bytes(const struct dnvme_queue *q)
@@ -16,11 +17,20 @@ static size_t cq_bytes(const struct dnvme_queue *q)
 	return q->entries * sizeof(*q->cq);
 }
 
+/* Each of the three arrays may be rounded up to a power of two, and to a page. */
+u64 dnvme_queue_memory_bytes(u32 entries)
+{
+	const struct dnvme_queue *q;
+
+	return roundup_pow_of_two(entries) * (sizeof(*q->sq) + sizeof(*q->cq) + sizeof(*q->tags)) +
+	       3 * PAGE_SIZE;
+}
+
 int dnvme_queue_alloc(struct dnvme_queue *q, struct device *dev)
 {
-	gfp_t gfp = GFP_KERNEL | __GFP_NOWARN;
+	gfp_t gfp = GFP_KERNEL | __GFP_NOWARN | __GFP_RETRY_MAYFAIL;
 
-	q->tags = kvmalloc_node(q->depth * sizeof(*q->tags), gfp, dev_to_node(dev));
+	q->tags = dpuscope_memory_alloc(q->depth, sizeof(*q->tags), dev_to_node(dev));
 	q->sq = dma_alloc_coherent(dev, sq_bytes(q), &q->sq_addr, gfp);
 	q->cq = dma_alloc_coherent(dev, cq_bytes(q), &q->cq_addr, gfp);
 	if (!q->tags || !q->sq || !q->cq) {

@@ -45,6 +45,8 @@ struct dnvme_outcome {
 
 /* Allocates the rings. @q must be zero apart from its id, depth, entries and doorbells. Sleeps. */
 int dnvme_queue_alloc(struct dnvme_queue *q, struct device *dev);
+/* Returns the most memory that dnvme_queue_alloc() takes for a queue of @entries. */
+u64 dnvme_queue_memory_bytes(u32 entries);
 /* The controller must no longer use @q. Does nothing if @q was never allocated. */
 void dnvme_queue_free(struct dnvme_queue *q, struct device *dev);
 /* Empties @q. The controller must be disabled. */

@@ -2,6 +2,7 @@
 #include <linux/module.h>
 
 #include "connection.h"
+#include "core/memory.h"
 #include "core/orphan.h"
 
 /* If the agent never posts a receive, the conversation's deadlines end the connection. */
@@ -93,6 +94,9 @@ int dpuscope_rdma_conn_accept(struct dpuscope_rdma_conn *conn,
 	struct ib_qp_init_attr attr;
 	int ret;
 
+	/* An agent on this machine may have taken memory since the job was checked. */
+	if (!dpuscope_memory_remains(dpuscope_rdma_shape_bytes(conn->shape)))
+		return -ENOMEM;
 	describe_qp(conn, &attr);
 	ret = rdma_create_qp(request->id, conn->pd, &attr);
 	if (ret)

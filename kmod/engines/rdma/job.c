@@ -1,5 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "core/memory.h"
 #include "job.h"
+
+/*
+ * For each page of an MR, mlx5 keeps 8 bytes, rxe 16 and siw 24, in an array that may be
+ * rounded up to a power of two.
+ */
+#define MR_BYTES_PER_PAGE	48
 
 int dpuscope_rdma_job_pick(struct dpuscope_job *job)
 {
@@ -29,6 +36,10 @@ static int try_shapes(struct dpuscope_rdma_job *rdma)
 	dpuscope_for_each_flow(direction, job) {
 		shape = dpuscope_rdma_shape_lane(dpuscope_job_role(job, direction),
 						 job->params.depth, job->ring);
+		if (!dpuscope_memory_remains(dpuscope_rdma_shape_bytes(shape)))
+			return dpuscope_job_fail(job, -ENOMEM,
+						 "one queue of depth %u needs more memory than the host can spare",
+						 job->params.depth);
 		ret = dpuscope_rdma_conn_try(rdma->pd, rdma->listener->id->port_num, shape);
 		if (ret)
 			return ret;
@@ -49,8 +60,8 @@ static int choose_depth(struct dpuscope_rdma_job *rdma, u32 agent_depth)
 		if (!job->params.depth)
 			break;
 		ret = try_shapes(rdma);
-		if (!ret)
-			return 0;
+		if (!ret || dpuscope_job_error(job))
+			return ret;
 		ceiling = dpuscope_rdma_limits_retry(max(job->params.depth, job->ring));
 	}
 	return dpuscope_job_fail(job, ret, "%s and the agent cannot make a queue of any depth: %pe",
@@ -135,6 +146,21 @@ static void plan_flow(struct dpuscope_rdma_job *rdma, u32 direction)
 	flow->early_completion = rdma->listener->limits.iwarp && !reads;
 }
 
+static u64 flow_memory_bytes(const struct dpuscope_rdma_job *rdma, u32 direction)
+{
+	const struct dpuscope_job *job = rdma->job;
+	struct dpuscope_rdma_shape shape =
+		dpuscope_rdma_shape_lane(dpuscope_job_role(job, direction), job->params.depth,
+					 job->ring);
+	u64 list_bytes = min(dpuscope_rdma_limits_span(&rdma->listener->limits),
+			     job->layout.extent) / PAGE_SIZE * sizeof(struct scatterlist);
+	u64 keys = DIV_ROUND_UP(job->params.size_bytes, job->split.dpu_span);
+	u64 queue_bytes = sizeof(struct dpuscope_rdma_queue) + dpuscope_rdma_shape_bytes(shape);
+
+	return job->params.queues * queue_bytes + keys * sizeof(struct dpuscope_rdma_key) +
+	       PFN_UP(job->layout.extent) * MR_BYTES_PER_PAGE + list_bytes;
+}
+
 int dpuscope_rdma_job_setup(struct dpuscope_job *job)
 {
 	struct dpuscope_rdma_job *rdma = job->priv;
@@ -149,13 +175,12 @@ int dpuscope_rdma_job_setup(struct dpuscope_job *job)
 					 job->dev->attachment.via, pd);
 	rdma->pd = pd;
 
-	ret = dpuscope_conversation_announce(job, &agent_depth) ?:
-	      choose_depth(rdma, agent_depth) ?: choose_span(rdma);
+	ret = dpuscope_conversation_announce(job, &agent_depth) ?: choose_depth(rdma, agent_depth);
 	if (ret)
 		return ret;
 	job->split.max_op = dpuscope_rdma_limits_op(&rdma->listener->limits, job->split.max_op);
 	dpuscope_for_each_flow(direction, job)
-		plan_flow(rdma, direction);
+		job->engine_bytes += flow_memory_bytes(rdma, direction);
 	return 0;
 }
 
@@ -228,8 +253,14 @@ int dpuscope_rdma_lanes_setup(struct dpuscope_job *job)
 	struct dpuscope_rdma_job *rdma = job->priv;
 	struct dpuscope_wire_header greet = {};
 	struct dpuscope_lane *lane;
-	int ret = 0;
+	u32 direction;
+	int ret;
 
+	ret = choose_span(rdma);
+	if (ret)
+		return ret;
+	dpuscope_for_each_flow(direction, job)
+		plan_flow(rdma, direction);
 	dpuscope_for_each_lane(lane, job)
 		ret = ret ?: dpuscope_rdma_queue_create(lane, &rdma->routes[lane->direction],
 							rdma->pd);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "core/memory.h"
 #include "job.h"
 
 static int put_keys(struct dpuscope_job *job, u32 direction, struct dpuscope_rdma_route *route)
@@ -37,7 +38,7 @@ static int get_keys(struct dpuscope_job *job, u32 direction, struct dpuscope_rdm
 	const char *fault;
 	u32 i;
 
-	route->keys = kvcalloc(total, sizeof(*route->keys), GFP_KERNEL | __GFP_NOWARN);
+	route->keys = dpuscope_memory_alloc(total, sizeof(*route->keys), NUMA_NO_NODE);
 	if (!route->keys)
 		return dpuscope_job_fail(job, -ENOMEM,
 					 "not enough memory for the agent's %llu keys", total);

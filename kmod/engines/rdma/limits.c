@@ -12,6 +12,12 @@
 #define RING_PER_DEPTH	4
 #define SPARE_CQES	2
 
+/* The most that an entry of each ring takes in mlx5, rxe or siw, and what a QP takes besides. */
+#define SEND_BYTES	384ULL
+#define RECEIVE_BYTES	128ULL
+#define CQE_BYTES	128ULL
+#define QP_BYTES	SZ_64K
+
 struct dpuscope_rdma_shape dpuscope_rdma_shape_of(u32 sends, u32 receives)
 {
 	/* An error flushes every request into the CQ, signalled or not. */
@@ -28,6 +34,14 @@ struct dpuscope_rdma_shape dpuscope_rdma_shape_lane(enum dpuscope_role role, u32
 	if (role == DPUSCOPE_ROLE_RECEIVER)
 		receives = ring + 1;
 	return dpuscope_rdma_shape_of(sends, receives);
+}
+
+/* Drivers add an entry to a ring, and round it up to a power of two. */
+u64 dpuscope_rdma_shape_bytes(struct dpuscope_rdma_shape shape)
+{
+	return QP_BYTES + 2 * (rounddown_pow_of_two(shape.sends) * SEND_BYTES +
+			       rounddown_pow_of_two(shape.receives) * RECEIVE_BYTES +
+			       rounddown_pow_of_two(shape.cqes) * CQE_BYTES);
 }
 
 u32 dpuscope_rdma_limits_depth(const struct dpuscope_rdma_limits *limits)

@@ -57,6 +57,8 @@ struct dpuscope_rdma_extent {
 
 struct dpuscope_rdma_shape dpuscope_rdma_shape_of(u32 sends, u32 receives);
 struct dpuscope_rdma_shape dpuscope_rdma_shape_lane(enum dpuscope_role role, u32 depth, u32 ring);
+/* Returns an upper estimate of what a driver allocates for a QP of @shape and its CQ. */
+u64 dpuscope_rdma_shape_bytes(struct dpuscope_rdma_shape shape);
 
 /* Returns the greatest depth or ring whose shape the device claims to have; 0 if none. */
 u32 dpuscope_rdma_limits_depth(const struct dpuscope_rdma_limits *limits);

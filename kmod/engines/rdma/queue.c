@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "core/memory.h"
 #include "queue.h"
 
 /* Set-up waits only for a notice that has been sent already, and for local registrations. */
@@ -83,7 +84,7 @@ int dpuscope_rdma_queue_create(struct dpuscope_lane *lane, const struct dpuscope
 	int ret = -ENOMEM;
 
 	shape = dpuscope_rdma_shape_lane(lane->role, job->params.depth, job->ring);
-	queue = kvzalloc_node(sizeof(*queue), GFP_KERNEL, job->buffer->node);
+	queue = dpuscope_memory_alloc(1, sizeof(*queue), job->buffer->node);
 	if (queue) {
 		lane->priv = queue;
 		queue->lane = lane;

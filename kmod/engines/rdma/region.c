@@ -3,6 +3,7 @@
 #include <linux/scatterlist.h>
 
 #include "core/buffer.h"
+#include "core/memory.h"
 #include "region.h"
 
 /* Returns how many entries the device's view of bytes @start to @end takes. */
@@ -68,8 +69,8 @@ int dpuscope_rdma_region_create(struct dpuscope_rdma_region *region, struct dpus
 	int ret = -ENOMEM;
 
 	region->extent = extent;
-	region->mrs = kvcalloc(extent.nr, sizeof(*region->mrs), GFP_KERNEL | __GFP_NOWARN);
-	list = kvmalloc_array(room, sizeof(*list), GFP_KERNEL | __GFP_NOWARN);
+	region->mrs = dpuscope_memory_alloc(extent.nr, sizeof(*region->mrs), NUMA_NO_NODE);
+	list = dpuscope_memory_alloc(room, sizeof(*list), NUMA_NO_NODE);
 	if (region->mrs && list) {
 		sg_init_table(list, room);
 		do

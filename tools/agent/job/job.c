@@ -3,8 +3,14 @@
 #include <sys/param.h>
 
 #include "agent/movers/mover.h"
+#include "base/memory.h"
 #include "memory.h"
 #include "workers.h"
+
+/* The kernel and the device list pinned pages, in up to 32 bytes for each page of 4 KiB. */
+#define PAGE_LIST_SHARE	128
+/* What a lane takes at any depth: its histogram, its mover's batches, and a thread. */
+#define LANE_BYTES	(128 << 10)
 
 static uint32_t nr_flows(const struct job *job)
 {
@@ -30,10 +36,31 @@ static int check_job(const struct job *job)
 	return 0;
 }
 
-/* Returns what the job's data and queues will take. */
-static uint64_t plan_pinning(const struct job *job, uint32_t depth)
+static void plan_pinning(const struct job *job, uint32_t depth)
 {
-	return memory_plan_pinning(nr_flows(job), job->layout.size, job->params.queues, depth);
+	memory_plan_pinning(nr_flows(job), job->layout.size, job->params.queues, depth);
+}
+
+/* Returns what the lanes will take. A target posts nothing, so its queues are short. */
+static uint64_t lanes_bytes(struct job *job, uint32_t depth, uint32_t ring)
+{
+	uint64_t bytes = 0;
+
+	job_for_each_flow(flow, job) {
+		uint32_t own = flow->role == ROLE_RECEIVER ? ring : depth;
+
+		bytes += LANE_BYTES + 2 * own * sizeof(*flow->lanes->entries) +
+			 memory_queue_bytes(flow->role == ROLE_TARGET ? 0 : own);
+	}
+	return job->params.queues * bytes;
+}
+
+static int check_memory(const struct job *job, uint64_t bytes)
+{
+	if (!memory_check(bytes, "on the DPU, a job with %u queue%s of depth %u",
+			  job->params.queues, job->params.queues > 1 ? "s" : "", job->params.depth))
+		return 0;
+	return error_set(ENOMEM, "%s; lower the size, the queues or the depth", error_text());
 }
 
 static int start_flow(struct job *job, struct flow *flow)
@@ -52,8 +79,13 @@ static int start_flow(struct job *job, struct flow *flow)
 int job_start(struct job *job)
 {
 	int ret = check_job(job) ?: job->agent->mover->job_setup(job);
+	uint32_t depth = MIN(job->params.depth, job->limits.max_depth);
+	uint64_t data = nr_flows(job) * job->layout.size;
 
-	ret = ret ?: memory_check(plan_pinning(job, MIN(job->params.depth, job->limits.max_depth)));
+	plan_pinning(job, depth);
+	/* A receiver's ring may be longer than the depth, so job_connect() checks again. */
+	ret = ret ?: check_memory(job, data + data / PAGE_LIST_SHARE +
+					 lanes_bytes(job, depth, depth));
 	job_for_each_flow(flow, job)
 		ret = ret ?: start_flow(job, flow);
 	return ret;
@@ -72,7 +104,7 @@ static int connect_flow(struct job *job, struct flow *flow)
 int job_connect(struct job *job)
 {
 	uint32_t nr = nr_flows(job) * job->params.queues;
-	int ret = memory_check(nr * memory_queue_bytes(job->depth));
+	int ret = check_memory(job, lanes_bytes(job, job->depth, job->ring));
 
 	if (ret)
 		return ret;

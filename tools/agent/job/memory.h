@@ -1,15 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* How much memory the agent may take, and how much it may pin. */
+/* How much memory the agent may pin. base/memory.h says how much it may take. */
 #ifndef AGENT_JOB_MEMORY_H
 #define AGENT_JOB_MEMORY_H
 
 #include <stdint.h>
-
-/* Returns what can be taken without an OOM kill, by @root's /proc and /sys, or UINT64_MAX. */
-uint64_t memory_available_bytes(const char *root);
-
-/* Refuses at once what would not fit, with room to spare for the agent itself. */
-int memory_check(uint64_t need_bytes);
 
 /* Raises the soft limit on locked memory to the hard one. */
 void memory_raise_lock_limit(void);

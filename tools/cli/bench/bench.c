@@ -249,37 +249,53 @@ static int use_device(struct bench *bench)
 	err = chardev_open(&bench->dev, &bench->info);
 	if (!err && has_agent)
 		err = start_agent(bench);
-	err = err ?: make_buffer(bench);
+	err = err ?: make_buffer(bench) ?: bench_memory_check_jobs(&bench->options);
 	if (!err && has_agent)
 		err = bench_agent_connect(bench);
 	err = err ?: bench_explain_begin(bench) ?: sweep(bench) ?: store_output(bench);
 	offer_withdraw(&bench->offer);
 	chardev_close(&bench->dev);
 	bench_agent_stop(bench, err);
-	bench_explain_end(bench, err);
+	bench_explain_end(bench);
 	return err;
 }
 
 /* The trace of a failed job is kept. If no job began, an earlier trace is not replaced. */
-static int use_and_record(struct bench *bench)
+static int store_trace(const struct bench *bench, struct recorder *recorder, int err)
 {
-	const struct bench_options *options = &bench->options;
 	struct error_saved saved;
-	struct recorder recorder;
-	int err;
 
-	err = recorder_start(&recorder, &bench->info, &options->sampler, options->record);
-	if (err)
-		return err;
-	err = use_device(bench);
 	if (!err)
-		return recorder_finish(&recorder);
+		return recorder_finish(recorder);
 	error_save(&saved);
 	if (!bench->nr_jobs)
-		recorder_cancel(&recorder);
-	else if (recorder_finish(&recorder))
+		recorder_cancel(recorder);
+	else if (recorder_finish(recorder))
 		error_print();
 	error_restore(&saved);
+	return err;
+}
+
+/* The device goes back and the results are saved before the trace and the baseline get a turn. */
+static int use_and_release(struct bench *bench, struct binding *binding)
+{
+	const struct bench_options *options = &bench->options;
+	struct recorder recorder;
+	bool recording;
+	int err = 0;
+
+	if (options->record)
+		err = recorder_start(&recorder, &bench->info, &options->sampler, options->record);
+	recording = options->record && !err;
+	err = err ?: use_device(bench);
+	if (recording)
+		recorder_stop(&recorder);
+	binding_release(binding);
+	bench_report_save_early(bench, err);
+	if (recording)
+		err = store_trace(bench, &recorder, err);
+	if (!err)
+		bench_explain_time_memcpy(bench);
 	return err;
 }
 
@@ -297,6 +313,7 @@ static int measure(struct bench *bench, char **argv)
 	err = binding_choose_engine(request, &bench->engine) ?:
 	      check_engine(options, bench->engine) ?: open_files(bench) ?:
 	      target_choose_address(&options->target, bench->engine, &options->buffer) ?:
+	      bench_memory_check_results(options) ?:
 	      offer_open(&bench->offer, request, bench->engine) ?:
 	      binding_own(&binding, request, bench->engine);
 	if (err)
@@ -304,9 +321,7 @@ static int measure(struct bench *bench, char **argv)
 	bench->info = binding.info;
 	offer_mark_device(&bench->offer, &bench->info);
 	environment_read(&bench->environment, request->bdf.text, argv);
-	err = options->record ? use_and_record(bench) : use_device(bench);
-	binding_release(&binding);
-	return err;
+	return use_and_release(bench, &binding);
 }
 
 static void bench_free(struct bench *bench)

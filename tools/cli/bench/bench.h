@@ -221,12 +221,19 @@ void bench_disk_show(struct emit *e, const struct bench *bench);
 void bench_disk_emit(struct emit *e, const struct bench *bench, const struct bench_job *job,
 		     unsigned int direction);
 
+/* These refuse what memory cannot hold: before binding, and once the buffer is allocated. */
+int bench_memory_check_results(const struct bench_options *options);
+int bench_memory_check_jobs(const struct bench_options *options);
+
 /* Checks --cpu and --numa against the machine. Without --cpu, it uses the node's CPUs. */
 int bench_explain_place(struct bench_options *options);
 
 /* Call these around the jobs. A child started after the first inherits the workers' CPUs. */
 int bench_explain_begin(struct bench *bench);
-void bench_explain_end(struct bench *bench, bool failed);
+void bench_explain_end(struct bench *bench);
+
+/* Measures the baseline, where memory allows. Call it once the results and the device are safe. */
+void bench_explain_time_memcpy(struct bench *bench);
 
 /* These emit what comes before the results, inside each of them, and after them. */
 void bench_explain_emit_setting(struct emit *e, const struct bench *bench);
@@ -235,6 +242,9 @@ void bench_explain_emit_result(struct emit *e, const struct bench *bench,
 void bench_explain_emit_findings(struct emit *e, const struct bench *bench);
 
 struct stats_median bench_median_rate(const struct tag_row *runs, size_t nr);
+
+/* Saves what is known so far, if bench_report() can replace that file. Keeps the recorded error. */
+void bench_report_save_early(const struct bench *bench, int err);
 
 /* Prints the results of a command that ended with @err. Returns @err, or its own failure. */
 int bench_report(const struct bench *bench, int err);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/error.h"
 #include "base/units.h"
 #include "cli/bench/bench.h"
 #include "process/interrupt.h"
@@ -61,7 +62,7 @@ static uint64_t rise(uint64_t before, uint64_t after)
 	return after > before ? after - before : 0;
 }
 
-void bench_explain_end(struct bench *bench, bool failed)
+void bench_explain_end(struct bench *bench)
 {
 	struct findings_facts *facts = &bench->facts;
 	struct pcie_link_errors now;
@@ -71,13 +72,28 @@ void bench_explain_end(struct bench *bench, bool failed)
 	facts->errors.corrected = rise(facts->errors.corrected, now.corrected);
 	facts->errors.uncorrected = rise(facts->errors.uncorrected, now.uncorrected);
 	for (struct bench_job *job = bench->jobs; job < bench->jobs + bench->nr_jobs; job++) {
-		uint64_t size_bytes = job->setup.params.size_bytes;
-
 		facts->sync_ns += job->sync_ns;
 		facts->time_ns += fmax(job->flow[DPUSCOPE_TO_HOST].sum.time_ns,
 				       job->flow[DPUSCOPE_TO_DPU].sum.time_ns);
-		job->memcpy_bytes_per_s = failed || interrupt_pending() ? NAN :
-			baseline_memcpy_bytes_per_s(size_bytes, facts->buffer_node);
+		job->memcpy_bytes_per_s = NAN;
+	}
+}
+
+void bench_explain_time_memcpy(struct bench *bench)
+{
+	bool told = false;
+
+	for (size_t i = 0; i < bench->nr_jobs && !interrupt_pending(); i++) {
+		struct bench_job *job = &bench->jobs[i];
+		uint64_t size_bytes = job->setup.params.size_bytes;
+
+		job->memcpy_bytes_per_s = baseline_memcpy_bytes_per_s(size_bytes,
+								      bench->facts.buffer_node);
+		if (isnan(job->memcpy_bytes_per_s) && !told) {
+			error_note("the rate of memcpy() at %s is unknown: %s",
+				   units_size(size_bytes).text, error_text());
+			told = true;
+		}
 	}
 }
 

@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/units.h"
 #include "cli/bench/bench.h"
 #include "results/stats.h"
@@ -326,6 +327,22 @@ static int keep_first(int err, int later, struct error_saved *saved)
 	else if (later)
 		error_print();
 	return err ?: later;
+}
+
+/* If this fails, bench_report() tries again and says why. */
+void bench_report_save_early(const struct bench *bench, int err)
+{
+	struct error_saved saved;
+	struct emit e;
+
+	if (!bench->options.save || !bench->nr_jobs || !file_is_replaced(bench->options.save))
+		return;
+	error_save(&saved);
+	emit_begin(&e, stdout, EMIT_JSON);
+	emit_all(&e, bench, err);
+	emit_save(&e, bench->options.save);
+	emit_discard(&e);
+	error_restore(&saved);
 }
 
 int bench_report(const struct bench *bench, int err)

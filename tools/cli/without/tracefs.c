@@ -19,3 +19,7 @@ int recorder_finish(struct recorder *recorder __maybe_unused)
 void recorder_cancel(struct recorder *recorder __maybe_unused)
 {
 }
+
+void recorder_stop(struct recorder *recorder __maybe_unused)
+{
+}

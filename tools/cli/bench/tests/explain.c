@@ -38,7 +38,8 @@ static void measure(void)
 	};
 	bench.nr_jobs = 1;
 	scratch_put(DEV "aer_dev_correctable", "BadTLP 9\nTOTAL_ERR_COR 9\n");
-	bench_explain_end(&bench, false);
+	bench_explain_end(&bench);
+	bench_explain_time_memcpy(&bench);
 }
 
 static char *explain(enum emit_format format)
@@ -86,14 +87,14 @@ TEST(errors_that_the_kernel_does_not_hear_of_are_unknown)
 
 	measure();
 	assert_ok(bench_explain_begin(&bench));
-	bench_explain_end(&bench, true);
+	bench_explain_end(&bench);
 	text = explain(EMIT_JSON_LINE);
 	assert_contains(text, "\"aer_corrected\":null,\"aer_uncorrected\":null");
 	assert_contains(text, "\"no_aer\":\"the firmware owns AER");
 	free(text);
 	scratch_put(DEV BDF ":pcie002/driver", "");
 	assert_ok(bench_explain_begin(&bench));
-	bench_explain_end(&bench, true);
+	bench_explain_end(&bench);
 	text = explain(EMIT_JSON_LINE);
 	assert_contains(text, "\"aer_corrected\":0,\"aer_uncorrected\":0,\"no_aer\":null");
 	free(text);
