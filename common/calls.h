@@ -48,7 +48,10 @@ struct dpuscope_flow_figures {
 	__u64 verified_bytes;
 };
 
-/* The caller sets @count, @warmup and @latency. */
+/*
+ * The caller sets @count, @warmup and @latency. Only debugfs sets @duration_ns, which asks the
+ * core to find the count of a run that takes so long.
+ */
 struct dpuscope_run_figures {
 	__u64 count;
 	__u32 warmup;
@@ -57,6 +60,7 @@ struct dpuscope_run_figures {
 	__u64 host_cpu_ns;
 	__u64 dpu_cpu_ns;
 	__u64 sync_ns;
+	__u64 duration_ns;
 };
 
 struct dpuscope_percentiles {

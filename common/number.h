@@ -18,4 +18,10 @@ int dpuscope_read_number(const char *text, __u64 *value);
 /* K, M, G and T, in either case and with or without "iB", are powers of 1024. B is bytes. */
 int dpuscope_read_size(const char *text, __u64 *bytes);
 
+/*
+ * Reads a time, such as 500us, 1.5s or 2m. With no unit it is in seconds. A part of a
+ * nanosecond is dropped, and the result fits in 63 bits.
+ */
+int dpuscope_read_duration(const char *text, __u64 *ns);
+
 #endif

@@ -65,6 +65,10 @@ void dpuscope_debugfs_add(struct dpuscope_debugfs *dir, struct dentry *parent,
 ssize_t dpuscope_debugfs_report(struct dpuscope_debugfs *dir, ssize_t ret,
 				const struct dpuscope_error *err);
 
+/* Does the same for a write, whose success empties the "error" file. */
+ssize_t dpuscope_debugfs_report_write(struct dpuscope_debugfs *dir, ssize_t ret,
+				      const struct dpuscope_error *err);
+
 void dpuscope_debugfs_add_buffer(struct dpuscope_debugfs *dir);
 extern const struct dpuscope_debugfs_file dpuscope_debugfs_error_files[];
 extern const struct dpuscope_debugfs_file dpuscope_debugfs_transfer_files[];

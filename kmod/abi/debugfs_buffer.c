@@ -110,7 +110,7 @@ static ssize_t data_write(struct file *file, const char __user *from, size_t len
 	if (ret > 0)
 		*pos += ret;
 	kvfree(copy);
-	return dpuscope_debugfs_report(dir, ret, &err);
+	return dpuscope_debugfs_report_write(dir, ret, &err);
 }
 
 static loff_t data_llseek(struct file *file, loff_t offset, int whence)

@@ -28,6 +28,17 @@ ssize_t dpuscope_debugfs_report(struct dpuscope_debugfs *dir, ssize_t ret,
 	return ret;
 }
 
+ssize_t dpuscope_debugfs_report_write(struct dpuscope_debugfs *dir, ssize_t ret,
+				      const struct dpuscope_error *err)
+{
+	if (ret < 0)
+		return dpuscope_debugfs_report(dir, ret, err);
+	spin_lock(&dir->error_lock);
+	dir->last_error.text[0] = '\0';
+	spin_unlock(&dir->error_lock);
+	return ret;
+}
+
 static int file_open(struct inode *inode, struct file *file)
 {
 	const struct dpuscope_debugfs_entry *entry = inode->i_private;
@@ -123,7 +134,7 @@ static ssize_t file_write(struct file *file, const char __user *from, size_t len
 	sigprocmask(SIG_SETMASK, &saved, NULL);
 	if (ret && entry->file->failed)
 		entry->file->failed(entry->dir, &err);
-	return dpuscope_debugfs_report(entry->dir, ret, &err) ?: len;
+	return dpuscope_debugfs_report_write(entry->dir, ret, &err) ?: len;
 }
 
 static const struct file_operations file_fops = {

@@ -58,6 +58,9 @@ int dpuscope_run_check(const struct dpuscope_run_figures *run, u64 size_bytes,
 		       struct dpuscope_error *err);
 int dpuscope_job_run(struct dpuscope_job *job, struct dpuscope_run_figures *run,
 		     struct dpuscope_error *err);
+/* Sets run->count for run->duration_ns, from runs that are discarded. */
+int dpuscope_job_calibrate(struct dpuscope_job *job, struct dpuscope_run_figures *run,
+			   struct dpuscope_error *err);
 int dpuscope_job_latency(struct dpuscope_job *job, struct dpuscope_latency_figures *latency,
 			 struct dpuscope_error *err);
 /*

@@ -260,7 +260,8 @@ static int run_once(struct dpuscope_device *dev, struct dpuscope_outcome *out)
 	u32 direction;
 	int ret;
 
-	ret = dpuscope_job_run(job, &out->run, &out->why);
+	ret = out->run.duration_ns ? dpuscope_job_calibrate(job, &out->run, &out->why) : 0;
+	ret = ret ?: dpuscope_job_run(job, &out->run, &out->why);
 	if (ret) {
 		dpuscope_job_fail(job, ret, "%s", out->why.text);
 		dpuscope_job_end(dev, &ignored);

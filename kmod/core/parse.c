@@ -221,6 +221,42 @@ static int set_consent(char *text, struct dpuscope_params *p, struct dpuscope_er
 	       dpuscope_parse_u64("block count", text, 1, U64_MAX, &p->write_blocks, err);
 }
 
+static int set_duration(const char *text, struct dpuscope_run_figures *run,
+			struct dpuscope_error *err)
+{
+	int ret = dpuscope_read_duration(text, &run->duration_ns);
+
+	if (ret == -EINVAL)
+		return dpuscope_error_set(err, ret,
+					  "duration \"%.64s\" is not a time: write one as in 500us, 10ms, 1.5s or 2m",
+					  text);
+	if (ret || !run->duration_ns)
+		return dpuscope_error_set(err, -ERANGE, "duration %.64s is too %s", text,
+					  ret ? "long" : "short");
+	return 0;
+}
+
+static void list_keys(const struct dpuscope_field *table, char *list, size_t size)
+{
+	const struct dpuscope_field *field;
+	size_t len = strlen(list);
+
+	dpuscope_for_each_field(field, table)
+		if (!(field->flags & DPUSCOPE_FIELD_NO_KEY) && len < size)
+			len += scnprintf(list + len, size - len, "%s ", field->key);
+}
+
+static int no_key(const char *key, struct dpuscope_error *err)
+{
+	char known[DPUSCOPE_TEXT_LEN] = "";
+
+	list_keys(dpuscope_call_setup.params, known, sizeof(known));
+	list_keys(dpuscope_call_run.params, known, sizeof(known));
+	return dpuscope_error_set(err, -EINVAL,
+				  "there is no key \"%.32s\"; the keys are: %sduration allow_write",
+				  key, known);
+}
+
 static int set_key(const char *key, char *text, struct dpuscope_params *params,
 		   struct dpuscope_run_figures *run, struct dpuscope_error *err)
 {
@@ -233,13 +269,16 @@ static int set_key(const char *key, char *text, struct dpuscope_params *params,
 		return set_param(of_run, run, text, err);
 	if (!strcmp(key, "allow_write"))
 		return set_consent(text, params, err);
-	return dpuscope_error_set(err, -EINVAL, "there is no key \"%.64s\"", key);
+	if (!strcmp(key, "duration"))
+		return set_duration(text, run, err);
+	return no_key(key, err);
 }
 
 int dpuscope_parse_transfer(char *line, struct dpuscope_params *params,
 			    struct dpuscope_run_figures *run, struct dpuscope_error *err)
 {
 	char *text = dpuscope_parse_word(&line);
+	bool counted = false;
 	const char *key;
 	u32 starts = 0;
 	int ret;
@@ -261,8 +300,11 @@ int dpuscope_parse_transfer(char *line, struct dpuscope_params *params,
 		if (starts > 1)
 			return dpuscope_error_set(err, -EINVAL,
 						  "give only one first_block or allow_write");
+		counted |= !strcmp(key, "count");
 		ret = set_key(key, text, params, run, err);
 	}
+	if (!ret && counted && run->duration_ns)
+		return dpuscope_error_set(err, -EINVAL, "give count or duration, but not both");
 	return ret;
 }
 EXPORT_SYMBOL_IF_TESTED(dpuscope_parse_transfer);

@@ -1,8 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One run: poison, move, time, check. */
 #include <linux/ktime.h>
+#include <linux/math64.h>
 
 #include "internal.h"
+
+/* Calibration ends with a run that lasts a quarter of the duration, or this long at most. */
+#define CALIBRATION_ENOUGH_NS	(100 * NSEC_PER_MSEC)
+#define CALIBRATION_GROWTH	4
 
 static u64 run_bytes(const struct dpuscope_job *job)
 {
@@ -219,4 +224,36 @@ int dpuscope_job_run(struct dpuscope_job *job, struct dpuscope_run_figures *run,
 	}
 	*run = job->run;
 	return dpuscope_job_explain(job, ret, err);
+}
+
+int dpuscope_job_calibrate(struct dpuscope_job *job, struct dpuscope_run_figures *run,
+			   struct dpuscope_error *err)
+{
+	u64 enough_ns = min_t(u64, run->duration_ns / 4, CALIBRATION_ENOUGH_NS);
+	u64 max_count = S64_MAX / job->params.size_bytes, count = 1, time_ns;
+	struct dpuscope_run_figures trial;
+	int ret;
+
+	for (;;) {
+		trial = (struct dpuscope_run_figures){ count, true, run->latency };
+		ret = dpuscope_job_run(job, &trial, err);
+		if (ret) {
+			*run = trial;
+			return ret;
+		}
+		time_ns = max(trial.flow[DPUSCOPE_TO_HOST].time_ns,
+			      trial.flow[DPUSCOPE_TO_DPU].time_ns);
+		/* The first run meets cold caches, so it is repeated unless it is very long. */
+		if (job->nr_runs == 1 && time_ns < NSEC_PER_SEC)
+			continue;
+		if (time_ns >= enough_ns || count > max_count / CALIBRATION_GROWTH)
+			break;
+		count *= CALIBRATION_GROWTH;
+	}
+	/* The division traps if its answer does not fit. */
+	if (run->duration_ns / time_ns >= max_count / count)
+		run->count = max_count;
+	else
+		run->count = mul_u64_u64_div_u64(count, run->duration_ns, time_ns) ?: 1;
+	return 0;
 }

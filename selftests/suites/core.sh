@@ -78,6 +78,9 @@ test_sizes() {
 	refused "$device_dir/buffer/size" "$(awk '/^MemTotal/ { print $2 "K" }' /proc/meminfo)" \
 		'can spare'
 	expect_eq "$(head -c 4 "$device_dir/buffer/data")" kept
+	expect_match "$(<"$device_dir/error")" 'can spare'
+	allocate 1
+	expect_eq "$(<"$device_dir/error")" '' 'the error after a success'
 }
 
 test_data_starts_as_zeros_and_ends_at_the_size() {

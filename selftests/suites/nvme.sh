@@ -108,6 +108,20 @@ test_depth_and_queues_are_what_the_controller_grants() {
 	expect_json '.results[0] | .depth == 2047 and .queues == 2 and .verified'
 }
 
+test_a_duration_chooses_the_count() {
+	local count
+
+	use_engine nvme
+	allocate 4K
+	transfer to-host duration=1ns
+	expect_result count=1 bytes=4096 verified=1
+	transfer to-host duration=0.5s
+	count=$(result count)
+	((count > 1)) || fail "the count is $count"
+	expect_result bytes=$((count * 4096)) verified=1
+	note "$count transfers took $(result time_ns) ns"
+}
+
 test_metadata_is_refused() {
 	use_odd_controller
 	expect_error 1 'namespace 5 has 8 bytes of metadata' dpuscope bench -p "$dev" --size 512:4K

@@ -49,43 +49,20 @@ int units_parse_size(const char *what, const char *text, uint64_t *bytes)
 }
 
 /* Returns 0 if @suffix is not a unit. */
-static uint64_t duration_unit_ns(const char *suffix)
-{
-	static const struct {
-		const char *name;
-		uint64_t ns;
-	} units[] = {
-		{ "ns", 1 }, { "us", NSEC_PER_USEC }, { "ms", NSEC_PER_MSEC },
-		{ "s", NSEC_PER_SEC }, { "", NSEC_PER_SEC },
-		{ "m", 60 * NSEC_PER_SEC }, { "h", 3600 * NSEC_PER_SEC },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(units); i++)
-		if (!strcmp(suffix, units[i].name))
-			return units[i].ns;
-	return 0;
-}
-
 int units_parse_duration(const char *what, const char *text, uint64_t *ns)
 {
-	const char *point = text;
-	__u64 whole, part_ns = 0;
-	int err = dpuscope_read_digits(&point, &whole);
-	const char *fraction = point + (*point == '.');
-	size_t fraction_len = strspn(fraction, "0123456789");
-	uint64_t unit_ns = duration_unit_ns(fraction + fraction_len);
+	__u64 value = 0;
+	int err = dpuscope_read_duration(text, &value);
 
-	if ((err == -EINVAL && !fraction_len) || !unit_ns)
+	if (err == -EINVAL)
 		return error_set(EUSAGE,
 				 "%s: '%s' is not a time; write one as in 500us, 10ms, 1.5s or 2m",
 				 what, text);
-	if (err == -ERANGE || whole >= INT64_MAX / unit_ns)
+	if (err)
 		return error_usage("%s: '%s' is too long", what, text);
-	while (fraction_len--)
-		part_ns = (part_ns + (fraction[fraction_len] - '0') * unit_ns) / 10;
-	if (!whole && !part_ns)
+	if (!value)
 		return error_usage("%s: '%s' is no time at all; give more than 0", what, text);
-	*ns = whole * unit_ns + part_ns;
+	*ns = value;
 	return 0;
 }
 

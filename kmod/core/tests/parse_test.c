@@ -87,6 +87,17 @@ static void transfer_line(struct kunit *test)
 	KUNIT_EXPECT_TRUE(test, !run.latency && !run.warmup);
 }
 
+static void transfer_duration(struct kunit *test)
+{
+	char line[] = "to-host duration=1.5ms";
+	struct dpuscope_run_figures run;
+	struct dpuscope_error err;
+	struct dpuscope_params p;
+
+	KUNIT_ASSERT_EQ(test, dpuscope_parse_transfer(line, &p, &run, &err), 0);
+	KUNIT_EXPECT_EQ(test, run.duration_ns, 1500000);
+}
+
 static void bad_transfer_lines(struct kunit *test)
 {
 	static const char *const cases[][2] = {
@@ -96,7 +107,13 @@ static void bad_transfer_lines(struct kunit *test)
 		{ "to-host size=0", "at least 1" },
 		{ "to-host count=0", "count 0" },
 		{ "to-host depth=65537", "1 to 65536" },
-		{ "to-host colour=red", "\"colour\"" },
+		{ "to-host colour=red", "\"colour\"; the keys are: size initiator op " },
+		{ "to-host a_key_that_is_much_longer_than_any_of_ours=1",
+		  " count latency duration allow_write" },
+		{ "to-host duration=1d", "not a time" },
+		{ "to-host duration=0.1ns", "too short" },
+		{ "to-host duration=9999999h", "too long" },
+		{ "to-host count=1 duration=1s", "not both" },
 		{ "to-dpu write_blocks=1", "no key \"write_blocks\"" },
 		{ "to-host offset=2G", "0 to 1073741824" },
 		{ "to-dpu allow_write=1", "FIRST:COUNT" },
@@ -120,6 +137,7 @@ static struct kunit_case parse_cases[] = {
 	KUNIT_CASE(addresses),
 	KUNIT_CASE(bind_lines),
 	KUNIT_CASE(transfer_line),
+	KUNIT_CASE(transfer_duration),
 	KUNIT_CASE(bad_transfer_lines),
 	{}
 };
