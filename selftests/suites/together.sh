@@ -140,6 +140,16 @@ test_a_kill_between_two_drivers_can_be_repaired() {
 	expect_eq "$(driver_of "$dev")" nvme 'the driver'
 }
 
+test_a_kill_and_an_unload_can_be_repaired() {
+	begin
+	"${endless[@]}" &
+	wait_for 60 is_moving
+	kill -KILL $!
+	run wait $!
+	modprobe -r dpuscope-nvme dpuscope
+	expect_unbind_repairs
+}
+
 # kill_at_each CALL
 kill_at_each() {
 	local n

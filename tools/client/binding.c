@@ -208,7 +208,6 @@ static void note_change(struct binding *binding)
 	    !engine_find(undo.place.engine)->is_driver)
 		memcpy(undo.driver, binding->info.previous_driver, sizeof(undo.driver));
 	set_undo(binding, &undo);
-	takeover_forget(binding->info.bdf.text);
 }
 
 static int change(struct binding *binding, const struct binding_request *request,
@@ -394,6 +393,8 @@ int binding_bind(const struct binding_request *request, struct device_info *info
 	*info = binding.info;
 	if (err)
 		return undo_and_finish(&binding, err);
+	/* Only a command that is killed needs a reminder which outlasts the module. */
+	takeover_forget(bdf);
 	set_undo(&binding, &(struct binding_undo){});
 	return finish(&binding, 0);
 }
