@@ -65,7 +65,7 @@ dpuscope-dma-y := kmod/engines/dma/main.o
 
 obj-m += dpuscope-nvme.o
 dpuscope-nvme-y := $(addprefix kmod/engines/nvme/, admin.o controller.o function.o job.o lane.o)
-dpuscope-nvme-y += $(addprefix kmod/engines/nvme/, main.o pass.o prp.o queue.o)
+dpuscope-nvme-y += $(addprefix kmod/engines/nvme/, main.o pass.o prp.o queue.o quirks.o)
 
 obj-m += dpuscope-export.o
 dpuscope-export-y := kmod/engines/export/main.o

@@ -149,6 +149,17 @@ test_a_write_needs_one_of_several_namespaces_named() {
 	expect_result 'model=QEMU NVMe Ctrl' serial=odd namespace=9 block_bytes=4096 disk_offset=32768
 }
 
+# With these ids the engine asks about each of 256 ids, and all but the first are inactive.
+test_namespaces_are_found_without_a_list() {
+	dev=${spare[old]}
+	expect_eq "$(<"$pci/devices/$dev/device")" 0x5845
+	use_engine nvme
+	allocate 4K
+	transfer to-dpu allow_write=0:8 check=0
+	expect_result namespace=1
+	expect_refusal 'no active namespace 2; the controller has 1' to-host namespace=2
+}
+
 test_a_media_error_adds_no_bytes() {
 	local bench=(dpuscope bench -p "${spare[faulty]}" --runs 1)
 
@@ -240,6 +251,8 @@ plug_controllers() {
 	spare_add faulty nvme,drive=faulty
 	spare_drive null driver=null-co,read-zeroes=on
 	spare_add null nvme,drive=null
+	spare_drive old driver=null-co,read-zeroes=on
+	spare_add old nvme,drive=old,use-intel-id=on
 	spare_plug
 }
 

@@ -12,6 +12,8 @@
 #define MIN_BLOCK_SHIFT		9
 /* An error lists this many namespaces at most. */
 #define MAX_LISTED		6
+/* Without a list of namespaces, this many ids are tried at most. */
+#define MAX_SCANNED		1024
 
 static int admin_wait(struct dnvme_controller *ctrl, const char *what, struct dnvme_outcome *out,
 		      struct dpuscope_error *err)
@@ -126,6 +128,7 @@ int dnvme_admin_configure(struct dnvme_controller *ctrl, struct dpuscope_error *
 	ctrl->nr_namespaces = le32_to_cpu(id->nr_namespaces);
 	copy_text(ctrl->model, id->model, sizeof(id->model));
 	copy_text(ctrl->serial, id->serial, sizeof(id->serial));
+	ctrl->quirks = dnvme_quirks_of(ctrl->vendor, ctrl->device, ctrl->model);
 	return ask_for_queues(ctrl, err);
 }
 
@@ -133,33 +136,61 @@ int dnvme_admin_configure(struct dnvme_controller *ctrl, struct dpuscope_error *
 struct id_list {
 	u32 nr;
 	u32 ids[MAX_LISTED + 1];
+	bool partial;	/* the search gave up before the highest id */
 	char text[MAX_LISTED * sizeof("4294967294, ") + sizeof("...")];
 };
+
+/* Returns whether the list has room for more. */
+static bool add_id(struct id_list *list, u32 id)
+{
+	size_t len = list->nr ? strlen(list->text) : 0;
+
+	if (list->nr == MAX_LISTED)
+		strscpy(list->text + len, ", ...", sizeof(list->text) - len);
+	else
+		snprintf(list->text + len, sizeof(list->text) - len, "%s%u", len ? ", " : "", id);
+	list->ids[list->nr++] = id;
+	return list->nr < ARRAY_SIZE(list->ids);
+}
+
+/* Asks about each id in turn. An inactive namespace has no blocks, or the question is refused. */
+static int scan_ids(struct dnvme_controller *ctrl, u32 after, struct id_list *list,
+		    struct dpuscope_error *err)
+{
+	const struct dnvme_identify_namespace *ns = ctrl->page;
+	u32 id = after, last = min(ctrl->nr_namespaces, U32_MAX - 1);
+	int ret;
+
+	while (id < last && id - after < MAX_SCANNED) {
+		ret = identify(ctrl, DNVME_CNS_NAMESPACE, ++id, err);
+		if (!ctrl->running)
+			return ret;
+		if (!ret && ns->blocks && !add_id(list, id))
+			break;
+	}
+	list->partial = id < last;
+	return 0;
+}
 
 /* Lists the namespaces whose ids are above @after. */
 static int list_active(struct dnvme_controller *ctrl, u32 after, struct id_list *list,
 		       struct dpuscope_error *err)
 {
-	/* Before NVMe 1.1 there is no list of namespaces, and their ids run from 1 with no gap. */
-	bool listed = readl(ctrl->regs + DNVME_REG_VS) >= DNVME_VS_1_1;
-	int ret = listed ? identify(ctrl, DNVME_CNS_ACTIVE_LIST, after, err) : 0;
 	const __le32 *page = ctrl->page;
-	size_t len = 0;
+	int ret;
 	u32 id;
 
 	*list = (struct id_list){ .text = "none" };
-	while (!ret && list->nr < ARRAY_SIZE(list->ids)) {
-		id = listed ? le32_to_cpu(READ_ONCE(page[list->nr])) : after + list->nr + 1;
-		if (!id || id == U32_MAX || (!listed && id > ctrl->nr_namespaces))
-			break;
-		if (list->nr == MAX_LISTED)
-			strscpy(list->text + len, ", ...", sizeof(list->text) - len);
-		else
-			len += scnprintf(list->text + len, sizeof(list->text) - len, "%s%u",
-					 len ? ", " : "", id);
-		list->ids[list->nr++] = id;
-	}
-	return ret;
+	if (readl(ctrl->regs + DNVME_REG_VS) < DNVME_VS_1_1 || (ctrl->quirks & DNVME_QUIRK_NO_LIST))
+		return scan_ids(ctrl, after, list, err);
+	ret = identify(ctrl, DNVME_CNS_ACTIVE_LIST, after, err);
+	/* Some controllers refuse the list, although their version promises it. */
+	if (ret)
+		return ctrl->running ? scan_ids(ctrl, after, list, err) : ret;
+	do
+		id = le32_to_cpu(READ_ONCE(page[list->nr]));
+	while (id && id != U32_MAX && add_id(list, id));
+	return 0;
 }
 
 static int check_active(struct dnvme_controller *ctrl, u32 id, struct dnvme_namespace *ns,
@@ -184,6 +215,10 @@ static int choose_namespace(struct dnvme_controller *ctrl, bool writes, struct d
 
 	if (ret)
 		return ret;
+	if (list.partial && (!list.nr || (writes && list.nr == 1)))
+		return dnvme_error(ctrl, err, -EINVAL,
+				   "the controller does not list its namespaces, and may have some above %u; name one with --namespace N",
+				   MAX_SCANNED);
 	if (!list.nr)
 		return dnvme_error(ctrl, err, -ENXIO,
 				   "the controller has no active namespace; attach one on the DPU");
@@ -256,6 +291,7 @@ int dnvme_admin_create_queue(struct dnvme_controller *ctrl, struct dnvme_queue *
 			     struct dpuscope_error *err)
 {
 	u32 interrupts = vector == DNVME_POLLED ? 0 : vector << 16 | DNVME_QUEUE_INTERRUPTS;
+	u32 priority = ctrl->quirks & DNVME_QUIRK_MEDIUM_PRIORITY ? DNVME_QUEUE_MEDIUM : 0;
 	struct dnvme_command cq = {
 		.opcode = DNVME_CREATE_CQ,
 		.prp1 = cpu_to_le64(q->cq_addr),
@@ -266,7 +302,7 @@ int dnvme_admin_create_queue(struct dnvme_controller *ctrl, struct dnvme_queue *
 		.opcode = DNVME_CREATE_SQ,
 		.prp1 = cpu_to_le64(q->sq_addr),
 		.dw10 = cq.dw10,
-		.dw11 = cpu_to_le32(q->id << 16 | DNVME_QUEUE_CONTIGUOUS),
+		.dw11 = cpu_to_le32(q->id << 16 | priority | DNVME_QUEUE_CONTIGUOUS),
 	};
 
 	return admin_run(ctrl, &cq, "Create I/O Completion Queue", NULL, err) ?:

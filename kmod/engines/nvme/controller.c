@@ -13,6 +13,8 @@
 #define MAX_ENTRIES	4096U
 /* Entries beyond the depth let completions accumulate before a doorbell is needed. */
 #define SPARE_ENTRIES	128U
+/* An MQES of 0 is invalid. The controllers that are known to report it take this many. */
+#define ASSUMED_ENTRIES	64U
 #define STOP_GRACE_MS	5000
 #define SPIN_NS		(2 * NSEC_PER_MSEC)
 
@@ -69,15 +71,15 @@ static int check_capabilities(struct dnvme_controller *ctrl, struct dpuscope_err
 	ctrl->cap = lo_hi_readq(ctrl->regs + DNVME_REG_CAP);
 	if (ctrl->cap == U64_MAX)
 		return dnvme_error(ctrl, err, -ENODEV, "the controller is gone");
-	if (!(ctrl->cap & DNVME_CAP_CSS_NVM))
+	/* One that claims no command set at all is taken to have the usual one. */
+	if ((ctrl->cap & (DNVME_CAP_CSS_NVM | DNVME_CAP_CSS_SEVERAL | DNVME_CAP_CSS_NO_IO)) ==
+	    DNVME_CAP_CSS_NO_IO)
 		return dnvme_error(ctrl, err, -EOPNOTSUPP,
-				   "the controller lacks the NVM command set, so it has no Read or Write");
+				   "the controller takes only admin commands, so it has no Read or Write");
 	if (ctrl->cap & DNVME_CAP_MPSMIN)
 		return dnvme_error(ctrl, err, -EOPNOTSUPP,
 				   "the controller's smallest page is %u KiB; the nvme engine needs 4 KiB",
 				   4U << FIELD_GET(DNVME_CAP_MPSMIN, ctrl->cap));
-	if (!(ctrl->cap & DNVME_CAP_MQES))
-		return dnvme_error(ctrl, err, -ENODEV, "the controller's queues hold no command");
 	if (count_doorbells(ctrl) < 2)
 		return dnvme_error(ctrl, err, -ENODEV,
 				   "doorbells %u bytes apart leave no room for an I/O queue in BAR 0",
@@ -92,7 +94,9 @@ int dnvme_controller_init(struct dnvme_controller *ctrl, struct dpuscope_error *
 	if (ret)
 		return ret;
 	/* MQES counts entries from zero, and a ring holds one command fewer than its entries. */
-	ctrl->max_depth = min_t(u32, FIELD_GET(DNVME_CAP_MQES, ctrl->cap), MAX_ENTRIES - 1);
+	ctrl->max_depth = FIELD_GET(DNVME_CAP_MQES, ctrl->cap) ?: ASSUMED_ENTRIES - 1;
+	ctrl->max_depth = min(ctrl->max_depth, MAX_ENTRIES - 1);
+	ctrl->quirks = dnvme_quirks_of(ctrl->vendor, ctrl->device, NULL);
 	ctrl->admin_timeout_ms = DNVME_ADMIN_TIMEOUT_MS;
 	ctrl->stop_grace_ms = STOP_GRACE_MS;
 
@@ -113,11 +117,15 @@ void dnvme_controller_destroy(struct dnvme_controller *ctrl)
 	ctrl->page = NULL;
 }
 
+/* Controllers are tested against Linux's driver, which rounds up to whole seconds. */
+static unsigned int units_to_ms(u32 units)
+{
+	return roundup(max(units, 1U) * DNVME_TIMEOUT_UNIT_MS, MSEC_PER_SEC);
+}
+
 static unsigned int ready_timeout_ms(const struct dnvme_controller *ctrl)
 {
-	u32 units = max_t(u32, FIELD_GET(DNVME_CAP_TO, ctrl->cap), 1);
-
-	return units * DNVME_TIMEOUT_UNIT_MS;
+	return units_to_ms(FIELD_GET(DNVME_CAP_TO, ctrl->cap));
 }
 
 /* The task first waits 1 s, which a healthy controller seldom needs. Giving up means a reset. */
@@ -150,9 +158,6 @@ static int wait_status(const struct dnvme_controller *ctrl, u32 mask, u32 value,
 
 		if (status == U32_MAX)
 			return dnvme_error(ctrl, err, -ENODEV, "the controller is gone");
-		if (starting && (status & DNVME_CSTS_CFS))
-			return dnvme_error(ctrl, err, -EIO,
-					   "the controller reports a fatal error as it starts");
 		if ((status & mask) == value)
 			return 0;
 		if (starting ? dnvme_controller_interrupted(ctrl, start_ns) :
@@ -160,23 +165,46 @@ static int wait_status(const struct dnvme_controller *ctrl, u32 mask, u32 value,
 			return dnvme_error(ctrl, err, -EINTR,
 					   "interrupted while waiting for the controller to %s",
 					   what);
+		/* A fatal error from before the reset may show until the controller is ready. */
+		if (waited_ms >= timeout_ms && starting && (status & DNVME_CSTS_CFS))
+			return dnvme_error(ctrl, err, -EIO,
+					   "the controller reports a fatal error as it starts");
 		if (waited_ms >= timeout_ms)
 			return dnvme_error(ctrl, err, -ETIMEDOUT,
-					   "the controller did not %s within %u ms; check its service on the DPU, or reset the function",
+					   "the controller did not %s within %u ms; check its service on the DPU, or power-cycle it",
 					   what, timeout_ms);
 		usleep_range(1000, 2000);
 	}
 }
 
 /* This skips the shutdown, which could do DMA through a previous driver's stale queues. */
-int dnvme_controller_disable(struct dnvme_controller *ctrl, struct dpuscope_error *err)
+static int clear_enable(struct dnvme_controller *ctrl, const char *what, struct dpuscope_error *err)
 {
 	u32 config = readl(ctrl->regs + DNVME_REG_CC);
 
-	ctrl->running = false;
-	if (config != U32_MAX)
+	if (config != U32_MAX) {
 		writel(config & ~(DNVME_CC_EN | DNVME_CC_SHN), ctrl->regs + DNVME_REG_CC);
-	return wait_status(ctrl, DNVME_CSTS_RDY, 0, ready_timeout_ms(ctrl), "stop", err);
+		if (ctrl->quirks & DNVME_QUIRK_SETTLES)
+			msleep(DNVME_SETTLE_MS);
+	}
+	return wait_status(ctrl, DNVME_CSTS_RDY, 0, ready_timeout_ms(ctrl), what, err);
+}
+
+int dnvme_controller_disable(struct dnvme_controller *ctrl, struct dpuscope_error *err)
+{
+	int ret;
+
+	ctrl->running = false;
+	ret = clear_enable(ctrl, "stop", err);
+	if (ret != -ETIMEDOUT || !ctrl->reset_function(ctrl))
+		return ret;
+	return clear_enable(ctrl, "stop, after a function level reset,", err);
+}
+
+/* A controller with several command sets need not offer the NVM command set alone. */
+static u32 settings(const struct dnvme_controller *ctrl)
+{
+	return DNVME_CC_SETTINGS | (ctrl->cap & DNVME_CAP_CSS_SEVERAL ? DNVME_CC_CSS_ALL : 0);
 }
 
 /* CAP.TO may change once CC is written, and CRTO can hold longer timeouts than CAP.TO. */
@@ -188,7 +216,7 @@ static unsigned int enable_timeout_ms(struct dnvme_controller *ctrl)
 	ctrl->cap |= lo_hi_readq(ctrl->regs + DNVME_REG_CAP) & DNVME_CAP_TO;
 	if (ctrl->cap & DNVME_CAP_CRWMS)
 		units = FIELD_GET(DNVME_CRTO_CRWMT, readl(ctrl->regs + DNVME_REG_CRTO));
-	return max(ready_timeout_ms(ctrl), units * DNVME_TIMEOUT_UNIT_MS);
+	return max(ready_timeout_ms(ctrl), units_to_ms(units));
 }
 
 int dnvme_controller_enable(struct dnvme_controller *ctrl, struct dpuscope_error *err)
@@ -201,9 +229,9 @@ int dnvme_controller_enable(struct dnvme_controller *ctrl, struct dpuscope_error
 	writel(last << 16 | last, ctrl->regs + DNVME_REG_AQA);
 	lo_hi_writeq(ctrl->admin.sq_addr, ctrl->regs + DNVME_REG_ASQ);
 	lo_hi_writeq(ctrl->admin.cq_addr, ctrl->regs + DNVME_REG_ACQ);
-	writel(DNVME_CC_SETTINGS, ctrl->regs + DNVME_REG_CC);
+	writel(settings(ctrl), ctrl->regs + DNVME_REG_CC);
 	timeout_ms = enable_timeout_ms(ctrl);
-	writel(DNVME_CC_SETTINGS | DNVME_CC_EN, ctrl->regs + DNVME_REG_CC);
+	writel(settings(ctrl) | DNVME_CC_EN, ctrl->regs + DNVME_REG_CC);
 
 	ret = wait_status(ctrl, DNVME_CSTS_RDY, DNVME_CSTS_RDY, timeout_ms, "become ready", err);
 	if (ret)
@@ -216,7 +244,7 @@ int dnvme_controller_enable(struct dnvme_controller *ctrl, struct dpuscope_error
 int dnvme_controller_shutdown(struct dnvme_controller *ctrl, struct dpuscope_error *err)
 {
 	ctrl->running = false;
-	writel(DNVME_CC_SETTINGS | DNVME_CC_EN | DNVME_CC_SHN_NORMAL, ctrl->regs + DNVME_REG_CC);
+	writel(settings(ctrl) | DNVME_CC_EN | DNVME_CC_SHN_NORMAL, ctrl->regs + DNVME_REG_CC);
 	return wait_status(ctrl, DNVME_CSTS_SHST, DNVME_CSTS_SHST_DONE, ctrl->shutdown_ms,
 			   "shut down", err);
 }

@@ -9,21 +9,27 @@
 
 #include "core/error.h"
 #include "queue.h"
+#include "quirks.h"
 
 /* A job needs at most this many I/O queues. */
 #define DNVME_MAX_QUEUES	(DPUSCOPE_NR_DIRECTIONS * DPUSCOPE_MAX_QUEUES)
 /* This caps an operation even if MDTS is unlimited, since longer ones are little tested. */
 #define DNVME_MAX_OP_PAGES	1024
-#define DNVME_ADMIN_TIMEOUT_MS	30000
+#define DNVME_ADMIN_TIMEOUT_MS	60000
 #define DNVME_POLLED		(-1)
 
-/* The caller sets @dev, @regs and @regs_bytes, and zeroes the rest. */
+/* The caller sets the members up to @reset_function, and zeroes the rest. */
 struct dnvme_controller {
 	struct device *dev;		/* does the DMA, and names the controller in errors */
 	void __iomem *regs;		/* BAR 0 */
 	u64 regs_bytes;
+	u16 vendor;			/* the function's PCI ids */
+	u16 device;
+	/* Resets the whole function, and leaves its DMA off. Returns false if it could not. */
+	bool (*reset_function)(struct dnvme_controller *ctrl);
 
 	u64 cap;
+	u32 quirks;			/* DNVME_QUIRK_* */
 	struct dnvme_queue admin;	/* holds one command at a time */
 	unsigned int admin_timeout_ms;
 	unsigned int stop_grace_ms;	/* how long a killed task still waits for a stop */
@@ -57,7 +63,10 @@ int dnvme_controller_init(struct dnvme_controller *ctrl, struct dpuscope_error *
 /* The controller must have stopped. */
 void dnvme_controller_destroy(struct dnvme_controller *ctrl);
 
-/* Drops all queues. Returns 0 once it has stopped, -ENODEV if it is gone, or another -errno. */
+/*
+ * Drops all queues. If the controller does not stop in time, this resets its function.
+ * Returns 0 once it has stopped, -ENODEV if it is gone, or another -errno.
+ */
 int dnvme_controller_disable(struct dnvme_controller *ctrl, struct dpuscope_error *err);
 /*
  * The controller must be disabled, with DMA allowed. A signal ends the wait. If this fails,

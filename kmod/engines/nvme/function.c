@@ -9,6 +9,28 @@
 /* This covers every doorbell at the widest stride, but not a memory buffer that may follow. */
 #define MAX_MAPPED_BYTES	SZ_64M
 
+/*
+ * pci_reset_function() would take the device lock, which a probe holds already, and call our
+ * own handlers. The state that is restored was saved with bus mastering off.
+ */
+static bool reset_function(struct dnvme_controller *ctrl)
+{
+	struct pci_dev *pdev = container_of(ctrl, struct dnvme_function, ctrl)->pdev;
+	u32 capabilities = 0;
+
+	pcie_capability_read_dword(pdev, PCI_EXP_DEVCAP, &capabilities);
+	if (!(capabilities & PCI_EXP_DEVCAP_FLR) || (pdev->dev_flags & PCI_DEV_FLAGS_NO_FLR_RESET))
+		return false;
+	pci_warn(pdev, "the controller does not stop, so it gets a function level reset\n");
+	pci_clear_master(pdev);
+	if (pcie_flr(pdev))
+		return false;
+	pci_restore_state(pdev);
+	/* The kernel drops the saved state when it restores it, and the next reset needs it. */
+	pci_save_state(pdev);
+	return true;
+}
+
 bool dnvme_function_stop(struct dnvme_function *fn)
 {
 	struct dpuscope_error err;
@@ -98,6 +120,9 @@ struct dnvme_function *dnvme_function_create(struct pci_dev *pdev, struct dpusco
 						  pci_name(pdev)));
 	fn->pdev = pdev;
 	fn->ctrl.dev = &pdev->dev;
+	fn->ctrl.vendor = pdev->vendor;
+	fn->ctrl.device = pdev->device;
+	fn->ctrl.reset_function = reset_function;
 	ret = map_registers(fn, err);
 	if (ret) {
 		kfree(fn);

@@ -5,18 +5,21 @@
 #include "core/driver.h"
 #include "job.h"
 
-#define AMAZON_VENDOR	0x1d0f
-
 static struct dpuscope_driver dnvme_driver;
 
 static int dnvme_check(struct pci_dev *pdev, struct dpuscope_error *err)
 {
+	u32 quirks = dnvme_quirks_of(pdev->vendor, pdev->device, NULL);
+
 	if (pdev->class != DNVME_PCI_CLASS)
 		return dpuscope_error_set(err, -ENODEV,
 					  "%s is not an NVMe function: its class is %06x, not %06x",
 					  pci_name(pdev), pdev->class, DNVME_PCI_CLASS);
-	/* The specification asks for 64 bits, but most Nitro controllers have only 48. */
-	return pdev->vendor == AMAZON_VENDOR ? 48 : 64;
+	if (quirks & DNVME_QUIRK_UNUSABLE)
+		return dpuscope_error_set(err, -EOPNOTSUPP,
+					  "%s is a controller (%04x:%04x) whose queues do not follow the NVMe specification",
+					  pci_name(pdev), pdev->vendor, pdev->device);
+	return quirks & DNVME_QUIRK_48_BITS ? 48 : 64;
 }
 
 static int dnvme_probe(struct pci_dev *pdev, struct dpuscope_attachment *attachment,

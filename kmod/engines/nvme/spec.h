@@ -31,6 +31,7 @@ enum dnvme_register {
 #define DNVME_CAP_DSTRD		GENMASK_ULL(35, 32)
 #define DNVME_CAP_CSS_NVM	BIT_ULL(37)
 #define DNVME_CAP_CSS_SEVERAL	BIT_ULL(43)
+#define DNVME_CAP_CSS_NO_IO	BIT_ULL(44)
 #define DNVME_CAP_MPSMIN	GENMASK_ULL(51, 48)
 #define DNVME_CAP_CRWMS		BIT_ULL(59)
 
@@ -41,9 +42,10 @@ enum dnvme_register {
 #define DNVME_VS_1_1		0x10100
 
 #define DNVME_CC_EN		0x1U
+#define DNVME_CC_CSS_ALL	0x60U
 #define DNVME_CC_SHN		0xc000U
 #define DNVME_CC_SHN_NORMAL	0x4000U
-/* The NVM command set, 4 KiB pages, 64-byte commands and 16-byte completions. */
+/* 4 KiB pages, 64-byte commands and 16-byte completions. */
 #define DNVME_CC_SETTINGS	(6U << 16 | 4U << 20)
 
 #define DNVME_CSTS_RDY		0x1U
@@ -75,6 +77,7 @@ enum dnvme_cns {
 #define DNVME_FEATURE_QUEUES	0x07
 #define DNVME_QUEUE_CONTIGUOUS	0x1
 #define DNVME_QUEUE_INTERRUPTS	0x2
+#define DNVME_QUEUE_MEDIUM	0x4
 #define DNVME_DESCRIPTOR_CSI	0x04
 
 struct dnvme_command {

@@ -96,16 +96,131 @@ static void test_a_write_names_one_of_several_namespaces(struct kunit *test)
 	expect_text(test, fake->err.text, "no active namespace 6; the controller has 7, 8");
 }
 
+/* Ids 1 to 6 and 8 to 16 are inactive. */
+static void expect_scan(struct kunit *test)
+{
+	struct fake *fake = test->priv;
+	struct dnvme_namespace ns = {};
+
+	KUNIT_EXPECT_EQ(test, find_namespace(fake, 0, true, &ns), 0);
+	KUNIT_EXPECT_EQ(test, ns.id, 7U);
+	KUNIT_EXPECT_EQ(test, find_namespace(fake, 8, true, &ns), -ENXIO);
+	fake->last_id = 8;
+	KUNIT_EXPECT_EQ(test, find_namespace(fake, 0, true, &ns), -EINVAL);
+	expect_text(test, fake->err.text, "several namespaces (7, 8)");
+	KUNIT_EXPECT_EQ(test, find_namespace(fake, 8, true, &ns), 0);
+}
+
 static void test_namespaces_before_nvme_1_1(struct kunit *test)
+{
+	struct fake *fake = test->priv;
+
+	fake->highest_id = 16;
+	fake_start(test);
+	writel(0x10000, fake->ctrl.regs + DNVME_REG_VS);
+	expect_scan(test);
+}
+
+static void test_a_refused_list_of_namespaces(struct kunit *test)
+{
+	struct fake *fake = test->priv;
+
+	fake->highest_id = 16;
+	fake->refuses_list = true;
+	fake_start(test);
+	expect_scan(test);
+}
+
+static void test_a_write_needs_every_id_seen(struct kunit *test)
 {
 	struct fake *fake = test->priv;
 	struct dnvme_namespace ns;
 
+	fake->highest_id = U32_MAX;
+	fake->refuses_list = true;
 	fake_start(test);
-	writel(0x10000, fake->ctrl.regs + DNVME_REG_VS);
 	KUNIT_EXPECT_EQ(test, find_namespace(fake, 0, true, &ns), -EINVAL);
-	KUNIT_EXPECT_EQ(test, find_namespace(fake, 7, true, &ns), 0);
-	KUNIT_EXPECT_EQ(test, find_namespace(fake, 8, true, &ns), -ENXIO);
+	expect_text(test, fake->err.text, "may have some above 1024");
+}
+
+static void set_timeout(struct fake *fake, u32 units)
+{
+	fake->cap = (fake->cap & ~DNVME_CAP_TO) | FIELD_PREP(DNVME_CAP_TO, units);
+}
+
+static void test_a_pm1725_has_no_mqes_and_settles(struct kunit *test)
+{
+	struct fake *fake = test->priv;
+	u64 start_ns;
+
+	fake->ctrl.vendor = 0x144d;
+	fake->ctrl.device = 0xa821;
+	fake->cap &= ~DNVME_CAP_MQES;
+	fake_start(test);
+	KUNIT_ASSERT_EQ(test, fake->ctrl.max_depth, 63U);
+	exercise(test, add_queue(test, 1, 63), 3);
+	start_ns = ktime_get_ns();
+	KUNIT_EXPECT_EQ(test, dnvme_controller_disable(&fake->ctrl, &fake->err), 0);
+	/* msleep() counts ticks, which may run a little ahead of this clock. */
+	KUNIT_EXPECT_GE(test, ktime_get_ns() - start_ns, 2000ULL * NSEC_PER_MSEC);
+}
+
+static void test_quirks_go_by_ids_and_model(struct kunit *test)
+{
+	struct fake *fake = test->priv;
+
+	KUNIT_EXPECT_EQ(test, dnvme_quirks_of(0x144d, 0xa808, NULL), 0U);
+	KUNIT_EXPECT_EQ(test, dnvme_quirks_of(0x144d, 0xa808, "Samsung Portable SSD X5"),
+			(u32)DNVME_QUIRK_SETTLES);
+	KUNIT_EXPECT_EQ(test, dnvme_quirks_of(0x15b3, 0xa821, "SNAP"), 0U);
+	fake->ctrl.vendor = 0x8086;
+	fake->ctrl.device = 0xf1a5;
+	fake_start(test);
+	add_queue(test, 1, 1);
+	KUNIT_EXPECT_EQ(test, fake->sq_flags, 0x5U);
+}
+
+static void test_only_several_command_sets(struct kunit *test)
+{
+	struct fake *fake = test->priv;
+	struct dnvme_namespace ns;
+
+	fake->cap ^= DNVME_CAP_CSS_NVM | DNVME_CAP_CSS_SEVERAL;
+	fake_start(test);
+	KUNIT_EXPECT_EQ(test, readl(fake->ctrl.regs + DNVME_REG_CC) >> 4 & 7, 6U);
+	KUNIT_EXPECT_EQ(test, find_namespace(fake, 0, false, &ns), 0);
+}
+
+static void test_only_admin_commands(struct kunit *test)
+{
+	struct fake *fake = test->priv;
+
+	fake->cap ^= DNVME_CAP_CSS_NVM | DNVME_CAP_CSS_NO_IO;
+	KUNIT_EXPECT_EQ(test, fake_plug(test), -EOPNOTSUPP);
+}
+
+static void test_an_old_fatal_error_may_clear(struct kunit *test)
+{
+	struct fake *fake = test->priv;
+
+	fake->ready_ms = 100;
+	KUNIT_ASSERT_EQ(test, fake_plug(test), 0);
+	writel(DNVME_CSTS_CFS, fake->ctrl.regs + DNVME_REG_CSTS);
+	KUNIT_EXPECT_EQ(test, dnvme_controller_enable(&fake->ctrl, &fake->err), 0);
+}
+
+static void test_a_stuck_controller_gets_a_function_reset(struct kunit *test)
+{
+	struct fake *fake = test->priv;
+
+	set_timeout(fake, 4);
+	fake->ignores_disable = true;
+	fake->has_flr = true;
+	fake_start(test);
+	KUNIT_EXPECT_EQ(test, dnvme_controller_disable(&fake->ctrl, &fake->err), 0);
+	KUNIT_EXPECT_EQ(test, dnvme_controller_enable(&fake->ctrl, &fake->err), 0);
+	KUNIT_EXPECT_EQ(test, dnvme_controller_disable(&fake->ctrl, &fake->err), 0);
+	KUNIT_EXPECT_EQ(test, fake->nr_resets, 1U);
 }
 
 static void test_largest_limits(struct kunit *test)
@@ -203,16 +318,19 @@ static void test_dead_controller(struct kunit *test)
 {
 	struct fake *fake = test->priv;
 
-	fake->cap = (fake->cap & ~DNVME_CAP_TO) | FIELD_PREP(DNVME_CAP_TO, 1);
+	set_timeout(fake, 1);
 	fake->frozen = true;
 	KUNIT_ASSERT_EQ(test, fake_plug(test), 0);
 	KUNIT_EXPECT_EQ(test, dnvme_controller_enable(&fake->ctrl, &fake->err), -ETIMEDOUT);
-	expect_text(test, fake->err.text, "did not become ready within 500 ms");
+	expect_text(test, fake->err.text, "did not become ready within 1000 ms");
 
 	fake_freeze(fake, DNVME_CSTS_CFS);
 	KUNIT_EXPECT_EQ(test, dnvme_controller_enable(&fake->ctrl, &fake->err), -EIO);
 	fake_freeze(fake, DNVME_CSTS_RDY);
 	KUNIT_EXPECT_EQ(test, dnvme_controller_disable(&fake->ctrl, &fake->err), -ETIMEDOUT);
+	fake->has_flr = true;
+	KUNIT_EXPECT_EQ(test, dnvme_controller_disable(&fake->ctrl, &fake->err), -ETIMEDOUT);
+	expect_text(test, fake->err.text, "after a function level reset");
 	/* A removed device reads as all ones, which includes the ready bit. */
 	fake_freeze(fake, U32_MAX);
 	KUNIT_EXPECT_EQ(test, dnvme_controller_enable(&fake->ctrl, &fake->err), -ENODEV);
@@ -431,6 +549,14 @@ static struct kunit_case controller_cases[] = {
 	KUNIT_CASE(test_identity),
 	KUNIT_CASE(test_a_write_names_one_of_several_namespaces),
 	KUNIT_CASE(test_namespaces_before_nvme_1_1),
+	KUNIT_CASE(test_a_refused_list_of_namespaces),
+	KUNIT_CASE(test_a_write_needs_every_id_seen),
+	KUNIT_CASE(test_a_pm1725_has_no_mqes_and_settles),
+	KUNIT_CASE(test_quirks_go_by_ids_and_model),
+	KUNIT_CASE(test_only_several_command_sets),
+	KUNIT_CASE(test_only_admin_commands),
+	KUNIT_CASE(test_an_old_fatal_error_may_clear),
+	KUNIT_CASE(test_a_stuck_controller_gets_a_function_reset),
 	KUNIT_CASE(test_largest_limits),
 	KUNIT_CASE(test_unusable_formats),
 	KUNIT_CASE(test_doorbell_stride),

@@ -44,7 +44,7 @@ static void fake_identify(struct fake *fake, const struct dnvme_command *cmd)
 		memcpy(page + 24, "Fake\033[2J", 8);
 		memcpy(page + 4, "12345678901234567890", 20);
 		page[77] = fake->mdts;
-		words[516 / 4] = cpu_to_le32(fake->last_id);
+		words[516 / 4] = cpu_to_le32(max(fake->last_id, fake->highest_id));
 		break;
 	case DNVME_CNS_ACTIVE_LIST:
 		id = max(id + 1, FAKE_FIRST_ID);
@@ -72,16 +72,19 @@ static u16 fake_admin(struct fake *fake, const struct dnvme_command *cmd)
 
 	switch (cmd->opcode) {
 	case DNVME_IDENTIFY:
+		if (fake->refuses_list && id == DNVME_CNS_ACTIVE_LIST)
+			return 0x002;
 		fake_identify(fake, cmd);
 		break;
 	case DNVME_CREATE_CQ:
 		if (!id || id > FAKE_MAX_QUEUES)
 			return 0x101;
-		if (!last || last > (fake->cap & 0xffff))
+		if (!last || last > (fake->cap & 0xffff ?: 63))
 			return 0x102;
 		open_queue(fake, id, cmd->prp1, last + 1);
 		break;
 	case DNVME_CREATE_SQ:
+		fake->sq_flags = le32_to_cpu(cmd->dw11) & 0xffff;
 		fake->queues[id].sq = memory(fake, cmd->prp1);
 		break;
 	case DNVME_DELETE_SQ:
@@ -126,6 +129,8 @@ static void follow_config(struct fake *fake)
 			set(fake, DNVME_REG_CSTS, status | DNVME_CSTS_SHST_DONE);
 		return;
 	}
+	if (!(config & DNVME_CC_EN) && READ_ONCE(fake->ignores_disable))
+		return;
 	if (fake->ready_ms)
 		msleep(fake->ready_ms);
 	memset(fake->queues, 0, sizeof(fake->queues));
@@ -153,6 +158,17 @@ static int fake_run(void *arg)
 	return 0;
 }
 
+static bool fake_reset_function(struct dnvme_controller *ctrl)
+{
+	struct fake *fake = container_of(ctrl, struct fake, ctrl);
+
+	if (!fake->has_flr)
+		return false;
+	fake->nr_resets++;
+	WRITE_ONCE(fake->ignores_disable, false);
+	return true;
+}
+
 int fake_init(struct kunit *test)
 {
 	struct fake *fake = kunit_kzalloc(test, sizeof(*fake), GFP_KERNEL);
@@ -164,6 +180,7 @@ int fake_init(struct kunit *test)
 	if (IS_ERR(dev))
 		return PTR_ERR(dev);
 	fake->ctrl.dev = dev;
+	fake->ctrl.reset_function = fake_reset_function;
 	fake->cap = DNVME_CAP_CSS_NVM | FIELD_PREP(DNVME_CAP_TO, 60) | 1023;
 	fake->regs_bytes = SZ_16K;
 	fake->granted = (FAKE_MAX_QUEUES - 1) * 0x10001;

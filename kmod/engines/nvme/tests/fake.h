@@ -29,9 +29,15 @@ struct fake {
 	u8 mdts;			/* reported by Identify, as is @ns */
 	struct dnvme_identify_namespace ns;
 	u32 last_id;			/* namespaces from FAKE_FIRST_ID to this are active */
+	u32 highest_id;			/* NN, if that is above @last_id */
+	bool refuses_list;		/* it has no list of active namespaces */
+	bool ignores_disable;		/* only a function level reset stops it */
+	bool has_flr;			/* its function has that reset */
 	u32 granted;			/* the answer to Number of Queues */
 
 	bool cq_full;			/* a completion found its queue full */
+	u32 nr_resets;			/* function level resets */
+	u32 sq_flags;			/* of the last I/O submission queue */
 	u32 nr_io;			/* I/O commands completed */
 
 	struct dnvme_controller ctrl;	/* the code under test */

@@ -7,6 +7,7 @@
 #include "../lane.c"
 #include "../prp.c"
 #include "../queue.c"
+#include "../quirks.c"
 
 MODULE_DESCRIPTION("KUnit tests of dpuscope's nvme engine");
 MODULE_LICENSE("GPL");
