@@ -26,8 +26,16 @@ static const struct dpuscope_engine engine = {
 
 static struct dpuscope_device device = { .engine = &engine };
 static struct dpuscope_lane lane = { .role = DPUSCOPE_ROLE_INITIATOR };
-static struct dpuscope_job job = { .dev = &device, .lanes = &lane, .nr_lanes = 1 };
+static struct dpuscope_buffer buffer;
+static struct dpuscope_job job = {
+	.dev = &device, .buffer = &buffer, .lanes = &lane, .nr_lanes = 1,
+};
 static struct dpuscope_flow_figures accounted;
+
+void *dpuscope_memory_alloc(size_t n, size_t size, int node)
+{
+	return calloc(n, size);
+}
 
 int dpuscope_job_fail(struct dpuscope_job *failed, int code, const char *fmt, ...)
 {

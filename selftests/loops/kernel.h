@@ -9,7 +9,6 @@
 #define WRITE_ONCE(place, value)	__atomic_store_n(&(place), value, __ATOMIC_RELAXED)
 #define ERR_PTR(error)		((void *)(long)(error))
 #define MSEC_PER_SEC		1000UL
-#define kvzalloc_node(bytes, ...)	calloc(1, bytes)
 #define ktime_get_ns		monotonic_ns
 #define ktime_get_coarse_ns	monotonic_ns
 
