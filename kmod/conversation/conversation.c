@@ -7,8 +7,6 @@
 /* A sender may take this long over one request, and this much more for each MiB of its job. */
 #define SENDER_BASE_S	15
 #define SENDER_MIB_S	1
-/* The agent reports a stall itself after 6 s. With END_TIMEOUT_MS, this stays below 10 s. */
-#define NO_PROGRESS_S	8
 
 void dpuscope_conversation_drop(struct dpuscope_conversation *conv, int code, const char *fmt, ...)
 {
@@ -78,8 +76,8 @@ static const char *take_progress(struct dpuscope_conversation *conv,
 {
 	struct dpuscope_job *job = conv->job;
 	const char *fault;
-	u64 ops, progress = 0;
 	u32 direction;
+	u64 ops;
 
 	dpuscope_for_each_flow(direction, job) {
 		if (job->flow[direction].info.initiator != DPUSCOPE_INITIATOR_DPU)
@@ -91,11 +89,7 @@ static const char *take_progress(struct dpuscope_conversation *conv,
 		if (!dpuscope_job_progress(job, direction, le64_to_cpu(flow[direction].bytes), ops,
 					   le64_to_cpu(flow[direction].errors)))
 			return "progress that shrinks, or exceeds the run";
-		progress += le64_to_cpu(flow[direction].bytes) + ops;
 	}
-	if (progress != conv->progress)
-		WRITE_ONCE(conv->progress_at, jiffies);
-	conv->progress = progress;
 	return NULL;
 }
 
@@ -215,8 +209,6 @@ static int send_request(struct dpuscope_conversation *conv, u32 type,
 	request->type = cpu_to_le16(type);
 	request->len = cpu_to_le16(len);
 	request->seq = cpu_to_le32(dpuscope_turn_ask(&conv->turn, type));
-	conv->progress = 0;
-	conv->progress_at = jiffies;
 	conv->asked_ns = ktime_get_ns();
 	return conv->transport->send(conv, request);
 }
@@ -276,38 +268,24 @@ static void drop_for_timeout(struct dpuscope_conversation *conv, unsigned int ti
 	spin_unlock(&conv->agents->lock);
 }
 
+int dpuscope_conversation_follow_run(struct dpuscope_job *job)
+{
+	return dpuscope_job_follow(job, answered_or_ended, job->conversation);
+}
+
 /* A FAILED reply and a dropped agent both fail the job before they end this wait. */
-int dpuscope_conversation_await(struct dpuscope_job *job, unsigned int timeout_ms)
+static int await_reply(struct dpuscope_job *job, unsigned int timeout_ms)
 {
 	if (dpuscope_job_wait(job, answered_or_ended, job->conversation, timeout_ms) == -ETIME)
 		drop_for_timeout(job->conversation, timeout_ms);
 	return dpuscope_job_error(job);
 }
 
-int dpuscope_conversation_follow_run(struct dpuscope_job *job)
-{
-	struct dpuscope_conversation *conv = job->conversation;
-	int ret = -ETIME;
-	long left;
-
-	while (ret == -ETIME && !dpuscope_job_error(job)) {
-		left = READ_ONCE(conv->progress_at) + NO_PROGRESS_S * HZ - jiffies;
-		if (left <= 0)
-			return dpuscope_job_fail(job, -ETIMEDOUT,
-						 "the run made no progress for %u s, although the agent is alive: its copies do not complete",
-						 NO_PROGRESS_S);
-		ret = dpuscope_job_wait(job, answered_or_ended, conv, jiffies_to_msecs(left));
-	}
-	return dpuscope_job_error(job);
-}
-EXPORT_SYMBOL_GPL(dpuscope_conversation_follow_run);
-
 int dpuscope_conversation_call(struct dpuscope_job *job, u32 type,
 			       struct dpuscope_wire_header *request, size_t len,
 			       unsigned int timeout_ms)
 {
-	return dpuscope_conversation_ask(job, type, request, len) ?:
-	       dpuscope_conversation_await(job, timeout_ms);
+	return dpuscope_conversation_ask(job, type, request, len) ?: await_reply(job, timeout_ms);
 }
 EXPORT_SYMBOL_GPL(dpuscope_conversation_call);
 

@@ -79,8 +79,6 @@ struct dpuscope_agents {
  * @ending: the last request was END
  * @served: the agent is a sender, and has been given its one job
  * @received_at: when the last message came, in jiffies
- * @progress: the sum of the bytes and operations that the agent has reported in this run
- * @progress_at: when @progress last grew, or else when the run began, in jiffies
  * @asked_ns: when the last request was sent
  * @replied_ns: when @reply came
  * @error: 0, or the -errno with which the conversation has ended
@@ -104,8 +102,6 @@ struct dpuscope_conversation {
 	bool ending;
 	bool served;
 	unsigned long received_at;
-	u64 progress;
-	unsigned long progress_at;
 	u64 asked_ns;
 	u64 replied_ns;
 	int error;
@@ -157,8 +153,6 @@ int dpuscope_conversation_run_finish(struct dpuscope_job *job);
 int dpuscope_conversation_announce(struct dpuscope_job *job, u32 *max_depth);
 /* Sends CONNECT, with the job's split, depth and ring as the engine has chosen them. */
 int dpuscope_conversation_connect(struct dpuscope_job *job);
-/* For a job with no lanes: waits for the reply to GO, for as long as the run makes progress. */
-int dpuscope_conversation_follow_run(struct dpuscope_job *job);
 /* For job_teardown: sends END if it is due, and gives up job->conversation, if there is one. */
 void dpuscope_conversation_end(struct dpuscope_job *job);
 

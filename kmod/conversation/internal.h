@@ -14,9 +14,10 @@ void dpuscope_conversation_let_go(struct dpuscope_conversation *conv, const char
 /* Like the two above, this needs the agents' lock. */
 void dpuscope_conversation_send_bye(struct dpuscope_conversation *conv);
 
-/* The two halves of dpuscope_conversation_call(). */
+/* The first half of dpuscope_conversation_call(), which sends the request. */
 int dpuscope_conversation_ask(struct dpuscope_job *job, u32 type,
 			      struct dpuscope_wire_header *request, size_t len);
-int dpuscope_conversation_await(struct dpuscope_job *job, unsigned int timeout_ms);
+/* Waits for the reply to GO, for as long as the run makes progress. */
+int dpuscope_conversation_follow_run(struct dpuscope_job *job);
 
 #endif

@@ -174,8 +174,7 @@ int dpuscope_conversation_run_finish(struct dpuscope_job *job)
 	u32 direction;
 	int ret;
 
-	/* The run is over, so the agent only has to answer, if it has not done so yet. */
-	ret = dpuscope_conversation_await(job, DPUSCOPE_STALL_TIMEOUT_MS);
+	ret = dpuscope_conversation_follow_run(job);
 	if (ret)
 		return ret;
 	expected.wall_ns = conv->replied_ns - conv->asked_ns;

@@ -24,12 +24,15 @@ struct dpuscope_digest {
  * @DPUSCOPE_ENGINE_LISTENS: a buffer takes the address and the port on which it is offered
  * @DPUSCOPE_ENGINE_SELF_DRIVEN: the device starts its own DMA. There are no jobs, the
  *	buffer stays synced for the device, and the user may give the width of its addresses
+ * @DPUSCOPE_ENGINE_USES_PORT: its data passes the function's port, whose counters therefore
+ *	show that a slow operation is making progress
  */
 enum dpuscope_engine_flag {
 	DPUSCOPE_ENGINE_AGENT		= BIT(0),
 	DPUSCOPE_ENGINE_LANES		= BIT(1),
 	DPUSCOPE_ENGINE_LISTENS		= BIT(2),
 	DPUSCOPE_ENGINE_SELF_DRIVEN	= BIT(3),
+	DPUSCOPE_ENGINE_USES_PORT	= BIT(4),
 };
 
 /**
@@ -73,6 +76,7 @@ enum dpuscope_engine_flag {
  * @run_finish: optional: the lanes are done; wait for the DPU. Where it initiates,
  *	report its last progress, and set that flow's run.flow[].time_ns and
  *	run_latency. Set run.dpu_cpu_ns
+ * @stall_hint: optional: the run has stalled. Write what may explain that into @text
  *
  * @lane_begin: optional: a run begins; called before the lane's first submit
  * @submit: queue a request's operations, or shorten the request and queue those. -EAGAIN
@@ -86,7 +90,7 @@ enum dpuscope_engine_flag {
  * @arm: for a target or for interrupt completion: have dpuscope_lane_wake() called
  *	when there is something to reap. Return true if there may be already
  *
- * The callbacks from @detach to @run_finish may sleep. All of them except @descriptor,
+ * The callbacks from @detach to @stall_hint may sleep. All of them except @descriptor,
  * @info and @open_channel are called with the device's work_lock held. Those from @submit
  * on are the timed path: they run in the lane's thread, and must not sleep, allocate or log.
  *
@@ -121,6 +125,7 @@ struct dpuscope_engine {
 	int (*run_prepare)(struct dpuscope_job *job);
 	int (*run_start)(struct dpuscope_job *job);
 	int (*run_finish)(struct dpuscope_job *job);
+	void (*stall_hint)(struct dpuscope_job *job, char *text, size_t size);
 
 	void (*lane_begin)(struct dpuscope_lane *lane);
 	int (*submit)(struct dpuscope_lane *lane, struct dpuscope_request *req);

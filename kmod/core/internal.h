@@ -91,12 +91,12 @@ int dpuscope_loop_create(struct dpuscope_lane *lane);
 void dpuscope_loop_destroy(struct dpuscope_lane *lane);
 /* Rewinds the lane for job->run, and posts a receiver's first requests. */
 int dpuscope_loop_begin(struct dpuscope_lane *lane);
-/*
- * Posts and reaps what it can without waiting. A failure fails the job. With
- * DPUSCOPE_STEP_WAITING, it lowers *@due_ns to the time at which the lane needs its
- * next step even if no completion arrives.
- */
-enum dpuscope_step_state dpuscope_loop_step(struct dpuscope_lane *lane, u64 *due_ns);
+/* Posts and reaps what it can without waiting. A failure fails the job. */
+enum dpuscope_step_state dpuscope_loop_step(struct dpuscope_lane *lane);
+/* Any thread may call these two while the lane runs. */
+void dpuscope_loop_add_progress(const struct dpuscope_lane *lane,
+				struct dpuscope_flow_figures *sum);
+bool dpuscope_loop_done(const struct dpuscope_lane *lane);
 /* Adds up the lanes of a direction that the host initiates, once they have stopped. */
 void dpuscope_loop_collect(struct dpuscope_job *job, u32 direction);
 

@@ -10,9 +10,10 @@
 #include "uapi/dpuscope_histogram.h"
 #include "uapi/dpuscope_plan.h"
 
-/* How long a job waits for an agent, and a lane for any completion. */
+/* How long a job waits for an agent. */
 #define DPUSCOPE_PEER_TIMEOUT_MS	10000
-#define DPUSCOPE_STALL_TIMEOUT_MS	30000
+/* How long it waits for progress. A silent agent is found sooner, and users hear within 10 s. */
+#define DPUSCOPE_STALL_TIMEOUT_MS	8000
 
 enum dpuscope_role {
 	/* The host posts the operations, and times them. */
@@ -216,6 +217,9 @@ int dpuscope_job_fail(struct dpuscope_job *job, int code, const char *fmt, ...);
  */
 int dpuscope_job_wait(struct dpuscope_job *job, bool (*done)(void *arg), void *arg,
 		      unsigned int timeout_ms);
+
+/* The same during a run, which it fails once that stops making progress. Returns its error. */
+int dpuscope_job_follow(struct dpuscope_job *job, bool (*done)(void *arg), void *arg);
 
 /**
  * dpuscope_job_progress() - count what the DPU has initiated. Any context

@@ -45,7 +45,6 @@ struct stack {
  * @timing: this lane records latency
  * @striped: other lanes move parts of the same transfers, so their times go into @stripes
  * @done: nothing is left to do in this run
- * @stall_ns: when the lane counts as stalled, or 0 if its last step made progress
  * @whole: the time from the lane's first post to its last arrival
  * @bytes: the bytes that have completed
  * @ops: the operations that have completed
@@ -70,7 +69,6 @@ struct dpuscope_loop {
 	bool timing;
 	bool striped;
 	bool done;
-	u64 stall_ns;
 	struct dpuscope_interval whole;
 	u64 bytes;
 	u64 ops;
@@ -281,8 +279,8 @@ static int reap(struct dpuscope_lane *lane)
 	loop->in_flight -= nr;
 	dpuscope_signal_reaped(&loop->signaller, !loop->in_flight);
 	loop->whole.end_ns = now_ns;
-	loop->bytes += bytes;
-	loop->ops += nr;
+	WRITE_ONCE(loop->bytes, loop->bytes + bytes);
+	WRITE_ONCE(loop->ops, loop->ops + nr);
 	if (lane->role == DPUSCOPE_ROLE_INITIATOR)
 		dpuscope_job_account(lane->job, lane->direction, bytes, nr, 0);
 	if (unlikely(READ_ONCE(lane->job->dev->trace_ops)))
@@ -300,7 +298,7 @@ static int flush(struct dpuscope_lane *lane)
 		return ret == -EAGAIN ? 0 : ret;
 	if (lane->job->flow[lane->direction].early_completion)
 		loop->whole.end_ns = ktime_get_ns();
-	loop->done = true;
+	WRITE_ONCE(loop->done, true);
 	return 0;
 }
 
@@ -321,7 +319,6 @@ int dpuscope_loop_begin(struct dpuscope_lane *lane)
 	loop->signaller = dpuscope_signaller_for(job->always_signals ? 1 : lane->depth);
 	loop->striped = dpuscope_plan_striped(job->run.count, job->params.queues);
 	loop->done = false;
-	loop->stall_ns = 0;
 	loop->whole = (struct dpuscope_interval){};
 	loop->nr_opened = 0;
 	loop->bytes = 0;
@@ -337,28 +334,7 @@ int dpuscope_loop_begin(struct dpuscope_lane *lane)
 	return ret;
 }
 
-/* Where the DPU initiates, the engine watches for a silent agent instead. */
-static int check_stall(struct dpuscope_lane *lane, u64 *due_ns)
-{
-	struct dpuscope_loop *loop = lane->loop;
-	u64 now_ns;
-
-	if (lane->role != DPUSCOPE_ROLE_INITIATOR)
-		return 0;
-	/* A polling worker comes here on every empty poll, and the coarse clock costs least. */
-	now_ns = ktime_get_coarse_ns();
-	if (!loop->stall_ns)
-		loop->stall_ns = now_ns + DPUSCOPE_STALL_TIMEOUT_MS * NSEC_PER_MSEC;
-	*due_ns = min(*due_ns, loop->stall_ns);
-	if (likely(now_ns < loop->stall_ns))
-		return 0;
-	lane->errors += loop->in_flight;
-	return dpuscope_job_fail(lane->job, -ETIMEDOUT, "%s: queue %u completed nothing for %lu s",
-				 dpuscope_direction_names[lane->direction], lane->queue,
-				 DPUSCOPE_STALL_TIMEOUT_MS / MSEC_PER_SEC);
-}
-
-enum dpuscope_step_state dpuscope_loop_step(struct dpuscope_lane *lane, u64 *due_ns)
+enum dpuscope_step_state dpuscope_loop_step(struct dpuscope_lane *lane)
 {
 	struct dpuscope_loop *loop = lane->loop;
 	int posted = 0, ret;
@@ -369,20 +345,27 @@ enum dpuscope_step_state dpuscope_loop_step(struct dpuscope_lane *lane, u64 *due
 	if (lane->cursor.left && loop->in_flight < lane->depth)
 		posted = post(lane);
 	ret = posted < 0 ? posted : reap(lane);
-	if (ret >= 0 && (posted || ret)) {
-		loop->stall_ns = 0;
+	if (ret >= 0 && (posted || ret))
 		return DPUSCOPE_STEP_MOVED;
-	}
 	if (!ret && drained(lane))
 		ret = flush(lane);
-	if (!ret && !loop->done)
-		ret = check_stall(lane, due_ns);
 
 	if (unlikely(ret)) {
 		dpuscope_job_fail(lane->job, ret, "queue %u: %pe", lane->queue, ERR_PTR(ret));
-		loop->done = true;
+		WRITE_ONCE(loop->done, true);
 	}
 	return loop->done ? DPUSCOPE_STEP_DONE : DPUSCOPE_STEP_WAITING;
+}
+
+void dpuscope_loop_add_progress(const struct dpuscope_lane *lane, struct dpuscope_flow_figures *sum)
+{
+	sum->bytes += READ_ONCE(lane->loop->bytes);
+	sum->ops += READ_ONCE(lane->loop->ops);
+}
+
+bool dpuscope_loop_done(const struct dpuscope_lane *lane)
+{
+	return READ_ONCE(lane->loop->done);
 }
 
 static void join_stripes(struct dpuscope_job *job, u32 direction)
@@ -408,7 +391,12 @@ void dpuscope_loop_collect(struct dpuscope_job *job, u32 direction)
 	struct dpuscope_interval all = {};
 
 	dpuscope_for_each_lane(lane, job) {
-		if (lane->direction != direction || !lane->loop->ops)
+		if (lane->direction != direction)
+			continue;
+		/* What is in flight when a run times out has failed. */
+		if (dpuscope_job_error(job) == -ETIMEDOUT && !lane->errors)
+			lane->errors = lane->loop->in_flight;
+		if (!lane->loop->ops)
 			continue;
 		result->bytes += lane->loop->bytes;
 		result->ops += lane->loop->ops;

@@ -71,39 +71,35 @@ const struct cpumask *dpuscope_lane_cpus(const struct dpuscope_lane *lane)
 }
 EXPORT_SYMBOL_GPL(dpuscope_lane_cpus);
 
-/* Sleeps until one of the first @nr lanes has a completion, but not past @due_ns. */
-static void sleep_until_due(struct dpuscope_worker *worker, u32 nr, u64 due_ns)
+/* Sleeps until one of the first @nr lanes has a completion. */
+static void sleep_for_completion(struct dpuscope_worker *worker, u32 nr)
 {
 	struct dpuscope_job *job = worker->job;
 	bool pending = false;
-	u64 now_ns;
 	u32 i;
 
 	/* The flag is clear before any lane is armed, so no wake is missed. */
 	smp_store_mb(worker->woken, false);
 	for (i = 0; i < nr; i++)
 		pending |= job->dev->engine->arm(worker->lanes[i]);
-	now_ns = ktime_get_ns();
-	if (pending || due_ns <= now_ns)
+	if (pending)
 		return;
 	/* A kernel thread gets no signals. This form of wait adds nothing to the load average. */
 	wait_event_interruptible_hrtimeout(worker->wait,
 					   READ_ONCE(worker->woken) || dpuscope_job_error(job),
-					   ns_to_ktime(min(due_ns - now_ns, MAX_SLEEP_NS)));
+					   ns_to_ktime(MAX_SLEEP_NS));
 }
 
 static void step_lanes(struct dpuscope_worker *worker)
 {
 	struct dpuscope_job *job = worker->job;
 	u32 nr = worker->nr_lanes, i;
-	u64 due_ns;
 	bool moved;
 
 	while (nr && !dpuscope_job_error(job)) {
 		moved = false;
-		due_ns = DPUSCOPE_NEVER;
 		for (i = 0; i < nr; i++) {
-			switch (dpuscope_loop_step(worker->lanes[i], &due_ns)) {
+			switch (dpuscope_loop_step(worker->lanes[i])) {
 			case DPUSCOPE_STEP_DONE:
 				nr--;
 				swap(worker->lanes[i], worker->lanes[nr]);
@@ -116,7 +112,7 @@ static void step_lanes(struct dpuscope_worker *worker)
 			}
 		}
 		if (!moved && worker->sleeps)
-			sleep_until_due(worker, nr, due_ns);
+			sleep_for_completion(worker, nr);
 		if (!moved || need_resched())
 			cond_resched();
 	}
@@ -187,7 +183,7 @@ int dpuscope_workers_run(struct dpuscope_job *job)
 		wake_up(&all->each[i].wait);
 	}
 
-	if (dpuscope_job_wait(job, all_finished, all, 0)) {
+	if (dpuscope_job_follow(job, all_finished, all)) {
 		/* Each worker looks for a failure after every step, so this is short. */
 		for (i = 0; i < all->nr; i++)
 			wake_up(&all->each[i].wait);

@@ -75,7 +75,6 @@ int main(int argc, char **argv)
 	const struct dpuscope_params *params = &job.params;
 	const struct dpuscope_flow_figures *figures;
 	struct settings settings;
-	u64 due_ns;
 
 	parse_settings(argv + 1, &settings, &job.params);
 	if (params->queues > 1)
@@ -88,7 +87,7 @@ int main(int argc, char **argv)
 	connect_lane();
 
 	dpuscope_loop_begin(&lane);
-	while (dpuscope_loop_step(&lane, &due_ns) != DPUSCOPE_STEP_DONE)
+	while (dpuscope_loop_step(&lane) != DPUSCOPE_STEP_DONE)
 		;
 	dpuscope_loop_collect(&job, lane.direction);
 	figures = &job.run.flow[lane.direction];

@@ -10,7 +10,6 @@
 #define ERR_PTR(error)		((void *)(long)(error))
 #define MSEC_PER_SEC		1000UL
 #define ktime_get_ns		monotonic_ns
-#define ktime_get_coarse_ns	monotonic_ns
 
 /* Only the conversation's header names these. */
 struct delayed_work {};

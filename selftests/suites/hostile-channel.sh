@@ -101,7 +101,7 @@ test_bad_replies_fail_the_job() {
 test_a_run_without_progress_fails_in_time() {
 	set_up
 	SECONDS=0
-	survives no-progress 'job: [^;]*made no progress for 8 s'
+	survives no-progress 'job: [^;]*the DPU completed nothing for 8 s; the run stopped at 1 of'
 	((SECONDS >= 8 && SECONDS <= 12)) || fail "it took $SECONDS s"
 }
 

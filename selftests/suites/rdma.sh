@@ -229,6 +229,41 @@ test_a_function_without_rdma_is_refused() {
 	expect_error 1 'no RDMA device.*dpuscope softroce up' write $debugfs/bind '0000:00:00.0 rdma'
 }
 
+# The host cannot send the DPU's packets, while the control messages are short and get through.
+test_unequal_mtus_fail_the_run_and_are_named() {
+	local initiator initiators=(dpu)
+
+	need_lab
+	[[ $via == rxe* ]] || skip "TCP adapts to the smaller MTU"
+	! soaking || initiators+=(host)
+	need_agent
+	defer ip link set eth0 mtu "$(</sys/class/net/eth0/mtu)"
+	ip link set eth0 mtu 1500
+	for initiator in "${initiators[@]}"; do
+		SECONDS=0
+		expect_error 1 'to-dpu: queue 0 completed nothing for 8 s; .* 0 of 262144 bytes' \
+			transfer to-dpu size=64K count=4 "initiator=$initiator"
+		((SECONDS <= 10)) || fail "it took $SECONDS s"
+		expect_match "$stderr" 'MTU is 4096 on the DPU and 1024 on the host'
+	done
+}
+
+# At this rate, the run's one operation takes longer than a stalled run may.
+test_a_slow_operation_is_no_stall() {
+	local initiator
+
+	need_lab
+	soaking || skip "takes 25 s; set SOAK=1"
+	need_agent
+	tc qdisc add dev eth0 root tbf rate 800kbit burst 16k limit 4m
+	defer tc qdisc del dev eth0 root
+	for initiator in dpu host; do
+		SECONDS=0
+		move to-dpu $((1 << 20)) 1 "initiator=$initiator"
+		((SECONDS > 9)) || fail "it took only $SECONDS s"
+	done
+}
+
 renew_rdma_device() {
 	rdma link delete "$via"
 	rdma link add "$via" type "${via%0}" netdev eth0

@@ -91,12 +91,6 @@ static bool dma_job_teardown(struct dpuscope_job *job)
 	return true;
 }
 
-/* The agent answers GO after its fenced read, when all of the data is visible to the host. */
-static int dma_run_finish(struct dpuscope_job *job)
-{
-	return dpuscope_conversation_follow_run(job) ?: dpuscope_conversation_run_finish(job);
-}
-
 static struct dpuscope_engine dma_engine = {
 	.name		= "dma",
 	.flags		= DPUSCOPE_ENGINE_AGENT,
@@ -115,7 +109,8 @@ static struct dpuscope_engine dma_engine = {
 	.digest		= dpuscope_conversation_digest,
 	.run_prepare	= dpuscope_conversation_run_prepare,
 	.run_start	= dpuscope_conversation_run_start,
-	.run_finish	= dma_run_finish,
+	/* The agent answers GO after its fenced read, when the data is visible to the host. */
+	.run_finish	= dpuscope_conversation_run_finish,
 };
 
 static int __init dpuscope_dma_init(void)

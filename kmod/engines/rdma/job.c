@@ -277,6 +277,24 @@ int dpuscope_rdma_lanes_setup(struct dpuscope_job *job)
 	return ret;
 }
 
+/* The side that connects sets a path's MTU, and rdma_cm accepts one that the host cannot send. */
+void dpuscope_rdma_stall_hint(struct dpuscope_job *job, char *text, size_t size)
+{
+	struct dpuscope_rdma_listener *listener = dpuscope_rdma_listener_of(job->dev);
+	struct dpuscope_rdma_queue *queue = job->lanes->priv;
+	struct ib_qp_init_attr init = {};
+	struct ib_qp_attr path = {};
+	struct ib_port_attr port;
+
+	if (listener->limits.iwarp || ib_query_qp(queue->conn.qp, &path, IB_QP_PATH_MTU, &init) ||
+	    ib_query_port(listener->ibdev, listener->id->port_num, &port))
+		return;
+	snprintf(text, size, "the RDMA MTU is %d on the DPU and %d on the host: %s",
+		 ib_mtu_enum_to_int(path.path_mtu), ib_mtu_enum_to_int(port.active_mtu),
+		 path.path_mtu > port.active_mtu ? "give both netdevs the same MTU" :
+						   "check that the link carries it");
+}
+
 /* Returns whether every QP was destroyed. The queue of a QP that remains is never freed. */
 static bool stop_queues(struct dpuscope_rdma_job *rdma)
 {

@@ -7,7 +7,8 @@
 struct dpuscope_engine dpuscope_rdma_engine = {
 	.name		= "rdma",
 	.ops_mask	= BIT(DPUSCOPE_OP_RMA) | BIT(DPUSCOPE_OP_SEND) | BIT(DPUSCOPE_OP_WRITE_IMM),
-	.flags		= DPUSCOPE_ENGINE_AGENT | DPUSCOPE_ENGINE_LANES | DPUSCOPE_ENGINE_LISTENS,
+	.flags		= DPUSCOPE_ENGINE_AGENT | DPUSCOPE_ENGINE_LANES | DPUSCOPE_ENGINE_LISTENS |
+			  DPUSCOPE_ENGINE_USES_PORT,
 
 	.claim		= dpuscope_rdma_adapter_claim,
 	.detach		= dpuscope_rdma_adapter_detach,
@@ -26,6 +27,7 @@ struct dpuscope_engine dpuscope_rdma_engine = {
 	.run_prepare	= dpuscope_conversation_run_prepare,
 	.run_start	= dpuscope_conversation_run_start,
 	.run_finish	= dpuscope_conversation_run_finish,
+	.stall_hint	= dpuscope_rdma_stall_hint,
 
 	.lane_begin	= dpuscope_rdma_lane_begin,
 	.submit		= dpuscope_rdma_lane_submit,

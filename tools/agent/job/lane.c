@@ -36,7 +36,7 @@ int lane_error(const struct lane *lane)
 
 static uint64_t next_stall_check_ns(const struct lane *lane, uint64_t now_ns)
 {
-	if (lane->flow->role != ROLE_INITIATOR)
+	if (lane->flow->role != ROLE_INITIATOR || !lane->mover->stall_ms)
 		return DPUSCOPE_NEVER;
 	return now_ns + lane->mover->stall_ms * NSEC_PER_MSEC / STALL_CHECKS;
 }
@@ -44,14 +44,16 @@ static uint64_t next_stall_check_ns(const struct lane *lane, uint64_t now_ns)
 /* The queues share one device, so a lane may wait for long while the others make progress. */
 static void check_stall(struct lane *lane)
 {
-	uint64_t ops = lanes_progress(lane->job->lanes, lane->job->nr_lanes).ops;
+	struct progress done = lanes_progress(lane->job->lanes, lane->job->nr_lanes);
+	bool idle = lane->due_ns && done.ops == lane->checked_ops;
 
-	lane->idle_checks = lane->due_ns && ops == lane->checked_ops ? lane->idle_checks + 1 : 0;
-	lane->checked_ops = ops;
+	lane->idle_checks = idle ? lane->idle_checks + 1 : 0;
+	lane->checked_ops = done.ops;
 	lane->due_ns = next_stall_check_ns(lane, monotonic_ns());
 	if (lane->idle_checks == STALL_CHECKS)
-		lane_fail(lane, ETIMEDOUT, "the device stalled: nothing has completed for %g s",
-			  lane->mover->stall_ms / 1000.0);
+		lane_fail(lane, ETIMEDOUT,
+			  "the device stalled: nothing has completed for %g s; the run stopped at %ju bytes and %ju operations",
+			  lane->mover->stall_ms / 1000.0, done.bytes, done.ops);
 }
 
 static void stamp_starts(struct lane *lane)

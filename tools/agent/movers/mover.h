@@ -8,7 +8,8 @@
 
 /**
  * struct mover - the agent's half of an engine
- * @stall_ms: a run fails once none of the job's operations has completed for this long
+ * @stall_ms: a run fails once none of the job's operations has completed for this long.
+ *	With 0 that is left to the host, which can tell a slow network from a stalled one
  *
  * @open: open the device, set agent->device_name, and make @request of the host.
  *	Set *@transport, on which HELLO is the next message

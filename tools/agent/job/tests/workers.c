@@ -69,7 +69,8 @@ static int run(uint32_t completion, long tick_ns)
 
 TEST(a_stall_is_found_when_polling_and_when_sleeping)
 {
-	assert_error(run(DPUSCOPE_COMPLETION_POLL, 0), ETIMEDOUT, "completed for 0.3 s");
+	assert_error(run(DPUSCOPE_COMPLETION_POLL, 0), ETIMEDOUT,
+		     "completed for 0.3 s; the run stopped at 0 bytes and 0 operations");
 	assert_error(run(DPUSCOPE_COMPLETION_IRQ, 0), ETIMEDOUT, "completed for 0.3 s");
 }
 

@@ -192,8 +192,6 @@ static void take_event(struct lane *lane)
 }
 
 const struct mover rdma_mover = {
-	/* The host gives up after 30 s, and it has more to say about the link. */
-	.stall_ms	= 60000,
 	.open		= open_agent,
 	.close		= close_agent,
 	.job_setup	= job_setup,
