@@ -57,6 +57,13 @@
 #define DPUSCOPE_WIRE_PULSE_IDLE_MS	500
 #define DPUSCOPE_WIRE_SILENCE_MS	6000
 
+/*
+ * Both sides resend after 4.096 us * 2^N with no ACK: 67 ms, or 537 ms on a software device.
+ * Its packets can wait in the netdev's queue for longer than the first without being lost.
+ */
+#define DPUSCOPE_WIRE_ACK_TIMEOUT		14
+#define DPUSCOPE_WIRE_ACK_TIMEOUT_SOFTWARE	17
+
 /* The start of the descriptor and of all connection data, in every version. */
 struct dpuscope_wire_prefix {
 	__le32 magic;

@@ -111,6 +111,7 @@ struct dpuscope_flow {
  *	Even a lone thread then keeps to one CPU
  * @register_ns: how long lanes_setup took to register memory
  * @path_flags: DPUSCOPE_PATH_*, which job_setup sets
+ * @path_mtu_bytes: the lanes' path MTU, which lanes_setup sets if there is one
  * @disk: what job_setup has found, if the engine uses a disk
  * @flow: by direction; see dpuscope_job_has()
  * @lanes: by direction and then queue, from lanes_setup on
@@ -139,6 +140,7 @@ struct dpuscope_job {
 	bool steers_interrupts;
 	u64 register_ns;
 	u32 path_flags;
+	u32 path_mtu_bytes;
 	struct dpuscope_disk disk;
 
 	struct dpuscope_lane *lanes;

@@ -13,8 +13,8 @@
 
 #define CHECK_MS	250
 #define STALL_CHECKS	(DPUSCOPE_STALL_TIMEOUT_MS / CHECK_MS)
-/* Between two checks, the control messages come to far less than this. */
-#define QUIET_BYTES	SZ_8K
+/* Between two checks, the control messages come to a fifth of this. */
+#define QUIET_BYTES	SZ_4K
 /* This allows for headers, and for sending each packet a few times. */
 #define TRAFFIC_FACTOR	4
 

@@ -50,7 +50,7 @@ add_case() {
 wrong_answers() {
 	leaves answer-without-data 'not listening there'
 	in_soak leaves answer-version 'protocol version 99'
-	in_soak leaves no-answer 'no answer in 8 s|did not accept'
+	in_soak leaves no-answer 'no answer in 22 s|did not accept'
 	survives lane-answer 'failed: .*for reason 65535'
 }
 

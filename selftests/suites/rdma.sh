@@ -229,23 +229,46 @@ test_a_function_without_rdma_is_refused() {
 	expect_error 1 'no RDMA device.*dpuscope softroce up' write $debugfs/bind '0000:00:00.0 rdma'
 }
 
-# The host cannot send the DPU's packets, while the control messages are short and get through.
-test_unequal_mtus_fail_the_run_and_are_named() {
-	local initiator initiators=(dpu)
-
+lower_mtu() {
 	need_lab
 	[[ $via == rxe* ]] || skip "TCP adapts to the smaller MTU"
-	! soaking || initiators+=(host)
-	need_agent
 	defer ip link set eth0 mtu "$(</sys/class/net/eth0/mtu)"
 	ip link set eth0 mtu 1500
-	for initiator in "${initiators[@]}"; do
-		SECONDS=0
-		expect_error 1 'to-dpu: queue 0 completed nothing for 8 s; .* 0 of 262144 bytes' \
-			transfer to-dpu size=64K count=4 "initiator=$initiator"
-		((SECONDS <= 10)) || fail "it took $SECONDS s"
-		expect_match "$stderr" 'MTU is 4096 on the DPU and 1024 on the host'
-	done
+}
+
+test_a_path_mtu_above_the_ports_is_refused() {
+	need_agent
+	lower_mtu
+	expect_error 1 'path MTU of 4096, .* an MTU of 1024' transfer to-dpu size=64K count=4
+}
+
+# The data is lost, while the control messages are short and get through.
+a_run_without_progress_fails() {
+	local before
+
+	[[ $via == rxe* ]] || skip "TCP adapts to the smaller MTU"
+	need_lab
+	need_agent
+	before=$(total bytes_to_dpu)
+	transfer to-dpu size=64K count=1000000000 "initiator=$1" 2>errors &
+	endless=$!
+	wait_for 60 has_moved_past "$before" bytes_to_dpu
+	lower_mtu
+	SECONDS=0
+	expect_endless_fails
+	note "it failed after $SECONDS s"
+	((SECONDS <= 20)) || fail "the run took $SECONDS s to fail"
+	expect_match "$(<errors)" 'to-dpu: queue 0 completed nothing for 8 s.* stopped at [1-9]'
+	expect_match "$(<errors)" 'path MTU is 4096, .* only 1024'
+}
+
+test_a_run_of_the_dpu_without_progress_fails() {
+	a_run_without_progress_fails dpu
+}
+
+test_a_run_of_the_host_without_progress_fails() {
+	soaking || skip "takes 10 s; set SOAK=1"
+	a_run_without_progress_fails host
 }
 
 # At this rate, the run's one operation takes longer than a stalled run may.

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/module.h>
 
+#include "adapter.h"
 #include "connection.h"
 #include "core/memory.h"
 #include "core/orphan.h"
@@ -91,6 +92,8 @@ int dpuscope_rdma_conn_accept(struct dpuscope_rdma_conn *conn,
 							      asked->initiator_depth),
 		.rnr_retry_count = RNR_RETRY_FOREVER,
 	};
+	u8 ack_timeout = dpuscope_rdma_adapter_is_software(request->id->device) ?
+			 DPUSCOPE_WIRE_ACK_TIMEOUT_SOFTWARE : DPUSCOPE_WIRE_ACK_TIMEOUT;
 	struct ib_qp_init_attr attr;
 	int ret;
 
@@ -98,11 +101,14 @@ int dpuscope_rdma_conn_accept(struct dpuscope_rdma_conn *conn,
 	if (!dpuscope_memory_remains(dpuscope_rdma_shape_bytes(conn->shape)))
 		return -ENOMEM;
 	describe_qp(conn, &attr);
-	ret = rdma_create_qp(request->id, conn->pd, &attr);
+	ret = rdma_set_ack_timeout(request->id, ack_timeout) ?:
+	      rdma_create_qp(request->id, conn->pd, &attr);
 	if (ret)
 		return ret;
 	conn->qp = request->id->qp;
 	conn->reads_out = param.initiator_depth;
+	if (request->id->route.path_rec)
+		conn->mtu_bytes = ib_mtu_enum_to_int(request->id->route.path_rec->mtu);
 	ret = conn->ops->post_receives(conn) ?: rdma_accept(request->id, &param);
 	if (ret) {
 		rdma_destroy_qp(request->id);

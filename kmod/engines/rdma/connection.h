@@ -33,6 +33,7 @@ struct dpuscope_rdma_conn_ops {
  * @id: the connected id. dpuscope_rdma_conn_accept() sets the members from here on
  * @qp: the QP, or NULL once it is destroyed
  * @reads_out: how many READs the host may have in flight
+ * @mtu_bytes: the path MTU, which the agent's side has chosen. iWARP has none, and so has 0
  */
 struct dpuscope_rdma_conn {
 	const struct dpuscope_rdma_conn_ops *ops;
@@ -42,6 +43,7 @@ struct dpuscope_rdma_conn {
 	struct rdma_cm_id *id;
 	struct ib_qp *qp;
 	u8 reads_out;
+	int mtu_bytes;
 };
 
 /* A connection request. It is valid for as long as its event handler runs. */

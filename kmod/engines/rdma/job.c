@@ -248,6 +248,38 @@ static void set_phase(struct dpuscope_job *job, enum dpuscope_rdma_phase phase)
 	}
 }
 
+/* Returns the port's MTU as it is now, or -errno. */
+static int port_mtu_bytes(struct dpuscope_job *job)
+{
+	struct dpuscope_rdma_listener *listener = dpuscope_rdma_listener_of(job->dev);
+	struct ib_port_attr port;
+
+	return ib_query_port(listener->ibdev, listener->id->port_num, &port) ?:
+	       ib_mtu_enum_to_int(port.active_mtu);
+}
+
+/*
+ * rdma_cm accepts any path MTU, and longer packets than the port takes are then lost for ever.
+ * Failing the job, and not the connection, tells an agent of any release the reason.
+ */
+static int check_path_mtu(struct dpuscope_job *job)
+{
+	int port_bytes = port_mtu_bytes(job), path_bytes = 0;
+	struct dpuscope_rdma_queue *queue;
+	struct dpuscope_lane *lane;
+
+	dpuscope_for_each_lane(lane, job) {
+		queue = lane->priv;
+		path_bytes = max(path_bytes, queue->conn.mtu_bytes);
+	}
+	job->path_mtu_bytes = path_bytes;
+	if (port_bytes <= 0 || path_bytes <= port_bytes)
+		return 0;
+	return dpuscope_job_fail(job, -EMSGSIZE,
+				 "the DPU has chosen a path MTU of %d, but the host's port on %s has an MTU of %d; raise the MTU of the host's netdev, or lower that of the DPU's",
+				 path_bytes, job->dev->attachment.via, port_bytes);
+}
+
 int dpuscope_rdma_lanes_setup(struct dpuscope_job *job)
 {
 	struct dpuscope_rdma_job *rdma = job->priv;
@@ -269,7 +301,8 @@ int dpuscope_rdma_lanes_setup(struct dpuscope_job *job)
 	set_admitting(rdma, true);
 	ret = dpuscope_conversation_connect(job);
 	set_admitting(rdma, false);
-	ret = ret ?: dpuscope_conversation_call(job, DPUSCOPE_WIRE_GREET, &greet, sizeof(greet), 0);
+	ret = ret ?: check_path_mtu(job) ?:
+	      dpuscope_conversation_call(job, DPUSCOPE_WIRE_GREET, &greet, sizeof(greet), 0);
 	dpuscope_for_each_lane(lane, job)
 		ret = ret ?: open_lane(rdma, lane);
 	if (!ret)
@@ -277,22 +310,16 @@ int dpuscope_rdma_lanes_setup(struct dpuscope_job *job)
 	return ret;
 }
 
-/* The side that connects sets a path's MTU, and rdma_cm accepts one that the host cannot send. */
 void dpuscope_rdma_stall_hint(struct dpuscope_job *job, char *text, size_t size)
 {
-	struct dpuscope_rdma_listener *listener = dpuscope_rdma_listener_of(job->dev);
-	struct dpuscope_rdma_queue *queue = job->lanes->priv;
-	struct ib_qp_init_attr init = {};
-	struct ib_qp_attr path = {};
-	struct ib_port_attr port;
+	int port_bytes = port_mtu_bytes(job);
 
-	if (listener->limits.iwarp || ib_query_qp(queue->conn.qp, &path, IB_QP_PATH_MTU, &init) ||
-	    ib_query_port(listener->ibdev, listener->id->port_num, &port))
-		return;
-	snprintf(text, size, "the RDMA MTU is %d on the DPU and %d on the host: %s",
-		 ib_mtu_enum_to_int(path.path_mtu), ib_mtu_enum_to_int(port.active_mtu),
-		 path.path_mtu > port.active_mtu ? "give both netdevs the same MTU" :
-						   "check that the link carries it");
+	if (port_bytes > 0 && job->path_mtu_bytes > port_bytes)
+		snprintf(text, size, "the path MTU is %u, but the host's port now takes only %d",
+			 job->path_mtu_bytes, port_bytes);
+	else if (job->path_mtu_bytes)
+		snprintf(text, size, "check that every hop carries the path MTU of %u",
+			 job->path_mtu_bytes);
 }
 
 /* Returns whether every QP was destroyed. The queue of a QP that remains is never freed. */

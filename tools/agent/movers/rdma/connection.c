@@ -10,7 +10,8 @@
 #include "connection.h"
 
 #define RESOLVE_TIMEOUT_MS	4000
-#define EVENT_TIMEOUT_MS	8000
+/* A lost request is first sent again after 5 s, or with OFED after up to 19 s. */
+#define EVENT_TIMEOUT_MS	22000
 #define CANCEL_CHECK_MS		100
 /* This is the most, and for RNR it means for ever. The pulse notices a host that has gone. */
 #define RETRIES			7
@@ -206,8 +207,13 @@ int connection_connect(struct connection *connection, const struct adapter *adap
 		.retry_count = RETRIES,
 		.rnr_retry_count = RETRIES,
 	};
+	uint8_t ack_timeout = adapter->limits.software ? DPUSCOPE_WIRE_ACK_TIMEOUT_SOFTWARE :
+							 DPUSCOPE_WIRE_ACK_TIMEOUT;
 	int ret;
 
+	if (rdma_set_option(connection->id, RDMA_OPTION_ID, RDMA_OPTION_ID_ACK_TIMEOUT,
+			    &ack_timeout, sizeof(ack_timeout)))
+		error_note("warning: cannot set the ACK timeout: %s", strerror(errno));
 	if (!rdma_connect(connection->id, &param))
 		ret = wait_event(connection, RDMA_CM_EVENT_ESTABLISHED);
 	else
