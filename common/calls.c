@@ -28,6 +28,7 @@ static const struct dpuscope_field setup_results[] = {
 	{ SETUP(register_ns) },
 	{ SETUP(workers) },
 	{ SETUP(path_flags) },
+	{ SETUP(path_mtu_bytes) },
 	{ DISK(block_bytes) },
 	{ DISK(serial), .type = DPUSCOPE_FIELD_TEXT },
 	{}
@@ -65,6 +66,8 @@ static const struct dpuscope_field latency_results[] = {
 	{ LATENCY_FLOW(p99_ns) },
 	{ LATENCY_FLOW(p999_ns) },
 	{ LATENCY_FLOW(max_ns) },
+	{ DPUSCOPE_FIELD(dpuscope_latency_figures, retransmissions) },
+	{ DPUSCOPE_FIELD(dpuscope_latency_figures, retransmissions_known) },
 	{}
 };
 

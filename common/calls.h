@@ -38,6 +38,7 @@ struct dpuscope_setup {
 	__u32 workers;
 	__u32 path_flags;
 	struct dpuscope_disk disk;
+	__u32 path_mtu_bytes;
 };
 
 struct dpuscope_flow_figures {
@@ -76,6 +77,8 @@ struct dpuscope_percentiles {
 struct dpuscope_latency_figures {
 	__u64 count;
 	struct dpuscope_percentiles flow[DPUSCOPE_NR_DIRECTIONS];
+	__u64 retransmissions;
+	__u32 retransmissions_known;
 };
 
 /**

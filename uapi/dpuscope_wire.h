@@ -102,6 +102,8 @@ enum dpuscope_wire_role {
  */
 /* JOB may be followed by struct dpuscope_wire_param. */
 #define DPUSCOPE_WIRE_FEATURE_PARAMS	0x1
+/* Between two runs of a job on RDMA, the host may ask for COUNTERS. */
+#define DPUSCOPE_WIRE_FEATURE_COUNTERS	0x2
 
 /* A connection request's private data. It must stay within 56 bytes. */
 struct dpuscope_wire_request {
@@ -154,6 +156,7 @@ enum dpuscope_wire_type {
 	/* The reply to any request that failed. Only the job's END may follow. */
 	DPUSCOPE_WIRE_FAILED	= 13,
 	DPUSCOPE_WIRE_GREET	= 14,
+	DPUSCOPE_WIRE_COUNTERS	= 15,
 };
 
 /* Each control message starts with this. A message with no fields is the header alone. */
@@ -302,6 +305,14 @@ struct dpuscope_wire_done {
 	__le64 time_ns[DPUSCOPE_NR_DIRECTIONS];
 	__le64 cpu_ns;
 	__le32 guard_broken;	/* 1 if a guard byte lost its poison */
+	__le32 reserved;
+};
+
+/* The reply to COUNTERS, with the totals of the agent's port. */
+struct dpuscope_wire_counters {
+	struct dpuscope_wire_header header;
+	__le64 retransmissions;
+	__le32 known;		/* 0 if they cannot be read */
 	__le32 reserved;
 };
 

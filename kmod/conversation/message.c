@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "message.h"
 
-#define HOST_FEATURES		DPUSCOPE_WIRE_FEATURE_PARAMS
+#define HOST_FEATURES		(DPUSCOPE_WIRE_FEATURE_PARAMS | DPUSCOPE_WIRE_FEATURE_COUNTERS)
 #define MIN_SPAN_BYTES		4096
 #define MAX_INLINE_BYTES	65536
 /* Two machines' clocks differ in rate, and in resolution. */
@@ -120,6 +120,8 @@ static bool length_fits(const void *message, size_t len, __u32 type)
 	case DPUSCOPE_WIRE_HISTOGRAM:
 		return len >= sizeof(*histogram) && len - sizeof(*histogram) ==
 		       (__u64)__le32_to_cpu(histogram->nr) * sizeof(*histogram->buckets);
+	case DPUSCOPE_WIRE_COUNTERS:
+		return len == sizeof(struct dpuscope_wire_counters);
 	case DPUSCOPE_WIRE_FAILED:
 		return len == sizeof(struct dpuscope_wire_failed);
 	default:
@@ -146,7 +148,7 @@ const char *dpuscope_turn_check(struct dpuscope_turn *turn, const void *message,
 		return "a message with a false length";
 	type = __le16_to_cpu(header->type);
 	seq = __le32_to_cpu(header->seq);
-	if (type < DPUSCOPE_WIRE_HELLO || type > DPUSCOPE_WIRE_GREET)
+	if (type < DPUSCOPE_WIRE_HELLO || type > DPUSCOPE_WIRE_COUNTERS)
 		return "a message of an unknown type";
 	if (!length_fits(message, len, type))
 		return "a message of the wrong length for its type";

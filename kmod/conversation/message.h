@@ -82,6 +82,7 @@ union dpuscope_reply {
 	struct dpuscope_wire_keys keys;
 	struct dpuscope_wire_digested digested;
 	struct dpuscope_wire_done done;
+	struct dpuscope_wire_counters counters;
 	struct dpuscope_wire_histogram histogram;
 	__u8 bytes[DPUSCOPE_WIRE_MAX_MESSAGE];
 };

@@ -76,6 +76,8 @@ enum dpuscope_engine_flag {
  * @run_finish: optional: the lanes are done; wait for the DPU. Where it initiates,
  *	report its last progress, and set that flow's run.flow[].time_ns and
  *	run_latency. Set run.dpu_cpu_ns
+ * @retransmissions: optional: between runs, give the total of both sides so far. Return
+ *	false if it is not known
  * @stall_hint: optional: the run has stalled. Write what may explain that into @text
  *
  * @lane_begin: optional: a run begins; called before the lane's first submit
@@ -125,6 +127,7 @@ struct dpuscope_engine {
 	int (*run_prepare)(struct dpuscope_job *job);
 	int (*run_start)(struct dpuscope_job *job);
 	int (*run_finish)(struct dpuscope_job *job);
+	bool (*retransmissions)(struct dpuscope_job *job, u64 *total);
 	void (*stall_hint)(struct dpuscope_job *job, char *text, size_t size);
 
 	void (*lane_begin)(struct dpuscope_lane *lane);

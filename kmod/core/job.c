@@ -169,6 +169,7 @@ static void describe(const struct dpuscope_job *job, struct dpuscope_setup *star
 	start->register_ns = job->register_ns;
 	start->workers = dpuscope_workers_count(job);
 	start->path_flags = job->path_flags;
+	start->path_mtu_bytes = job->path_mtu_bytes;
 	start->disk = job->disk;
 }
 

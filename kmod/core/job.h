@@ -165,6 +165,9 @@ struct dpuscope_job {
 	bool guard_saved;
 	u64 nr_runs;
 	bool untimed_runs;
+	bool counting;			/* its owner has begun a run that is no warm-up */
+	bool retransmissions_known;	/* the engine gave the total below at that time */
+	u64 retransmissions;
 	struct dpuscope_flow_figures reported[DPUSCOPE_NR_DIRECTIONS];
 	u8 saved_guard[DPUSCOPE_GUARD_BYTES];
 };

@@ -293,19 +293,51 @@ int dpuscope_owner_start(struct dpuscope_device *dev, const void *owner,
 }
 EXPORT_SYMBOL_IF_TESTED(dpuscope_owner_start);
 
+static bool read_retransmissions(struct dpuscope_job *job, u64 *total)
+{
+	const struct dpuscope_engine *engine = job->dev->engine;
+
+	return engine->retransmissions && !dpuscope_job_error(job) &&
+	       engine->retransmissions(job, total);
+}
+
+/* Reading the retransmissions can take milliseconds, so it is not done for each run. */
+static int run_job(struct dpuscope_job *job, struct dpuscope_run_figures *run,
+		   struct dpuscope_error *err)
+{
+	if (!run->warmup && !job->counting) {
+		job->counting = true;
+		job->retransmissions_known = read_retransmissions(job, &job->retransmissions);
+	}
+	return dpuscope_job_run(job, run, err);
+}
+
+/* A total that has fallen has wrapped, or was reset. A separate latency pass does not count. */
+static int sum_up_job(struct dpuscope_job *job, struct dpuscope_latency_figures *latency,
+		      struct dpuscope_error *err)
+{
+	u64 total = 0;
+	bool known = job->retransmissions_known && read_retransmissions(job, &total) &&
+		     total >= job->retransmissions;
+	int ret = dpuscope_job_latency(job, latency, err);
+
+	latency->retransmissions_known = known;
+	latency->retransmissions = known ? total - job->retransmissions : 0;
+	return ret;
+}
+
 int dpuscope_owner_run(struct dpuscope_device *dev, const void *owner,
 		       struct dpuscope_run_figures *run, struct dpuscope_error *err)
 {
 	*run = (struct dpuscope_run_figures){ run->count, run->warmup, run->latency };
-	return enter_job(dev, owner, true, err) ?: leave(dev, dpuscope_job_run(dev->job, run, err));
+	return enter_job(dev, owner, true, err) ?: leave(dev, run_job(dev->job, run, err));
 }
 EXPORT_SYMBOL_IF_TESTED(dpuscope_owner_run);
 
 int dpuscope_owner_latency(struct dpuscope_device *dev, const void *owner,
 			   struct dpuscope_latency_figures *latency, struct dpuscope_error *err)
 {
-	return enter_job(dev, owner, true, err) ?:
-	       leave(dev, dpuscope_job_latency(dev->job, latency, err));
+	return enter_job(dev, owner, true, err) ?: leave(dev, sum_up_job(dev->job, latency, err));
 }
 EXPORT_SYMBOL_IF_TESTED(dpuscope_owner_latency);
 

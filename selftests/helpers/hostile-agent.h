@@ -93,7 +93,7 @@ static struct link *call(unsigned int role, unsigned int at, unsigned int nr_slo
 		errx(1, "%s in place of an answer", rdma_event_str(event->event));
 	audit_call(&message, sizeof(message.answer), event->param.conn.private_data,
 		   event->param.conn.private_data_len);
-	if (le32toh(message.answer.features) != (offered & DPUSCOPE_WIRE_FEATURE_PARAMS))
+	if (le32toh(message.answer.features) != (offered & ALL_FEATURES))
 		errx(1, "the answer has the wrong features");
 	rdma_ack_cm_event(event);
 	if (accepted)

@@ -128,7 +128,7 @@ static bool call(unsigned int role)
 	}
 	if (message.answer.refusal)
 		say("refusal %u", le16toh(message.answer.refusal));
-	else if (le32toh(message.answer.features) != DPUSCOPE_WIRE_FEATURE_PARAMS)
+	else if (le32toh(message.answer.features) != ALL_FEATURES)
 		errx(1, "the answer has the wrong features");
 	return !message.answer.refusal;
 }

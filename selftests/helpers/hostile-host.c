@@ -74,7 +74,7 @@ static void audit_caller(const struct rdma_conn_param *param, bool is_lane)
 	if (memcmp(message.request.token, descriptor.token, sizeof(descriptor.token)) ||
 	    message.request.role != (is_lane ? DPUSCOPE_WIRE_LANE : DPUSCOPE_WIRE_SERVE))
 		errx(1, "a caller with the wrong secret or role");
-	if (le32toh(message.request.features) != (is_lane ? 0 : DPUSCOPE_WIRE_FEATURE_PARAMS))
+	if (le32toh(message.request.features) != (is_lane ? 0 : ALL_FEATURES))
 		errx(1, "a caller with the wrong features");
 	audit_zero(message.request.queue);
 	if (is_lane)

@@ -3,6 +3,7 @@
 # "dpuscope bench" with a real agent: its files, its figures, and what goes wrong.
 . "$(dirname "$0")/../lib/ktap.sh"
 . "$(dirname "$0")/../lib/cli.sh"
+. "$(dirname "$0")/../lib/loss.sh"
 . "$(dirname "$0")/../lib/signals.sh"
 
 awkward=$'it\'s  "$HOME" `id` \\ \xff;.bin'
@@ -74,6 +75,23 @@ test_both_directions_give_two_results() {
 		[["to-host", "dpu"], ["to-dpu", "host"]]'
 	expect_json '.results[] | .bytes == 409600 and .warmup_bytes == 204800 and
 		.latency_pass_bytes == 0 and .queues == 2 and .verified'
+}
+
+# retransmissions_are_counted DIRECTION INITIATOR [remote]: only the initiator sends again.
+retransmissions_are_counted() {
+	lose_large_packets 25 "${@:3}"
+	expect_ok bench --size 64K --count 1 --runs 2 --direction "$1" --initiator "$2" --json
+	expect_json '(.results[0] | .retransmissions > 0 and .path_mtu_bytes == 4096 and
+		(.host_relaxed_ordering | type) == "boolean" and .dpu_relaxed_ordering == false) and
+		any(.findings[]; .code == "retransmissions")'
+}
+
+test_the_hosts_retransmissions_are_counted() {
+	retransmissions_are_counted to-dpu host remote
+}
+
+test_the_dpus_retransmissions_are_counted() {
+	retransmissions_are_counted to-host dpu
 }
 
 test_unchecked_data_is_not_called_verified() {
@@ -234,7 +252,7 @@ test_ctrl_backslash_ends_it_although_no_output_is_read() {
 }
 
 test_an_agent_that_was_never_used_says_nothing() {
-	expect_error 2 'window 4K is smaller' dpuscope bench -p "$TEST_DEVICE" --size 8K --window 4K \
+	expect_error 2 'window 4 KiB is smaller' dpuscope bench -p "$TEST_DEVICE" --size 8K --window 4K \
 		--remote "cd / && FOO=1 $TEST_REMOTE"
 	expect_no_match "$stderr" dpuscope-agent
 }

@@ -55,6 +55,21 @@ test_differences_are_warned_of() {
 	expect_json '.results[0].verdict == "too-few-runs" and (.warnings | length) == 6'
 }
 
+test_differences_of_the_connection_are_warned_of() {
+	results old 1 '.results[] += {path_mtu_bytes: 4096, host_relaxed_ordering: true,
+		dpu_relaxed_ordering: false, retransmissions: 0}'
+	results new 1 '.results[] += {path_mtu_bytes: 1024, host_relaxed_ordering: false,
+		dpu_relaxed_ordering: null, retransmissions: 0} | .results[1].retransmissions = 7'
+	expect_ok dpuscope compare old new
+	expect_match "$stderr" 'path_mtu_bytes differs: it was 4096, and is 1024'
+	expect_match "$stderr" 'host_relaxed_ordering differs: it was true, and is false'
+	expect_match "$stderr" 'dpu_relaxed_ordering differs: it was false, and is unknown'
+	expect_match "$stderr" 'retransmissions differs: it was 0, and is 7'
+	results older 1
+	expect_ok dpuscope compare older new
+	expect_no_match "$stderr" differs
+}
+
 # gate PLAIN STRICT REGEX OLD NEW: the statuses without and with --strict, after the two filters.
 gate() {
 	results old 1 "$4"

@@ -27,6 +27,7 @@ bench_moves_a_file_each_way() {
 	expect_json ".results | length == 1 and (.[0] | .size_bytes == $size and .bytes == 2 * $size and
 		.direction == \"to-host\" and .initiator == \"dpu\" and .op == \"rma\" and
 		.depth == 16 and .queues == 1 and .verified and .verified_bytes == .bytes)"
+	[[ $agent != "$released_agent" ]] || expect_json '.results[0].retransmissions == null'
 	random_file sent $size
 	bench_with_agent --direction to-dpu --initiator host --input sent --output "$far/copy" \
 		--offset 3 --runs 1

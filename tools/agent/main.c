@@ -60,7 +60,8 @@ static int reach_host(struct agent *agent, struct transport **transport)
 	int ret;
 
 	request.role = sender ? DPUSCOPE_WIRE_SENDER : DPUSCOPE_WIRE_SERVE;
-	request.features = cpu_to_le32(DPUSCOPE_WIRE_FEATURE_PARAMS);
+	request.features = cpu_to_le32(DPUSCOPE_WIRE_FEATURE_PARAMS |
+				       DPUSCOPE_WIRE_FEATURE_COUNTERS);
 	/* If even the transport cannot be pinned, the user should hear of the whole need. */
 	memory_raise_lock_limit();
 	memory_plan_pinning(1, MIN(sender ? agent->input_bytes : UINT64_MAX,

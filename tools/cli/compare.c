@@ -59,6 +59,10 @@ static const char *const document_fields[] = {
 	"link/gen", "link/lanes", "link/mps_bytes", "link/mrrs_bytes", "link/port_bits_per_s",
 };
 
+static const char *const connection_fields[] = {
+	"path_mtu_bytes", "host_relaxed_ordering", "dpu_relaxed_ordering", "retransmissions",
+};
+
 static __printf(2, 3) void warn(struct comparison *c, const char *fmt, ...)
 {
 	char text[1024];
@@ -119,6 +123,11 @@ static void warn_of_settings(struct comparison *c)
 			warn_if_jobs_differ(c, row->name, fallback);
 	}
 	warn_if_jobs_differ(c, "path_flags", "[ ]");
+	/* A file from before these were recorded says nothing about them. */
+	for (size_t i = 0; i < ARRAY_SIZE(connection_fields) && c->nr_pairs; i++)
+		if (member_find(c->pairs->old->json, connection_fields[i]) &&
+		    member_find(c->pairs->new->json, connection_fields[i]))
+			warn_if_jobs_differ(c, connection_fields[i], NULL);
 }
 
 static bool is_paired(const struct comparison *c, const struct results_group *group)

@@ -44,9 +44,11 @@ static uint32_t payload_bytes(unsigned int code)
 }
 
 /* libpci returns all ones for what it may not read, and that is not a valid size. */
-static struct ceiling_link read_payloads(struct pci_access *pci, const char *bdf)
+#define UNREADABLE	0xffff
+
+static unsigned int read_control(struct pci_access *pci, const char *bdf)
 {
-	unsigned int domain, bus, device, function, control = 0xffff;
+	unsigned int domain, bus, device, function, control = UNREADABLE;
 	struct pci_cap *express;
 	struct pci_dev *dev;
 
@@ -57,6 +59,23 @@ static struct ceiling_link read_payloads(struct pci_access *pci, const char *bdf
 			control = pci_read_word(dev, express->addr + PCI_EXP_DEVCTL);
 		pci_free_dev(dev);
 	}
+	return control;
+}
+
+static enum pcie_link_ordering read_ordering(struct pci_access *pci, const char *bdf)
+{
+	unsigned int control = read_control(pci, bdf);
+
+	if (control == UNREADABLE)
+		return PCIE_LINK_ORDERING_UNKNOWN;
+	return control & PCI_EXP_DEVCTL_RELAXED ? PCIE_LINK_ORDERING_RELAXED :
+						  PCIE_LINK_ORDERING_STRICT;
+}
+
+static struct ceiling_link read_payloads(struct pci_access *pci, const char *bdf)
+{
+	unsigned int control = read_control(pci, bdf);
+
 	return (struct ceiling_link){
 		.mps_bytes = payload_bytes((control & PCI_EXP_DEVCTL_PAYLOAD) >> 5),
 		.mrrs_bytes = payload_bytes((control & PCI_EXP_DEVCTL_READRQ) >> 12),
@@ -172,6 +191,8 @@ void pcie_link_read(struct pcie_link_path *path, const char *bdf)
 	find_hops(path, bdf);
 	for (unsigned int i = 0; i < path->nr_hops; i++)
 		read_hop(pci, &path->hops[i]);
+	if (path->nr_hops)
+		path->ordering = read_ordering(pci, path->hops[0].lower.text);
 	pci_cleanup(pci);
 	path->passed_through = is_passed_through(path);
 	if (path->passed_through) {

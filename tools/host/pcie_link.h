@@ -25,12 +25,20 @@ struct pcie_link_hop {
 	struct ceiling_link offered;
 };
 
+/* Whether a function may mark its requests for relaxed ordering. */
+enum pcie_link_ordering {
+	PCIE_LINK_ORDERING_UNKNOWN,
+	PCIE_LINK_ORDERING_STRICT,
+	PCIE_LINK_ORDERING_RELAXED,
+};
+
 /**
  * struct pcie_link_path - all the links between a function and its root port
  * @hops: the links from the function upwards. A virtual function has its parent's
  * @nr_hops: the number of @hops
  * @narrowest: the index of the slowest of those that are known
  * @limit: that link, with the path's smallest MPS
+ * @ordering: the function's own. A virtual function has its parent's
  * @passed_through: it is a real function in a virtual machine. The ports above it are made up and
  *	vfio virtualizes its MPS and MRRS, so @limit has only the function's own speed and width
  */
@@ -39,6 +47,7 @@ struct pcie_link_path {
 	unsigned int nr_hops;
 	unsigned int narrowest;
 	struct ceiling_link limit;
+	enum pcie_link_ordering ordering;
 	bool passed_through;
 };
 
@@ -54,7 +63,7 @@ struct pcie_link_text {
 	char text[96];
 };
 
-/* Only root can read MPS and MRRS. */
+/* Only root can read MPS, MRRS and the ordering. */
 void pcie_link_read(struct pcie_link_path *path, const char *bdf);
 void pcie_link_read_errors(struct pcie_link_errors *errors, const struct pcie_link_path *path);
 

@@ -71,6 +71,18 @@ void findings_add_facts(struct findings *findings, const struct findings_facts *
 		    "AER counted %" PRIu64 " corrected and %" PRIu64
 		    " uncorrected errors on the path during the run, and replays cost time. See dmesg for the port, and reseat the card.",
 		    facts->errors.corrected, facts->errors.uncorrected);
+	if (facts->retransmissions)
+		add(&analysis, "retransmissions",
+		    "The two RDMA ports counted %" PRIu64
+		    " retransmission%s during the runs of %zu size%s, so packets were lost or late, and the figures include the recovery.",
+		    facts->retransmissions, facts->retransmissions > 1 ? "s" : "",
+		    facts->nr_retransmitting, facts->nr_retransmitting > 1 ? "s" : "");
+	if (facts->retransmissions && facts->emulated)
+		add(&analysis, NULL,
+		    " Software RDMA can send faster than its netdev: see the drops in 'tc -s qdisc' on both sides.");
+	else if (facts->retransmissions)
+		add(&analysis, NULL,
+		    " See the discards in 'ethtool -S' on both sides, and check flow control. Other programs on the ports count too.");
 }
 
 static double share(const struct sweep_point *point)

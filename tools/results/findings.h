@@ -15,6 +15,9 @@ struct findings_facts {
 	/* This is the link at the start, and what AER counted during the runs. */
 	struct pcie_link_path link;
 	struct pcie_link_errors errors;
+	/* These are the retransmissions that are known, and the jobs that had any. */
+	uint64_t retransmissions;
+	size_t nr_retransmitting;
 	/* Bounce buffers cost @sync_ns in DMA syncs, beside the @time_ns of all runs. */
 	bool bounced;
 	uint64_t sync_ns;

@@ -94,7 +94,7 @@ static void the_answer_has_the_features_of_both_sides(struct kunit *test)
 	request.features = cpu_to_le32(U32_MAX);
 	check(&request, PADDED_BYTES, &caller);
 	KUNIT_EXPECT_EQ(test, le32_to_cpu(dpuscope_message_answer(&caller, 0).features),
-			DPUSCOPE_WIRE_FEATURE_PARAMS);
+			DPUSCOPE_WIRE_FEATURE_PARAMS | DPUSCOPE_WIRE_FEATURE_COUNTERS);
 }
 
 static void a_new_parameter_is_sent_by_name_or_refused(struct kunit *test)

@@ -31,6 +31,8 @@ void dpuscope_rdma_adapters_exit(void);
 /* A port's counters are sources for the sampler, even while no engine is bound. */
 int dpuscope_rdma_counters_init(void);
 void dpuscope_rdma_counters_exit(void);
+/* Gives the port's retransmissions so far, or returns false if they cannot be read. */
+bool dpuscope_rdma_counters_retransmissions(struct ib_device *ibdev, u32 port, u64 *total);
 
 /* The engine's claim and detach. */
 int dpuscope_rdma_adapter_claim(struct pci_dev *pdev, const struct dpuscope_bind_params *params,

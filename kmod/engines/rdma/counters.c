@@ -9,6 +9,7 @@
 #include <rdma/ib_pma.h>
 
 #include "adapter.h"
+#include "common/retransmission.h"
 #include "compat/rdma_stats.h"
 #include "core/source.h"
 
@@ -255,6 +256,36 @@ static void driver_open(struct dpuscope_reader *reader)
 static int driver_read(struct dpuscope_reader *reader)
 {
 	return on_device(reader, driver_fetch);
+}
+
+bool dpuscope_rdma_counters_retransmissions(struct ib_device *ibdev, u32 port, u64 *total)
+{
+	static const char *const names[] = { DPUSCOPE_RETRANSMISSION_COUNTERS };
+	struct rdma_hw_stats *stats = dpuscope_rdma_stats_alloc(ibdev, port);
+	struct known_device *known;
+	bool found = false;
+	int nr = 0, i;
+
+	if (!stats)
+		return false;
+	down_read(&devices_lock);
+	list_for_each_entry(known, &devices, entry) {
+		if (known->ibdev != ibdev)
+			continue;
+		mutex_lock(&known->stats_lock);
+		nr = min(ibdev->ops.get_hw_stats(ibdev, stats, port, 0), stats->num_counters);
+		mutex_unlock(&known->stats_lock);
+	}
+	up_read(&devices_lock);
+	*total = 0;
+	for (i = 0; i < nr; i++) {
+		if (match_string(names, ARRAY_SIZE(names), dpuscope_rdma_stat_name(stats, i)) < 0)
+			continue;
+		*total += stats->value[i];
+		found = true;
+	}
+	dpuscope_rdma_stats_free(stats);
+	return found;
 }
 
 static const struct dpuscope_source port_source = { .open = port_open, .read = port_read };

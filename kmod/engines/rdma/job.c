@@ -322,6 +322,23 @@ void dpuscope_rdma_stall_hint(struct dpuscope_job *job, char *text, size_t size)
 			 job->path_mtu_bytes);
 }
 
+/* Each side counts only what it has sent again itself, so the figure needs both. */
+bool dpuscope_rdma_retransmissions(struct dpuscope_job *job, u64 *total)
+{
+	struct dpuscope_rdma_listener *listener = dpuscope_rdma_listener_of(job->dev);
+	const struct dpuscope_wire_counters *dpu = &job->conversation->reply->counters;
+	struct dpuscope_wire_header request;
+
+	if (!(job->conversation->caller.features & DPUSCOPE_WIRE_FEATURE_COUNTERS) ||
+	    !dpuscope_rdma_counters_retransmissions(listener->ibdev, listener->id->port_num,
+						    total) ||
+	    dpuscope_conversation_call(job, DPUSCOPE_WIRE_COUNTERS, &request, sizeof(request),
+				       DPUSCOPE_STALL_TIMEOUT_MS))
+		return false;
+	*total += le64_to_cpu(dpu->retransmissions);
+	return dpu->known;
+}
+
 /* Returns whether every QP was destroyed. The queue of a QP that remains is never freed. */
 static bool stop_queues(struct dpuscope_rdma_job *rdma)
 {

@@ -34,6 +34,7 @@ int dpuscope_rdma_job_pick(struct dpuscope_job *job);
 int dpuscope_rdma_job_setup(struct dpuscope_job *job);
 int dpuscope_rdma_lanes_setup(struct dpuscope_job *job);
 void dpuscope_rdma_stall_hint(struct dpuscope_job *job, char *text, size_t size);
+bool dpuscope_rdma_retransmissions(struct dpuscope_job *job, u64 *total);
 bool dpuscope_rdma_job_teardown(struct dpuscope_job *job);
 
 #endif

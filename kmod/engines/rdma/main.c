@@ -28,6 +28,7 @@ struct dpuscope_engine dpuscope_rdma_engine = {
 	.run_start	= dpuscope_conversation_run_start,
 	.run_finish	= dpuscope_conversation_run_finish,
 	.stall_hint	= dpuscope_rdma_stall_hint,
+	.retransmissions = dpuscope_rdma_retransmissions,
 
 	.lane_begin	= dpuscope_rdma_lane_begin,
 	.submit		= dpuscope_rdma_lane_submit,

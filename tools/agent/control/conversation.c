@@ -47,6 +47,7 @@ static const struct {
 	[DPUSCOPE_WIRE_ARM]		= { STAGE_CONNECTED,	STAGE_ARMED },
 	[DPUSCOPE_WIRE_GO]		= { STAGE_ARMED,	STAGE_CONNECTED },
 	[DPUSCOPE_WIRE_HISTOGRAM]	= { STAGE_CONNECTED,	STAGE_CONNECTED },
+	[DPUSCOPE_WIRE_COUNTERS]	= { STAGE_CONNECTED,	STAGE_CONNECTED },
 };
 
 static void begin_reply(struct conversation *c, unsigned int type)

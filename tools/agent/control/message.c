@@ -11,6 +11,7 @@ static const size_t request_bytes[] = {
 	[DPUSCOPE_WIRE_ARM]		= sizeof(struct dpuscope_wire_arm),
 	[DPUSCOPE_WIRE_GO]		= sizeof(struct dpuscope_wire_header),
 	[DPUSCOPE_WIRE_HISTOGRAM]	= sizeof(struct dpuscope_wire_histogram),
+	[DPUSCOPE_WIRE_COUNTERS]	= sizeof(struct dpuscope_wire_header),
 	[DPUSCOPE_WIRE_END]		= sizeof(struct dpuscope_wire_verdict),
 	[DPUSCOPE_WIRE_BYE]		= sizeof(struct dpuscope_wire_verdict),
 };

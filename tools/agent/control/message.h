@@ -18,6 +18,7 @@ union message {
 	struct dpuscope_wire_digested digested;
 	struct dpuscope_wire_arm arm;
 	struct dpuscope_wire_done done;
+	struct dpuscope_wire_counters counters;
 	struct dpuscope_wire_histogram histogram;
 	struct dpuscope_wire_verdict verdict;
 	struct dpuscope_wire_failed failed;

@@ -20,7 +20,7 @@
  * @flow_connect: make a queue for each of the flow's lanes, with space for lane->depth and
  *	lane->ahead, and set their event_fd. Set flow->inline_bytes and
  *	flow->early_completion, if they apply
- * @answer: optional: answer GREET, PUT_KEYS and GET_KEYS. Without it, a job has none of them
+ * @answer: optional: answer GREET, PUT_KEYS, GET_KEYS and COUNTERS, which a job otherwise lacks
  * @job_teardown: stop the device and undo the three above, however far they came
  * @lane_begin: optional: get ready for a run. The lane's cursor is set
  * @lane_end: optional: every lane has finished the run. Do what must come before DONE,

@@ -112,6 +112,8 @@ struct bench_flow {
  * @host_cpu_ns: the CPU time of the host's workers, in those runs and both directions
  * @dpu_cpu_ns: the same for the agent's
  * @sync_ns: the time that those runs spent in DMA syncs
+ * @retransmissions: those of both sides during the runs, if @retransmissions_known
+ * @retransmissions_known: both sides could count them
  * @memcpy_bytes_per_s: the baseline at this size, or NaN
  * @failed: something other than Ctrl-C ended it
  */
@@ -123,6 +125,8 @@ struct bench_job {
 	uint64_t host_cpu_ns;
 	uint64_t dpu_cpu_ns;
 	uint64_t sync_ns;
+	uint64_t retransmissions;
+	bool retransmissions_known;
 	double memcpy_bytes_per_s;
 	bool failed;
 };

@@ -171,6 +171,8 @@ static int timed_run(struct bench *bench, struct bench_job *job)
 
 static void keep_latency(struct bench_job *job, const struct dpuscope_latency_figures *latency)
 {
+	job->retransmissions = latency->retransmissions;
+	job->retransmissions_known = latency->retransmissions_known;
 	bench_for_each_flow(direction, job) {
 		job->flow[direction].latency = latency->flow[direction];
 		job->flow[direction].latency_bytes = latency->count * job->setup.params.size_bytes;

@@ -165,6 +165,29 @@ static void emit_costs(struct emit *e, const struct bench *bench, const struct b
 	emit_close(e);
 }
 
+static void emit_bool_if(struct emit *e, const char *key, bool known, bool value)
+{
+	if (known)
+		emit_bool(e, key, NULL, value);
+	else
+		emit_null(e, key, NULL);
+}
+
+/* A key that the command exports never has relaxed ordering, whatever the function allows. */
+static void emit_connection(struct emit *e, const struct bench *bench, const struct bench_job *job)
+{
+	enum pcie_link_ordering host = bench->engine->exports_key ? PCIE_LINK_ORDERING_STRICT :
+								    bench->facts.link.ordering;
+
+	emit_u64_if(e, "path_mtu_bytes", NULL, job->setup.path_mtu_bytes,
+		    job->setup.path_mtu_bytes);
+	emit_bool_if(e, "host_relaxed_ordering", host != PCIE_LINK_ORDERING_UNKNOWN,
+		     host == PCIE_LINK_ORDERING_RELAXED);
+	emit_bool_if(e, "dpu_relaxed_ordering", bench->info.needs_agent,
+		     job->setup.path_flags & DPUSCOPE_PATH_DPU_RELAXED_ORDERING);
+	emit_u64_if(e, "retransmissions", NULL, job->retransmissions_known, job->retransmissions);
+}
+
 static void emit_runs(struct emit *e, const struct tag_row *runs, size_t nr)
 {
 	emit_array(e, "runs");
@@ -198,6 +221,7 @@ static void emit_result(struct emit *e, const struct bench *bench, const struct 
 	emit_bool(e, "complete", NULL, job->nr_runs == bench->options.runs && !job->failed);
 	emit_coverage(e, job);
 	emit_costs(e, bench, job, direction);
+	emit_connection(e, bench, job);
 	bench_disk_emit(e, bench, job, direction);
 	emit_runs(e, flow->runs, job->nr_runs);
 	emit_close(e);

@@ -174,6 +174,13 @@ TEST(a_link_that_trained_down_and_errors)
 	assert_string_equal(codes(), "link-trained-down aer-errors link operation-rate");
 }
 
+TEST(retransmissions_are_found_once)
+{
+	scene.facts.retransmissions = 5;
+	scene.facts.nr_retransmitting = 2;
+	assert_string_equal(codes(), "retransmissions link operation-rate");
+}
+
 TEST(a_far_node_is_blamed_only_below_the_ceiling)
 {
 	scene.facts.buffer_node = 1;
@@ -242,6 +249,7 @@ int main(void)
 		cmocka_unit_test_setup(a_finding_is_given_once, set_scene),
 		cmocka_unit_test_setup(a_fit_leaves_out_what_the_sweep_does_not_reach, set_scene),
 		cmocka_unit_test_setup(a_link_that_trained_down_and_errors, set_scene),
+		cmocka_unit_test_setup(retransmissions_are_found_once, set_scene),
 		cmocka_unit_test_setup(a_far_node_is_blamed_only_below_the_ceiling, set_scene),
 		cmocka_unit_test_setup(the_iommu_needs_evidence, set_scene),
 		cmocka_unit_test_setup(bounce_buffers, set_scene),

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/netdev.h"
+#include "counters.h"
 #include "rdma.h"
 
 /*
@@ -154,10 +155,25 @@ static int flow_connect(struct job *job, struct flow *flow)
 	return ret;
 }
 
+static int answer_counters(const struct agent *agent, union message *reply)
+{
+	const struct rdma_agent *own = agent->own;
+	unsigned int port = own->control.connection.id->port_num;
+	uint64_t total;
+	bool known = counters_read_retransmissions(agent->device_name, port, &total);
+
+	reply->counters.retransmissions = cpu_to_le64(total);
+	reply->counters.known = cpu_to_le32(known);
+	message_set_len(reply, sizeof(reply->counters));
+	return 0;
+}
+
 static int answer(struct job *job, const union message *request, union message *reply)
 {
 	int ret = 0;
 
+	if (message_type(request) == DPUSCOPE_WIRE_COUNTERS)
+		return answer_counters(job->agent, reply);
 	if (message_type(request) == DPUSCOPE_WIRE_PUT_KEYS)
 		return keys_put(job, &request->keys);
 	if (message_type(request) == DPUSCOPE_WIRE_GET_KEYS)
