@@ -76,14 +76,13 @@ static int reach_host(struct agent *agent, struct transport **transport)
 /* A signal must not cut an output short. One that is ignored, as by nohup, stays so. */
 static int catch_signals(struct control *control)
 {
-	static const int caught[] = { WAIT_STOP_SIGNALS };
 	struct sigaction action;
 	sigset_t signals;
 
 	sigemptyset(&signals);
-	for (size_t i = 0; i < ARRAY_SIZE(caught); i++)
-		if (!sigaction(caught[i], NULL, &action) && action.sa_handler != SIG_IGN)
-			sigaddset(&signals, caught[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(wait_stop_signals); i++)
+		if (!sigaction(wait_stop_signals[i], NULL, &action) && action.sa_handler != SIG_IGN)
+			sigaddset(&signals, wait_stop_signals[i]);
 	control->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC);
 	if (control->signal_fd < 0)
 		return error_errno(errno, "cannot watch for signals");

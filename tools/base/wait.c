@@ -10,6 +10,8 @@
 #define SLICE_MS	50
 #define PATIENCE_MS	500
 
+const int wait_stop_signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM };
+
 static unsigned int noted;
 
 void wait_note_stop(void)
@@ -19,13 +21,12 @@ void wait_note_stop(void)
 
 unsigned int wait_stops(void)
 {
-	static const int signals[] = { WAIT_STOP_SIGNALS };
 	unsigned int stops = __atomic_load_n(&noted, __ATOMIC_RELAXED);
 	sigset_t pending;
 
 	sigpending(&pending);
-	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
-		stops += sigismember(&pending, signals[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(wait_stop_signals); i++)
+		stops += sigismember(&pending, wait_stop_signals[i]);
 	return stops;
 }
 

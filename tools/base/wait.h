@@ -10,8 +10,8 @@
 #include <signal.h>
 #include <stdint.h>
 
-/* The signals with which a user asks a program to stop, for an array's initialiser. */
-#define WAIT_STOP_SIGNALS	SIGHUP, SIGINT, SIGQUIT, SIGTERM
+/* The signals with which a user asks a program to stop. */
+extern const int wait_stop_signals[4];
 
 /**
  * struct wait - the waits of one read, write or open

@@ -46,13 +46,13 @@ static int await(pid_t pid, const sigset_t *signals, void (*tick)(void *arg), vo
 
 int child_supervise(char *const *argv, void (*tick)(void *arg), void *arg)
 {
-	static const int numbers[] = { SIGCHLD, WAIT_STOP_SIGNALS };
 	sigset_t signals, old;
 	pid_t pid;
 
 	sigemptyset(&signals);
-	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
-		sigaddset(&signals, numbers[i]);
+	sigaddset(&signals, SIGCHLD);
+	for (size_t i = 0; i < ARRAY_SIZE(wait_stop_signals); i++)
+		sigaddset(&signals, wait_stop_signals[i]);
 	signal(SIGCHLD, SIG_DFL);
 	sigprocmask(SIG_BLOCK, &signals, &old);
 	return interrupt_check() ?: start(&pid, argv, &old) ?: await(pid, &signals, tick, arg);

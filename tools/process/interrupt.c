@@ -18,15 +18,16 @@ static void note_signal(int number)
 
 void interrupt_catch(void)
 {
-	static const int numbers[] = { WAIT_STOP_SIGNALS, SIGPIPE, SIGXFSZ };
 	/* We use a handler, because children would inherit SIG_IGN. */
 	struct sigaction action = { .sa_handler = note_signal }, old;
 
-	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
-		sigaction(numbers[i], NULL, &old);
+	sigaction(SIGPIPE, &action, NULL);
+	sigaction(SIGXFSZ, &action, NULL);
+	for (size_t i = 0; i < ARRAY_SIZE(wait_stop_signals); i++) {
+		sigaction(wait_stop_signals[i], NULL, &old);
 		/* Under nohup, SIGHUP must stay ignored. */
-		if (numbers[i] != SIGHUP || old.sa_handler != SIG_IGN)
-			sigaction(numbers[i], &action, NULL);
+		if (wait_stop_signals[i] != SIGHUP || old.sa_handler != SIG_IGN)
+			sigaction(wait_stop_signals[i], &action, NULL);
 	}
 }
 

@@ -91,7 +91,7 @@ TEST(the_command_is_shell_syntax)
 		{ "false || env FOO=or sh -c", "or" },
 		{ "f() { FOO=f sh -c \"$1\"; }\nf", "f" },
 		{ "exec env FOO=e sh -c", "e" },
-		{ " env FOO=\\; sh -c \n", ";" },
+		{ " env FOO=\\; sh -c\n ", ";" },
 	};
 	static const char *const words[] = { "printenv", "FOO", NULL };
 	struct remote remote;
