@@ -4,6 +4,7 @@
 # The rdma engine and the agent, through debugfs. cmp checks the data, apart
 # from the module's own check.
 . "$(dirname "$0")/../lib/ktap.sh"
+. "$(dirname "$0")/../lib/loss.sh"
 . "$(dirname "$0")/../lib/rdma.sh"
 
 # More than one MR holds on rxe (2 MiB) or siw (1 MiB).
@@ -243,14 +244,14 @@ test_a_path_mtu_above_the_ports_is_refused() {
 }
 
 # The data is lost, while the control messages are short and get through.
-a_run_without_progress_fails() {
+test_a_run_of_the_dpu_without_progress_fails() {
 	local before
 
 	[[ $via == rxe* ]] || skip "TCP adapts to the smaller MTU"
 	need_lab
 	need_agent
 	before=$(total bytes_to_dpu)
-	transfer to-dpu size=64K count=1000000000 "initiator=$1" 2>errors &
+	transfer to-dpu size=64K count=1000000000 2>errors &
 	endless=$!
 	wait_for 60 has_moved_past "$before" bytes_to_dpu
 	lower_mtu
@@ -262,13 +263,17 @@ a_run_without_progress_fails() {
 	expect_match "$(<errors)" 'path MTU is 4096, .* only 1024'
 }
 
-test_a_run_of_the_dpu_without_progress_fails() {
-	a_run_without_progress_fails dpu
-}
-
+# rxe sends the lost packets again for ever, so the port is never quiet.
 test_a_run_of_the_host_without_progress_fails() {
+	[[ $via == rxe* ]] || skip "TCP would lose the control messages too"
 	soaking || skip "takes 10 s; set SOAK=1"
-	a_run_without_progress_fails host
+	need_agent
+	lose_large_packets 1 remote
+	SECONDS=0
+	expect_error 1 'completed nothing for .*though the port moved.* 0 of 262144 bytes' \
+		transfer to-dpu size=64K count=4 initiator=host
+	note "it failed after $SECONDS s"
+	((SECONDS <= 20)) || fail "the run took $SECONDS s to fail"
 }
 
 # At this rate, the run's one operation takes longer than a stalled run may.
@@ -278,8 +283,10 @@ test_a_slow_operation_is_no_stall() {
 	need_lab
 	soaking || skip "takes 25 s; set SOAK=1"
 	need_agent
-	tc qdisc add dev eth0 root tbf rate 800kbit burst 16k limit 4m
+	tc qdisc add dev eth0 root handle 1: tbf rate 800kbit burst 16k limit 4m
 	defer tc qdisc del dev eth0 root
+	# As on a card, the connections take turns, and control messages do not wait behind the data.
+	tc qdisc add dev eth0 parent 1:1 fq flow_limit 4096
 	for initiator in dpu host; do
 		SECONDS=0
 		move to-dpu $((1 << 20)) 1 "initiator=$initiator"

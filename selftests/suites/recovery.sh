@@ -87,6 +87,16 @@ test_an_abort_with_commands_in_flight() {
 	transfer to-host check=0
 }
 
+# QEMU's reset waits for the command, so the error comes later than it would from a real disk.
+test_a_command_that_does_not_complete() {
+	soaking || skip "takes 15 s; set SOAK=1"
+	plug_card stuck latency-ns=11000000000
+	use_engine nvme
+	allocate 64K
+	expect_error 1 'queue 0 completed nothing for 8 s; the run stopped at 0 of 65536 bytes' \
+		transfer to-host size=64K check=0
+}
+
 test_hot_removal() {
 	plug_card card
 	use_engine nvme
