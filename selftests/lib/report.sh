@@ -5,9 +5,14 @@
 # shellcheck disable=SC2154
 fixtures=$checkout/selftests/fixtures/report
 
+# Only trace-cmd 3 converts traces, prints the fixtures, and knows every clock.
+need_trace_cmd_3() {
+	[[ $(trace-cmd 2>&1 || :) == *' convert '* ]] || skip "needs trace-cmd 3"
+}
+
 # convert_trace FROM TO VERSION COMPRESSION
 convert_trace() {
-	[[ $(trace-cmd 2>&1 || :) == *' convert '* ]] || skip "needs trace-cmd 3, to convert a trace"
+	need_trace_cmd_3
 	trace-cmd convert -i "$1" -o "$2" --file-version "$3" --compression "$4" >/dev/null 2>&1
 }
 

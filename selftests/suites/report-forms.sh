@@ -22,6 +22,7 @@ expect_length() {
 }
 
 printed_with() {
+	need_trace_cmd_3
 	trace-cmd report -i "$fixtures/record.dat" "$@" >text
 	expect_ok dpuscope report text --json
 	expect_eq "$stderr" ''
@@ -45,6 +46,7 @@ END
 
 # named_in_a_warning REGEX OPTION...
 named_in_a_warning() {
+	need_trace_cmd_3
 	trace-cmd report "${@:2}" -i "$fixtures/trace-cmd.dat" >text
 	run dpuscope report text --json
 	expect_match "$stderr" "$1"
@@ -115,6 +117,7 @@ test_samples_within_a_tick_are_put_in_order() {
 recorded_with() {
 	local file=$fixtures/forms/$1.dat options
 
+	need_trace_cmd_3
 	for options in '' -t '-l --ts-diff' '-R --raw-ts' dat; do
 		# shellcheck disable=SC2086
 		if [[ $options == dat ]]; then cat "$file"; else trace-cmd report $options "$file"; fi >in
@@ -139,6 +142,7 @@ test_a_recording_by_trace_cmd_2_9() {
 test_pmu_logger_has_no_rate_without_seconds() {
 	local file=$fixtures/forms/pmu_logger-x86-tsc.dat
 
+	need_trace_cmd_3
 	trace-cmd report "$file" >text
 	for file in "$file" text; do
 		expect_ok dpuscope report "$file" --json

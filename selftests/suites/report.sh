@@ -48,6 +48,7 @@ test_a_recorded_job_has_the_bytes_of_its_results() {
 test_each_form_of_a_trace_gives_the_same() {
 	local name
 
+	need_trace_cmd_3
 	for name in record pmu_logger; do
 		trace-cmd report "$fixtures/$name.dat" >text
 		expect_same "$fixtures/$name.dat" text
@@ -67,6 +68,7 @@ read_as_trace_cmd_does() {
 	expect_ok dpuscope report made.dat --json
 	expect_json ".samples == 120 and .lost == 0 and .devices[0].start_ns == $1 and
 		.totals.bytes_x == 120 * 4294967296 + 119 * 60"
+	need_trace_cmd_3
 	trace-cmd report -t made.dat >text
 	expect_same made.dat text
 }

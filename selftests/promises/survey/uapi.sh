@@ -26,7 +26,8 @@ declarations() {
 			empty
 		elif .kind == "RecordDecl" then
 			"\(.tagUsed) \($name)" as $type | "SIZE(\($type));",
-			(fields | "FIELD(\($type), \(.name), \"\(.type.qualType)\");")
+			(fields | (.type.qualType | sub(" \\["; "[")) as $spelling |
+				"FIELD(\($type), \(.name), \"\($spelling)\");")
 		else
 			"puts(\"\($name) = \(.type.qualType)\");"
 		end'
