@@ -37,5 +37,5 @@ memory() {
 need_command trace-cmd time
 long_trace $samples long.dat || fail 'cannot make the trace'
 expected=$(ours | tail -n $samples | cksum)
-compare 'report --csv vs trace-cmd | awk' M/s at-least 3 'speed ours' 'speed peer'
+compare 'report --csv vs trace-cmd | awk' M/s at-least 10 'speed ours' 'speed peer'
 limit 'report --csv, ten million samples' MiB at-most 64 memory
