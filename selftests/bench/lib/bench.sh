@@ -47,15 +47,16 @@ bench_record() {
 
 # compare LABEL UNIT at-least|at-most|none TARGET OURS PEER
 compare() {
-	local round side readings=('' '' '') commands=("$5" "$6" "$5") result fields
+	local round side order=(0 1 2) readings=('' '' '') commands=("$5" "$6" "$5") result fields
 
 	bench_chosen "$1" || return 0
 	for ((round = 0; round < ${BENCH_PAIRS:-5}; round++)); do
-		# The order is shuffled, so that neither a drift nor a predecessor favours a side.
-		for side in $(shuf -e 0 1 2); do
+		for side in "${order[@]}"; do
 			readings[side]+=,$(bench_reading "${commands[side]}")
 			[[ ${readings[side]} != *, ]] || exit 1
 		done
+		# The order is shuffled, so that neither a drift nor a predecessor favours a side.
+		mapfile -t order < <(shuf -e 0 1 2)
 	done
 	# shellcheck disable=SC2016
 	result=$(bench_record "${@:1:4}" '. + {$ours, $peer, $again} | '"$(<"$bench_lib/ratio.jq")" \

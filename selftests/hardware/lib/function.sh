@@ -36,8 +36,12 @@ find_function() {
 }
 
 # A job would take the buffer of a binding that is someone else's, and add to its totals.
+must_be_unbound() {
+	! is_bound || stop "$bdf is bound to dpuscope, and is left so; unbind it first"
+}
+
 claim_function() {
-	! is_bound || stop "$bdf is bound to dpuscope, and is left so; unbind it first" || return
+	must_be_unbound || return
 	claimed=1
 }
 
