@@ -26,7 +26,7 @@ seconds() {
 	jq -n "$end_s - $start_s"
 }
 
-need_lab
+need_lab nvme
 need_device
 need_command trace-cmd
 need_module dpuscope dpuscope-nvme
