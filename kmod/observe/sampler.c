@@ -168,14 +168,26 @@ struct dpuscope_sampler *dpuscope_sampler_create(struct dpuscope_device *dev,
 }
 EXPORT_SYMBOL_GPL(dpuscope_sampler_create);
 
+/* Returns the end of the list, once @word is added. Formatting it would cost several times more. */
+static char *add_word(char *list, const char *word)
+{
+	size_t len = strnlen(word, DPUSCOPE_COUNTER_NAME_LEN - 1);
+	char *end = list + strlen(list);
+
+	if (end != list)
+		*end++ = ' ';
+	memcpy(end, word, len);
+	end[len] = '\0';
+	return end + len;
+}
+
 static void append(struct dpuscope_sample *sample, const char *name, u64 delta)
 {
-	size_t names_len = strlen(sample->names), text_len = strlen(sample->text);
-	const char *gap = sample->nr ? " " : "";
+	char *end = add_word(sample->text, name);
 
-	scnprintf(sample->names + names_len, sizeof(sample->names) - names_len, "%s%s", gap, name);
-	scnprintf(sample->text + text_len, sizeof(sample->text) - text_len, "%s%s=%llu", gap, name,
-		  delta);
+	add_word(sample->names, name);
+	*end++ = '=';
+	scnprintf(end, sample->text + sizeof(sample->text) - end, "%llu", delta);
 	sample->deltas[sample->nr++] = delta;
 }
 

@@ -32,5 +32,7 @@ need_module dpuscope dpuscope-nvme
 use_engine nvme
 capture
 setting period_us 1000
+# The first loop also loads its programs.
+loop_ms >/dev/null
 
 compare "a busy loop, sampled at 1 ms" ms at-most 1.01 sampled_loop_ms loop_ms
