@@ -30,6 +30,7 @@ static struct dpuscope_buffer buffer;
 static struct dpuscope_job job = {
 	.dev = &device, .buffer = &buffer, .lanes = &lane, .nr_lanes = 1,
 };
+
 static struct dpuscope_flow_figures accounted;
 
 void *dpuscope_memory_alloc(size_t n, size_t size, int node)

@@ -262,7 +262,7 @@ test_progress_is_for_terminals() {
 	printf '%s\n' "dpuscope bench -p $TEST_DEVICE --remote '$TEST_REMOTE' --size 64K \
 		--duration 1s --runs 1 --no-latency --json >json" >script
 	socat -u 'EXEC:sh script,pty,setsid,ctty,stderr' - >screen
-	expect_match "$(<screen)" $'\r64K \\(1/1\\), run 1/1: [0-9.]+ [KMG]iB moved.*\r +\r$'
+	expect_match "$(<screen)" $'\r64 KiB \\(1/1\\), run 1/1: [0-9.]+ [KMG]iB moved.*\r +\r$'
 	expect_json '.results[0].verified' json
 }
 

@@ -59,12 +59,12 @@ TEST(it_keeps_within_what_the_device_grants)
 
 TEST(a_failed_trial_ends_it)
 {
+	struct model doubling = { .knee = 24, .fails_at = 8 };
+	struct model bisecting = { .knee = 24, .fails_at = 24 };
 	uint32_t least;
 
-	assert_int_equal(depth_search(measure, &(struct model){ .knee = 24, .fails_at = 8 }, &least),
-			 -EIO);
-	assert_int_equal(depth_search(measure, &(struct model){ .knee = 24, .fails_at = 24 }, &least),
-			 -EIO);
+	assert_int_equal(depth_search(measure, &doubling, &least), -EIO);
+	assert_int_equal(depth_search(measure, &bisecting, &least), -EIO);
 }
 
 UNIT_MAIN(cmocka_unit_test(it_finds_the_knee_in_few_trials),

@@ -234,7 +234,8 @@ static void pages_are_the_largest_that_fit(struct kunit *test)
 
 	KUNIT_EXPECT_EQ(test, dpuscope_rdma_limits_page(&mlx5, runs, 0, third + 64), SZ_2M);
 	KUNIT_EXPECT_EQ(test, dpuscope_rdma_limits_page(&mlx5, runs, 100, third + SZ_64K), SZ_2M);
-	KUNIT_EXPECT_EQ(test, dpuscope_rdma_limits_page(&mlx5, runs, 0, runs[3].offset + 1), SZ_64K);
+	KUNIT_EXPECT_EQ(test, dpuscope_rdma_limits_page(&mlx5, runs, 0, runs[3].offset + 1),
+			SZ_64K);
 	KUNIT_EXPECT_EQ(test, dpuscope_rdma_limits_page(&mlx5, &whole, 0, SZ_64M), SZ_64M);
 	KUNIT_EXPECT_EQ(test, dpuscope_rdma_limits_page(&mlx5, &whole, 0, 64), SZ_4K);
 	KUNIT_EXPECT_EQ(test, dpuscope_rdma_limits_page(&mlx5, &shifted, 0, SZ_64M), SZ_8K);
