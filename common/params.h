@@ -13,6 +13,7 @@ struct dpuscope_params {
 	__u64 size_bytes;
 	__u64 window_bytes;
 	__u64 offset_bytes;
+	__u64 dpu_window_bytes;
 	__u64 first_block;
 	__u64 write_blocks;
 	__u32 namespace;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Cuts a lane's run into series: operations in a row that differ only in their place in
- * the host's buffer, and of which only the last may ask for a completion. A loop works
+ * memory, and of which only the last may ask for a completion. A loop works
  * out a series once, and then only has to repeat a request.
  *
  * The operations are exactly those that the cursor of uapi/dpuscope_plan.h gives.
@@ -17,12 +17,14 @@
  * @step: the first of them
  * @stride: how much further on in the host's buffer each of the others is. They all lie
  *	within one of its spans
+ * @dpu_stride: the same on the DPU. It is 0 unless dpuscope_dpu_place() sets it
  * @nr: how many there are
  * @signal: the last one asks for a completion
  */
 struct dpuscope_series {
 	struct dpuscope_step step;
 	__u64 stride;
+	__u64 dpu_stride;
 	__u32 nr;
 	bool signal;
 };
@@ -69,6 +71,7 @@ static __always_inline void dpuscope_series_peek(const struct dpuscope_cursor *c
 	__u32 gap;
 
 	series->stride = 0;
+	series->dpu_stride = 0;
 	if (!uniform_len) {
 		dpuscope_cursor_peek(c, &series->step);
 		series->nr = 1;

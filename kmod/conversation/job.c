@@ -56,6 +56,7 @@ int dpuscope_conversation_announce(struct dpuscope_job *job, u32 *max_depth)
 	*max_depth = le32_to_cpu(limits->max_depth);
 	job->split.max_op = min_t(u64, le64_to_cpu(limits->max_op_bytes), SZ_1G);
 	job->split.dpu_span = le64_to_cpu(limits->span_bytes);
+	job->dpu_window = dpuscope_dpu_window_of(&job->params, job->split.dpu_span);
 	job->path_flags = le32_to_cpu(limits->path_flags) & KNOWN_PATH_FLAGS;
 	dpuscope_for_each_flow(direction, job)
 		strscpy(job->flow[direction].info.check, "xxh64", DPUSCOPE_NAME_LEN);

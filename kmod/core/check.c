@@ -43,6 +43,50 @@ static int host_digest(struct dpuscope_job *job, u32 direction, u64 offset, u64 
 	return 0;
 }
 
+static bool dpu_slot_used(const struct dpuscope_job *job, u64 slot)
+{
+	return dpuscope_dpu_slot_used(&job->dpu_window, slot, job->run.count, job->params.queues);
+}
+
+/*
+ * Takes the digest that a range of the DPU's window must have after a to-dpu run: each slot that
+ * the run used holds the source, and every other byte holds poison.
+ */
+static int expected_digest(struct dpuscope_job *job, u64 offset, u64 len,
+			   struct dpuscope_digest *digest)
+{
+	u64 stride = job->dpu_window.stride, size = job->params.size_bytes;
+	u64 at, within, n, unyielded = 0;
+	struct xxh64_state state;
+	const u8 *piece;
+	u8 poison[256];
+
+	memset(poison, job->poison, sizeof(poison));
+	xxh64_reset(&state, 0);
+	for (at = offset; at < offset + len; at += n) {
+		within = at % stride;
+		if (within < size && dpu_slot_used(job, at / stride)) {
+			piece = slot_data(job, DPUSCOPE_TO_DPU, 0) + within;
+			n = min_t(u64, size - within, CHUNK_BYTES);
+		} else {
+			piece = poison;
+			n = min_t(u64, stride - within, sizeof(poison));
+		}
+		n = min(n, offset + len - at);
+		xxh64_update(&state, piece, n);
+		if (at == offset)
+			digest->first_byte = piece[0];
+		unyielded += n;
+		if (unyielded < CHUNK_BYTES)
+			continue;
+		unyielded = 0;
+		if (dpuscope_job_yield(job))
+			break;
+	}
+	digest->hash = xxh64_digest(&state);
+	return dpuscope_job_error(job);
+}
+
 /* Takes the digest of a direction's source or destination, on the host or on the DPU. */
 static int digest_end(struct dpuscope_job *job, u32 direction, bool source, u64 offset, u64 len,
 		      struct dpuscope_digest *digest)
@@ -51,6 +95,8 @@ static int digest_end(struct dpuscope_job *job, u32 direction, bool source, u64 
 
 	if (on_dpu)
 		return job->dev->engine->digest(job, direction, offset, len, digest);
+	if (offset + len > job->params.size_bytes)
+		return expected_digest(job, offset, len, digest);
 	return host_digest(job, direction, offset, len, digest);
 }
 
@@ -156,17 +202,20 @@ int dpuscope_check_poison(struct dpuscope_job *job)
 
 static int wrong_byte(struct dpuscope_job *job, u32 direction, u64 offset, u8 found, u8 expected)
 {
+	bool in_window = direction == DPUSCOPE_TO_DPU && job->dpu_window.slots > 1;
+
 	return dpuscope_job_fail(job, -EILSEQ,
-				 "%s: wrong data at offset %llu: 0x%02x in place of 0x%02x%s",
-				 dpuscope_direction_names[direction], offset, found, expected,
+				 "%s: wrong data at offset %llu%s: 0x%02x in place of 0x%02x%s",
+				 dpuscope_direction_names[direction], offset,
+				 in_window ? " of the DPU's window" : "", found, expected,
 				 found == job->poison ? ", so it may never have arrived" : "");
 }
 
 /* Halves the range that holds the first difference, until it is one byte. */
-static int locate(struct dpuscope_job *job, u32 direction)
+static int locate(struct dpuscope_job *job, u32 direction, u64 len)
 {
-	u64 offset = 0, len = job->params.size_bytes, half;
 	struct dpuscope_digest source, copy;
+	u64 offset = 0, half;
 	int ret;
 
 	while (len) {
@@ -247,6 +296,20 @@ static int verify_window(struct dpuscope_job *job, u64 used)
 	return ret;
 }
 
+/* Slot 0 has passed. One digest covers the other slots, and the poison around them. */
+static int verify_dpu_window(struct dpuscope_job *job)
+{
+	u64 len = job->dpu_window.bytes;
+	struct dpuscope_digest expected, found;
+	int ret;
+
+	ret = digest_end(job, DPUSCOPE_TO_DPU, true, 0, len, &expected) ?:
+	      digest_end(job, DPUSCOPE_TO_DPU, false, 0, len, &found);
+	if (ret || expected.hash == found.hash)
+		return ret;
+	return locate(job, DPUSCOPE_TO_DPU, len);
+}
+
 static int verify(struct dpuscope_job *job, u32 direction)
 {
 	u64 size = job->params.size_bytes;
@@ -258,14 +321,17 @@ static int verify(struct dpuscope_job *job, u32 direction)
 	if (ret)
 		return ret;
 	if (digest.hash != job->flow[direction].source_hash)
-		return locate(job, direction);
+		return locate(job, direction, size);
 
 	if (direction == DPUSCOPE_TO_HOST) {
 		copies = min(job->run.count, job->layout.slots);
 		ret = verify_window(job, copies);
-		if (ret)
-			return ret;
+	} else if (job->dpu_window.slots > 1) {
+		copies = min(job->run.count, job->dpu_window.slots);
+		ret = verify_dpu_window(job);
 	}
+	if (ret)
+		return ret;
 	job->run.flow[direction].verified_bytes = copies * size;
 	return 0;
 }

@@ -5,7 +5,7 @@
 
 #include <linux/cache.h>
 
-#include "common/series.h"
+#include "common/dpu_window.h"
 #include "device.h"
 #include "uapi/dpuscope_histogram.h"
 #include "uapi/dpuscope_plan.h"
@@ -98,6 +98,7 @@ struct dpuscope_flow {
  * @conversation: the conversation with the agent that job_pick chose, if there is one
  * @params: checked against their ranges. job_setup may lower the depth and the queues
  * @layout: where it lies in @buffer
+ * @dpu_window: where it lies on the DPU. With an agent, job_setup sets it
  * @for_sender: it was asked for with dpuscope_device_offer(). The size is the buffer's,
  *	and job_pick lowers it
  * @split: where transfers are cut. job_setup or lanes_setup sets it, with max_op below 4 GiB
@@ -130,6 +131,7 @@ struct dpuscope_job {
 	struct dpuscope_conversation *conversation;
 	struct dpuscope_params params;
 	struct dpuscope_layout layout;
+	struct dpuscope_dpu_window dpu_window;
 	bool for_sender;
 
 	struct dpuscope_split split;

@@ -40,6 +40,7 @@ struct stack {
  * @open: the transfer whose requests are being posted
  * @nr_opened: transfers begun in this run
  * @signaller: chooses the requests that ask for a completion
+ * @dpu: the lane's position in the DPU's window
  * @uniform_len: the length of every operation of the run, or 0 if they differ
  * @follows_each: each series is one operation, and has its entry in @flights
  * @timing: this lane records latency
@@ -64,6 +65,7 @@ struct dpuscope_loop {
 	u32 open;
 	u32 nr_opened;
 	struct dpuscope_signaller signaller;
+	struct dpuscope_dpu_cursor dpu;
 	u32 uniform_len;
 	bool follows_each;
 	bool timing;
@@ -175,7 +177,7 @@ static u32 ring_after(const struct dpuscope_lane *lane, u32 index, u32 nr)
 }
 
 /* Returns how many operations went out, or -errno. */
-static int post(struct dpuscope_lane *lane)
+static __always_inline int post_batch(struct dpuscope_lane *lane, bool dpu_window)
 {
 	struct dpuscope_cursor *cursor = &lane->cursor;
 	struct dpuscope_loop *loop = lane->loop;
@@ -187,6 +189,8 @@ static int post(struct dpuscope_lane *lane)
 	while (cursor->left && posted < room) {
 		dpuscope_series_peek(cursor, &loop->signaller, loop->uniform_len, room - posted,
 				     loop->timing, &req.series);
+		if (dpu_window)
+			dpuscope_dpu_place(&loop->dpu, &req.series);
 		req.tag = loop->tags[loop->next];
 		req.final = req.series.step.last && cursor->left == req.series.nr;
 		ret = loop->engine->submit(lane, &req);
@@ -194,6 +198,8 @@ static int post(struct dpuscope_lane *lane)
 			break;
 
 		dpuscope_series_take(cursor, &loop->signaller, &req.series);
+		if (dpu_window)
+			dpuscope_dpu_take(&loop->dpu, &req.series);
 		loop->next = ring_after(lane, loop->next, req.series.nr);
 		if (loop->follows_each)
 			loop->flights[req.tag].len = req.series.step.len;
@@ -209,6 +215,12 @@ static int post(struct dpuscope_lane *lane)
 	if (loop->timing || unlikely(!loop->whole.start_ns))
 		stamp_starts(loop, nr_spare);
 	return loop->engine->commit(lane) ?: posted;
+}
+
+/* The constants give a job with no window on the DPU a loop that does not test for one. */
+static int post(struct dpuscope_lane *lane)
+{
+	return lane->loop->dpu.stride ? post_batch(lane, true) : post_batch(lane, false);
 }
 
 static bool drained(const struct dpuscope_lane *lane)
@@ -314,7 +326,9 @@ int dpuscope_loop_begin(struct dpuscope_lane *lane)
 		lane->cursor.left = 0;
 	lane->errors = 0;
 	loop->timing = job->timing && lane->role == DPUSCOPE_ROLE_INITIATOR;
-	loop->uniform_len = lane->cursor.left ? dpuscope_uniform_len(&lane->cursor) : 0;
+	loop->dpu = dpuscope_dpu_cursor_of(&job->dpu_window, job->run.count, lane->queue,
+					   job->params.queues);
+	loop->uniform_len = dpuscope_dpu_uniform_len(&loop->dpu, &lane->cursor);
 	loop->follows_each = loop->timing || !loop->uniform_len;
 	loop->signaller = dpuscope_signaller_for(job->always_signals ? 1 : lane->depth);
 	loop->striped = dpuscope_plan_striped(job->run.count, job->params.queues);

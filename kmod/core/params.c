@@ -8,6 +8,7 @@ static int check_ranges(struct dpuscope_job *job)
 	const struct dpuscope_params *p = &job->params;
 	const struct dpuscope_field *field;
 	struct dpuscope_error err;
+	u64 least;
 
 	dpuscope_for_each_field(field, dpuscope_param_table)
 		if (dpuscope_check_param(field, dpuscope_field_get(field, p), &err))
@@ -16,6 +17,11 @@ static int check_ranges(struct dpuscope_job *job)
 		return dpuscope_job_fail(job, -EINVAL,
 					 "window %llu is out of range: it may be %llu to %llu",
 					 p->window_bytes, p->size_bytes, DPUSCOPE_MAX_SIZE);
+	least = dpuscope_dpu_window_least(p->size_bytes, p->queues);
+	if (p->dpu_window_bytes && p->dpu_window_bytes < least)
+		return dpuscope_job_fail(job, -EINVAL,
+					 "dpu_window %llu is too small: a slot for each queue takes %llu",
+					 p->dpu_window_bytes, least);
 	return 0;
 }
 
@@ -38,6 +44,10 @@ static int check_engine(struct dpuscope_job *job)
 	if (!(engine->ops_mask & BIT(job->params.op)))
 		return dpuscope_job_fail(job, -EOPNOTSUPP, "engine %s has no op %s", engine->name,
 					 dpuscope_op_names[job->params.op]);
+	if (job->params.dpu_window_bytes && !(engine->flags & DPUSCOPE_ENGINE_AGENT))
+		return dpuscope_job_fail(job, -EOPNOTSUPP,
+					 "engine %s has no agent, so it takes no dpu_window",
+					 engine->name);
 	if ((initiator == DPUSCOPE_INITIATOR_DPU && !(engine->flags & DPUSCOPE_ENGINE_AGENT)) ||
 	    (initiator == DPUSCOPE_INITIATOR_HOST && !(engine->flags & DPUSCOPE_ENGINE_LANES)))
 		return dpuscope_job_fail(job, -EOPNOTSUPP, "with engine %s only the %s initiates",

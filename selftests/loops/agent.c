@@ -88,9 +88,19 @@ static void fill_slots(void)
 
 static void compare_slots(const struct flow *flow)
 {
+	const struct dpuscope_dpu_window *window = &job.dpu_window;
+
 	for (uint64_t slot = 0; slot < job.layout.slots; slot++)
 		if (memcmp(slot_data(slot), flow->region.data, job.layout.size))
 			errx(1, "slot %ju differs from the DPU's data", slot);
+	for (uint64_t slot = 0; slot < window->slots; slot++) {
+		bool filled = flow->direction == DPUSCOPE_TO_HOST ||
+			      dpuscope_dpu_slot_used(window, slot, job.count, job.params.queues);
+		const uint8_t *data = flow->region.data + slot * window->stride;
+
+		if (filled == !!memcmp(data, slot_data(0), job.layout.size))
+			errx(1, "the DPU's slot %ju %s the data", slot, filled ? "lacks" : "has");
+	}
 }
 
 static void run(const struct flow *flow)

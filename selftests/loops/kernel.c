@@ -82,6 +82,7 @@ int main(int argc, char **argv)
 		errx(2, "there is only one queue");
 	dpuscope_layout_init(&job.layout, params->size_bytes, params->window_bytes,
 			     params->offset_bytes, params->direction, params->pattern);
+	job.dpu_window = dpuscope_dpu_window_of(params, 0);
 	job.split.max_op = settings.max_op ?: MAX_OP_BYTES;
 	job.run.count = settings.count;
 	job.timing = settings.timed;

@@ -111,7 +111,7 @@ test_every_recorded_parameter_is_compared() {
 
 	cp "$checkout/selftests/fixtures/stored/0.1.0/bench.json" old
 	for name in initiator op depth queues completion window_bytes pattern offset_bytes \
-		first_block path_flags; do
+		dpu_window_bytes first_block path_flags; do
 		jq ".results[0].$name = 7" old >new
 		expect_ok dpuscope compare old new --json
 		expect_json "[.warnings[] | select(contains(\"differs\"))] | length == 1 and

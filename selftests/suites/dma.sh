@@ -50,6 +50,16 @@ test_a_file_goes_to_the_dpu_and_is_split_at_the_longest_copy() {
 	remote cmp "$far/data" "$far/back"
 }
 
+test_a_window_on_the_dpu_is_used_and_checked() {
+	expect_ok bench --engine dma --direction to-dpu --input "$data" --output "$far/back" \
+		--queues 2 --dpu-window 4M --count 5 --runs 1 --json
+	expect_json '.results[0] | .dpu_window_bytes == 4194304 and .covers_window and
+		.verified_bytes == 4 * .size_bytes'
+	remote cmp "$far/data" "$far/back"
+	expect_error 2 'dpu-window .* too small' bench --engine dma --size 4K --queues 2 \
+		--dpu-window 4K
+}
+
 test_bluefield_2_works_too() {
 	export CARD_OPTS=generation=2
 	expect_ok on_card generation=2 --size 17M --count 1 --runs 1 --direction both --json
@@ -248,5 +258,8 @@ ktap_add stall fault fault=stall,min=4K,nth=2 'stalled|completed nothing'
 ktap_add dropped_copy fault fault=drop,min=4K,nth=2 'wrong data|differ' --window 256K
 ktap_add dropped_last_copy_to_the_dpu fault fault=drop,min=4K 'wrong data' --count 1 \
 	--direction to-dpu
+ktap_add dropped_copy_to_the_dpu_window fault fault=drop,min=4K,nth=3 \
+	"offset 131072 of the DPU's window.*never have arrived" --direction to-dpu --dpu-window 1M \
+	--warmup 0
 ktap_add flipped_byte fault fault=flip,min=4K,nth=4 'wrong data' --depth 1
 ktap_main

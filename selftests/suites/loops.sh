@@ -36,7 +36,20 @@ every_shape_arrives() {
 		200 1 window_bytes=51200 offset_bytes=3 depth=100
 		5000 3 window_bytes=65536 max_op=2000
 		5000 3 max_op=2000 timed=1 depth=2
+		64 1 window_bytes=4096 dpu_window_bytes=3200 depth=100
+		5000 3 max_op=2000 dpu_window_bytes=2000000
 	END
+}
+
+# With 7 transfers the last queue uses one slot fewer, and 2 transfers make stripes.
+queues_have_their_own_slots() {
+	local count
+
+	for count in 2 7 100; do
+		run_loop data=1 "$1" direction=1 size_bytes=9000 queues=4 dpu_window_bytes=150000 \
+			count=$count compare=1
+		expect_json ".bytes == $count * 9000"
+	done
 }
 
 a_device_that_keeps_up_gets_whole_batches() {
@@ -55,6 +68,8 @@ for loop in rdma dma kernel; do
 		a_slow_device_gets_eight_completions_in_a_depth; do
 		ktap_add "$loop.$name" $name $loop
 	done
+	[[ $loop == kernel ]] ||
+		ktap_add $loop.queues_have_their_own_slots queues_have_their_own_slots $loop
 done
 
 need_loops

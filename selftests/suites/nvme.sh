@@ -122,6 +122,11 @@ test_a_duration_chooses_the_count() {
 	note "$count transfers took $(result time_ns) ns"
 }
 
+test_a_dpu_window_is_refused() {
+	expect_error 2 'no --dpu-window' dpuscope bench -p "${spare[small_3]}" --size 512 \
+		--dpu-window 1M
+}
+
 test_metadata_is_refused() {
 	use_odd_controller
 	expect_error 1 'namespace 5 has 8 bytes of metadata' dpuscope bench -p "$dev" --size 512:4K

@@ -115,6 +115,22 @@ test_splits_at_the_mr_limit() {
 	expect_eq "$(result ops)" "$([[ $path == iwarp ]] && echo 3 || echo 2)"
 }
 
+# The module's check covers the window, and the agent's files hold one transfer.
+test_a_window_on_the_dpu_is_used_and_checked() {
+	local way
+
+	need_agent
+	for way in initiator={dpu,host} op=send; do
+		move both 100 50 "$way" queues=3 dpu_window=2K latency=0
+		expect_eq "$(result verified_bytes to-dpu)" $((15 * 100)) "$way: checked bytes"
+	done
+	# This run leaves most of the slots unused, and they must keep their poison.
+	move both 600001 3 initiator=host queues=2 dpu_window=6M
+	expect_eq "$(result verified_bytes to-dpu)" $((3 * 600001))
+	expect_error 1 'dpu_window 128 is too small.* 228' transfer to-dpu size=100 queues=2 \
+		dpu_window=128
+}
+
 test_reads_have_a_latency() {
 	local way
 

@@ -56,6 +56,12 @@ bench_figures_agree_with_the_device() {
 	done
 }
 
+a_dpu_window_is_refused_by_name() {
+	expect_error 1 'does not have the parameter dpu_window_bytes' dpuscope bench \
+		-p "$TEST_DEVICE" --remote "$TEST_REMOTE" --agent-path "$agent" --size 64 \
+		--dpu-window 4K
+}
+
 recv_stores_what_send_sent() {
 	dpuscope recv -p "$TEST_DEVICE" -o copy -s 1M --json </dev/null >out 2>err &
 	wait_for 60 handover_is_there
@@ -130,5 +136,6 @@ for name in bench_moves_a_file_each_way bench_figures_agree_with_the_device \
 done
 add_pairings bench_moves_a_file_each_way released,current
 add_pairings recv_stores_what_send_sent released,current
+add_pairings a_dpu_window_is_refused_by_name current,released
 add_pairings ioctls_run_a_job released,released released,current
 ktap_main

@@ -2,8 +2,8 @@
 /* Finds the counts that a depth and a window need, by the rules of uapi/dpuscope_plan.h. */
 #include <sys/param.h>
 
+#include "common/dpu_window.h"
 #include "results/support.h"
-#include "uapi/dpuscope_plan.h"
 
 uint64_t support_depth_count(const struct dpuscope_params *params, uint64_t max_op_bytes)
 {
@@ -22,5 +22,6 @@ uint64_t support_window_count(const struct dpuscope_params *params)
 
 	dpuscope_layout_init(&layout, params->size_bytes, params->window_bytes,
 			     params->offset_bytes, params->direction, params->pattern);
-	return layout.slots;
+	/* A window that needs several of the agent's keys may have fewer slots, and never more. */
+	return MAX(layout.slots, dpuscope_dpu_window_of(params, 0).slots);
 }

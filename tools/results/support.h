@@ -14,7 +14,7 @@
 /* Returns the least count that lets every queue have its depth of operations in flight. */
 uint64_t support_depth_count(const struct dpuscope_params *params, uint64_t max_op_bytes);
 
-/* Returns the least count with which a run uses every slot of the window. */
+/* Returns the least count with which a run uses every slot of the host's and the DPU's window. */
 uint64_t support_window_count(const struct dpuscope_params *params);
 
 #endif

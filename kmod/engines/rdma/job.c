@@ -154,7 +154,7 @@ static u64 flow_memory_bytes(const struct dpuscope_rdma_job *rdma, u32 direction
 					 job->ring);
 	u64 list_bytes = min(dpuscope_rdma_limits_span(&rdma->listener->limits),
 			     job->layout.extent) / PAGE_SIZE * sizeof(struct scatterlist);
-	u64 keys = DIV_ROUND_UP(job->params.size_bytes, job->split.dpu_span);
+	u64 keys = DIV_ROUND_UP(job->dpu_window.bytes, job->split.dpu_span);
 	u64 queue_bytes = sizeof(struct dpuscope_rdma_queue) + dpuscope_rdma_shape_bytes(shape);
 
 	return job->params.queues * queue_bytes + keys * sizeof(struct dpuscope_rdma_key) +

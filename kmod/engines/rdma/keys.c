@@ -29,12 +29,11 @@ static int put_keys(struct dpuscope_job *job, u32 direction, struct dpuscope_rdm
 	return ret;
 }
 
-/* A span has at least 4096 bytes, so the table is at most 1/256 of the size of the buffer. */
 static int get_keys(struct dpuscope_job *job, u32 direction, struct dpuscope_rdma_route *route)
 {
 	const struct dpuscope_wire_keys *reply = &job->conversation->reply->keys;
 	struct dpuscope_wire_keys request = { .direction = cpu_to_le32(direction) };
-	u64 total = ((job->params.size_bytes - 1) >> route->dpu_shift) + 1, done = 0;
+	u64 total = ((job->dpu_window.bytes - 1) >> route->dpu_shift) + 1, done = 0;
 	const char *fault;
 	u32 i;
 

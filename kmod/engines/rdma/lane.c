@@ -143,6 +143,9 @@ static void chain_sends(struct dpuscope_rdma_queue *queue, const struct dpuscope
 		work->send.remote_addr = key.addr;
 		work->send.rkey = key.rkey;
 	}
+	if (series->dpu_stride)
+		for (work = end - series->nr; work < end; work++, key.addr += series->dpu_stride)
+			work->send.remote_addr = key.addr;
 	if (dpuscope_rdma_sq_take(&queue->sq, series->nr, series->signal))
 		end[-1].send.wr.send_flags = IB_SEND_SIGNALED;
 }

@@ -180,7 +180,7 @@ static int finish_job(void *arg)
 
 	job_disconnect(job);
 	if (!ret && output && received->data && job->nr_runs)
-		ret = region_store(received, output);
+		ret = region_store(received, job->layout.size, output);
 	c->sent->bytes = job->count * job->layout.size;
 	c->sent->time_ns = job->flows[DPUSCOPE_TO_HOST].time_ns;
 	job_free(job);

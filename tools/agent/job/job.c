@@ -21,7 +21,12 @@ static int check_job(const struct job *job)
 {
 	const struct agent *agent = job->agent;
 	enum role to_host = job->flows[DPUSCOPE_TO_HOST].role;
+	uint64_t window = job->params.dpu_window_bytes;
 
+	if (window && window < dpuscope_dpu_window_least(job->layout.size, job->params.queues))
+		return error_set(EPROTO,
+				 "the host gave dpu_window_bytes %ju, too few for a slot for each queue",
+				 window);
 	if (job->layout.bytes > agent->descriptor.size_bytes)
 		return error_set(EPROTO, "the host's job takes %ju bytes, and its buffer has %ju",
 				 (uint64_t)job->layout.bytes, agent->descriptor.size_bytes);
@@ -38,7 +43,7 @@ static int check_job(const struct job *job)
 
 static void plan_pinning(const struct job *job, uint32_t depth)
 {
-	memory_plan_pinning(nr_flows(job), job->layout.size, job->params.queues, depth);
+	memory_plan_pinning(nr_flows(job), job->dpu_window.bytes, job->params.queues, depth);
 }
 
 /* Returns what the lanes will take. A target posts nothing, so its queues are short. */
@@ -60,28 +65,35 @@ static int check_memory(const struct job *job, uint64_t bytes)
 	if (!memory_check(bytes, "on the DPU, a job with %u queue%s of depth %u",
 			  job->params.queues, job->params.queues > 1 ? "s" : "", job->params.depth))
 		return 0;
-	return error_set(ENOMEM, "%s; lower the size, the queues or the depth", error_text());
+	return error_set(ENOMEM, "%s; lower the %s, the queues or the depth", error_text(),
+			 job->params.dpu_window_bytes ? "DPU's window" : "size");
 }
 
 static int start_flow(struct job *job, struct flow *flow)
 {
 	const struct agent *agent = job->agent;
+	struct region *region = &flow->region;
+	uint64_t size = job->layout.size;
 	int ret;
 
-	ret = region_map(&flow->region, job->layout.size) ?: agent->mover->flow_setup(job, flow);
+	ret = region_map(region, job->dpu_window.bytes) ?: agent->mover->flow_setup(job, flow);
 	if (ret || flow->direction == DPUSCOPE_TO_DPU)
 		return ret;
 	if (agent->input_fd < 0)
-		return region_generate(&flow->region, job->id);
-	return region_load(&flow->region, agent->input_fd, agent->options.input);
+		ret = region_generate(region, size, job->id);
+	else
+		ret = region_load(region, size, agent->input_fd, agent->options.input);
+	return ret ?: region_replicate(region, size, job->dpu_window.stride);
 }
 
 int job_start(struct job *job)
 {
 	int ret = check_job(job) ?: job->agent->mover->job_setup(job);
 	uint32_t depth = MIN(job->params.depth, job->limits.max_depth);
-	uint64_t data = nr_flows(job) * job->layout.size;
+	uint64_t data;
 
+	job->dpu_window = dpuscope_dpu_window_of(&job->params, job->limits.span_bytes);
+	data = nr_flows(job) * job->dpu_window.bytes;
 	plan_pinning(job, depth);
 	/* A receiver's ring may be longer than the depth, so job_connect() checks again. */
 	ret = ret ?: check_memory(job, data + data / PAGE_LIST_SHARE +

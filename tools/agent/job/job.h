@@ -9,6 +9,7 @@
 #include "agent/agent.h"
 #include "base/byteorder.h"
 #include "base/error.h"
+#include "common/dpu_window.h"
 #include "common/loop.h"
 #include "common/params.h"
 #include "region.h"
@@ -75,6 +76,7 @@ struct flow {
  * @params: the parameters that JOB gave
  * @layout: where they put the transfers in the host's buffer
  * @limits: what the reply to JOB promised
+ * @dpu_window: where the transfers lie in each flow's region
  * @split: from CONNECT: where a transfer is cut into operations
  * @depth: from CONNECT: how many operations an initiator's lane has in flight
  * @ring: from CONNECT: how many receives a receiver's lane keeps posted
@@ -94,6 +96,7 @@ struct job {
 	struct dpuscope_params params;
 	struct dpuscope_layout layout;
 	struct limits limits;
+	struct dpuscope_dpu_window dpu_window;
 	struct dpuscope_split split;
 	uint32_t depth;
 	uint32_t ring;

@@ -192,7 +192,9 @@ int lane_arm(struct lane *lane)
 		dpuscope_cursor_init(&lane->cursor, &job->layout, &job->split, flow->direction,
 				     job->count, lane->queue, job->params.queues,
 				     DPUSCOPE_PLAN_ALIGN);
-	lane->uniform_len = lane->cursor.left ? dpuscope_uniform_len(&lane->cursor) : 0;
+	lane->dpu = dpuscope_dpu_cursor_of(&job->dpu_window, job->count, lane->queue,
+					   job->params.queues);
+	lane->uniform_len = dpuscope_dpu_uniform_len(&lane->dpu, &lane->cursor);
 	lane->state = lane->cursor.left ? LANE_MOVING : LANE_FLUSHING;
 	ret = lane->mover->lane_begin ? lane->mover->lane_begin(lane) : 0;
 	while (!ret && flow->role == ROLE_RECEIVER && lane->state == LANE_MOVING && post(lane))

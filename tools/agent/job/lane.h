@@ -8,7 +8,6 @@
 
 #include <stdatomic.h>
 
-#include "common/series.h"
 #include "job.h"
 
 /* A deeper queue keeps the device busy while the lane builds, and gains nothing from this. */
@@ -57,6 +56,7 @@ struct lane_entry {
  * @entry_mask: the number of @entries, less one
  * @state: where the run stands. lane_arm() clears this and all that follows
  * @cursor: the operations that are still to be posted
+ * @dpu: where the next of them lies in the DPU's window
  * @posted: how many have been posted or are held, which is also the number of the next
  * @held: how many of those the device has not been given yet
  * @completed: how many have completed
@@ -79,6 +79,7 @@ struct lane {
 
 	enum lane_state state;
 	struct dpuscope_cursor cursor;
+	struct dpuscope_dpu_cursor dpu;
 	uint64_t posted;
 	uint32_t held;
 	uint64_t completed;
@@ -139,13 +140,18 @@ static inline bool lane_is_cpu_bound(const struct lane *lane)
 
 /*
  * For the mover: gives the next series, and returns its number of operations, which is
- * from 1 to @room. The first of them is number @lane->posted.
+ * from 1 to @room. The first of them is number @lane->posted. @dpu_window is whether
+ * @lane->dpu has a stride. Where it is a constant, a job with no window pays nothing for it.
  */
-static __always_inline uint32_t lane_take(struct lane *lane, uint32_t room,
+static __always_inline uint32_t lane_take(struct lane *lane, uint32_t room, bool dpu_window,
 					  struct dpuscope_series *series)
 {
 	dpuscope_series_peek(&lane->cursor, &lane->signaller, lane->uniform_len, room,
 			     lane->timing, series);
+	if (dpu_window) {
+		dpuscope_dpu_place(&lane->dpu, series);
+		dpuscope_dpu_take(&lane->dpu, series);
+	}
 	dpuscope_series_take(&lane->cursor, &lane->signaller, series);
 	if (!lane->uniform_len || lane->timing) {
 		struct lane_entry *entry = &lane->entries[lane->posted & lane->entry_mask];

@@ -59,13 +59,13 @@ static size_t piece(uint64_t at, uint64_t end)
 	return MIN(end - at, TASK_PIECE_BYTES);
 }
 
-int region_generate(struct region *region, uint64_t seed)
+int region_generate(struct region *region, uint64_t len, uint64_t seed)
 {
-	uint64_t words = howmany(region->size_bytes, sizeof(__le64));
+	uint64_t words = howmany(len, sizeof(__le64));
 	__le64 *data = (__le64 *)region->data;
 	int ret = 0;
 
-	/* The last word may reach into the guard, which a source does not use. */
+	/* The last word may reach into padding or the guard, which a source does not use. */
 	for (uint64_t i = 0; i < words && !ret; i++) {
 		data[i] = cpu_to_le64(dpuscope_plan_fill(seed, i));
 		if (!(i % (TASK_PIECE_BYTES / sizeof(*data))))
@@ -74,19 +74,32 @@ int region_generate(struct region *region, uint64_t seed)
 	return ret;
 }
 
-int region_load(struct region *region, int fd, const char *name)
+int region_load(struct region *region, uint64_t len, int fd, const char *name)
 {
 	int ret = 0;
 
-	for (uint64_t at = 0; at < region->size_bytes && !ret; at += TASK_PIECE_BYTES)
+	for (uint64_t at = 0; at < len && !ret; at += TASK_PIECE_BYTES)
 		ret = task_cancelled() ?:
-		      file_read_at(fd, name, region->data + at, piece(at, region->size_bytes), at);
+		      file_read_at(fd, name, region->data + at, piece(at, len), at);
 	return ret;
 }
 
-int region_store(const struct region *region, const char *name)
+int region_replicate(struct region *region, uint64_t len, uint64_t stride)
 {
-	return file_write(name, region->data, region->size_bytes, 0);
+	int ret = 0;
+
+	for (uint64_t to = stride; stride && to < region->size_bytes && !ret; to += stride) {
+		for (uint64_t at = 0; at < len && !ret; at += TASK_PIECE_BYTES) {
+			memcpy(region->data + to + at, region->data + at, piece(at, len));
+			ret = task_cancelled();
+		}
+	}
+	return ret;
+}
+
+int region_store(const struct region *region, uint64_t len, const char *name)
+{
+	return file_write(name, region->data, len, 0);
 }
 
 int region_poison(struct region *region, uint8_t poison)

@@ -18,11 +18,15 @@ struct region {
 int region_map(struct region *region, uint64_t size_bytes);
 void region_free(struct region *region);
 
-int region_generate(struct region *region, uint64_t seed);
-int region_load(struct region *region, int fd, const char *name);
+/* These two fill the first @len bytes. */
+int region_generate(struct region *region, uint64_t len, uint64_t seed);
+int region_load(struct region *region, uint64_t len, int fd, const char *name);
 
-/* Writes it as file_write() does, except that the wait for a FIFO can be cancelled. */
-int region_store(const struct region *region, const char *name);
+/* Copies the first @len bytes to each further multiple of @stride, unless that is 0. */
+int region_replicate(struct region *region, uint64_t len, uint64_t stride);
+
+/* Writes the first @len bytes as file_write() does, but the wait for a FIFO can be cancelled. */
+int region_store(const struct region *region, uint64_t len, const char *name);
 
 /* Fills the data and the guards. */
 int region_poison(struct region *region, uint8_t poison);

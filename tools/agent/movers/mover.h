@@ -6,6 +6,8 @@
 #include "agent/control/transport.h"
 #include "agent/job/lane.h"
 
+#define noinline	__attribute__((__noinline__))
+
 /**
  * struct mover - the agent's half of an engine
  * @stall_ms: a run fails once none of the job's operations has completed for this long.

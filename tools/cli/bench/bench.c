@@ -10,8 +10,8 @@
 #include "base/units.h"
 #include "cli/bench/bench.h"
 #include "cli/progress.h"
+#include "common/dpu_window.h"
 #include "process/interrupt.h"
-#include "uapi/dpuscope_plan.h"
 
 #define LARGE_PAGE_BYTES	(2 << 20)
 
@@ -30,6 +30,9 @@ static int check_agent_options(const struct bench_options *options, const struct
 				 engine->name);
 	if (!engine->has_agent && options->output && !is_to_host(options))
 		return error_usage("the engine %s has no agent to store --output", engine->name);
+	if (!engine->has_agent && options->params.dpu_window_bytes)
+		return error_usage("the engine %s has no agent, so it takes no --dpu-window",
+				   engine->name);
 	if (!engine->listens && has_address)
 		return error_usage("the engine %s uses no network, so it takes no --addr or --port",
 				   engine->name);
@@ -161,6 +164,7 @@ static int make_buffer(struct bench *bench)
 	int err;
 
 	for (size_t i = 0; i < options->nr_sizes; i++) {
+		uint64_t least = dpuscope_dpu_window_least(options->sizes[i].bytes, params->queues);
 		struct dpuscope_layout layout;
 
 		dpuscope_layout_init(&layout, options->sizes[i].bytes, params->window_bytes,
@@ -169,6 +173,11 @@ static int make_buffer(struct bench *bench)
 			return error_usage("--window %s is smaller than the size %s",
 					   units_exact(params->window_bytes).text,
 					   units_exact(layout.size).text);
+		if (params->dpu_window_bytes && params->dpu_window_bytes < least)
+			return error_set(EUSAGE,
+					 "--dpu-window %s is too small: at the size %s, a slot for each queue takes %s",
+					 units_exact(params->dpu_window_bytes).text,
+					 units_exact(layout.size).text, units_exact(least).text);
 		if (layout.bytes > buffer.size_bytes)
 			buffer.size_bytes = layout.bytes;
 	}

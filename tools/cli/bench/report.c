@@ -301,6 +301,9 @@ static void show_job(struct emit *e, const struct bench *bench)
 			   units_exact(params->window_bytes).text,
 			   params_word("pattern", params->pattern),
 			   units_exact(params->offset_bytes).text);
+	if (params->dpu_window_bytes)
+		emit_shown(e, "DPU memory", "window %s",
+			   units_exact(params->dpu_window_bytes).text);
 	bench_disk_show(e, bench);
 	emit_shown(e, "buffer", "%s%s%s", units_bytes(buffer->size_bytes).text,
 		   buffer->mapping & DPUSCOPE_MAPPING_IOMMU ? ", behind an IOMMU" : "",

@@ -24,7 +24,7 @@ static int connect_flow(struct job *job, struct flow *flow)
 
 static void submit(struct lane *lane, uint32_t room)
 {
-	lane_take(lane, room, &(struct dpuscope_series){});
+	lane_take(lane, room, false, &(struct dpuscope_series){});
 }
 
 /* One operation completes at each tick, and the second queue waits until the first is done. */

@@ -5,7 +5,8 @@
  */
 #include "dma.h"
 
-static __always_inline void build_batch(struct lane *lane, uint32_t room, bool to_host)
+static __always_inline void build_batch(struct lane *lane, uint32_t room, bool to_host,
+					bool dpu_window)
 {
 	struct dma_lane *own = lane->own;
 	struct dpuscope_series series;
@@ -14,7 +15,7 @@ static __always_inline void build_batch(struct lane *lane, uint32_t room, bool t
 		struct dma_place host = own->host, dpu = own->dpu;
 		uint64_t number = lane->posted, last;
 
-		room -= lane_take(lane, room, &series);
+		room -= lane_take(lane, room, dpu_window, &series);
 		last = series.step.host_offset + (series.nr - 1) * series.stride;
 		if (last + series.step.len > own->host_bytes) {
 			lane_fail(lane, ERANGE, "a copy at %ju would leave the host's buffer",
@@ -25,21 +26,29 @@ static __always_inline void build_batch(struct lane *lane, uint32_t room, bool t
 		dpu.addr += series.step.dpu_offset;
 		dma_queue_copies(&own->queue, number, series.nr,
 				 series.signal ? IBV_SEND_SIGNALED : 0,
-				 to_host ? host : dpu, to_host ? series.stride : 0,
-				 to_host ? dpu : host, to_host ? 0 : series.stride,
+				 to_host ? host : dpu, to_host ? series.stride : series.dpu_stride,
+				 to_host ? dpu : host, to_host ? series.dpu_stride : series.stride,
 				 series.step.len);
 	} while (room && lane->cursor.left);
 }
 
+static noinline void build_in_window(struct lane *lane, uint32_t room, bool to_host)
+{
+	build_batch(lane, room, to_host, true);
+}
+
 void copies_submit(struct lane *lane, uint32_t room)
 {
+	bool to_host = lane->flow->direction == DPUSCOPE_TO_HOST;
 	struct dma_lane *own = lane->own;
 
 	dma_queue_begin(&own->queue);
-	if (lane->flow->direction == DPUSCOPE_TO_HOST)
-		build_batch(lane, room, true);
+	if (lane->dpu.stride)
+		build_in_window(lane, room, to_host);
+	else if (to_host)
+		build_batch(lane, room, true, false);
 	else
-		build_batch(lane, room, false);
+		build_batch(lane, room, false, false);
 }
 
 void copies_commit(struct lane *lane)

@@ -70,10 +70,10 @@ static void submit_receives(struct lane *lane, uint32_t room)
 	uint32_t nr = 0;
 
 	while (nr < room && lane->cursor.left) {
-		uint32_t end = nr + lane_take(lane, room - nr, &series);
+		uint32_t end = nr + lane_take(lane, room - nr, lane->dpu.stride, &series);
 		struct ibv_sge data = keys_dpu_data(lane->flow, &series.step);
 
-		for (; nr < end; nr++) {
+		for (; nr < end; nr++, data.addr += series.dpu_stride) {
 			queue->sges[nr] = data;
 			queue->receives[nr].wr_id = data.length;
 		}

@@ -55,6 +55,7 @@ static __always_inline void build_series(struct ibv_qp_ex *qp, enum ibv_wr_opcod
 	for (uint32_t left = series->nr - 1; left; left--) {
 		build_one(qp, opcode, is_inline, &ends);
 		ends.host.addr += series->stride;
+		ends.dpu.addr += series->dpu_stride;
 		qp->wr_id++;
 	}
 	qp->wr_flags = series->signal ? IBV_SEND_SIGNALED : 0;
@@ -71,7 +72,7 @@ static inline uint32_t inline_bytes(const struct lane *lane)
 }
 
 static __always_inline void build_batch(struct lane *lane, struct ibv_qp_ex *qp,
-					enum ibv_wr_opcode opcode, uint32_t room)
+					enum ibv_wr_opcode opcode, uint32_t room, bool dpu_window)
 {
 	struct dpuscope_series series;
 	struct ends ends;
@@ -79,13 +80,32 @@ static __always_inline void build_batch(struct lane *lane, struct ibv_qp_ex *qp,
 	ibv_wr_start(qp);
 	do {
 		qp->wr_id = lane->posted;
-		room -= lane_take(lane, room, &series);
+		room -= lane_take(lane, room, dpu_window, &series);
 		ends = find_ends(lane->flow, &series.step);
 		if (opcode != IBV_WR_RDMA_READ && series.step.len <= inline_bytes(lane))
 			build_series(qp, opcode, true, ends, &series);
 		else
 			build_series(qp, opcode, false, ends, &series);
 	} while (room && lane->cursor.left);
+}
+
+/* A constant opcode gives a loop that tests nothing for each request. */
+static __always_inline void build_by_opcode(struct lane *lane, struct ibv_qp_ex *qp,
+					    enum ibv_wr_opcode opcode, uint32_t room,
+					    bool dpu_window)
+{
+	if (opcode == IBV_WR_RDMA_WRITE)
+		build_batch(lane, qp, IBV_WR_RDMA_WRITE, room, dpu_window);
+	else if (opcode == IBV_WR_RDMA_READ)
+		build_batch(lane, qp, IBV_WR_RDMA_READ, room, dpu_window);
+	else
+		build_batch(lane, qp, opcode, room, dpu_window);
+}
+
+static noinline void build_in_window(struct lane *lane, struct ibv_qp_ex *qp,
+				     enum ibv_wr_opcode opcode, uint32_t room)
+{
+	build_by_opcode(lane, qp, opcode, room, true);
 }
 
 static void list_batch(struct lane *lane, uint32_t room)
@@ -99,7 +119,7 @@ static void list_batch(struct lane *lane, uint32_t room)
 		unsigned int flags;
 		struct ends ends;
 
-		room -= lane_take(lane, room, &series);
+		room -= lane_take(lane, room, lane->dpu.stride, &series);
 		ends = find_ends(lane->flow, &series.step);
 		flags = series.step.len <= lane->flow->inline_bytes ? IBV_SEND_INLINE : 0;
 		for (; number < lane->posted; wr++, ends.host.addr += series.stride) {
@@ -108,6 +128,7 @@ static void list_batch(struct lane *lane, uint32_t room)
 			*wr->sg_list = ends.dpu;
 			wr->wr.rdma.remote_addr = ends.host.addr;
 			wr->wr.rdma.rkey = ends.host.rkey;
+			ends.dpu.addr += series.dpu_stride;
 		}
 		wr[-1].send_flags |= series.signal ? IBV_SEND_SIGNALED : 0;
 	} while (room && lane->cursor.left);
@@ -126,15 +147,12 @@ void sends_submit(struct lane *lane, uint32_t room)
 		if (!room)
 			return;
 	}
-	/* A constant opcode gives a loop that tests nothing for each request. */
 	if (!qp)
 		list_batch(lane, room);
-	else if (opcode == IBV_WR_RDMA_WRITE)
-		build_batch(lane, qp, IBV_WR_RDMA_WRITE, room);
-	else if (opcode == IBV_WR_RDMA_READ)
-		build_batch(lane, qp, IBV_WR_RDMA_READ, room);
+	else if (lane->dpu.stride)
+		build_in_window(lane, qp, opcode, room);
 	else
-		build_batch(lane, qp, opcode, room);
+		build_by_opcode(lane, qp, opcode, room, false);
 }
 
 static int post_list(struct rdma_queue *queue)

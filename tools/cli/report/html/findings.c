@@ -41,6 +41,8 @@ static void add_low_counts(struct page *page, const struct page_input *input)
 			.size_bytes = clamped(result, "size_bytes", 1, DPUSCOPE_MAX_SIZE),
 			.window_bytes = clamped(result, "window_bytes", 0, DPUSCOPE_MAX_SIZE),
 			.offset_bytes = clamped(result, "offset_bytes", 0, DPUSCOPE_MAX_SIZE),
+			.dpu_window_bytes = clamped(result, "dpu_window_bytes", 0,
+						    DPUSCOPE_MAX_SIZE),
 			.depth = clamped(result, "depth", 1, UINT32_MAX),
 			.queues = clamped(result, "queues", 1, UINT32_MAX),
 		};
