@@ -11,13 +11,13 @@ struct dma_library dma_library;
 #define UMEM_ACCESS	(IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE)
 
 static struct {
-	typeof(mlx5dv_open_device) *open_device;
-	typeof(mlx5dv_init_obj) *init_obj;
-	typeof(mlx5dv_query_device) *query_device;
-	typeof(mlx5dv_devx_umem_reg) *devx_umem_reg;
-	typeof(mlx5dv_devx_umem_reg_ex) *devx_umem_reg_ex;
-	typeof(mlx5dv_create_qp) *create_qp;
-	typeof(mlx5dv_qp_ex_from_ibv_qp_ex) *qp_ex_from_ibv_qp_ex;
+	typeof(&mlx5dv_open_device) open_device;
+	typeof(&mlx5dv_init_obj) init_obj;
+	typeof(&mlx5dv_query_device) query_device;
+	typeof(&mlx5dv_devx_umem_reg) devx_umem_reg;
+	typeof(&mlx5dv_devx_umem_reg_ex) devx_umem_reg_ex;
+	typeof(&mlx5dv_create_qp) create_qp;
+	typeof(&mlx5dv_qp_ex_from_ibv_qp_ex) qp_ex_from_ibv_qp_ex;
 } mlx5;
 
 static struct ibv_context *open_devx(struct ibv_device *device)
