@@ -97,6 +97,12 @@ int rdma_resolve_route(struct rdma_cm_id *id, int ms)
 	return announce(id, RDMA_CM_EVENT_ROUTE_RESOLVED);
 }
 
+/* The card loses no packet, so the ACK timeout has no effect on it. */
+int rdma_set_option(struct rdma_cm_id *id, int level, int name, void *value, size_t len)
+{
+	return 0;
+}
+
 int rdma_create_qp_ex(struct rdma_cm_id *id, struct ibv_qp_init_attr_ex *init)
 {
 	struct ibv_qp *qp = ibv_create_qp_ex(id->verbs, init);

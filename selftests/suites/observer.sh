@@ -118,7 +118,7 @@ test_top_and_profile_turn_it_on_while_they_run() {
 	"${read_once[@]}" bs=16k if="$disk"
 	stop_top
 	expect_total '.command == "dd" and .source == "observer"' mapped_bytes 16384
-	expect_json 'map(.devices[0].sum) | all(.bytes_to_host == 0 and .mapped_bytes == null)' \
+	expect_json 'map(.devices[0].sum) | all(.bytes_to_host == null and .mapped_bytes == null)' \
 		intervals.json
 	wait_for 30 is_on 0
 }
