@@ -3,27 +3,15 @@
 # The simulated card of the bluefield topology. See Documentation/card.rst.
 
 card_setup=$checkout/build/selftests/card-setup
-pin_sources=("$lab"/card-pin/{Kbuild,card-pin.c} "$checkout/selftests/card/shared.h")
-
-build_pin_module() {
-	cp "${pin_sources[@]}" "$pin_dir"
-	make -s -C "$kernel_dir/build" M="$pin_dir" CONFIG_DEBUG_INFO_BTF_MODULES= modules ||
-		die "cannot build the module card-pin"
-}
 
 # This builds only the card, so that a wrong option is reported before any long wait.
 check_card_options() {
 	"$checkout/selftests/card/run" --card-opts "$card_opts" -- true || exit
 }
 
-prepare_card() {
-	pin_dir=$kernel_dir/card-pin/$(cat "${pin_sources[@]}" | digest)
-	once "$pin_dir" build_pin_module
-}
-
 # install_card TOP: every process of a guest loads the card, also under ssh and sudo.
 install_card() {
-	install -D -m 644 "$checkout/build/selftests/libcard.so" "$pin_dir/card-pin.ko" \
+	install -D -m 644 "$checkout/build/selftests/libcard.so" "${lab_modules[card-pin]}" \
 		-t "$1/etc/lab"
 	echo /etc/lab/libcard.so >"$1/etc/ld.so.preload"
 	echo 'driver mlx5' >"$1/etc/libibverbs.d/mlx5.driver"

@@ -209,7 +209,7 @@ write_initramfs() (
 		copy_resident_files "$top"
 	fi
 	! has_card || install_card "$top"
-	install "$lab"/guest/{init,finish} "$top/etc/lab"
+	install "$lab"/guest/{init,finish} "${lab_modules[stale-int3]}" "$top/etc/lab"
 	install "$lab/guest/lab-monitor" "$top/usr/local/bin"
 	ln -s "$module_root/lib/modules/$release" "$top/usr/lib/modules/$release"
 	ln -s "$kernel_dir/vmlinuz" "$top/boot/vmlinuz-$release"
