@@ -118,8 +118,8 @@ test_top_and_profile_turn_it_on_while_they_run() {
 	"${read_once[@]}" bs=16k if="$disk"
 	stop_top
 	expect_total '.command == "dd" and .source == "observer"' mapped_bytes 16384
-	expect_json 'map(.devices[0].sum) | all(.bytes_to_host == null and .mapped_bytes == null)' \
-		intervals.json
+	expect_json 'map(.devices[0]) | all(.sum.mapped_bytes == null and
+		.sum.bytes_to_host == (if .processes == [] then 0 else null end))' intervals.json
 	wait_for 30 is_on 0
 }
 
