@@ -68,7 +68,7 @@ test_completion() {
 	done <<-'END'
 		dpuscope re|record recv report
 		dpuscope help b|bench bind
-		dpuscope bench --d|--depth --device --direction --dma-bits --duration
+		dpuscope bench --d|--depth --device --direction --dma-bits --dpu-window --duration
 		dpuscope bench --engine |dma export none nvme rdma
 		dpuscope bench --direction=to|to-dpu to-host
 		dpuscope bench --pattern |random seq
@@ -84,7 +84,7 @@ test_completion() {
 		dpuscope report a.json tr|trace.dat
 		dpuscope record -p 5e:00.0 -- dpuscope ben|bench
 		dpuscope nonsense --|
-		dpuscope-agent |probe send serve
+		dpuscope-agent |describe probe send serve
 		dpuscope-agent send --|--addr --device --file --help --json --no-inline --relaxed-ordering --version
 		dpuscope-agent serve --input tr|trace.dat
 	END

@@ -171,8 +171,12 @@ static void trim(struct results *results)
 		free(results->text);
 		results->text = NULL;
 	}
-	for (struct results_group *at = results->groups; at < results->groups + results->nr; at++)
-		at->rates = reallocarray(at->rates, at->nr, sizeof(*at->rates)) ?: at->rates;
+	for (size_t i = 0; i < results->nr; i++) {
+		struct results_group *at = &results->groups[i];
+
+		if (at->nr)
+			at->rates = reallocarray(at->rates, at->nr, sizeof(double)) ?: at->rates;
+	}
 }
 
 int results_load(struct results *results, int fd, const char *name)
