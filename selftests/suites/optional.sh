@@ -57,11 +57,11 @@ test_without_any_optional_library() {
 
 test_a_library_that_is_too_old() {
 	copy_system
-	sed -i 's/^Version:.*/Version: 0.9/' pc/libtracefs.pc
+	sed -i 's/^Version:.*/Version: 1.0.2/' pc/libtraceevent.pc
 	build
-	expect_match "$stderr" 'leaving out recording, which needs libtracefs'
-	expect_no_link_to tracefs
-	expect_ok dpuscope report "$stored/trace.dat"
+	expect_match "$stderr" 'leaving out recording, which needs .*libtraceevent 1.1'
+	expect_no_link_to 'traceevent|tracefs'
+	expect_ok dpuscope report "$stored/trace.txt"
 }
 
 test_without_zstd() {
