@@ -61,10 +61,12 @@ test_both_sides_show_their_capabilities() {
 }
 
 test_a_bluefield_with_no_address_is_told_of_dma() {
+	local remedies='[.checks[] | select(.code == "address").remedy]'
+
 	doctor '' --json
-	expect_json '.checks[] | select(.code == "address").remedy | test("dma, which works without")'
+	expect_json "$remedies"' | .[0] | test("dma, which works without")'
 	doctor model=nic-mode --json
-	expect_json '.checks[] | select(.code == "address").remedy | test("dma") | not'
+	expect_json "$remedies"' | length > 0 and all(test("dma") | not)'
 }
 
 test_a_low_memlock_limit_on_the_dpu() {
