@@ -88,7 +88,7 @@ test_model_gives_the_published_figures() {
 	expect_match "$stdout" 'to-host: +42.10 Gb/s'
 }
 
-# Neugebauer et al. measured the first two, and an H100 the third (NVIDIA/nvbandwidth, issue 24).
+# Neugebauer et al. measured the first two, and an H100 the third (in a report to NVIDIA/nvbandwidth).
 test_the_bound_is_above_published_measurements() {
 	expect_ok dpuscope model --gen 3 --lanes 8 --mps 256 --size 2K --json
 	expect_json '.to_dpu_bound_bits_per_s >= 55.2e9 and .to_host_bound_bits_per_s >= 54.4e9'
