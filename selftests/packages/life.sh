@@ -38,7 +38,7 @@ install_on_the_host() {
 
 dkms_signs_the_modules() {
 	expect_ok host "modinfo -k $release -F signer $modules | uniq -c"
-	expect_match "$stdout" '^ *5 DKMS module signing key$'
+	expect_match "$stdout" '^ *6 DKMS module signing key$'
 }
 
 # As Documentation/install.rst has it.
