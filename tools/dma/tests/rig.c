@@ -17,10 +17,14 @@ static const struct rig_test *all_tests;
 static void run_on_card(void **state)
 {
 	const struct rig_test *test = *state;
-	char *self = realpath("/proc/self/exe", NULL), index[24];
+	char *self, index[24];
 	int status;
 	pid_t pid;
 
+	/* The card is built for the machine, so it cannot serve a program of another kind. */
+	if (getenv("UNIT_EMULATOR"))
+		skip();
+	self = realpath("/proc/self/exe", NULL);
 	snprintf(index, sizeof(index), "%td", test - all_tests);
 	fflush(stdout);
 	pid = fork();

@@ -59,7 +59,8 @@ TEST(the_wait_for_the_lock_ends_and_names_the_holder)
 	lock_patience_ms = 50;
 	err = lock_take(true);
 	end(holder);
-	snprintf(who, sizeof(who), "process %d (%s", holder, program_invocation_short_name);
+	snprintf(who, sizeof(who), "process %d (%s", holder,
+		 getenv("UNIT_EMULATOR") ?: program_invocation_short_name);
 	assert_error(err, EBUSY, who);
 	take_lock();
 	lock_drop();
