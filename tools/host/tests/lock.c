@@ -2,6 +2,7 @@
 /* Tests the lock, the rosters and the reminder of a driver, against processes that are killed. */
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
