@@ -11,13 +11,17 @@ struct dma_library dma_library;
 #define UMEM_ACCESS	(IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE)
 
 static struct {
-	typeof(&mlx5dv_open_device) open_device;
-	typeof(&mlx5dv_init_obj) init_obj;
-	typeof(&mlx5dv_query_device) query_device;
-	typeof(&mlx5dv_devx_umem_reg) devx_umem_reg;
-	typeof(&mlx5dv_devx_umem_reg_ex) devx_umem_reg_ex;
-	typeof(&mlx5dv_create_qp) create_qp;
-	typeof(&mlx5dv_qp_ex_from_ibv_qp_ex) qp_ex_from_ibv_qp_ex;
+	struct ibv_context *(*open_device)(struct ibv_device *device,
+					   struct mlx5dv_context_attr *attr);
+	int (*init_obj)(struct mlx5dv_obj *object, uint64_t type);
+	int (*query_device)(struct ibv_context *verbs, struct mlx5dv_context *attr);
+	struct mlx5dv_devx_umem *(*devx_umem_reg)(struct ibv_context *verbs, void *data, size_t len,
+						  uint32_t access);
+	struct mlx5dv_devx_umem *(*devx_umem_reg_ex)(struct ibv_context *verbs,
+						     struct mlx5dv_devx_umem_in *in);
+	struct ibv_qp *(*create_qp)(struct ibv_context *verbs, struct ibv_qp_init_attr_ex *attr,
+				    struct mlx5dv_qp_init_attr *mlx5_attr);
+	struct mlx5dv_qp_ex *(*qp_ex_from_ibv_qp_ex)(struct ibv_qp_ex *qp);
 } mlx5;
 
 static struct ibv_context *open_devx(struct ibv_device *device)
