@@ -50,7 +50,7 @@ sign_file_signs_the_modules() {
 		done
 		rm mok.*
 		modinfo -k $release -F signer $modules | uniq -c"
-	expect_match "$stdout" '^ *5 test$'
+	expect_match "$stdout" '^ *6 test$'
 }
 
 # add_kernel RELEASE SED: the same headers with other options, through the hook that
