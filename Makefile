@@ -112,7 +112,7 @@ help:
 	@echo 'make demo [INPUT=FILE]   move a file between two QEMU guests, and time it'
 	@echo 'make demo TOPOLOGY=pair  the same with rdma alone, and not with dma too'
 	@echo 'make demo TOPOLOGY=nvme  the same from an emulated NVMe function'
-	@echo 'make quick [ONLY=SUITES] the tests that boot nothing, in under 2 minutes'
+	@echo 'make quick [ONLY=SUITES] the tests that boot nothing, in about 3 minutes'
 	@echo 'make check [ONLY=WORDS]  all tests, or some: ONLY=unit, ONLY="6.12 lab"'
 	@echo 'make matrix [ONLY=WORDS] build for four kernels and boot two; test on Debian 11 and 13'
 	@echo 'make check-packages      install, use and remove dpuscope in clean guests'
