@@ -8,11 +8,11 @@ promises=$checkout/selftests/promises
 
 # keeps AREA
 keeps() {
-	"$promises/survey/$1.sh" >"$suite_dir/$1"
+	"$promises/inventory/$1.sh" >"$suite_dir/$1"
 	"$promises/compare" "$promises/record/$1" "$suite_dir/$1"
 }
 
-# expect_broken RECORD SURVEY REGEX...: and --add does not cover it up.
+# expect_broken RECORD INVENTORY REGEX...: and --add does not cover it up.
 expect_broken() {
 	local pattern
 
@@ -29,8 +29,8 @@ edited_headers_are_caught() {
 	cp -r "$checkout/uapi" .
 	sed -i '/DPUSCOPE_CMD_OBSERVE,/d' uapi/dpuscope_netlink.h
 	sed -i 's/__u64 unmap_ns;/__u32 first; &/; s/__s32 numa_node/__u32 numa_node/' uapi/dpuscope_ioctl.h
-	"$promises/survey/uapi.sh" uapi >survey
-	expect_broken "$promises/record/uapi" survey \
+	"$promises/inventory/uapi.sh" uapi >inventory
+	expect_broken "$promises/record/uapi" inventory \
 		'removed: enum dpuscope_cmd DPUSCOPE_CMD_OBSERVE = 6' \
 		'changed: enum dpuscope_cmd DPUSCOPE_CMD_COUNTER_GET was 7, is 6' \
 		'changed: DPUSCOPE_IOC_BUFFER_FREE was 0x8008d502, is 0x8010d502' \
@@ -43,18 +43,19 @@ edited_json_is_caught() {
 	grep '^model ' "$promises/record/json" >promised
 	dpuscope model --gen 4 --lanes 16 --mps 256 --size 64K --json |
 		jq 'del(.lanes) | .gen |= tostring | .size_bytes = null | .mps_bytes = 0.5' >model.json
-	jq -rnf "$promises/survey/fields.jq" model.json >survey
-	expect_broken promised survey 'removed: model .lanes' 'model .gen was integer, is string' \
+	jq -rnf "$promises/inventory/fields.jq" model.json >inventory
+	expect_broken promised inventory 'removed: model .lanes' \
+		'model .gen was integer, is string' \
 		'model .size_bytes was integer, is null' 'model .mps_bytes was integer, is number'
 }
 
 an_addition_fails_until_it_is_recorded() {
 	cp "$promises/record/options" record
-	{ cat record; echo 'dpuscope list --novel = value'; } >survey
-	expect_error 1 'make promises' "$promises/compare" record survey
+	{ cat record; echo 'dpuscope list --novel = value'; } >inventory
+	expect_error 1 'make promises' "$promises/compare" record inventory
 	expect_eq "$stdout" 'new: dpuscope list --novel = value'
-	expect_ok "$promises/compare" --add record survey
-	expect_ok "$promises/compare" record survey
+	expect_ok "$promises/compare" --add record inventory
+	expect_ok "$promises/compare" record inventory
 	run diff "$promises/record/options" record
 	expect_match "$stdout" $'^[0-9]+a[0-9]+\n> dpuscope list --novel = value$'
 }

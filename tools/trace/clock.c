@@ -22,7 +22,7 @@ struct paces {
 	size_t nr;
 };
 
-struct survey {
+struct scan {
 	struct trace_record previous[MAX_DEVICES];
 	/* pmu_logger's lines have no interval, and can be compared only with their cycles. */
 	struct paces per_ns;
@@ -31,11 +31,11 @@ struct survey {
 	uint64_t cycles_hz;
 };
 
-static struct trace_record *previous_of(struct survey *survey, const char *device)
+static struct trace_record *previous_of(struct scan *scan, const char *device)
 {
-	struct trace_record *previous = survey->previous;
+	struct trace_record *previous = scan->previous;
 
-	while (previous < survey->previous + MAX_DEVICES - 1 && previous->device[0] &&
+	while (previous < scan->previous + MAX_DEVICES - 1 && previous->device[0] &&
 	       strcmp(previous->device, device))
 		previous++;
 	return previous;
@@ -48,27 +48,27 @@ static int add_pace(struct paces *paces, int64_t ticks, uint64_t length)
 	return paces->nr == MAX_PACES;
 }
 
-static int survey_record(const struct trace_record *record, void *arg)
+static int scan_record(const struct trace_record *record, void *arg)
 {
 	const struct trace_sample *sample = &record->sample;
-	struct survey *survey = arg;
+	struct scan *scan = arg;
 	struct trace_record *slot, previous;
 
 	if (record->kind != TRACE_SAMPLE)
 		return 0;
-	slot = previous_of(survey, record->device);
+	slot = previous_of(scan, record->device);
 	previous = *slot;
 	*slot = *record;
-	survey->in_ns = record->in_ns;
+	scan->in_ns = record->in_ns;
 	if (sample->cycles_hz >= MIN_HZ && sample->cycles_hz <= MAX_HZ)
-		survey->cycles_hz = sample->cycles_hz;
+		scan->cycles_hz = sample->cycles_hz;
 	if (strcmp(previous.device, record->device))
 		return 0;
 	if (sample->bare && sample->cycles)
-		return add_pace(&survey->per_cycle, record->stamp - previous.stamp, sample->cycles);
+		return add_pace(&scan->per_cycle, record->stamp - previous.stamp, sample->cycles);
 	if (sample->seq != previous.sample.seq + 1 || sample->interval_ns < MIN_INTERVAL_NS)
 		return 0;
-	return add_pace(&survey->per_ns, record->stamp - previous.stamp, sample->interval_ns);
+	return add_pace(&scan->per_ns, record->stamp - previous.stamp, sample->interval_ns);
 }
 
 static int compare_paces(const void *a, const void *b)
@@ -90,53 +90,53 @@ static double distance(double pace, uint64_t hz)
 	return hz ? fabs(pace * NSEC_PER_SEC / hz - 1) : INFINITY;
 }
 
-static uint64_t hz_by_intervals(struct survey *survey)
+static uint64_t hz_by_intervals(struct scan *scan)
 {
-	uint64_t scaled_hz = NSEC_PER_SEC * NSEC_PER_SEC / (survey->cycles_hz ?: 1);
-	double pace = median(&survey->per_ns);
+	uint64_t scaled_hz = NSEC_PER_SEC * NSEC_PER_SEC / (scan->cycles_hz ?: 1);
+	double pace = median(&scan->per_ns);
 	double from_ns = distance(pace, NSEC_PER_SEC);
-	double from_cycles = distance(pace, survey->cycles_hz);
+	double from_cycles = distance(pace, scan->cycles_hz);
 
 	if (pace < MIN_PACE)
 		return 0;
-	if (survey->in_ns && (survey->per_ns.nr < 3 || from_ns < 0.05))
+	if (scan->in_ns && (scan->per_ns.nr < 3 || from_ns < 0.05))
 		return NSEC_PER_SEC;
 	/* trace-cmd shows an instance's cycles as seconds if the top buffer counts those. */
 	if (from_cycles < 0.02 && from_cycles < from_ns)
-		return survey->cycles_hz;
+		return scan->cycles_hz;
 	/* Without -C x86-tsc, its --tsc2nsec takes nanoseconds for cycles. */
 	if (scaled_hz <= MAX_HZ && distance(pace, scaled_hz) < fmin(0.02, from_ns))
 		return scaled_hz;
-	if (survey->in_ns)
+	if (scan->in_ns)
 		return NSEC_PER_SEC;
 	if (fmin(from_ns, from_cycles) > 0.25)
 		return 0;
-	return from_cycles < from_ns ? survey->cycles_hz : NSEC_PER_SEC;
+	return from_cycles < from_ns ? scan->cycles_hz : NSEC_PER_SEC;
 }
 
 /* Ticks that keep pace with the cycles are cycles, and pmu_logger does not give their frequency. */
-static uint64_t hz_by_cycles(struct survey *survey, const struct trace *trace)
+static uint64_t hz_by_cycles(struct scan *scan, const struct trace *trace)
 {
-	double pace = median(&survey->per_cycle);
+	double pace = median(&scan->per_cycle);
 
-	if (pace < MIN_PACE || trace->tick_clock || (!survey->in_ns && fabs(pace - 1) < 0.05))
+	if (pace < MIN_PACE || trace->tick_clock || (!scan->in_ns && fabs(pace - 1) < 0.05))
 		return 0;
 	return NSEC_PER_SEC;
 }
 
 int trace_clock_measure(struct trace_clock *clock, struct trace *trace)
 {
-	struct survey survey = {};
-	int err = trace_read(trace, survey_record, &survey);
+	struct scan scan = {};
+	int err = trace_read(trace, scan_record, &scan);
 
-	if (survey.per_ns.nr)
-		clock->hz = hz_by_intervals(&survey);
+	if (scan.per_ns.nr)
+		clock->hz = hz_by_intervals(&scan);
 	else if (trace->tick_clock && !strcmp(trace->tick_clock, "x86-tsc"))
-		clock->hz = survey.cycles_hz;
-	else if (survey.per_cycle.nr)
-		clock->hz = hz_by_cycles(&survey, trace);
+		clock->hz = scan.cycles_hz;
+	else if (scan.per_cycle.nr)
+		clock->hz = hz_by_cycles(&scan, trace);
 	else
-		clock->hz = survey.in_ns ? NSEC_PER_SEC : 0;
+		clock->hz = scan.in_ns ? NSEC_PER_SEC : 0;
 	return err < 0 ? err : 0;
 }
 

@@ -8,22 +8,22 @@
 #include "describe.h"
 #include "uapi/dpuscope_wire.h"
 
-static void describe_agent(struct survey *survey)
+static void describe_agent(struct side *side)
 {
 	struct rlimit limit = {};
 
-	snprintf(survey->version, sizeof(survey->version), DPUSCOPE_VERSION);
-	survey->protocol_min = DPUSCOPE_WIRE_VERSION_MIN;
-	survey->protocol_max = DPUSCOPE_WIRE_VERSION_MAX;
-	snprintf(survey->uid, sizeof(survey->uid), "%u", geteuid());
+	snprintf(side->version, sizeof(side->version), DPUSCOPE_VERSION);
+	side->protocol_min = DPUSCOPE_WIRE_VERSION_MIN;
+	side->protocol_max = DPUSCOPE_WIRE_VERSION_MAX;
+	snprintf(side->uid, sizeof(side->uid), "%u", geteuid());
 	memory_raise_lock_limit();
 	getrlimit(RLIMIT_MEMLOCK, &limit);
 	if (limit.rlim_cur == RLIM_INFINITY)
-		snprintf(survey->memlock_kib, sizeof(survey->memlock_kib), "unlimited");
+		snprintf(side->memlock_kib, sizeof(side->memlock_kib), "unlimited");
 	else
-		snprintf(survey->memlock_kib, sizeof(survey->memlock_kib), "%ju",
+		snprintf(side->memlock_kib, sizeof(side->memlock_kib), "%ju",
 			 (uintmax_t)limit.rlim_cur / 1024);
-	survey_read_governor(survey->governor, sizeof(survey->governor));
+	side_read_governor(side->governor, sizeof(side->governor));
 }
 
 /* A higher score is a likelier choice. Each condition counts for more than all that follow. */
@@ -38,7 +38,7 @@ static int score(const struct topology_path *path, const char *host_port)
 }
 
 /* Without a route over RDMA, this finds the port that a remedy should name. */
-static int guess_path(const char *host_port, struct survey *survey, struct topology_path *best)
+static int guess_path(const char *host_port, struct side *side, struct topology_path *best)
 {
 	struct topology_device device;
 	struct topology_path path;
@@ -48,8 +48,8 @@ static int guess_path(const char *host_port, struct survey *survey, struct topol
 	sysfs_for_each(entry, "class/infiniband") {
 		topology_read_device(entry.name, &device);
 		if (device.link == TOPOLOGY_RAW) {
-			if (!survey->switch_function.text[0])
-				survey->switch_function = device.function;
+			if (!side->switch_function.text[0])
+				side->switch_function = device.function;
 			continue;
 		}
 		ret = topology_find(entry.name, device.function.text, &path);
@@ -63,17 +63,17 @@ static int guess_path(const char *host_port, struct survey *survey, struct topol
 	return 0;
 }
 
-static int find_path(const struct options *options, struct survey *survey,
+static int find_path(const struct options *options, struct side *side,
 		     struct topology_path *path)
 {
-	const char *netdev = survey->route_netdev.name;
+	const char *netdev = side->route_netdev.name;
 	char source[INET6_ADDRSTRLEN] = "";
 	int ret = 0;
 
 	if (options->host.ss_family)
-		ret = describe_route(&options->host, survey, source);
-	if (ret || strcmp(survey->route, "rdma"))
-		return ret ?: guess_path(options->host_port, survey, path);
+		ret = describe_route(&options->host, side, source);
+	if (ret || strcmp(side->route, "rdma"))
+		return ret ?: guess_path(options->host_port, side, path);
 	ret = topology_find(netdev, "", path);
 	snprintf(path->netdev, sizeof(path->netdev), "%s", netdev);
 	if (path->address.text[0] && source[0])
@@ -83,20 +83,20 @@ static int find_path(const struct options *options, struct survey *survey,
 
 int describe_print(const struct options *options)
 {
-	struct survey survey = {};
+	struct side side = {};
 	struct topology_path path;
 	int ret;
 
-	describe_agent(&survey);
-	ret = find_path(options, &survey, &path);
+	describe_agent(&side);
+	ret = find_path(options, &side, &path);
 	if (ret)
 		return ret;
 	if (path.device.name[0])
-		survey_read_port(&path, &survey.port);
+		side_read_port(&path, &side.port);
 	if (path.device.subfunction && path.device.link == TOPOLOGY_ROCE)
-		describe_switch(&path.device, options->host_port, &survey);
-	puts(SURVEY_GREETING);
-	survey_print(&survey, stdout);
+		describe_switch(&path.device, options->host_port, &side);
+	puts(SIDE_GREETING);
+	side_print(&side, stdout);
 	/* The firmware may keep the probe waiting, and the facts above should not wait too. */
 	fflush(stdout);
 	if (options->probe)

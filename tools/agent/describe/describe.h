@@ -4,16 +4,16 @@
 #define AGENT_DESCRIBE_DESCRIBE_H
 
 #include "agent/options.h"
-#include "base/survey.h"
+#include "base/side.h"
 
-/* Prints the facts of base/survey.h. Returns 0 or an error. */
+/* Prints the facts of base/side.h. Returns 0 or an error. */
 int describe_print(const struct options *options);
 
 /*
- * Asks the kernel for its route to @host, which sends nothing. Fills in survey->route and
- * survey->route_netdev, and gives the address that packets would come from.
+ * Asks the kernel for its route to @host, which sends nothing. Fills in side->route and
+ * side->route_netdev, and gives the address that packets would come from.
  */
-int describe_route(const struct sockaddr_storage *host, struct survey *survey,
+int describe_route(const struct sockaddr_storage *host, struct side *side,
 		   char source[INET6_ADDRSTRLEN]);
 
 /*
@@ -21,6 +21,6 @@ int describe_route(const struct sockaddr_storage *host, struct survey *survey,
  * function as the card's switch names it, such as "pf0", or NULL.
  */
 void describe_switch(const struct topology_device *device, const char *host_port,
-		     struct survey *survey);
+		     struct side *side);
 
 #endif

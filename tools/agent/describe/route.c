@@ -64,7 +64,7 @@ static bool sysfs_is_ours(void)
 	return false;
 }
 
-int describe_route(const struct sockaddr_storage *host, struct survey *survey,
+int describe_route(const struct sockaddr_storage *host, struct side *side,
 		   char source[INET6_ADDRSTRLEN])
 {
 	const char *kind = "none";
@@ -86,7 +86,7 @@ int describe_route(const struct sockaddr_storage *host, struct survey *survey,
 			inet_ntop(host->ss_family, RTA_DATA(at), source, INET6_ADDRSTRLEN);
 	if (*netdev)
 		kind = route->rtm_type == RTN_LOCAL ? "local" : classify(netdev);
-	snprintf(survey->route, sizeof(survey->route), "%s", kind);
-	survey_read_netdev(netdev, &survey->route_netdev);
+	snprintf(side->route, sizeof(side->route), "%s", kind);
+	side_read_netdev(netdev, &side->route_netdev);
 	return 0;
 }

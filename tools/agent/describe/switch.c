@@ -36,20 +36,20 @@ static int ask_ovs(const char *const *words, char *answer, size_t size)
 }
 
 /* With the userspace datapath a port has no master, so only the database knows its bridge. */
-static void find_ovs_bridge(struct survey_netdev *netdev)
+static void find_ovs_bridge(struct side_netdev *netdev)
 {
 	if (netdev->name[0] && (!netdev->bridge[0] || !strcmp(netdev->bridge, OVS_MASTER)))
 		ask_ovs((const char *[]){ OVS_VSCTL, "--", "port-to-br", netdev->name, NULL },
 			netdev->bridge, sizeof(netdev->bridge));
 }
 
-static void describe_bridge(struct survey *survey)
+static void describe_bridge(struct side *side)
 {
 	static const char *const get_offload[] = {
 		OVS_VSCTL, "--if-exists", "get", "Open_vSwitch", ".", "other_config:hw-offload",
 		NULL,
 	};
-	const char *master = survey->own_representor.bridge;
+	const char *master = side->own_representor.bridge;
 	char answer[16];
 	int ret;
 
@@ -57,13 +57,13 @@ static void describe_bridge(struct survey *survey)
 		ret = -ENOENT;
 	else
 		ret = ask_ovs(get_offload, answer, sizeof(answer));
-	snprintf(survey->ovs, sizeof(survey->ovs), "%s",
+	snprintf(side->ovs, sizeof(side->ovs), "%s",
 		 ret == -ENOENT && strcmp(master, OVS_MASTER) ? "absent" : ret ? "silent" :
 		 strcasestr(answer, "true") ? "offloads" : "forwards");
 	if (ret)
 		return;
-	find_ovs_bridge(&survey->own_representor);
-	find_ovs_bridge(&survey->host_representor);
+	find_ovs_bridge(&side->own_representor);
+	find_ovs_bridge(&side->host_representor);
 }
 
 /*
@@ -78,12 +78,12 @@ static bool stands_for_host(const char *port, const char *host_port)
 }
 
 void describe_switch(const struct topology_device *device, const char *host_port,
-		     struct survey *survey)
+		     struct side *side)
 {
 	bool has_controller = false;
 	long long sfnum = -1;
 
-	survey->switched = true;
+	side->switched = true;
 	sysfs_read_number(&sfnum, "class/infiniband/%s/device/sfnum", device->name);
 	sysfs_for_each(entry, "class/net") {
 		char port[IF_NAMESIZE];
@@ -94,16 +94,16 @@ void describe_switch(const struct topology_device *device, const char *host_port
 		    !device_of_class("net", entry.name, &function))
 			continue;
 		if (host_port && !has_controller && stands_for_host(port, host_port)) {
-			survey_read_netdev(entry.name, &survey->host_representor);
+			side_read_netdev(entry.name, &side->host_representor);
 			has_controller = *port == 'c';
 		}
 		if (strcmp(function.text, device->function.text))
 			continue;
 		sf = strstr(port, "sf");
 		if (!netdev_is_representor(entry.name))
-			survey_read_netdev(entry.name, &survey->uplink);
+			side_read_netdev(entry.name, &side->uplink);
 		else if (*port != 'c' && sf && atoll(sf + 2) == sfnum)
-			survey_read_netdev(entry.name, &survey->own_representor);
+			side_read_netdev(entry.name, &side->own_representor);
 	}
-	describe_bridge(survey);
+	describe_bridge(side);
 }

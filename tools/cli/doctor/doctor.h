@@ -8,7 +8,7 @@
 
 #include "base/engine.h"
 #include "base/error.h"
-#include "base/survey.h"
+#include "base/side.h"
 #include "cli/remote.h"
 #include "dma/card.h"
 #include "output/emit.h"
@@ -74,7 +74,7 @@ struct doctor_side {
  * @switch_port: the function as the card's switch names it, such as "pf0", or empty
  */
 struct doctor_end {
-	struct survey_port port;
+	struct side_port port;
 	bool is_routed;
 	char switch_port[32];
 };
@@ -120,8 +120,8 @@ struct doctor_text doctor_text(const char *fmt, ...) __printf(1, 2);
 struct doctor_text doctor_word(const char *name);
 
 /* These give a remedy's command. doctor_set_netdev() sets it up if @mtu is 0. */
-struct doctor_text doctor_set_netdev(const struct survey_netdev *netdev, uint64_t mtu);
-struct doctor_text doctor_set_mtu(const struct survey_port *port, uint64_t mtu);
+struct doctor_text doctor_set_netdev(const struct side_netdev *netdev, uint64_t mtu);
+struct doctor_text doctor_set_mtu(const struct side_port *port, uint64_t mtu);
 
 /* Starts the checks of @subject. In text, @remark follows it in the heading. */
 void doctor_subject(struct doctor *doctor, const char *subject, const char *remark);
@@ -139,10 +139,10 @@ void doctor_judge_governor(struct doctor *doctor, const char *governor);
 bool doctor_judge_memlock(struct doctor *doctor, const char *code, bool limited, double bytes);
 
 /* Judges a port's state, and its subnet manager. */
-void doctor_judge_port(struct doctor *doctor, const struct survey_port *port, bool is_dpu);
+void doctor_judge_port(struct doctor *doctor, const struct side_port *port, bool is_dpu);
 
 /* Compares the MTU of the DPU's netdev with the host's. */
-void doctor_judge_mtus(struct doctor *doctor, const struct survey_port *dpu);
+void doctor_judge_mtus(struct doctor *doctor, const struct side_port *dpu);
 
 /* Finds out whether a function can export memory for the engine dma. It prints nothing. */
 bool doctor_dma_try_function(struct doctor *doctor, const char *bdf);
@@ -161,7 +161,7 @@ int doctor_check_device(struct doctor *doctor, const char *name, struct bdf *fun
 void doctor_check_network(struct doctor *doctor, const char *name, const char *bdf,
 			  const struct topology_path *path, bool has_dma);
 void doctor_check_dpu(struct doctor *doctor, const struct doctor_request *request);
-void doctor_check_path(struct doctor *doctor, const struct survey *dpu);
+void doctor_check_path(struct doctor *doctor, const struct side *dpu);
 
 /* Moves data with the engine of @request, or else with each that the checks found ready. */
 void doctor_connect(struct doctor *doctor, const struct doctor_request *request, const char *name,

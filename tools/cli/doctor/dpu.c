@@ -21,7 +21,7 @@
  * the agent would. It is one line, since a login shell such as csh refuses a quoted newline.
  */
 #define WITHOUT_AGENT \
-	"echo '" SURVEY_GREETING "'; echo says=$(\"$1\" --version 2>&1); exec 2>/dev/null; " \
+	"echo '" SIDE_GREETING "'; echo says=$(\"$1\" --version 2>&1); exec 2>/dev/null; " \
 	"sys=${DPUSCOPE_SYSFS:-/sys}; PATH=$PATH:/usr/sbin:/sbin; " \
 	"echo uid=$(id -u); echo memlock_kib=$(ulimit -H -l); " \
 	"echo governor=$(cat \"$sys\"/devices/system/cpu/cpu0/cpufreq/scaling_governor); " \
@@ -31,12 +31,12 @@
 
 /**
  * struct answer - what came back through --remote
- * @survey: the facts
+ * @side: the facts
  * @says: what the agent printed for --version, if it could not describe the DPU
  * @status: how the remote command ended, as a shell would give it
  */
 struct answer {
-	struct survey survey;
+	struct side side;
 	char says[REMOTE_LINE_LEN];
 	int status;
 };
@@ -49,7 +49,7 @@ static void take_line(struct doctor *doctor, struct answer *answer, const char *
 		return;
 	if (!strncmp(line, "says=", strlen("says=")))
 		snprintf(answer->says, sizeof(answer->says), "%s", line + strlen("says="));
-	else if (!survey_take(&answer->survey, line))
+	else if (!side_take(&answer->side, line))
 		doctor_dma_take_probe(&doctor->dpu, line);
 	free(line);
 }
@@ -65,7 +65,7 @@ static int ask(struct doctor *doctor, const char *command, const char *const *wo
 
 	*answer = (struct answer){};
 	err = remote_start(&remote, command, words) ?:
-	      remote_find_line(&remote, SURVEY_GREETING, &line, deadline_ns);
+	      remote_find_line(&remote, SIDE_GREETING, &line, deadline_ns);
 	while (!err) {
 		err = remote_read_line(&remote, &line, deadline_ns);
 		if (!err && !strcmp(line, "end=1"))
@@ -76,7 +76,7 @@ static int ask(struct doctor *doctor, const char *command, const char *const *wo
 	remote_stop(&remote, GRACE_MS);
 	answer->status = WIFSIGNALED(remote.status) ? 128 + WTERMSIG(remote.status) :
 						      WEXITSTATUS(remote.status);
-	if (answer->survey.uid[0] && err != -EINTR)
+	if (answer->side.uid[0] && err != -EINTR)
 		return 0;
 	return error_set(err ? -err : EPIPE, "%s%s%s", err ? error_text() : "it gave no facts",
 			 remote.last_error_line[0] ? ": " : "", remote.last_error_line);
@@ -113,7 +113,7 @@ static int ask_shell(struct doctor *doctor, const struct doctor_request *request
 
 static void check_agent(struct doctor *doctor, struct answer *answer, bool described)
 {
-	struct survey *dpu = &answer->survey;
+	struct side *dpu = &answer->side;
 
 	if (!described &&
 	    sscanf(answer->says, "dpuscope-agent %31s (protocol %" SCNu64 " to %" SCNu64 ")",
@@ -157,7 +157,7 @@ bool doctor_judge_memlock(struct doctor *doctor, const char *code, bool limited,
 	return fits;
 }
 
-static void check_path_without_agent(struct doctor *doctor, const struct survey *dpu)
+static void check_path_without_agent(struct doctor *doctor, const struct side *dpu)
 {
 	const char *netdev = dpu->route_netdev.name, *remedy = NEW_AGENT ", or try --connect";
 
@@ -168,13 +168,13 @@ static void check_path_without_agent(struct doctor *doctor, const struct survey 
 	doctor_say(doctor, DOCTOR_UNKNOWN, "route", remedy,
 		   "%s is reached through %s, which has to be an RDMA netdev",
 		   doctor->end.port.address, netdev);
-	doctor_judge_mtus(doctor, &(struct survey_port){ .netdev = dpu->route_netdev });
+	doctor_judge_mtus(doctor, &(struct side_port){ .netdev = dpu->route_netdev });
 }
 
 void doctor_check_dpu(struct doctor *doctor, const struct doctor_request *request)
 {
 	struct answer answer;
-	const struct survey *dpu = &answer.survey;
+	const struct side *dpu = &answer.side;
 	bool described, is_root;
 	int err;
 

@@ -128,7 +128,7 @@ static void check_governor(struct doctor *doctor)
 {
 	char governor[32];
 
-	survey_read_governor(governor, sizeof(governor));
+	side_read_governor(governor, sizeof(governor));
 	doctor_judge_governor(doctor, governor);
 }
 

@@ -23,7 +23,7 @@
 	"after some traffic, 'bridge fdb show br %s' should say offload"
 
 /* Proposes the address beside the host's for the DPU's netdev. */
-static struct doctor_text add_address(const struct doctor_end *end, const struct survey_port *dpu)
+static struct doctor_text add_address(const struct doctor_end *end, const struct side_port *dpu)
 {
 	const char *host = end->is_routed ? end->port.address : DOCTOR_HOST_ADDRESS;
 	int family = strchr(host, ':') ? AF_INET6 : AF_INET;
@@ -43,9 +43,9 @@ static struct doctor_text add_address(const struct doctor_end *end, const struct
 			   doctor_word(dpu->netdev.name).text);
 }
 
-static void check_route(struct doctor *doctor, const struct survey *dpu)
+static void check_route(struct doctor *doctor, const struct side *dpu)
 {
-	const struct survey_port *host = &doctor->end.port;
+	const struct side_port *host = &doctor->end.port;
 	struct doctor_text add = add_address(&doctor->end, &dpu->port);
 	const char *netdev = dpu->route_netdev.name;
 
@@ -85,9 +85,9 @@ static void check_route(struct doctor *doctor, const struct survey *dpu)
 }
 
 /* The DPU makes each connection, so its MTU alone sets the size of both sides' packets. */
-void doctor_judge_mtus(struct doctor *doctor, const struct survey_port *dpu)
+void doctor_judge_mtus(struct doctor *doctor, const struct side_port *dpu)
 {
-	const struct survey_port *host = &doctor->end.port;
+	const struct side_port *host = &doctor->end.port;
 	unsigned int ours = topology_roce_mtu(host->netdev.mtu);
 	unsigned int theirs = topology_roce_mtu(dpu->netdev.mtu);
 
@@ -113,8 +113,8 @@ void doctor_judge_mtus(struct doctor *doctor, const struct survey_port *dpu)
 }
 
 /* NVIDIA's manual wants the uplink and the host's representor above the host's own MTU. */
-static void check_switch_mtu(struct doctor *doctor, const struct survey *dpu,
-			     const struct survey_netdev *port, const char *role, uint64_t least)
+static void check_switch_mtu(struct doctor *doctor, const struct side *dpu,
+			     const struct side_netdev *port, const char *role, uint64_t least)
 {
 	uint64_t ends = MAX(dpu->port.netdev.mtu, doctor->end.port.netdev.mtu);
 	struct doctor_text raise = doctor_set_netdev(port, ends + SWITCH_MTU_MARGIN);
@@ -134,8 +134,8 @@ static void check_switch_mtu(struct doctor *doctor, const struct survey *dpu,
 		doctor_ok(doctor, "mtu", "%" PRIu64 " on %s, %s", port->mtu, port->name, role);
 }
 
-static void check_representor(struct doctor *doctor, const struct survey *dpu,
-			      const struct survey_netdev *port, const char *of, uint64_t least_mtu)
+static void check_representor(struct doctor *doctor, const struct side *dpu,
+			      const struct side_netdev *port, const char *of, uint64_t least_mtu)
 {
 	if (!port->name[0])
 		doctor_say(doctor, DOCTOR_UNKNOWN, "representor",
@@ -150,7 +150,7 @@ static void check_representor(struct doctor *doctor, const struct survey *dpu,
 			 least_mtu);
 }
 
-static struct doctor_text join(const struct survey *dpu, const struct survey_netdev *port,
+static struct doctor_text join(const struct side *dpu, const struct side_netdev *port,
 			       const char *bridge)
 {
 	struct doctor_text name = doctor_word(port->name);
@@ -162,11 +162,11 @@ static struct doctor_text join(const struct survey *dpu, const struct survey_net
 			   doctor_word(bridge).text, name.text);
 }
 
-static void check_bridge(struct doctor *doctor, const struct survey *dpu)
+static void check_bridge(struct doctor *doctor, const struct side *dpu)
 {
-	const struct survey_netdev *own = &dpu->own_representor, *host = &dpu->host_representor;
-	const struct survey_netdev *inside = host->bridge[0] ? host : own;
-	const struct survey_netdev *outside = host->bridge[0] ? own : host;
+	const struct side_netdev *own = &dpu->own_representor, *host = &dpu->host_representor;
+	const struct side_netdev *inside = host->bridge[0] ? host : own;
+	const struct side_netdev *outside = host->bridge[0] ? own : host;
 	bool silent = !strcmp(dpu->ovs, "silent"), has_ovs = strcmp(dpu->ovs, "absent");
 
 	if (silent && !strcmp(own->bridge, host->bridge))
@@ -198,7 +198,7 @@ static void check_bridge(struct doctor *doctor, const struct survey *dpu)
 			  own->name);
 }
 
-static void check_offload(struct doctor *doctor, const struct survey *dpu)
+static void check_offload(struct doctor *doctor, const struct side *dpu)
 {
 	const char *bridge = dpu->own_representor.bridge;
 
@@ -219,9 +219,9 @@ static void check_offload(struct doctor *doctor, const struct survey *dpu)
 }
 
 /* A host on another card is reached over the wire, and has no representor here. */
-static void check_switch(struct doctor *doctor, const struct survey *dpu)
+static void check_switch(struct doctor *doctor, const struct side *dpu)
 {
-	const struct survey_port *host = &doctor->end.port;
+	const struct side_port *host = &doctor->end.port;
 	bool same_card = host->rdma[0] &&
 			 (!host->card[0] || !dpu->port.card[0] ||
 			  !strcmp(host->card, dpu->port.card));
@@ -243,9 +243,9 @@ static void check_switch(struct doctor *doctor, const struct survey *dpu)
 	check_offload(doctor, dpu);
 }
 
-void doctor_check_path(struct doctor *doctor, const struct survey *dpu)
+void doctor_check_path(struct doctor *doctor, const struct side *dpu)
 {
-	const struct survey_port *host = &doctor->end.port, *port = &dpu->port;
+	const struct side_port *host = &doctor->end.port, *port = &dpu->port;
 
 	if (port->rdma[0])
 		doctor_judge_port(doctor, port, true);

@@ -40,7 +40,7 @@ static int function_number(const char *bdf)
 	return strchr(bdf, '.') ? atoi(strchr(bdf, '.') + 1) : 0;
 }
 
-struct doctor_text doctor_set_mtu(const struct survey_port *port, uint64_t mtu)
+struct doctor_text doctor_set_mtu(const struct side_port *port, uint64_t mtu)
 {
 	struct doctor_text own = doctor_set_netdev(&port->netdev, mtu);
 
@@ -50,7 +50,7 @@ struct doctor_text doctor_set_mtu(const struct survey_port *port, uint64_t mtu)
 			   doctor_word(port->below).text, mtu, own.text);
 }
 
-struct doctor_text doctor_set_netdev(const struct survey_netdev *netdev, uint64_t mtu)
+struct doctor_text doctor_set_netdev(const struct side_netdev *netdev, uint64_t mtu)
 {
 	return doctor_text("sudo ip link set %s %s", doctor_word(netdev->name).text,
 			   mtu ? doctor_text("mtu %" PRIu64, mtu).text : "up");
@@ -61,7 +61,7 @@ static struct doctor_text add_subfunction(const char *bdf)
 	return doctor_text(ADD_SUBFUNCTION, bdf, function_number(bdf));
 }
 
-static struct doctor_text start_manager(const struct survey_port *port, bool is_dpu)
+static struct doctor_text start_manager(const struct side_port *port, bool is_dpu)
 {
 	long long id = is_dpu ? 0 : read_part_id(port->function.text);
 
@@ -71,7 +71,7 @@ static struct doctor_text start_manager(const struct survey_port *port, bool is_
 			   port->guid[0] ? " -g " : "", doctor_word(port->guid).text);
 }
 
-static struct doctor_text activate(const struct survey_port *port, bool is_dpu)
+static struct doctor_text activate(const struct side_port *port, bool is_dpu)
 {
 	const char *where = is_dpu ? DOCTOR_THERE : "";
 
@@ -85,7 +85,7 @@ static struct doctor_text activate(const struct survey_port *port, bool is_dpu)
 	return doctor_text(NO_CARRIER, port->netdev.name[0] ? port->netdev.name : "its netdev");
 }
 
-void doctor_judge_port(struct doctor *doctor, const struct survey_port *port, bool is_dpu)
+void doctor_judge_port(struct doctor *doctor, const struct side_port *port, bool is_dpu)
 {
 	struct doctor_text name = port->number < 2 ? doctor_text("%s", port->rdma) :
 				  doctor_text("port %" PRIu64 " of %s", port->number, port->rdma);
@@ -111,7 +111,7 @@ void doctor_judge_port(struct doctor *doctor, const struct survey_port *port, bo
 }
 
 /* Looks among the function's other devices, and those of its virtual functions. */
-static bool find_addressed_sibling(const struct survey_port *port, struct topology_path *path)
+static bool find_addressed_sibling(const struct side_port *port, struct topology_path *path)
 {
 	struct topology_device device;
 	char parent[sizeof(struct bdf)];
@@ -130,7 +130,7 @@ static bool find_addressed_sibling(const struct survey_port *port, struct topolo
 	return false;
 }
 
-static struct doctor_text or_sibling(const struct survey_port *port)
+static struct doctor_text or_sibling(const struct side_port *port)
 {
 	struct topology_path path;
 
@@ -140,7 +140,7 @@ static struct doctor_text or_sibling(const struct survey_port *port)
 }
 
 static void check_address(struct doctor *doctor, const struct topology_address *address,
-			  const struct survey_port *port, const char *or_dma)
+			  const struct side_port *port, const char *or_dma)
 {
 	struct doctor_text add;
 
@@ -168,9 +168,9 @@ static void check_address(struct doctor *doctor, const struct topology_address *
 }
 
 /* On InfiniBand the subnet manager sets the size of RDMA's packets, whatever IPoIB's MTU is. */
-static void check_mtu(struct doctor *doctor, const struct survey_port *port)
+static void check_mtu(struct doctor *doctor, const struct side_port *port)
 {
-	const struct survey_netdev *netdev = &port->netdev;
+	const struct side_netdev *netdev = &port->netdev;
 	unsigned int packet = topology_roce_mtu(netdev->mtu);
 
 	if (!netdev->mtu || !strcmp(port->link, "infiniband"))
@@ -185,7 +185,7 @@ static void check_mtu(struct doctor *doctor, const struct survey_port *port)
 		doctor_ok(doctor, "mtu", "%" PRIu64 " on %s", netdev->mtu, netdev->name);
 }
 
-static bool is_switchdev(const struct survey_port *port)
+static bool is_switchdev(const struct side_port *port)
 {
 	struct bdf function;
 
@@ -197,7 +197,7 @@ static bool is_switchdev(const struct survey_port *port)
 	return sysfs_exists(TOPOLOGY_PORT, port->rdma, 2);
 }
 
-static void say_raw(struct doctor *doctor, const struct survey_port *port, const char *or_dma)
+static void say_raw(struct doctor *doctor, const struct side_port *port, const char *or_dma)
 {
 	const char *bdf = port->function.text;
 	bool switchdev = is_switchdev(port);
@@ -233,7 +233,7 @@ static void name_switch_port(const struct topology_device *device, char *name, s
 
 /* Of several functions, the DPU is checked against the only one that has a routed address. */
 static void remember(struct doctor *doctor, const struct topology_path *path,
-		     const struct survey_port *port)
+		     const struct side_port *port)
 {
 	bool routed = path->address.text[0] && path->address.kind != DPUSCOPE_ADDRESS_LINK_LOCAL;
 
@@ -251,7 +251,7 @@ void doctor_check_network(struct doctor *doctor, const char *name, const char *b
 			  const struct topology_path *path, bool has_dma)
 {
 	const char *or_dma = has_dma ? OR_DMA : "";
-	struct survey_port port;
+	struct side_port port;
 	char netdev[IF_NAMESIZE];
 
 	if (!path->device.name[0]) {
@@ -262,7 +262,7 @@ void doctor_check_network(struct doctor *doctor, const char *name, const char *b
 		return;
 	}
 	doctor_check_rdma_stack(doctor);
-	survey_read_port(path, &port);
+	side_read_port(path, &port);
 	if (path->device.link == TOPOLOGY_RAW) {
 		say_raw(doctor, &port, or_dma);
 		return;

@@ -8,7 +8,7 @@
 set -eE
 trap 'ktap_trap_error $?' ERR
 
-survey_rdma() {
+list_rdma() {
 	dpuscope list --all --json >list.1.json
 	dpuscope bind "$dev" --json >bind.json
 	defer unbind_if_bound "$dev"
@@ -38,7 +38,7 @@ survey_rdma() {
 }
 
 # Only these engines skip a size, and list segments.
-survey_others() {
+list_others() {
 	spare_disk disk 1M
 	spare_add nvme nvme,drive=disk
 	spare_plug
@@ -53,6 +53,6 @@ survey_others() {
 need_lab pair
 need_module dpuscope dpuscope-rdma dpuscope-export
 cd "$suite_dir"
-survey_rdma
-survey_others
-jq -rnf "$checkout/selftests/promises/survey/fields.jq" -- *.json
+list_rdma
+list_others
+jq -rnf "$checkout/selftests/promises/inventory/fields.jq" -- *.json

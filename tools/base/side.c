@@ -5,12 +5,12 @@
 #include <stdlib.h>
 
 #include "base/netdev.h"
-#include "base/survey.h"
+#include "base/side.h"
 #include "base/text.h"
 
 #define TEXT(member) \
-	{ #member, offsetof(struct survey, member), sizeof(((struct survey *)0)->member) }
-#define NUMBER(member)	{ #member, offsetof(struct survey, member), 0 }
+	{ #member, offsetof(struct side, member), sizeof(((struct side *)0)->member) }
+#define NUMBER(member)	{ #member, offsetof(struct side, member), 0 }
 
 /* A key is its member's name. @size is 0 for a number. */
 static const struct key {
@@ -30,9 +30,9 @@ static const struct key {
 	TEXT(uplink.name), NUMBER(uplink.mtu), TEXT(ovs),
 };
 
-void survey_read_netdev(const char *name, struct survey_netdev *netdev)
+void side_read_netdev(const char *name, struct side_netdev *netdev)
 {
-	*netdev = (struct survey_netdev){};
+	*netdev = (struct side_netdev){};
 	if (!*name)
 		return;
 	snprintf(netdev->name, sizeof(netdev->name), "%s", name);
@@ -53,7 +53,7 @@ static void read_state(const struct topology_path *path, const char *file, char 
 }
 
 /* On InfiniBand, the lower half of the first GID is the port's GUID. */
-static void read_subnet(const struct topology_path *path, struct survey_port *port)
+static void read_subnet(const struct topology_path *path, struct side_port *port)
 {
 	uint64_t gid[2];
 	char text[64];
@@ -66,7 +66,7 @@ static void read_subnet(const struct topology_path *path, struct survey_port *po
 			 (uint64_t)be64toh(gid[1]));
 }
 
-void survey_read_port(const struct topology_path *path, struct survey_port *port)
+void side_read_port(const struct topology_path *path, struct side_port *port)
 {
 	static const char *const links[] = {
 		[TOPOLOGY_RAW] = "raw", [TOPOLOGY_ROCE] = "roce",
@@ -74,7 +74,7 @@ void survey_read_port(const struct topology_path *path, struct survey_port *port
 	};
 	const struct topology_device *device = &path->device;
 
-	*port = (struct survey_port){ .function = device->function, .number = path->port };
+	*port = (struct side_port){ .function = device->function, .number = path->port };
 	memcpy(port->rdma, device->name, sizeof(port->rdma));
 	memcpy(port->address, path->address.text, sizeof(port->address));
 	snprintf(port->link, sizeof(port->link), "%s", links[device->link]);
@@ -85,7 +85,7 @@ void survey_read_port(const struct topology_path *path, struct survey_port *port
 	read_state(path, "phys_state", port->physical_state, sizeof(port->physical_state));
 	if (device->link == TOPOLOGY_INFINIBAND)
 		read_subnet(path, port);
-	survey_read_netdev(path->netdev, &port->netdev);
+	side_read_netdev(path->netdev, &port->netdev);
 	if (!path->netdev[0] || sysfs_exists("class/net/%s/bonding", path->netdev))
 		return;
 	sysfs_for_each(entry, "class/net/%s", path->netdev)
@@ -94,7 +94,7 @@ void survey_read_port(const struct topology_path *path, struct survey_port *port
 			snprintf(port->below, sizeof(port->below), "%s", netdev_lower(entry.name));
 }
 
-void survey_read_governor(char *governor, size_t size)
+void side_read_governor(char *governor, size_t size)
 {
 	char own[32];
 
@@ -106,10 +106,10 @@ void survey_read_governor(char *governor, size_t size)
 			snprintf(governor, size, "%s", own);
 }
 
-void survey_print(const struct survey *survey, FILE *out)
+void side_print(const struct side *side, FILE *out)
 {
 	for (const struct key *key = keys; key < keys + ARRAY_SIZE(keys); key++) {
-		const void *member = (const char *)survey + key->offset;
+		const void *member = (const char *)side + key->offset;
 		char *printable = key->size ? text_to_printable(member) : NULL;
 
 		if (printable && *printable)
@@ -120,12 +120,12 @@ void survey_print(const struct survey *survey, FILE *out)
 	}
 }
 
-bool survey_take(struct survey *survey, const char *line)
+bool side_take(struct side *side, const char *line)
 {
 	size_t len = strcspn(line, "=");
 
 	for (const struct key *key = keys; line[len] && key < keys + ARRAY_SIZE(keys); key++) {
-		void *member = (char *)survey + key->offset;
+		void *member = (char *)side + key->offset;
 
 		if (strlen(key->name) != len || strncmp(line, key->name, len))
 			continue;

@@ -32,4 +32,4 @@ dpuscope doctor 5e:00.0 --json >doctor.1.json
 put "$function/current_link_width" 8
 dpuscope doctor 5e:00.0 --json >doctor.2.json 2>/dev/null || (($? == 1))
 
-jq -rnf "$checkout/selftests/promises/survey/fields.jq" -- *.json
+jq -rnf "$checkout/selftests/promises/inventory/fields.jq" -- *.json

@@ -4,18 +4,18 @@
  * itself. "dpuscope-agent describe" reads the DPU's, and prints them as KEY=VALUE lines.
  * Text is empty and a number is 0 where nothing is known.
  */
-#ifndef DPUSCOPE_BASE_SURVEY_H
-#define DPUSCOPE_BASE_SURVEY_H
+#ifndef DPUSCOPE_BASE_SIDE_H
+#define DPUSCOPE_BASE_SIDE_H
 
 #include <stdio.h>
 
 #include "base/topology.h"
 
 /* The line that comes before the facts. A login script may have printed anything before it. */
-#define SURVEY_GREETING	"dpuscope-agent: description"
+#define SIDE_GREETING	"dpuscope-agent: description"
 
 /* @bridge is the bridge that it is a port of, or else its master, such as ovs-system. */
-struct survey_netdev {
+struct side_netdev {
 	char name[IF_NAMESIZE];
 	uint64_t mtu;
 	uint64_t up;
@@ -23,7 +23,7 @@ struct survey_netdev {
 };
 
 /**
- * struct survey_port - an RDMA port
+ * struct side_port - an RDMA port
  * @rdma: its device
  * @function: that device's function
  * @card: the sys_image_guid, which all functions of a card share
@@ -38,7 +38,7 @@ struct survey_netdev {
  * @below: the netdev below that one, if that one is a VLAN
  * @address: its IP address
  */
-struct survey_port {
+struct side_port {
 	char rdma[TOPOLOGY_NAME_LEN];
 	struct bdf function;
 	char card[24];
@@ -49,13 +49,13 @@ struct survey_port {
 	char rate[40];
 	char guid[24];
 	char manager_lid[16];
-	struct survey_netdev netdev;
+	struct side_netdev netdev;
 	char below[IF_NAMESIZE];
 	char address[INET6_ADDRSTRLEN];
 };
 
 /**
- * struct survey - the DPU
+ * struct side - the DPU
  * @version: the agent's release
  * @protocol_min: the oldest version of the wire protocol that it speaks
  * @protocol_max: the newest
@@ -72,7 +72,7 @@ struct survey_port {
  * @uplink: the switch's uplink
  * @ovs: "offloads", "forwards" (in software), "absent", or "silent" if it did not answer
  */
-struct survey {
+struct side {
 	char version[32];
 	uint64_t protocol_min;
 	uint64_t protocol_max;
@@ -80,25 +80,25 @@ struct survey {
 	char memlock_kib[24];
 	char governor[32];
 	char route[16];
-	struct survey_netdev route_netdev;
-	struct survey_port port;
+	struct side_netdev route_netdev;
+	struct side_port port;
 	struct bdf switch_function;
 	uint64_t switched;
-	struct survey_netdev own_representor;
-	struct survey_netdev host_representor;
-	struct survey_netdev uplink;
+	struct side_netdev own_representor;
+	struct side_netdev host_representor;
+	struct side_netdev uplink;
 	char ovs[16];
 };
 
-void survey_read_netdev(const char *name, struct survey_netdev *netdev);
-void survey_read_port(const struct topology_path *path, struct survey_port *port);
+void side_read_netdev(const char *name, struct side_netdev *netdev);
+void side_read_port(const struct topology_path *path, struct side_port *port);
 
 /* Finds the first governor that is not "performance". It is empty if the CPUs have none. */
-void survey_read_governor(char *governor, size_t size);
+void side_read_governor(char *governor, size_t size);
 
-void survey_print(const struct survey *survey, FILE *out);
+void side_print(const struct side *side, FILE *out);
 
-/* Takes one line of survey_print(). Returns false for a line that is not one of those. */
-bool survey_take(struct survey *survey, const char *line);
+/* Takes one line of side_print(). Returns false for a line that is not one of those. */
+bool side_take(struct side *side, const char *line);
 
 #endif
