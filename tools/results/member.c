@@ -106,6 +106,21 @@ const struct member *member_at(const struct member *object, const char *path)
 	return member_at(find(object, path, slash - path), slash + 1);
 }
 
+void member_pick(const struct member *object, const char *const *keys, size_t nr,
+		 const struct member **values)
+{
+	for (size_t i = 0; i < nr; i++)
+		values[i] = NULL;
+	member_for_each_key(key, object) {
+		const struct member *value = member_next(key);
+		const char *text = bytes_of(key) + 1;
+
+		for (size_t i = 0; i < nr; i++)
+			if (*text == *keys[i] && !strcmp(text, keys[i]))
+				values[i] = member_is_null(value) ? NULL : value;
+	}
+}
+
 const char *member_string(const struct member *object, const char *key)
 {
 	const char *at = bytes_of(member_of(object, key));

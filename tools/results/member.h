@@ -54,6 +54,10 @@ const struct member *member_of(const struct member *object, const char *key);
 /* @path has keys with slashes between them. */
 const struct member *member_at(const struct member *object, const char *path);
 
+/* Does member_of() for each of @keys, in one pass over @object. */
+void member_pick(const struct member *object, const char *const *keys, size_t nr,
+		 const struct member **values);
+
 const char *member_string(const struct member *object, const char *key);
 
 /* A number lies from 0 to 2^64, and may be written as 4096.0. */
