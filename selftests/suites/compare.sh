@@ -38,8 +38,8 @@ test_limits() {
 	expect_ok dpuscope compare sizes.csv sizes.csv
 	echo 4097,1.0 >>sizes.csv
 	expect_error 1 'more than 4096 sizes' dpuscope compare sizes.csv sizes.csv
-	truncate -s $((512 * 1024 * 1024 + 1)) long
-	expect_error 1 'more than 536870912 bytes' dpuscope compare long long
+	truncate -s $(((3 << 30) + 1)) long
+	expect_error 1 'more than 3221225472 bytes' dpuscope compare long long
 }
 
 test_differences_are_warned_of() {
@@ -204,5 +204,166 @@ test_bad_json_and_usage_are_named() {
 	expect_error 2 'two files' dpuscope compare old
 	expect_error 2 'percentage' dpuscope compare old old --threshold -5
 }
+
+# grid FILE ROUNDS [FILTER]: 48 jobs. A round's three runs agree, and rounds differ by up to 6%.
+# FILTER may use slow(FACTOR) and late(FACTOR) on a result.
+grid() {
+	jq -n --argjson rounds "$2" '
+		def slow($by): .runs[].time_ns *= $by;
+		def late($by): (.latency_ns[], (.round_figures[] | .p50_ns, .p99_ns)) *= $by;
+		{schema: 1, engine: "rdma", results: [
+		{size_bytes: (64, 4096, 65536), direction: ("to-host", "to-dpu"), depth: (1, 4, 16, 64),
+			queues: (1, 2)} |
+		[range($rounds) | {round: (. + 1), by: (1 + . * 7 % 6 * 0.012)}] as $all |
+		. + {latency_samples: 6000, latency_ns: {p50: 1000, p99: 5000},
+			round_figures: [$all[] | {round, p50_ns: (1000 * .by), p99_ns: (5000 * .by)}],
+			runs: [.size_bytes as $bytes | .depth as $depth | $all[] | range(3) as $run |
+				{round, $bytes, time_ns: ((1e6 + $run) * .by / $depth)}]}]} |'"${3:-.}" >"$1"
+}
+
+one_job='.results[] | select(.size_bytes == 4096 and .direction == "to-dpu" and .depth == 4 and
+	.queues == 2)'
+
+test_six_rounds_convict_one_job_of_a_shuffled_grid() {
+	grid old 6
+	grid new 6 "($one_job) |= slow(1.25) | .results |= reverse"
+	expect_error 1 '^dpuscope: 1 of 48 jobs show a significant loss' dpuscope compare old new --json
+	expect_json "[$one_job | .verdict, .old_rounds, .new_runs] == [\"loss\", 6, 18]"
+	expect_json '.caveat == null and ([.results[] | select(.change != 0)] | length) == 1'
+	run dpuscope compare old new
+	expect_match "$stdout" '^SIZE +DIRECTION +DEPTH +QUEUES +ROUNDS '
+	expect_match "$stdout" '4K +to-dpu +4 +2 +6, 6 .* -20.0% .* loss'
+}
+
+test_rounds_and_not_runs_give_the_interval() {
+	grid old 1
+	grid new 1 '.results[] |= slow(1.03)'
+	expect_ok dpuscope compare old new --json
+	expect_json '(.results | all(.verdict == "small-loss")) and (.caveat | test("one round"))'
+	expect_ok dpuscope compare old new
+	expect_match "$stdout" '48 of 48 jobs have only one round to go by on each side'
+	expect_error 1 'only one round' dpuscope compare old new --threshold 1
+	grid old 6
+	grid new 6 '.results[] |= slow(1.03)'
+	expect_ok dpuscope compare old new --threshold 0 --json
+	expect_json '.results | all(.verdict == "within-noise")'
+}
+
+test_jobs_are_paired_by_the_parameters_that_vary() {
+	grid old 6
+	grid new 6 '.engine = "dma" | (.results[] | select(.depth == 64)).depth = 128'
+	expect_ok dpuscope compare old new --json
+	expect_json '.results | length == 36 and all(.change == 0)'
+	expect_match "$stderr" 'engine differs: it was rdma, and is dma'
+	expect_match "$stderr" 'only new has 4 KiB to-dpu depth=128 queues=2'
+	grid new 6 '.results[].depth *= 3'
+	expect_error 1 'no job in common' dpuscope compare old new
+}
+
+test_a_rate_in_percent_is_paired_by_the_percentage() {
+	results old 1 '.results |= map(. + ({rate_percent: (50, 90)} | .rate = .rate_percent * 10))'
+	jq '.results |= reverse | .results[].rate += 7' old >new
+	expect_ok dpuscope compare old new --strict --json
+	expect_json '.results | map(.rate_percent) == [50, 90, 50, 90]'
+}
+
+test_each_file_of_a_directory_is_a_round() {
+	local n
+
+	mkdir old new empty
+	for n in 0 1 2 3 4 5; do
+		results old/$n.json 1.0$n
+		results new/$n.json 1.3$n
+	done
+	sheet time_usec old/1.json >old/times_T.csv
+	expect_error 1 '1 of 2 sizes show a significant loss' dpuscope compare old new/ --json
+	expect_json '.results | all(.old_rounds == 6 and .new_runs == 60)'
+	expect_error 1 'one round to go by on one side' dpuscope compare old new/3.json
+	expect_ok dpuscope compare old old/3.json --strict
+	head -c 300 old/1.json >new/cut.json
+	expect_ok dpuscope compare new old
+	expect_match "$stderr" 'new/cut.json is cut short.*1 of the 7 files in new'
+	expect_error 1 'dpuscope: new/cut.json is cut short' dpuscope compare new new
+	expect_error 1 'directory empty has no file' dpuscope compare old empty
+	profile old/profile.json 1 1
+	expect_error 1 'not of one kind' dpuscope compare old new
+}
+
+test_a_rise_in_latency_is_shown_and_fails_if_asked() {
+	local rounds
+
+	for rounds in 1 6; do
+		grid old $rounds
+		grid new $rounds "($one_job) |= late(10)"
+		expect_ok dpuscope compare old new
+		expect_match "$stdout" 'within-noise +worse \+900.0% +worse \+900.0%'
+		expect_match "$stderr" 'rise in p99 latency, up to 900.0% at 4 KiB to-dpu depth=4 queues=2'
+		expect_error 1 '1 of 48 jobs show a .*rise in p50' dpuscope compare old new --metric p50 --json
+		expect_json ".regression and ($one_job | .new_p50_ns == 10 * .old_p50_ns)"
+		expect_ok dpuscope compare new old --metric p99
+	done
+	expect_match "$stdout" '-90.0% .* gain'
+	grid new 6 '.results[].latency_samples = 500'
+	expect_error 1 'do not both have a p99 latency' dpuscope compare old new --metric p99
+	expect_error 2 'rate, p50 or p99' dpuscope compare old new --metric p90
+}
+
+# profile FILE SLOWDOWN LATENESS [FILTER]
+profile() {
+	jq -n --argjson slow "$2" --argjson late "$3" '{schema: 1, exit_status: 0, complete: true,
+		bytes_per_s: (1e5 / $slow), rows: [{source: "hook", group: "write",
+			api: "ibv_wr_rdma_write", bucket: "0_64", count: 1000, bytes: 64000}],
+		timing: {bytes_per_s: (1e6 / $slow), p50_ns: (2e3 * $late), p99_ns: (9e3 * $late)}} |
+		'"${4:-.}" >"$1"
+}
+
+test_directories_of_profiles_are_a_gate() {
+	local n
+
+	mkdir old slow late
+	for n in 0 1 2 3 4 5; do
+		profile old/$n.json 1.0$n 1.0$n
+		profile slow/$n.json 1.3$n 1.0$n
+		profile late/$n.json 1.0$n 1.3$n
+	done
+	expect_error 1 'the program shows a significant loss' dpuscope compare old slow --json
+	expect_json '.rate_over == "active" and .results[0].old_rounds == 6'
+	expect_ok dpuscope compare old slow --metric p99
+	expect_match "$stderr" 'a fall in rate, by 22.6%; only --metric rate'
+	expect_ok dpuscope compare old late
+	expect_match "$stderr" 'a rise in p50 latency, by 29.3%'
+	expect_error 1 'significant rise in p99 latency' dpuscope compare old late --metric p99
+}
+
+test_single_profiles_fail_only_if_twice_as_bad() {
+	profile old 1 1
+	profile new 1.5 10
+	expect_ok dpuscope compare old new
+	expect_match "$stdout" 'only one round to go by'
+	expect_match "$stderr" 'neither confirm nor rule out, by 33.3%'
+	expect_error 1 'too few' dpuscope compare old new --strict
+	expect_error 1 'shows a rise in p50 latency of' dpuscope compare old new --metric p50
+}
+
+# lacking STATUS STDERR FILTER JSON OPTION...
+lacking() {
+	profile old 1 1
+	profile new 1 1 "$3"
+	run dpuscope compare old new --json "${@:5}"
+	expect_eq "$status" "$1" 'the status'
+	expect_match "$stderr" "$2"
+	expect_json "$4"
+}
+
+while IFS='@' read -r name code regex filter json option; do
+	ktap_add "a_profile_$name" lacking "$code" "$regex" "$filter" "$json" ${option:+"$option"}
+done <<'END'
+without_timing@0@new was made without --timing@.timing = null@.rate_over == "elapsed" and .results[0].change == 0
+without_the_gated_latency@1@not both have a p50@.timing = null@.results[0] | .verdict == "not-measured" and .rate_change == 0@--metric=p50
+of_the_release@1@new has no time.*not both have a rate@del(.timing, .bytes_per_s)@.new_program.bytes == 64000 and .results[0].change == null
+that_is_empty@1@new has no operation@.rows = [] | .timing = null | .bytes_per_s = 0@.old_program.operations == 1000
+of_a_killed_program@1@ended with status 137@.exit_status = 137@.results[0].change == 0
+with_calls_missing@1@lacks some of the program's calls@.complete = false@.regression | not
+END
 
 ktap_main

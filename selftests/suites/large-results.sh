@@ -41,6 +41,11 @@ many_results() {
 	repeat '{"results":[' "$result," "$result]}"
 }
 
+many_jobs() {
+	jq -c --argjson bytes "$bytes" '.results |= (.[0] |
+		[. + {offset_bytes: range($bytes / (tojson | length))}])' "$sample"
+}
+
 short_results() {
 	repeat '{"results":[' "$result_head$run_text]}," "$result_head$run_text]}]}"
 }
@@ -84,8 +89,8 @@ shape() {
 	expect_within_3_times dpuscope report file --html page.html
 }
 
-for name in many_runs minified_runs many_results short_results many_findings a_long_environment \
-	a_long_string csv utf16; do
+for name in many_runs minified_runs many_results many_jobs short_results many_findings \
+	a_long_environment a_long_string csv utf16; do
 	ktap_add "$name" shape "$name"
 done
 

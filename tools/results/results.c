@@ -2,35 +2,96 @@
 /* Turns a file of results into text, and reads it if it is JSON. results_csv.c reads the rest. */
 #include <iconv.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/array.h"
 #include "base/file.h"
+#include "base/memory.h"
 #include "base/text.h"
 #include "output/emit.h"
 #include "results/results.h"
 
-#define MAX_FILE_BYTES	(512 << 20)
-#define MAX_GROUPS	4096
+/* The packed form of JSON has lengths of 32 bits. */
+#define MAX_FILE_BYTES	(3U << 30)
+#define MAX_CSV_SIZES	4096
+#define FNV_BASIS	0xcbf29ce484222325ULL
+#define FNV_PRIME	0x100000001b3ULL
 #define HEAD_BYTES	16384
 #define SPACE		" \t\r\n"
 
-int results_add(struct results *results, const struct results_group *like, double bytes_per_s)
+/* This is FNV-1a. Of 100,000 jobs, two have the same key in one file of a billion. */
+static uint64_t hash_bytes(uint64_t hash, const void *data, size_t len)
 {
-	struct results_group *group = NULL;
+	for (const unsigned char *at = data; len--; at++)
+		hash = (hash ^ *at) * FNV_PRIME;
+	return hash;
+}
+
+uint64_t results_key(const struct parameters *parameters, uint32_t mask)
+{
+	uint64_t hash = FNV_BASIS;
+
+	for (size_t i = 0; i < parameters_count(); i++) {
+		const struct parameter *value = &parameters->values[i];
+		uint64_t number = isnan(value->number) ? UINT64_MAX : (uint64_t)value->number;
+
+		if (!(mask & 1U << i))
+			continue;
+		hash = value->word ? hash_bytes(hash, value->word, strlen(value->word) + 1) :
+				     hash_bytes(hash, &number, sizeof(number));
+	}
+	return hash;
+}
+
+/* Returns the slot that has @key, or the free one in which it belongs. */
+static uint32_t *find_slot(const struct results *results, uint64_t key)
+{
+	size_t at = hash_bytes(FNV_BASIS, &key, sizeof(key)) >> 32;
+
+	for (;; at++) {
+		uint32_t *slot = &results->slots[at % results->nr_slots];
+
+		if (!*slot || results->groups[*slot - 1].key == key)
+			return slot;
+	}
+}
+
+/* Keeps at least half of the slots free. */
+static bool grow_slots(struct results *results)
+{
+	if (2 * results->nr < results->nr_slots)
+		return true;
+	free(results->slots);
+	results->nr_slots = 4 * results->nr + 16;
+	results->slots = calloc(results->nr_slots, sizeof(*results->slots));
+	for (size_t i = 0; results->slots && i < results->nr; i++)
+		*find_slot(results, results->groups[i].key) = i + 1;
+	return results->slots;
+}
+
+/* Returns the group with the key of @like, which is copied if it is new. NULL means -ENOMEM. */
+static struct results_group *find_group(struct results *results, const struct results_group *like)
+{
+	uint32_t *slot = grow_slots(results) ? find_slot(results, like->key) : NULL;
+
+	if (!slot)
+		return NULL;
+	if (!*slot) {
+		if (!array_append(&results->groups, &results->nr, sizeof(*like)))
+			return NULL;
+		*slot = results->nr;
+		results->groups[*slot - 1] = *like;
+	}
+	return &results->groups[*slot - 1];
+}
+
+static int add_rate(struct results_group *group, double bytes_per_s)
+{
 	double *rate;
 
-	for (size_t i = results->nr; i-- && !group;)
-		if (results->groups[i].size_bytes == like->size_bytes &&
-		    !strcmp(results->groups[i].direction, like->direction))
-			group = &results->groups[i];
-	if (!group && results->nr == MAX_GROUPS)
-		return error_set(EFBIG, "there are more than %d sizes", MAX_GROUPS);
 	if (!(bytes_per_s > 0) || !isfinite(bytes_per_s))
 		return error_set(EINVAL, "a run has no rate that makes sense");
-	group = group ?: array_append(&results->groups, &results->nr, sizeof(*group));
-	if (group && !group->nr)
-		*group = *like;
 	rate = group ? array_append(&group->rates, &group->nr, sizeof(*rate)) : NULL;
 	if (!rate)
 		return -ENOMEM;
@@ -38,33 +99,72 @@ int results_add(struct results *results, const struct results_group *like, doubl
 	return 0;
 }
 
-static int take_result(struct results *results, const struct member *result, size_t number)
+int results_add(struct results *results, uint64_t run_bytes, double bytes_per_s)
 {
-	const struct member *runs = member_of(result, "runs");
-	struct results_group like = {
-		.size_bytes = fmax(member_number(result, "size_bytes"), 0),
+	const struct results_group like = {
+		.size_bytes = run_bytes, .run_bytes = run_bytes, .key = run_bytes, .direction = "",
+	};
+	struct results_group *group = find_group(results, &like);
+
+	if (results->nr > MAX_CSV_SIZES)
+		return error_set(EFBIG, "there are more than %d sizes", MAX_CSV_SIZES);
+	return add_rate(group, bytes_per_s);
+}
+
+/* Returns the group of @result's job, which then lists @result. NULL means -ENOMEM. */
+static struct results_group *join_group(struct results *results, const struct member *result,
+					uint64_t size_bytes)
+{
+	struct results_group *group, like = {
+		.size_bytes = size_bytes,
 		.direction = member_string(result, "direction"),
 		.json = result,
 	};
-	int err = like.size_bytes ? 0 : error_set(EINVAL, "it needs a number in size_bytes");
+	struct parameters parameters;
+	const struct member **repeat;
+
+	parameters_of_job(&parameters, results->json, result);
+	like.key = results_key(&parameters, RESULTS_ALL_PARAMETERS);
+	group = find_group(results, &like);
+	if (!group || group->json == result)
+		return group;
+	repeat = array_append(&group->repeats, &group->nr_repeats, sizeof(*repeat));
+	if (!repeat)
+		return NULL;
+	*repeat = result;
+	return group;
+}
+
+static int take_result(struct results *results, const struct member *result, size_t number)
+{
+	const struct member *runs = member_of(result, "runs");
+	uint64_t size_bytes = fmax(member_number(result, "size_bytes"), 0);
+	struct results_group *group;
 	size_t nr_runs = 0;
 
+	if (!size_bytes)
+		return error_set(EINVAL, "it needs a number in size_bytes");
 	if (!member_is_array(runs))
 		results->without_runs = number;
+	if (!member_first_of_array(runs))
+		return 0;
+	group = join_group(results, result, size_bytes);
 	member_for_each(run, runs) {
 		double bytes = member_number(run, "bytes"), time_ns = member_number(run, "time_ns");
+		int err;
 
-		if (err)
-			break;
 		nr_runs++;
 		if (!(bytes >= 1 && time_ns >= 1))
 			return error_set(EINVAL,
 					 "run %zu needs positive numbers in bytes and time_ns",
 					 nr_runs);
-		like.run_bytes = bytes;
-		err = results_add(results, &like, 1e9 * bytes / time_ns);
+		err = add_rate(group, 1e9 * bytes / time_ns);
+		if (err)
+			return err;
+		group->run_bytes = group->run_bytes ?: bytes;
+		results->has_rounds = results->has_rounds || member_number(run, "round") > 1;
 	}
-	return err;
+	return 0;
 }
 
 static int take_document(struct results *results)
@@ -164,9 +264,11 @@ bool results_recognize(int fd)
 	return known;
 }
 
-/* Gives back the text of a CSV file, and the room that the arrays of rates had for growth. */
+/* Gives back the hash table, the text of a CSV file, and the room that rates had for growth. */
 static void trim(struct results *results)
 {
+	free(results->slots);
+	results->slots = NULL;
 	if (!results->json) {
 		free(results->text);
 		results->text = NULL;
@@ -179,12 +281,25 @@ static void trim(struct results *results)
 	}
 }
 
+/* A file that is too long is left for file_read_all() to refuse. */
+static int check_memory(int fd, const char *name)
+{
+	struct stat st;
+
+	if (fstat(fd, &st) || st.st_size < MEMORY_SMALL_BYTES || st.st_size > MAX_FILE_BYTES)
+		return 0;
+	return memory_check(st.st_size + st.st_size / 2, "reading %s", name);
+}
+
 int results_load(struct results *results, int fd, const char *name)
 {
 	size_t len;
 	int err;
 
 	*results = (struct results){ .name = name };
+	err = check_memory(fd, name);
+	if (err)
+		return err;
 	err = file_read_all(fd, name, MAX_FILE_BYTES, &results->text, &len);
 	if (!err && is_utf16(results->text))
 		err = convert_utf16(name, &results->text, &len);
@@ -225,6 +340,11 @@ bool results_find_failure(const struct results *results, char *why, size_t size)
 	if (error)
 		return snprintf(why, size, "%s is from a command that failed: %s", results->name,
 				error);
+	if (results->is_profile && member_number(results->json, "exit_status") > 0)
+		return snprintf(why, size, "%s is of a program that ended with status %.0f",
+				results->name, member_number(results->json, "exit_status"));
+	if (results->is_profile && member_is_false(results->json, "complete"))
+		return snprintf(why, size, "%s lacks some of the program's calls", results->name);
 	member_for_each(result, member_of(results->json, "results")) {
 		const char *fault = find_fault(result);
 
@@ -238,8 +358,11 @@ bool results_find_failure(const struct results *results, char *why, size_t size)
 
 void results_free(struct results *results)
 {
-	while (results->nr)
-		free(results->groups[--results->nr].rates);
+	for (size_t i = 0; i < results->nr; i++) {
+		free(results->groups[i].rates);
+		free(results->groups[i].repeats);
+	}
+	free(results->slots);
 	free(results->groups);
 	free(results->text);
 }

@@ -254,7 +254,7 @@ static int parse_value(const struct sheet *sheet, const char *cell, double *valu
 
 static int take_run(struct sheet *sheet)
 {
-	struct results_group like = { .direction = "" };
+	uint64_t bytes = 0;
 	double value;
 	int err;
 
@@ -262,13 +262,12 @@ static int take_run(struct sheet *sheet)
 		return error_set(EINVAL,
 				 "the row has %zu cells and the header %zu; a number with a comma needs quotes",
 				 sheet->nr_used, sheet->nr_columns);
-	err = parse_bytes(sheet->cells[sheet->bytes_column], &like.size_bytes) ?:
+	err = parse_bytes(sheet->cells[sheet->bytes_column], &bytes) ?:
 	      parse_value(sheet, sheet->cells[sheet->value_column], &value);
 	if (err)
 		return err;
-	like.run_bytes = like.size_bytes;
-	return results_add(sheet->results, &like,
-			   sheet->is_time ? 1e6 * like.size_bytes / value : 1024 * value);
+	return results_add(sheet->results, bytes,
+			   sheet->is_time ? 1e6 * bytes / value : 1024 * value);
 }
 
 int results_parse_csv(struct results *results, const char *text)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Compares two sets of runs by ranks, or by Student's t where there are too few for that. */
+/* Compares two sets of runs or rounds by ranks, or by Student's t where they are too few. */
 #include <math.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "results/significance.h"
@@ -94,8 +95,15 @@ static double student_tail(double t, unsigned int degrees)
 /* Returns the quantile of Student's t, or of the normal distribution if @degrees is 0. */
 static double quantile(unsigned int degrees, double tail)
 {
+	/* A grid asks the same question for each of its jobs. */
+	static struct {
+		double tail;
+		double quantile;
+	} known[MAX_DEGREES + 1];
 	double low = 0, high = 1e9;
 
+	if (known[degrees].tail == tail)
+		return known[degrees].quantile;
 	for (int i = 0; i < BISECTIONS; i++) {
 		double middle = (low + high) / 2;
 
@@ -104,6 +112,8 @@ static double quantile(unsigned int degrees, double tail)
 		else
 			high = middle;
 	}
+	known[degrees].tail = tail;
+	known[degrees].quantile = high;
 	return high;
 }
 
@@ -117,38 +127,54 @@ static uint64_t interval_rank(size_t a, size_t b, double tail)
 	return fmax(floor(pairs / 2 - quantile(0, tail) * deviation), 0);
 }
 
-static double mean_of(struct log_rates sample, double *variance_of_mean)
+/* Sums differences from the first value, so that equal values have exactly that mean. */
+static double mean_of(struct log_rates sample, double *squares)
 {
-	double mean = 0, squares = 0;
+	double mean = 0;
 
 	for (size_t i = 0; i < sample.nr; i++)
-		mean += sample.logs[i] / sample.nr;
+		mean += (sample.logs[i] - sample.logs[0]) / sample.nr;
+	mean += sample.logs[0];
+	*squares = 0;
 	for (size_t i = 0; i < sample.nr; i++)
-		squares += pow(sample.logs[i] - mean, 2);
-	*variance_of_mean = squares / (sample.nr - 1) / sample.nr;
+		*squares += pow(sample.logs[i] - mean, 2);
 	return mean;
 }
 
-/* The smaller sample's degrees of freedom err on the safe side, where Welch's may not. */
-static struct rate_change by_means(struct log_rates old, struct log_rates new, double tail)
+/*
+ * Rounds are few, so both sides' variance is pooled. That is exact if nothing has changed, and
+ * works when one side has a single round. For runs, the smaller sample's degrees of freedom err
+ * on the safe side.
+ */
+static struct rate_change by_means(struct log_rates old, struct log_rates new, double tail,
+				   enum significance_unit unit)
 {
-	double a, b, shift = mean_of(new, &b) - mean_of(old, &a), margin;
+	double a, b, shift = mean_of(new, &b) - mean_of(old, &a), m = old.nr, n = new.nr;
+	double degrees, variance, margin;
 
-	margin = sqrt(a + b) * quantile(fmin(fmin(old.nr, new.nr) - 1, MAX_DEGREES), tail);
+	if (unit == SIGNIFICANCE_ROUNDS) {
+		degrees = m + n - 2;
+		variance = (a + b) / degrees * (1 / m + 1 / n);
+	} else {
+		degrees = fmin(m, n) - 1;
+		variance = a / (m - 1) / m + b / (n - 1) / n;
+	}
+	margin = sqrt(variance) * quantile(fmin(degrees, MAX_DEGREES), tail);
 	return (struct rate_change){
 		expm1(shift), expm1(shift - margin), expm1(shift + margin), "t",
 	};
 }
 
 struct rate_change significance_measure(struct log_rates old, struct log_rates new,
-					size_t nr_sizes)
+					size_t nr_jobs, enum significance_unit unit)
 {
-	double tail = BOTH_TAILS / 2 / nr_sizes;
+	double tail = BOTH_TAILS / 2 / nr_jobs;
 	uint64_t pairs = (uint64_t)old.nr * new.nr, rank = interval_rank(old.nr, new.nr, tail);
+	bool has_variance = unit == SIGNIFICANCE_ROUNDS ? pairs > 1 : old.nr > 1 && new.nr > 1;
 	struct rate_change change = { .low = NAN, .high = NAN };
 
-	if (!rank && old.nr > 1 && new.nr > 1)
-		return by_means(old, new, tail);
+	if (!rank && has_variance)
+		return by_means(old, new, tail, unit);
 	change.estimate = expm1((difference(old, new, (pairs + 1) / 2) +
 				 difference(old, new, pairs / 2 + 1)) / 2);
 	if (rank) {

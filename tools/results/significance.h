@@ -14,6 +14,12 @@ enum verdict {
 	VERDICT_LOSS,
 };
 
+/* What each value of a sample is the figure of. */
+enum significance_unit {
+	SIGNIFICANCE_RUNS,
+	SIGNIFICANCE_ROUNDS,
+};
+
 /* -0.1 means a tenth slower. If there is no interval, its ends are NaN and @method is NULL. */
 struct rate_change {
 	double estimate;
@@ -31,9 +37,9 @@ struct log_rates {
 /* Replaces positive @rates with their sorted logarithms. */
 struct log_rates significance_prepare(double *rates, size_t nr);
 
-/* With 95% confidence, the intervals of all @nr_sizes comparisons hold at once. */
+/* With 95% confidence, the intervals of all @nr_jobs comparisons hold at once. */
 struct rate_change significance_measure(struct log_rates old, struct log_rates new,
-					size_t nr_sizes);
+					size_t nr_jobs, enum significance_unit unit);
 
 /* A loss is significant if its interval excludes 0, and small if it is within @threshold. */
 enum verdict significance_judge(const struct rate_change *change, double threshold);
