@@ -51,12 +51,17 @@ static __always_inline void build_series(struct ibv_qp_ex *qp, enum ibv_wr_opcod
 					 bool is_inline, struct ends ends,
 					 const struct dpuscope_series *series)
 {
+	uint32_t left = series->nr - 1;
+
 	qp->wr_flags = 0;
-	for (uint32_t left = series->nr - 1; left; left--) {
+	/* The default job stays in one place, and has a loop that adds nothing to an address. */
+	if (!series->stride && !series->dpu_stride)
+		for (; left; left--, qp->wr_id++)
+			build_one(qp, opcode, is_inline, &ends);
+	for (; left; left--, qp->wr_id++) {
 		build_one(qp, opcode, is_inline, &ends);
 		ends.host.addr += series->stride;
 		ends.dpu.addr += series->dpu_stride;
-		qp->wr_id++;
 	}
 	qp->wr_flags = series->signal ? IBV_SEND_SIGNALED : 0;
 	build_one(qp, opcode, is_inline, &ends);
