@@ -63,7 +63,7 @@ fastest() {
 best_perftest() {
 	local batch inline inlines=('')
 
-	[[ $2 == read ]] || inlines=(' -I 0' " -I $3")
+	[[ $2 == read ]] || (($3 > 256)) || inlines=(' -I 0' " -I $3")
 	for batch in $5; do
 		for inline in "${inlines[@]}"; do
 			printf '%s\n' "-l ${batch%:*} -Q ${batch#*:}$inline"{,' --use_old_post_send'}
@@ -168,6 +168,8 @@ for loop in rdma dma kernel; do
 	limit "$loop writes 4 KiB, depth 16: share" % at-least 97 "share $loop write 4096 16"
 	limit "$loop writes 1 KiB, depth 128: share" % at-least 97 "share $loop write 1024 128"
 done
+# On a slow core the card's own work lowers every program's share, and this line shows it.
+against_perftest "writes 4 KiB, depth 16: model" model write 4096 16 '1:1 1:2 2:2 4:4' rdma
 echo "At 64 B and depth 16, the model's true rate is $(jq -n "$(true_rate 64 16) / 1e4 | round / 100") Mop/s."
 against_perftest "writes 64 B, depth 16: model" model write 64 16 '1:1 1:2 2:1 2:2 4:4' \
 	rdma dma kernel
