@@ -181,7 +181,8 @@ static void check_bridge(struct doctor *doctor, const struct side *dpu)
 						       "sudo ip link add br0 up type bridge",
 					     join(dpu, host, has_ovs ? "ovsbr1" : "br0").text,
 					     join(dpu, own, has_ovs ? "ovsbr1" : "br0").text)),
-			   "neither %s nor %s is in a bridge", host->name, own->name);
+			   "neither %s nor %s is in a bridge. If tc rules or a program of yours join them, try that path with --connect",
+			   host->name, own->name);
 	else if (silent)
 		doctor_say(doctor, DOCTOR_PROBLEM, "bridge",
 			   THERE(doctor_text(JOIN_SAME_BRIDGE,
