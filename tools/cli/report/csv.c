@@ -3,24 +3,9 @@
 #include <string.h>
 
 #include "cli/report/report.h"
+#include "output/cell.h"
 
 #define U64_DIGITS	20
-
-/* A spreadsheet runs a cell that starts as a formula does, even inside quotes. */
-static void print_label(const char *label)
-{
-	bool formula = strchr("=+-@\t\r", label[strspn(label, " ")]) || strchr("\t\r", *label);
-	bool quoted = formula || strpbrk(label, ",;\"\t\r\n");
-
-	printf(",%s%s", quoted ? "\"" : "", formula ? "'" : "");
-	for (; *label; label++) {
-		if (*label == '"')
-			putchar('"');
-		putchar(*label);
-	}
-	if (quoted)
-		putchar('"');
-}
 
 static const char digit_pairs[100][3] = {
 	"00", "01", "02", "03", "04", "05", "06", "07", "08", "09",
@@ -85,8 +70,10 @@ int report_csv(struct timeline *timeline)
 
 	setvbuf(stdout, buffer, _IOFBF, sizeof(buffer));
 	fputs("timestamp,cycles", stdout);
-	for (unsigned int i = 0; i < device->nr_counters; i++)
-		print_label(device->counters[i].label);
+	for (unsigned int i = 0; i < device->nr_counters; i++) {
+		putchar(',');
+		cell_print(stdout, device->counters[i].label);
+	}
 	putchar('\n');
 	return timeline_replay(timeline, &visitor);
 }
