@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# Traces for the tests of "dpuscope report". Source ktap.sh first.
+# Traces, results and a browser for the tests of "dpuscope report". Source ktap.sh first.
 
 # shellcheck disable=SC2154
 fixtures=$checkout/selftests/fixtures/report
@@ -32,4 +32,25 @@ sample() {
 # peak_kib COMMAND...: its greatest resident size. Its output is dropped.
 peak_kib() {
 	{ command time -f %M "$@" >/dev/null; } 2>&1
+}
+
+# view FILE...: make their page, and leave what the browser says of it in $stdout.
+# shellcheck disable=SC2034
+view() {
+	local flags=(--headless --disable-gpu --disable-quic --no-first-run --disable-sync
+		--disable-background-networking --disable-component-update
+		--allow-file-access-from-files "--user-data-dir=$PWD/browser")
+
+	((EUID)) || flags+=(--no-sandbox)
+	expect_ok dpuscope report "$@" --html page.html
+	cp "$checkout/selftests/lib/inspect-page.html" .
+	expect_ok timeout 120 chromium "${flags[@]}" --dump-dom "file://$PWD/inspect-page.html"
+	stdout=$(sed -n 's/^FACTS //p' <<<"$stdout") stderr=''
+	expect_json '.foreign == 0 and .ids_unique and (.overflows | not) and
+		all(.charts[]; .height > 200 and .clipped == 0)'
+}
+
+# made_up EXPRESSION: print a result file from made-up.jq.
+made_up() {
+	jq -n -L "$checkout/selftests/lib" "include \"made-up\"; $1"
 }

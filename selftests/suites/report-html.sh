@@ -4,21 +4,6 @@
 . "$(dirname "$0")/../lib/ktap.sh"
 . "$(dirname "$0")/../lib/report.sh"
 
-# view FILE...: make their page, and leave what the browser says of it in $stdout.
-view() {
-	local flags=(--headless --disable-gpu --disable-quic --no-first-run --disable-sync
-		--disable-background-networking --disable-component-update
-		--allow-file-access-from-files "--user-data-dir=$PWD/browser")
-
-	((EUID)) || flags+=(--no-sandbox)
-	expect_ok dpuscope report "$@" --html page.html
-	cp "$checkout/selftests/lib/inspect-page.html" .
-	expect_ok timeout 120 chromium "${flags[@]}" --dump-dom "file://$PWD/inspect-page.html"
-	stdout=$(sed -n 's/^FACTS //p' <<<"$stdout") stderr=''
-	expect_json '.foreign == 0 and .ids_unique and (.overflows | not) and
-		all(.charts[]; .height > 200 and .clipped == 0)'
-}
-
 # The lab has no card, so this stands for the results of one.
 made_up_hardware() {
 	jq '.emulated = false | .tag = "card" | .findings = [{code: "depth", text: "Go deeper."}] |
@@ -37,7 +22,7 @@ test_the_page_has_every_part_in_order() {
 	view profile.json "$fixtures"/{record.dat,bench.json}
 	expect_json '.headings == ["Findings", "Bandwidth", "Latency", "Counter timeline",
 		"Size buckets", "Environment"] and (.banner | startswith("Emulated"))'
-	expect_json '.charts | length == 6 and all(.[]; any(.texts[]; startswith("EMULATED"))) and
+	expect_json '.charts | length == 7 and all(.[]; any(.texts[]; startswith("EMULATED"))) and
 		(.["timeline-1-1"].texts | contains(["run", "64K", "bytes_to_host"])) and
 		(.latency.texts | contains(["p50"])) and (.bandwidth.texts | index("link ceiling") | not)'
 	expect_no_match "$(grep -o '[a-z]*://[^/]*' page.html | sort -u | grep -v www.w3.org || true)" .

@@ -9,6 +9,7 @@
 #include "cli/command.h"
 #include "cli/report/html/page.h"
 #include "process/stream.h"
+#include "results/tidy.h"
 #include "trace/peaks.h"
 
 enum {
@@ -16,6 +17,10 @@ enum {
 	ARG_PERFETTO,
 	ARG_HTML,
 	ARG_SVG,
+	ARG_PDF,
+	ARG_X,
+	ARG_BY,
+	ARG_WHERE,
 	ARG_LABELS,
 	ARG_CAPTURE,
 };
@@ -27,11 +32,17 @@ static const struct command_option report_options[] = {
 	{ "labels", ARG_LABELS, "A,B,...", "other names for the counters, in their order" },
 
 	{ .help = "What to write, in place of the summary" },
-	{ "csv", ARG_CSV, NULL, "print a row for each sample" },
+	{ "csv", ARG_CSV, NULL, "print a row for each sample, or for each run of bench" },
 	{ "perfetto", ARG_PERFETTO, "OUT", "a trace for ui.perfetto.dev" },
 	{ "html", ARG_HTML, "OUT", "one page, from traces, results and profiles" },
 	{ "svg", ARG_SVG, "DIR", "that page's charts, a file each" },
+	{ "pdf", ARG_PDF, "DIR", "the same charts, in the sizes of a paper" },
 	COMMAND_OPTION_JSON,
+
+	{ .help = "The charts of results" },
+	{ "x", ARG_X, "NAME", "the parameter on the x axis (the one with the most values)" },
+	{ "by", ARG_BY, "NAME", "the parameter that has a line for each value" },
+	{ "where", ARG_WHERE, "NAME=VALUES", "only these results, as in size=64,4K; may be repeated" },
 	{}
 };
 
@@ -85,12 +96,20 @@ static int parse_device(struct report *report, const char *text)
 
 static int take(struct report *report, int key, const struct args *args)
 {
+	struct study_options *study = &report->page.study.options;
+
 	if (key == 'p')
 		return parse_device(report, args->value);
 	if (key == ARG_CAPTURE)
 		return units_parse_u64(args->name, args->value, 1, INT64_MAX, &report->capture);
 	if (key == ARG_LABELS)
 		return parse_labels(report, args->value);
+	if (key == ARG_X)
+		return study_parse_factor(args->name, args->value, &study->x);
+	if (key == ARG_BY)
+		return study_parse_factor(args->name, args->value, &study->by);
+	if (key == ARG_WHERE)
+		return study_add_filter(study, args->value);
 	if (key == ARG_CSV)
 		report->csv = true;
 	else if (key == ARG_JSON)
@@ -101,6 +120,8 @@ static int take(struct report *report, int key, const struct args *args)
 		report->page.name = args->value;
 	else if (key == ARG_SVG)
 		report->page.svg_dir = args->value;
+	else if (key == ARG_PDF)
+		report->page.pdf_dir = args->value;
 	else if (report->nr_files < PAGE_MAX_INPUTS)
 		report->files[report->nr_files++] = args->value;
 	else
@@ -132,8 +153,15 @@ static int check_page_name(const char *name)
 	return 0;
 }
 
+static int refuse_second_file(const struct report *report)
+{
+	return error_usage("'%s' is a second file, and only the charts and the --csv of results take several",
+			   report->files[1]);
+}
+
 static int parse(struct report *report, struct args *args)
 {
+	const struct study_options *study = &report->page.study.options;
 	int key, err = 0;
 
 	while (!err && (key = args_next(args)) > 0)
@@ -144,9 +172,11 @@ static int parse(struct report *report, struct args *args)
 		return error_usage("no file was named; 'dpuscope record' makes one");
 	if (report->csv + report->json + !!report->perfetto + page_is_wanted(&report->page) > 1)
 		return error_usage("give one of --csv, --json, --perfetto and --html");
-	if (report->nr_files > 1 && !page_is_wanted(&report->page))
-		return error_usage("'%s' is a second file, and only --html and --svg take several",
-				   report->files[1]);
+	if (report->nr_files > 1 && !page_is_wanted(&report->page) && !report->csv)
+		return refuse_second_file(report);
+	if ((study->x != FACTOR_NONE || study->by != FACTOR_NONE || study->nr_filters) &&
+	    !page_is_wanted(&report->page))
+		return error_usage("--x, --by and --where are for the charts of --html, --svg and --pdf");
 	return check_not_an_input(report, report->perfetto ?: report->page.name) ?:
 	       check_page_name(report->page.name);
 }
@@ -187,6 +217,21 @@ void report_warn(const char *text)
 	free(printable);
 }
 
+static int check_for_table(const struct report *report, const struct page_input *input)
+{
+	char why[ERROR_TEXT_LEN];
+
+	if (report->device.text[0] || report->capture || report->nr_labels)
+		return error_usage("-p, --session and --labels are for traces, and %s holds results",
+				   input->file);
+	if (input->results.without_runs)
+		return error_set(ENODATA, "%s: result %zu has no runs, and the table has a row for each run",
+				 input->file, input->results.without_runs);
+	if (results_find_failure(&input->results, why, sizeof(why)))
+		report_warn(why);
+	return 0;
+}
+
 static int read_file(struct report *report, const char *file)
 {
 	struct page_input *input = &report->page.inputs[report->page.nr_inputs];
@@ -195,9 +240,14 @@ static int read_file(struct report *report, const char *file)
 
 	if (err || (input->kind != PAGE_TRACE && page_is_wanted(&report->page)))
 		return err;
+	if (input->kind == PAGE_RESULTS && input->json && report->csv)
+		return check_for_table(report, input);
 	if (input->kind != PAGE_TRACE)
-		return error_set(EINVAL, "%s is %s, not a trace; results and profiles need --html",
+		return error_set(EINVAL,
+				 "%s is %s, not a trace; results and profiles need --html, and the JSON of bench also takes --csv",
 				 input->file, input->json ? "JSON" : "CSV");
+	if (report->nr_files > 1 && report->csv)
+		return refuse_second_file(report);
 	timeline->only_device = report->device.text[0] ? report->device.text : NULL;
 	timeline->only_capture = report->capture;
 	err = timeline_scan(timeline) ?: apply_labels(report, timeline);
@@ -212,12 +262,25 @@ static int read_file(struct report *report, const char *file)
 	return err;
 }
 
+static int print_table(struct page *page)
+{
+	bool several = page->nr_inputs > 1;
+	int err = 0;
+
+	tidy_print_header(stdout, several);
+	for (struct page_input *input = NULL; !err && page_next(page, PAGE_RESULTS, &input);)
+		err = tidy_print_rows(stdout, input->json, several ? input->file : NULL);
+	return err;
+}
+
 static int print(struct report *report)
 {
 	struct timeline *timeline = &report->page.inputs[0].timeline;
 
 	if (page_is_wanted(&report->page))
 		return page_write(&report->page);
+	if (report->csv && report->page.inputs[0].kind == PAGE_RESULTS)
+		return print_table(&report->page);
 	if (report->csv)
 		return need_one_device(timeline, "--csv") ?: report_csv(timeline);
 	if (report->perfetto)
@@ -227,7 +290,7 @@ static int print(struct report *report)
 
 static int report_run(struct args *args)
 {
-	struct report report = {};
+	struct report report = { .page = PAGE_INIT };
 	int err = parse(&report, args);
 
 	for (size_t i = 0; i < report.nr_files && !err; i++)
@@ -241,12 +304,14 @@ static int report_run(struct args *args)
 const struct command command_report = {
 	.name = "report",
 	.summary = "sum up a trace, or draw traces and results",
-	.usage = "FILE... [--csv | --json | --perfetto OUT | --html OUT] [--svg DIR]",
+	.usage = "FILE... [--csv | --json | --perfetto OUT | --html OUT] [OPTION]...",
 	.options = report_options,
 	.details = "FILE is a trace.dat, or the text of 'trace-cmd report' or tracefs; - is\n"
-		   "standard input. This needs no root and no module. --html and --svg need\n"
-		   "gnuplot, and take the JSON of bench and profile too.\n\n"
+		   "standard input. This needs no root and no module. --html, --svg and --pdf\n"
+		   "need gnuplot, and take the JSON of bench, survey and profile too.\n\n"
 		   "  dpuscope report trace.dat --csv >samples.csv\n"
+		   "  dpuscope report grid.json --csv >runs.csv\n"
+		   "  dpuscope report grid.json --pdf figures --x depth --by size\n"
 		   "  dpuscope report before.json after.json trace.dat --html report.html\n",
 	.run = report_run,
 };

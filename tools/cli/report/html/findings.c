@@ -3,6 +3,9 @@
 #include "cli/report/html/page.h"
 #include "results/support.h"
 
+#define FIRST_FINDINGS	4
+#define MAX_FINDINGS	1000
+
 #define CSV_CAVEAT \
 	"A CSV file gives only a run's bytes, which are the count times the size. It does not " \
 	"say whether it is emulated."
@@ -82,21 +85,37 @@ static void add_troubles(struct page *page, const struct page_input *input)
 		add_finding(page, input->tag, text, NULL);
 }
 
-int page_add_findings(struct page *page)
+/* A grid has findings for each of its series, which would push the charts out of sight. */
+static void add_own_findings(struct page *page, const struct page_input *input)
 {
-	int err;
+	const struct member *findings = member_of(input->json, "findings");
+	size_t nr = member_length(findings), number = 0;
+	size_t shown = nr > 2 * FIRST_FINDINGS ? FIRST_FINDINGS : nr;
 
+	member_for_each(finding, findings) {
+		if (number == shown)
+			fprintf(page->body, "<li><details><summary>%zu more</summary><ul>\n",
+				nr - shown);
+		if (number++ == MAX_FINDINGS) {
+			add_finding(page, NULL, "The file has the rest.", "");
+			break;
+		}
+		add_finding(page, input->tag, member_string(finding, "text"),
+			    member_string(finding, "code"));
+	}
+	if (shown < nr)
+		fputs("</ul></details></li>\n", page->body);
+}
+
+void page_add_findings(struct page *page)
+{
 	fputs("<section id=\"findings\"><h2>Findings</h2>\n<ul>\n", page->body);
 	for (struct page_input *input = NULL; page_next(page, PAGE_RESULTS, &input);) {
-		const struct member *findings = member_of(input->json, "findings");
-
 		if (input->json)
 			add_troubles(page, input);
 		else
 			add_finding(page, input->tag, CSV_CAVEAT, "");
-		member_for_each(finding, findings)
-			add_finding(page, input->tag, member_string(finding, "text"),
-				    member_string(finding, "code"));
+		add_own_findings(page, input);
 		add_low_counts(page, input);
 	}
 	for (struct page_input *input = NULL; page_next(page, PAGE_PROFILE, &input);)
@@ -109,7 +128,6 @@ int page_add_findings(struct page *page)
 	if (!page->nr_findings)
 		fputs("<p>These files hold no finding, and show no failure or loss.</p>\n",
 		      page->body);
-	err = page_add_headlines(page);
+	page_add_headlines(page);
 	fputs("</section>\n", page->body);
-	return err;
 }

@@ -82,6 +82,7 @@ int page_add_input(struct page *page, const char *file)
 
 void page_free(struct page *page)
 {
+	study_free(&page->study);
 	while (page->nr_inputs) {
 		struct page_input *input = &page->inputs[--page->nr_inputs];
 

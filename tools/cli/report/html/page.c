@@ -70,20 +70,43 @@ static int print_svg(FILE *out, void *svg)
 	return 0;
 }
 
-int page_add_chart(struct page *page, struct plot *plot, const char *name, int height)
+static int add_svg(struct page *page, struct plot *plot, const char *name, int height)
 {
 	char path[PATH_MAX + 64], *svg;
-	int err = plot_render(plot, name, height, &svg);
+	int err = plot_draw_svg(plot, name, height, &svg);
 
-	if (err)
-		return err;
-	page->nr_charts++;
-	fprintf(page->body, "<figure id=\"%s\">\n%s</figure>\n", name, svg);
-	if (page->svg_dir) {
+	if (!err)
+		fprintf(page->body, "<figure id=\"%s\">\n%s</figure>\n", name, svg);
+	if (!err && page->svg_dir) {
 		snprintf(path, sizeof(path), "%s/%s.svg", page->svg_dir, name);
 		err = file_make_directory(page->svg_dir) ?: stream_write(path, print_svg, svg);
 	}
 	free(svg);
+	return err;
+}
+
+static int add_pdf(struct page *page, struct plot *plot, const char *name, int height)
+{
+	char path[PATH_MAX + 64], *pdf;
+	size_t len;
+	int err = plot_draw_pdf(plot, height, &pdf, &len);
+
+	snprintf(path, sizeof(path), "%s/%s.pdf", page->pdf_dir, name);
+	err = err ?: file_make_directory(page->pdf_dir) ?: file_write(path, pdf, len, 0);
+	free(pdf);
+	return err;
+}
+
+int page_add_chart(struct page *page, struct plot *plot, const char *name, int height)
+{
+	int err = 0;
+
+	page->nr_charts++;
+	if (page->name || page->svg_dir)
+		err = add_svg(page, plot, name, height);
+	if (!err && page->pdf_dir)
+		err = add_pdf(page, plot, name, height);
+	plot_end(plot);
 	return err;
 }
 
@@ -109,12 +132,16 @@ static bool has_emulated(struct page *page, const struct page_input *input)
 	for (unsigned int i = 0; i < input->timeline.nr_devices; i++)
 		if (page_is_emulated(page, input, input->timeline.devices[i]->name))
 			return true;
+	member_for_each(result, member_of(input->json, "results"))
+		if (member_is_true(result, "emulated"))
+			return true;
 	return input->json && page_is_emulated(page, input, NULL);
 }
 
 static void add_sources(struct page *page)
 {
 	FILE *out = page->body;
+	bool partly = page->study.factors[FACTOR_EMULATED].nr > 1;
 	size_t emulated = 0;
 
 	fputs("<p class=\"aside\">From ", out);
@@ -126,10 +153,10 @@ static void add_sources(struct page *page)
 	fputs("</p>\n", out);
 	if (!emulated)
 		return;
-	fprintf(out, "<p class=\"emulated\"><b>%s.</b> ",
-		emulated < page->nr_inputs ? "Partly emulated" : "Emulated");
+	partly |= emulated < page->nr_inputs;
+	fprintf(out, "<p class=\"emulated\"><b>%s.</b> ", partly ? "Partly emulated" : "Emulated");
 	fprintf(out, "%s measure software, not PCIe or a DPU.</p>\n",
-		emulated < page->nr_inputs ? "Figures that are marked so" : "These figures");
+		partly ? "Figures that are marked so" : "These figures");
 }
 
 static int print_page(FILE *out, void *arg)
@@ -140,8 +167,9 @@ static int print_page(FILE *out, void *arg)
 	page->body = out;
 	fputs(head, out);
 	add_sources(page);
-	err = page_add_findings(page) ?: page_add_results(page) ?: page_add_timelines(page) ?:
-	      page_add_profiles(page);
+	page_add_surveys(page);
+	page_add_findings(page);
+	err = page_add_results(page) ?: page_add_timelines(page) ?: page_add_profiles(page);
 	if (err)
 		return err;
 	page_add_environment(page);
@@ -151,9 +179,21 @@ static int print_page(FILE *out, void *arg)
 
 int page_write(struct page *page)
 {
-	int err = stream_write(page->name ?: "/dev/null", print_page, page);
+	int err = study_read(&page->study, page) ?:
+		  stream_write(page->name ?: "/dev/null", print_page, page);
 
 	if (!err && !page->name && !page->nr_charts)
 		return error_set(ENODATA, "these files hold nothing to draw");
+	return err;
+}
+
+int page_write_results(const char *page_name, const char *json_file)
+{
+	struct page page = PAGE_INIT;
+	int err;
+
+	page.name = page_name;
+	err = page_add_input(&page, json_file) ?: page_write(&page);
+	page_free(&page);
 	return err;
 }

@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The page of "dpuscope report --html" and "--svg". input.c opens the files, page.c writes the
- * frame, and each section has a file of its own.
+ * The page of "dpuscope report --html", "--svg" and "--pdf". input.c opens the files, page.c
+ * writes the frame, and each section has a file of its own.
  */
 #ifndef DPUSCOPE_CLI_REPORT_HTML_PAGE_H
 #define DPUSCOPE_CLI_REPORT_HTML_PAGE_H
 
 #include "cli/report/html/plot.h"
+#include "cli/report/html/study.h"
 #include "cli/report/report.h"
 #include "results/results.h"
 
@@ -28,20 +29,24 @@ struct page_input {
 	struct timeline timeline;
 };
 
-/* The HTML goes to @body, and from there to the file @name. @name and @svg_dir may be NULL. */
+/* The HTML goes to @body, and from there to the file @name. That and the folders may be NULL. */
 struct page {
 	struct page_input inputs[PAGE_MAX_INPUTS];
 	size_t nr_inputs;
 	const char *name;
 	const char *svg_dir;
+	const char *pdf_dir;
+	struct study study;
 	FILE *body;
 	size_t nr_charts;
 	size_t nr_findings;
 };
 
+#define PAGE_INIT	{ .study.options = { .x = FACTOR_NONE, .by = FACTOR_NONE } }
+
 static inline bool page_is_wanted(const struct page *page)
 {
-	return page->name || page->svg_dir;
+	return page->name || page->svg_dir || page->pdf_dir;
 }
 
 /* Moves *@input, which is NULL at first, to the next input of that kind. */
@@ -66,7 +71,7 @@ struct page_scale {
 
 struct page_scale page_scale(double max, bool bytes);
 
-/* Ends @plot, and puts it on the page and in NAME.svg. */
+/* Ends @plot, and puts it on the page, in NAME.svg and in NAME.pdf. */
 int page_add_chart(struct page *page, struct plot *plot, const char *name, int height);
 
 /* Starts a table. '|' separates @headings, and the first @nr_words columns hold text. */
@@ -76,15 +81,20 @@ void page_end_table(struct page *page);
 /* Fails unless each row of a profile has a count, and a bucket that we know. */
 int page_check_profile(const struct page_input *input);
 
-int page_add_findings(struct page *page);
+void page_add_findings(struct page *page);
 
 /* Each writes nothing if there is no input of its kind. */
-int page_add_headlines(struct page *page);
+void page_add_headlines(struct page *page);
+void page_add_surveys(struct page *page);
 int page_add_results(struct page *page);
+void page_add_table(struct page *page);
 int page_add_timelines(struct page *page);
 int page_add_profiles(struct page *page);
 void page_add_environment(struct page *page);
 
 int page_write(struct page *page);
+
+/* Does what "dpuscope report @json_file --html @page_name" does. */
+int page_write_results(const char *page_name, const char *json_file);
 
 #endif
