@@ -76,7 +76,7 @@ test_bad_files_are_named_before_it_announces() {
 	expect_error 1 'cannot write absent/out' dpuscope-agent serve --announce --output absent/out -
 	expect_eq "$stdout" ""
 	expect_error 1 'standard input is empty' dpuscope-agent serve --announce -
-	expect_eq "$stdout" "dpuscope-agent: ready input_bytes=-1 engines=rdma,dma"
+	expect_eq "$stdout" "dpuscope-agent: ready input_bytes=-1 engines=rdma,dma connections=many"
 	expect_error 1 'No such file' dpuscope-agent send -f 'bytes: time: BW'
 	expect_no_match "$stdout$stderr" "$labels"
 }
@@ -229,7 +229,7 @@ test_end_of_input_means_that_the_host_has_gone() {
 	transfer to-host size=4K
 	exec 3>&-
 	expect_exit 1 'lost the host: standard input ended'
-	expect_eq "$(<agent.out)" "dpuscope-agent: ready input_bytes=-1 engines=rdma,dma"
+	expect_eq "$(<agent.out)" "dpuscope-agent: ready input_bytes=-1 engines=rdma,dma connections=many"
 }
 
 test_signal_ends_a_run_and_writes_nothing() {

@@ -9,6 +9,7 @@
 #include "base/byteorder.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "common/announcement.h"
 #include "descriptor.h"
 
 #define INFO_MAX_BYTES	8192
@@ -91,13 +92,24 @@ static int read_up_to(int fd, const char *name, void *data, size_t room)
 static int read_from(struct descriptor *descriptor, int fd, const char *name)
 {
 	char wire[sizeof(struct dpuscope_wire_dma_descriptor)];
-	int len = read_up_to(fd, name, wire, sizeof(struct dpuscope_wire_descriptor)), more = 0;
+	const size_t shortest = sizeof(struct dpuscope_wire_descriptor);
+	bool stay = false;
+	int len, more = 0, ret;
 
-	if (len == sizeof(struct dpuscope_wire_descriptor) && dma_descriptor_begins(wire, len))
+	while ((len = read_up_to(fd, name, wire, 1)) == 1 && fd == STDIN_FILENO &&
+	       wire[0] == DPUSCOPE_STAY_BYTE)
+		stay = true;
+	if (len == 1) {
+		len = read_up_to(fd, name, wire + 1, shortest - 1);
+		len += len >= 0;
+	}
+	if (len == (int)shortest && dma_descriptor_begins(wire, len))
 		more = read_up_to(fd, name, wire + len, sizeof(wire) - len);
 	if (len < 0 || more < 0)
 		return len < 0 ? len : more;
-	return descriptor_parse(descriptor, name, wire, len + more);
+	ret = descriptor_parse(descriptor, name, wire, len + more);
+	descriptor->stay = stay;
+	return ret;
 }
 
 int descriptor_read(struct descriptor *descriptor, const char *name)

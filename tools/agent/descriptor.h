@@ -7,8 +7,12 @@
 
 #include "dma/descriptor.h"
 
-/* The engine dma has @is_dma, @dma and @size_bytes. The engine rdma has all but the first two. */
+/*
+ * @stay says that the command will send another descriptor after this one's connection. Of the
+ * rest, the engine dma has @is_dma, @dma and @size_bytes, and rdma has all but the first two.
+ */
 struct descriptor {
+	bool stay;
 	bool is_dma;
 	struct dma_descriptor dma;
 	uint16_t version_min;

@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/standard.h"
 #include "base/wait.h"
+#include "common/announcement.h"
 #include "control/conversation.h"
 #include "describe/describe.h"
 #include "job/memory.h"
@@ -31,9 +32,12 @@ static int open_files(struct agent *agent)
 
 static int announce(const struct agent *agent)
 {
-	printf("dpuscope-agent: ready input_bytes=%jd engines=" MOVER_ENGINES "\n",
-	       agent->input_fd < 0 ? -1 : (int64_t)agent->input_bytes);
-	return fflush(stdout) ? error_errno(errno, "cannot write standard output") : 0;
+	char line[128];
+	int len = snprintf(line, sizeof(line), "%s%jd%s%s%s\n", DPUSCOPE_ANNOUNCE,
+			   agent->input_fd < 0 ? -1 : (int64_t)agent->input_bytes,
+			   DPUSCOPE_ANNOUNCE_ENGINES, MOVER_ENGINES, DPUSCOPE_ANNOUNCE_STAYS);
+
+	return file_write_all(STDOUT_FILENO, "standard output", line, len);
 }
 
 /* Finds everything that can be found wrong without the host. */
@@ -44,8 +48,14 @@ static int prepare(struct agent *agent)
 
 	if (!ret && options->device)
 		ret = named_device_resolve(&agent->named, options->device);
-	if (!ret && options->announce)
-		ret = announce(agent);
+	return ret;
+}
+
+static int take_descriptor(struct agent *agent)
+{
+	const struct options *options = &agent->options;
+	int ret = options->announce ? announce(agent) : 0;
+
 	ret = ret ?: descriptor_read(&agent->descriptor, options->descriptor);
 	if (!ret && agent_is_sender(agent))
 		ret = descriptor_check_info(&agent->descriptor, "buffer.json");
@@ -128,11 +138,11 @@ static void report(const struct agent *agent, uint64_t bytes, uint64_t time_ns)
 	printf("BW: %.*f KiB/s\n", kib_per_s < 1000 ? 6 : 3, kib_per_s);
 }
 
-static int serve(struct agent *agent)
+static int serve_connection(struct agent *agent)
 {
-	struct control control = { .input_fd = -1 };
+	struct control control = { .signal_fd = -1, .input_fd = -1 };
 	struct sent sent;
-	int ret = prepare(agent);
+	int ret = take_descriptor(agent);
 
 	if (ret)
 		return ret;
@@ -147,6 +157,30 @@ static int serve(struct agent *agent)
 		control_finish(&control);
 	}
 	agent->mover->close(agent);
+	if (control.signal_fd >= 0)
+		close(control.signal_fd);
+	return ret;
+}
+
+/* Waits until the command asks for another connection, or closes standard input. */
+static bool is_recalled(const sigset_t *unblocked)
+{
+	char byte;
+
+	sigprocmask(SIG_SETMASK, unblocked, NULL);
+	return file_read_some(STDIN_FILENO, "standard input", &byte, 1) == 1;
+}
+
+static int serve(struct agent *agent)
+{
+	int ret = prepare(agent);
+	sigset_t unblocked;
+
+	sigprocmask(SIG_SETMASK, NULL, &unblocked);
+	do
+		ret = ret ?: serve_connection(agent);
+	while (!ret && agent->options.announce && agent->descriptor.stay &&
+	       is_recalled(&unblocked));
 	return ret;
 }
 

@@ -312,6 +312,17 @@ int remote_watch(struct remote *remote)
 	return err;
 }
 
+void remote_unwatch(struct remote *remote)
+{
+	if (remote->watching) {
+		eventfd_write(remote->stop_fd, 1);
+		pthread_join(remote->watcher, NULL);
+		close_fd(&remote->stop_fd);
+	}
+	remote->watching = false;
+	remote->out_is_lent = false;
+}
+
 bool remote_is_gone(const struct remote *remote)
 {
 	return __atomic_load_n(&remote->gone, __ATOMIC_RELAXED);
@@ -355,12 +366,7 @@ void remote_stop(struct remote *remote, int grace_ms)
 {
 	if (!remote->pid)
 		return;
-	if (remote->watching) {
-		eventfd_write(remote->stop_fd, 1);
-		pthread_join(remote->watcher, NULL);
-		close_fd(&remote->stop_fd);
-		remote->watching = false;
-	}
+	remote_unwatch(remote);
 	close_fd(&remote->in_fd);
 	if (!reap(remote, grace_ms))
 		end_by_force(remote);

@@ -85,6 +85,9 @@ int remote_write(struct remote *remote, const void *data, size_t len);
 int remote_watch(struct remote *remote);
 bool remote_is_gone(const struct remote *remote);
 
+/* Undoes remote_watch(), so that lines can be read again. */
+void remote_unwatch(struct remote *remote);
+
 /* Closes its stdin. After @grace_ms it kills it and its descendants. Records no error. */
 void remote_stop(struct remote *remote, int grace_ms);
 

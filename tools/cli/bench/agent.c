@@ -4,13 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/bench/bench.h"
+#include "common/announcement.h"
 #include "process/interrupt.h"
 
-#define ANNOUNCEMENT		"dpuscope-agent: ready input_bytes="
-#define ENGINES			" engines="
 #define MAX_WORDS		(BENCH_MAX_AGENT_ARGS + 9)
 
 #define CONNECT_TIMEOUT_S	30
@@ -18,6 +18,7 @@
 /* A failure must be reported in 10 s. The kernel may have used 6, and the agent may hang. */
 #define FAILED_GRACE_MS		1000
 #define DONE_GRACE_MS		5000
+#define RECALL_PERIOD_MS	20
 
 static void build_words(const struct bench_options *options, const char **words)
 {
@@ -41,10 +42,12 @@ static void build_words(const struct bench_options *options, const char **words)
 /* @rest is the announcement after its first number, and may have a list such as "rdma,dma". */
 static bool announces_engine(const char *rest, const char *name)
 {
-	const char *item = strstr(rest, ENGINES);
+	const char *item = strstr(rest, DPUSCOPE_ANNOUNCE_ENGINES);
 	size_t len;
 
-	for (item = item ? item + strlen(ENGINES) : ""; *item; item += len + 1) {
+	if (!item)
+		return false;
+	for (item += strlen(DPUSCOPE_ANNOUNCE_ENGINES); *item; item += len + 1) {
 		len = strcspn(item, ", ");
 		if (len == strlen(name) && !strncmp(item, name, len))
 			return true;
@@ -70,37 +73,71 @@ static int check_for_card(const struct bench *bench, const char *rest)
 	return 0;
 }
 
-static int read_announcement(struct bench *bench, int64_t *input_bytes)
+static int read_announcement(struct bench *bench, uint64_t deadline_ns)
 {
-	uint64_t deadline_ns = monotonic_ns() + REMOTE_LOGIN_NS;
+	struct bench_agent *agent = &bench->agent;
 	struct remote *remote = &bench->remote;
 	const char *found;
 	char *end;
 	int err;
 
-	err = remote_find_line(remote, ANNOUNCEMENT, &found, deadline_ns);
+	err = remote_find_line(remote, DPUSCOPE_ANNOUNCE, &found, deadline_ns);
 	if (err)
-		return err == -EPIPE ? remote_failed(remote) : err;
+		return err;
 	/* If we fail before we send the descriptor, the agent's complaint would only mislead. */
 	remote->muted = true;
-	*input_bytes = strtoll(found, &end, 10);
-	if (end == found || (*end && *end != ' ') || *input_bytes < -1)
+	agent->input_bytes = strtoll(found, &end, 10);
+	if (end == found || (*end && *end != ' ') || agent->input_bytes < -1)
 		return error_set(EPROTO,
 				 "the agent's greeting is malformed; is %s a dpuscope-agent?",
 				 remote->program);
+	agent->stays = !bench->one_connection && strstr(end, DPUSCOPE_ANNOUNCE_STAYS);
+	agent->ready = true;
 	return bench->engine->exports_key ? check_for_card(bench, end) : 0;
 }
 
-int bench_agent_start(struct bench *bench, int64_t *input_bytes)
+static int log_in(struct bench *bench)
 {
 	const char *words[MAX_WORDS];
 
-	*input_bytes = -1;
-	if (!bench->options.remote)
-		return handover_clear_stale();
 	build_words(&bench->options, words);
 	return remote_start(&bench->remote, bench->options.remote, words) ?:
-	       read_announcement(bench, input_bytes);
+	       read_announcement(bench, monotonic_ns() + REMOTE_LOGIN_NS);
+}
+
+static int ask_to_stay(struct bench *bench)
+{
+	return remote_write(&bench->remote, &(char){ DPUSCOPE_STAY_BYTE }, 1);
+}
+
+/* An agent that is still ending its last connection drops the byte, so it is repeated. */
+static int recall(struct bench *bench)
+{
+	uint64_t deadline_ns = monotonic_ns() + CONNECT_TIMEOUT_S * NSEC_PER_SEC;
+	int err;
+
+	do {
+		err = ask_to_stay(bench) ?:
+		      read_announcement(bench, clock_after_ms(RECALL_PERIOD_MS));
+	} while (err == -ETIMEDOUT && monotonic_ns() < deadline_ns);
+	return err;
+}
+
+int bench_agent_start(struct bench *bench)
+{
+	int err = -EPIPE;
+
+	if (!bench->options.remote)
+		return handover_clear_stale();
+	if (bench->agent.ready)
+		return 0;
+	if (bench->remote.pid)
+		err = recall(bench);
+	if (err == -EPIPE) {
+		bench_agent_stop(bench, false);
+		err = log_in(bench);
+	}
+	return err == -EPIPE ? remote_failed(&bench->remote) : err;
 }
 
 static int send_descriptor(struct bench *bench)
@@ -109,7 +146,9 @@ static int send_descriptor(struct bench *bench)
 	size_t len;
 	int err;
 
+	bench->agent.ready = false;
 	err = chardev_fetch(&bench->dev, DPUSCOPE_IOC_DESCRIPTOR, &data, &len) ?:
+	      (bench->agent.stays ? ask_to_stay(bench) : 0) ?:
 	      remote_write(&bench->remote, data, len);
 	free(data);
 	bench->remote.muted = err;
@@ -184,8 +223,18 @@ int bench_agent_find_cause(struct bench *bench, int err)
 	return offer_check(&bench->offer, &bench->remote) ?: err;
 }
 
+void bench_agent_release(struct bench *bench)
+{
+	if (!bench->agent.stays || remote_is_gone(&bench->remote))
+		bench_agent_stop(bench, false);
+	else
+		remote_unwatch(&bench->remote);
+}
+
 void bench_agent_stop(struct bench *bench, bool failed)
 {
 	remote_stop(&bench->remote, failed ? FAILED_GRACE_MS : DONE_GRACE_MS);
+	bench->remote = (struct remote){};
+	bench->agent = (struct bench_agent){};
 	handover_withdraw(&bench->handover);
 }

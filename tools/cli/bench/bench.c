@@ -3,17 +3,14 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+#include <sys/param.h>
 
 #include "base/error.h"
 #include "base/file.h"
 #include "base/units.h"
 #include "cli/bench/bench.h"
 #include "cli/progress.h"
-#include "common/dpu_window.h"
 #include "process/interrupt.h"
-
-#define LARGE_PAGE_BYTES	(2 << 20)
 
 static bool is_to_host(const struct bench_options *options)
 {
@@ -30,38 +27,8 @@ static int check_agent_options(const struct bench_options *options, const struct
 				 engine->name);
 	if (!engine->has_agent && options->output && !is_to_host(options))
 		return error_usage("the engine %s has no agent to store --output", engine->name);
-	if (!engine->has_agent && options->params.dpu_window_bytes)
-		return error_usage("the engine %s has no agent, so it takes no --dpu-window",
-				   engine->name);
 	if (!engine->listens && has_address)
 		return error_usage("the engine %s uses no network, so it takes no --addr or --port",
-				   engine->name);
-	return 0;
-}
-
-static int check_copies(const struct dpuscope_params *params, const struct engine *engine)
-{
-	if (engine->exports_key && params->initiator == DPUSCOPE_INITIATOR_HOST)
-		return error_set(EUSAGE,
-				 "with the engine %s only the DPU initiates, so it takes no --initiator host",
-				 engine->name);
-	if (engine->exports_key && params->op != DPUSCOPE_OP_RMA)
-		return error_usage("the engine %s only copies memory, so it takes no --op %s",
-				   engine->name, dpuscope_op_names[params->op]);
-	return 0;
-}
-
-static int check_blocks(const struct bench_options *options, const struct engine *engine)
-{
-	if (engine->is_disk && !is_to_host(options) && !options->params.write_blocks)
-		return error_set(EUSAGE,
-				 "to-dpu writes to the namespace and destroys its data; consent with --allow-write FIRST:COUNT");
-	if (!engine->is_disk && (options->params.first_block || options->params.write_blocks))
-		return error_set(EUSAGE,
-				 "the engine %s has no blocks, so it takes no --first-block or --allow-write",
-				 engine->name);
-	if (!engine->is_disk && options->params.namespace)
-		return error_usage("the engine %s has no disk, so it takes no --namespace",
 				   engine->name);
 	return 0;
 }
@@ -83,14 +50,14 @@ static int check_input(const struct bench_options *options, const struct engine 
 /* This runs before binding, so that no function is taken from its driver for a refused job. */
 static int check_engine(const struct bench_options *options, const struct engine *engine)
 {
-	if (engine->self_driven)
-		return error_set(EOPNOTSUPP,
-				 "bench cannot time the engine %s: the device does its own DMA, and the host sees neither its start nor its end; use 'dpuscope recv'",
-				 engine->name);
-	if (!engine->runs_jobs)
-		return error_usage("the engine %s only watches, and moves no bytes", engine->name);
-	return check_agent_options(options, engine) ?: check_copies(&options->params, engine) ?:
-	       check_blocks(options, engine) ?: check_input(options, engine);
+	struct dpuscope_params params = options->params;
+	int err = bench_check_engine(engine) ?: check_agent_options(options, engine);
+
+	for (size_t i = 0; i < options->nr_sizes && !err; i++) {
+		params.size_bytes = options->sizes[i].bytes;
+		err = bench_check_job(engine, &params);
+	}
+	return err ?: bench_check_job(engine, &options->params) ?: check_input(options, engine);
 }
 
 /* A file's length sets the size if none was given. Otherwise the file must be long enough. */
@@ -143,53 +110,15 @@ static int open_files(struct bench *bench)
 	return err;
 }
 
-static int start_agent(struct bench *bench)
+/* Without --size, the length of the DPU's input is the size. */
+static int fit_remote_input(struct bench *bench)
 {
 	struct bench_options *options = &bench->options;
-	int64_t input_bytes;
-	int err;
 
-	err = bench_agent_start(bench, &input_bytes);
-	if (err || !options->remote || !options->input || !is_to_host(options))
-		return err;
-	return fit_length(options, options->input, " on the DPU",
-			  input_bytes < 0 ? 0 : input_bytes);
-}
-
-static int make_buffer(struct bench *bench)
-{
-	const struct bench_options *options = &bench->options;
-	const struct dpuscope_params *params = &options->params;
-	struct dpuscope_buffer_params buffer = options->buffer;
-	int err;
-
-	for (size_t i = 0; i < options->nr_sizes; i++) {
-		uint64_t least = dpuscope_dpu_window_least(options->sizes[i].bytes, params->queues);
-		struct dpuscope_layout layout;
-
-		dpuscope_layout_init(&layout, options->sizes[i].bytes, params->window_bytes,
-				     params->offset_bytes, params->direction, params->pattern);
-		if (params->window_bytes && params->window_bytes < layout.size)
-			return error_usage("--window %s is smaller than the size %s",
-					   units_exact(params->window_bytes).text,
-					   units_exact(layout.size).text);
-		if (params->dpu_window_bytes && params->dpu_window_bytes < least)
-			return error_set(EUSAGE,
-					 "--dpu-window %s is too small: at the size %s, a slot for each queue takes %s",
-					 units_exact(params->dpu_window_bytes).text,
-					 units_exact(layout.size).text, units_exact(least).text);
-		if (layout.bytes > buffer.size_bytes)
-			buffer.size_bytes = layout.bytes;
-	}
-	/* The driver gives an exported key only pages whose size divides the key's length. */
-	if (bench->offer.card.verbs && buffer.size_bytes > LARGE_PAGE_BYTES)
-		buffer.size_bytes = dpuscope_plan_align(buffer.size_bytes, LARGE_PAGE_BYTES);
-	offer_mark_buffer(&bench->offer, &buffer);
-	err = chardev_alloc(&bench->dev, &buffer);
-	if (err || !bench->source.name)
-		return err;
-	return file_read_at(bench->source.fd, bench->source.name,
-			    bench->dev.data + params->offset_bytes, options->sizes[0].bytes, 0);
+	if (!options->remote || !options->input || !is_to_host(options))
+		return 0;
+	return bench_agent_start(bench) ?:
+	       fit_length(options, options->input, " on the DPU", MAX(bench->agent.input_bytes, 0));
 }
 
 /* Appends the finished runs, even of a failed job. Returns @err, or else its own failure. */
@@ -213,13 +142,20 @@ static int append_rows(const struct bench *bench, const struct bench_job *job, i
 
 static int run_size(struct bench *bench, const struct bench_size *size)
 {
+	struct bench_request request = bench_request_default(bench);
 	size_t index = bench->nr_jobs;
-	int err = bench_job_run(bench, size->bytes);
+	int err;
 
+	request.params.size_bytes = size->bytes;
+	snprintf(bench->label, sizeof(bench->label), " (%zu/%zu)", index + bench->nr_skipped + 1,
+		 bench->options.nr_sizes);
+	err = bench_measure(bench, &request);
 	if (bench->nr_jobs > index)
 		return append_rows(bench, &bench->jobs[index], err);
-	if (err != -EDOM || !size->from_range)
+	if (err != -EDOM)
 		return err;
+	if (bench->refusal != -EDOM || !size->from_range)
+		return bench->refusal;
 	progress_note("skipping %s: %s", units_exact(size->bytes).text, error_text());
 	bench->skipped[bench->nr_skipped++] = size->bytes;
 	return 0;
@@ -227,12 +163,15 @@ static int run_size(struct bench *bench, const struct bench_size *size)
 
 static int sweep(struct bench *bench)
 {
+	struct dpuscope_params params = bench->options.params;
 	int err = 0;
 
-	progress_start(&bench->info.bdf);
+	for (size_t i = 0; i < bench->options.nr_sizes; i++) {
+		params.size_bytes = bench->options.sizes[i].bytes;
+		bench_reserve(bench, &params);
+	}
 	for (size_t i = 0; i < bench->options.nr_sizes && !err; i++)
 		err = run_size(bench, &bench->options.sizes[i]);
-	progress_stop();
 	if (!err && !bench->nr_jobs)
 		return error_set(EDOM,
 				 "the engine %s can do none of these sizes", bench->info.engine);
@@ -241,32 +180,13 @@ static int sweep(struct bench *bench)
 
 static int store_output(const struct bench *bench)
 {
-	const struct dpuscope_setup *setup = &bench->jobs[0].setup;
+	const struct dpuscope_setup *setup = &bench_last_job(bench)->setup;
 
 	if (!bench->options.output || !is_to_host(&bench->options))
 		return 0;
 	return file_write(bench->options.output,
 			  bench->dev.data + setup->flow[DPUSCOPE_TO_HOST].buffer_offset,
 			  setup->params.size_bytes, 0);
-}
-
-static int use_device(struct bench *bench)
-{
-	bool has_agent = bench->info.needs_agent;
-	int err;
-
-	err = chardev_open(&bench->dev, &bench->info);
-	if (!err && has_agent)
-		err = start_agent(bench);
-	err = err ?: make_buffer(bench) ?: bench_memory_check_jobs(&bench->options);
-	if (!err && has_agent)
-		err = bench_agent_connect(bench);
-	err = err ?: bench_explain_begin(bench) ?: sweep(bench) ?: store_output(bench);
-	offer_withdraw(&bench->offer);
-	chardev_close(&bench->dev);
-	bench_agent_stop(bench, err);
-	bench_explain_end(bench);
-	return err;
 }
 
 /* The trace of a failed job is kept. If no job began, an earlier trace is not replaced. */
@@ -286,7 +206,7 @@ static int store_trace(const struct bench *bench, struct recorder *recorder, int
 }
 
 /* The device goes back and the results are saved before the trace and the baseline get a turn. */
-static int use_and_release(struct bench *bench, struct binding *binding)
+static int use_and_release(struct bench *bench)
 {
 	const struct bench_options *options = &bench->options;
 	struct recorder recorder;
@@ -296,10 +216,11 @@ static int use_and_release(struct bench *bench, struct binding *binding)
 	if (options->record)
 		err = recorder_start(&recorder, &bench->info, &options->sampler, options->record);
 	recording = options->record && !err;
-	err = err ?: use_device(bench);
+	err = err ?: fit_remote_input(bench) ?: sweep(bench) ?: store_output(bench);
+	bench_hang_up(bench, err);
 	if (recording)
 		recorder_stop(&recorder);
-	binding_release(binding);
+	bench_close(bench, err);
 	bench_report_save_early(bench, err);
 	if (recording)
 		err = store_trace(bench, &recorder, err);
@@ -310,49 +231,22 @@ static int use_and_release(struct bench *bench, struct binding *binding)
 
 static int measure(struct bench *bench, char **argv)
 {
-	struct bench_options *options = &bench->options;
-	const struct binding_request *request = &options->target.request;
-	struct binding binding;
 	int err;
 
-	err = target_resolve_path(&options->target) ?: bench_explain_place(options);
-	if (err)
-		return err;
-	bench->info.bdf = request->bdf;
-	err = binding_choose_engine(request, &bench->engine) ?:
-	      check_engine(options, bench->engine) ?: open_files(bench) ?:
-	      target_choose_address(&options->target, bench->engine, &options->buffer) ?:
-	      bench_memory_check_results(options) ?:
-	      offer_open(&bench->offer, request, bench->engine) ?:
-	      binding_own(&binding, request, bench->engine);
-	if (err)
-		return err;
-	bench->info = binding.info;
-	offer_mark_device(&bench->offer, &bench->info);
-	environment_read(&bench->environment, request->bdf.text, argv);
-	return use_and_release(bench, &binding);
-}
-
-static void bench_free(struct bench *bench)
-{
-	offer_close(&bench->offer);
-	if (bench->source.name)
-		close(bench->source.fd);
-	if (bench->reference.name)
-		close(bench->reference.fd);
-	for (size_t i = 0; i < bench->nr_jobs; i++)
-		for (unsigned int direction = 0; direction < DPUSCOPE_NR_DIRECTIONS; direction++)
-			free(bench->jobs[i].flow[direction].runs);
-	free(bench);
+	bench->one_connection = true;
+	err = bench_choose(bench, NULL) ?: check_engine(&bench->options, bench->engine) ?:
+	      open_files(bench) ?: bench_memory_check_results(&bench->options) ?:
+	      bench_open(bench, NULL, argv);
+	return err ? bench_close(bench, err) : use_and_release(bench);
 }
 
 static int bench_run(struct args *args)
 {
-	struct bench *bench = calloc(1, sizeof(*bench));
+	struct bench *bench = bench_new();
 	int err;
 
 	if (!bench)
-		return error_errno(ENOMEM, "bench");
+		return -ENOMEM;
 	interrupt_catch();
 	err = bench_options_parse(&bench->options, args) ?: measure(bench, args->argv);
 	if (err != -EUSAGE)

@@ -1,5 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* "dpuscope bench" works in stages, one to a file, that each fill in a part of struct bench. */
+/*
+ * A struct bench is a session: one device and one login, on which jobs run. "dpuscope bench"
+ * drives one, and other commands may too:
+ *
+ *	bench = bench_new();			then fill in bench->options
+ *	err = bench_open(bench, NULL, argv);
+ *	request = bench_request_default(bench);	then change it
+ *	err = err ?: bench_measure(bench, &request);	as often as needed
+ *	err = bench_report(bench, bench_close(bench, err));
+ *	bench_free(bench);
+ */
 #ifndef DPUSCOPE_CLI_BENCH_BENCH_H
 #define DPUSCOPE_CLI_BENCH_BENCH_H
 
@@ -18,6 +28,7 @@
 
 #define BENCH_MAX_SIZES		256
 #define BENCH_MAX_AGENT_ARGS	16
+#define BENCH_DEFAULT_RUN_NS	(100 * NSEC_PER_MSEC)
 
 /* A size from a range is skipped if the engine cannot do it. */
 struct bench_size {
@@ -86,6 +97,28 @@ struct bench_options {
 };
 
 /**
+ * struct bench_request - one job, as it is asked for
+ * @engine: if this is not the session's, the device is bound again
+ * @params: its parameters. The session sets those called fill and any_node
+ * @runs: the number of timed runs
+ * @warmup: runs to discard, besides those that calibrate
+ * @count: transfers a run, or 0 to calibrate it to @duration_ns
+ * @duration_ns: how long a calibrated run should take
+ * @no_latency: never make a separate pass to measure latency
+ * @auto_depth: search for the depth
+ */
+struct bench_request {
+	const struct engine *engine;
+	struct dpuscope_params params;
+	uint32_t runs;
+	uint32_t warmup;
+	uint64_t count;
+	uint64_t duration_ns;
+	bool no_latency;
+	bool auto_depth;
+};
+
+/**
  * struct bench_flow - one direction of a job
  * @runs: the runs that finished
  * @sum: the totals of those runs. Its errors include those of a failed run
@@ -104,7 +137,8 @@ struct bench_flow {
 };
 
 /**
- * struct bench_job - the runs of one size
+ * struct bench_job - the runs with one set of parameters
+ * @request: what was asked for
  * @setup: as the kernel set it up. A direction that it lacks has no initiator
  * @count: transfers a run; 0 if calibration did not finish
  * @nr_runs: the number of timed runs that finished
@@ -118,6 +152,7 @@ struct bench_flow {
  * @failed: something other than Ctrl-C ended it
  */
 struct bench_job {
+	struct bench_request request;
 	struct dpuscope_setup setup;
 	uint64_t count;
 	uint32_t nr_runs;
@@ -139,19 +174,45 @@ struct bench_file {
 };
 
 /**
- * struct bench - the whole command
- * @options: its command line
- * @engine: the engine that it uses
- * @info: the device as it was bound; only the address if it never was
+ * struct bench_agent - an agent that we started
+ * @input_bytes: the length of its input, or -1
+ * @ready: it has announced itself, and waits for a descriptor
+ * @stays: it will take another descriptor after this one's connection
+ */
+struct bench_agent {
+	int64_t input_bytes;
+	bool ready;
+	bool stays;
+};
+
+/**
+ * struct bench - a session
+ * @options: the command line
+ * @quiet: the caller may set this, so that jobs show no progress and print no notes
+ * @label: the caller may set this to what the progress line says of the next job
+ * @one_connection: the caller may set this if it will not renew the connection
+ * @own_text: the caller may set this, so that bench_report() prints only @emit_extra's text
+ * @emit_extra: optional: adds members and text to the end of each report
+ * @extra: its argument
+ * @engine: the engine in use
+ * @binding: the hold on the device, if @bound
+ * @bound: the device is bound with @engine
+ * @connected: the device is open, with a buffer and its agent
+ * @began: the workers are placed, and @facts is valid
+ * @info: the device as it is bound; only the address if it never was
+ * @infos: the same for each row of engine_table that has been used
  * @environment: where it ran
  * @dev: the open device
+ * @buffer_bytes: the least size of the next buffer
  * @offer: the key and the relay, with the engine dma
  * @source: what to-dpu sends
  * @reference: what to-host should bring
  * @remote: the agent, if we started it
+ * @agent: what is known of that agent
  * @handover: the files for an agent that we did not start
- * @jobs: one for each size that was set up
+ * @jobs: one for each job that was set up. They move when one is added
  * @nr_jobs: the number of @jobs
+ * @refusal: the error for which bench_measure() last returned -EDOM
  * @skipped: sizes that the engine cannot do
  * @nr_skipped: the number of @skipped
  * @facts: what the findings are based on. This and the rest are valid if there is a job
@@ -160,23 +221,98 @@ struct bench_file {
  */
 struct bench {
 	struct bench_options options;
+	bool quiet;
+	char label[80];
+	bool one_connection;
+	bool own_text;
+	void (*emit_extra)(struct emit *e, const struct bench *bench, void *extra);
+	void *extra;
+
 	const struct engine *engine;
+	struct binding binding;
+	bool bound;
+	bool connected;
+	bool began;
 	struct device_info info;
+	struct device_info infos[ENGINE_MAX];
 	struct environment environment;
 	struct chardev dev;
+	uint64_t buffer_bytes;
 	struct offer offer;
 	struct bench_file source;
 	struct bench_file reference;
 	struct remote remote;
+	struct bench_agent agent;
 	struct handover handover;
-	struct bench_job jobs[BENCH_MAX_SIZES];
+	struct bench_job *jobs;
 	size_t nr_jobs;
+	int refusal;
 	uint64_t skipped[BENCH_MAX_SIZES];
 	size_t nr_skipped;
 	struct findings_facts facts;
 	struct placement_cpus cpus;
 	double port_bits_per_s;
 };
+
+/* Returns a session with the default options, or NULL with an error. */
+struct bench *bench_new(void);
+void bench_free(struct bench *bench);
+
+/*
+ * Finds the device and sets bench->engine: to @engine, or else to the one that the options name
+ * or that fits. It changes nothing on the machine. bench_open() calls it, if nobody has.
+ */
+int bench_choose(struct bench *bench, const struct engine *engine);
+
+/* Binds the device. Call interrupt_catch() first. @argv must outlive the session. */
+int bench_open(struct bench *bench, const struct engine *engine, char **argv);
+
+/* Gives the device back and ends the login. Call it after a failure too. Returns @err. */
+int bench_close(struct bench *bench, int err);
+
+/* Returns a request with the session's engine and options. Its size is for the caller to set. */
+struct bench_request bench_request_default(const struct bench *bench);
+
+/* Makes the next buffer large enough for a job with @params too. */
+void bench_reserve(struct bench *bench, const struct dpuscope_params *params);
+
+/* Logs in, allocates and connects, as far as @request needs. bench_measure() calls it. */
+int bench_connect(struct bench *bench, const struct bench_request *request);
+
+/*
+ * Adds a job and runs it. If the engine cannot do it, this adds none and returns -EDOM with the
+ * reason. After any other error, only bench_renew() and bench_close() may follow.
+ */
+int bench_measure(struct bench *bench, const struct bench_request *request);
+
+/* Forgets a job that should not be among the results. */
+void bench_drop_last_job(struct bench *bench);
+void bench_job_free(struct bench_job *job);
+
+/* Frees the buffer, so that the next job gets a new one, with new threads and a new connection. */
+void bench_renew(struct bench *bench);
+
+/* Does the same and ends the login, but keeps the device bound. bench_close() calls it. */
+void bench_hang_up(struct bench *bench, bool failed);
+
+/* These fail if @engine cannot be timed, and with -EUSAGE if it cannot do a job with @params. */
+int bench_check_engine(const struct engine *engine);
+int bench_check_job(const struct engine *engine, const struct dpuscope_params *params);
+
+/* Also returns -EDOM for a job that the module is sure to refuse. */
+int bench_check_possible(const struct engine *engine, const struct dpuscope_params *params);
+
+static inline struct bench_job *bench_last_job(const struct bench *bench)
+{
+	return &bench->jobs[bench->nr_jobs - 1];
+}
+
+/* Returns the device as it was bound for @job. */
+static inline const struct device_info *bench_job_info(const struct bench *bench,
+						       const struct bench_job *job)
+{
+	return &bench->infos[job->request.engine - engine_table];
+}
 
 static inline bool bench_job_has(const struct bench_job *job, unsigned int direction)
 {
@@ -195,11 +331,13 @@ static inline uint64_t bench_depth_count(const struct bench_job *job)
 
 extern struct command_option bench_option_table[];
 
+void bench_options_init(struct bench_options *options);
+
 /* Returns 0 or -EUSAGE. It checks only the words, and not the machine. */
 int bench_options_parse(struct bench_options *options, struct args *args);
 
-/* Starts the agent if there is --remote. *@input_bytes gets the length of its input, or -1. */
-int bench_agent_start(struct bench *bench, int64_t *input_bytes);
+/* With --remote, makes an agent ready for a descriptor. It logs in only if none has stayed. */
+int bench_agent_start(struct bench *bench);
 
 /* Hands over the descriptor of the allocated buffer, and waits for the agent to connect. */
 int bench_agent_connect(struct bench *bench);
@@ -207,11 +345,12 @@ int bench_agent_connect(struct bench *bench);
 /* Returns @err from the kernel, or the real cause if that was Ctrl-C or the agent's exit. */
 int bench_agent_find_cause(struct bench *bench, int err);
 
-/* Stops the agent once the buffer has been freed. Keeps the recorded error. */
+/* Call these once the buffer has been freed. The first keeps an agent that can stay. */
+void bench_agent_release(struct bench *bench);
 void bench_agent_stop(struct bench *bench, bool failed);
 
-/* Adds a job and runs it. If the engine cannot do the size, it adds none and returns -EDOM. */
-int bench_job_run(struct bench *bench, uint64_t size_bytes);
+/* Runs a job on a session that is connected. If its set-up fails, no job is added. */
+int bench_job_run(struct bench *bench, const struct bench_request *request);
 
 /* Returns the name of the check that @direction of @job gets, or NULL. */
 const char *bench_job_check(const struct bench *bench, const struct bench_job *job,

@@ -63,13 +63,14 @@ void bench_disk_announce(const struct bench *bench, const struct bench_job *job)
 			      bench->info.bdf.text);
 		return;
 	}
-	range = describe_writes(setup, longest_write(&bench->options, block_bytes));
+	range = describe_writes(setup, MAX(longest_write(&bench->options, block_bytes),
+					   setup->params.size_bytes));
 	progress_note("overwriting %s of %s: %s", range.text, bench->info.bdf.text, disk.text);
 }
 
 void bench_disk_show(struct emit *e, const struct bench *bench)
 {
-	const struct bench_job *last = &bench->jobs[bench->nr_jobs - 1];
+	const struct bench_job *last = bench_last_job(bench);
 	uint64_t longest = 0;
 
 	if (!last->setup.disk.block_bytes)

@@ -77,7 +77,6 @@ void bench_explain_end(struct bench *bench)
 		facts->sync_ns += job->sync_ns;
 		facts->time_ns += fmax(job->flow[DPUSCOPE_TO_HOST].sum.time_ns,
 				       job->flow[DPUSCOPE_TO_DPU].sum.time_ns);
-		job->memcpy_bytes_per_s = NAN;
 	}
 }
 
@@ -183,13 +182,13 @@ void bench_explain_emit_result(struct emit *e, const struct bench *bench,
 	emit_rate(e, "memcpy_bytes_per_s", NULL, job->memcpy_bytes_per_s);
 	emit_real(e, "host_cpu_ns_per_byte", NULL, per_byte(job, job->host_cpu_ns), 0);
 	emit_real(e, "dpu_cpu_ns_per_byte", NULL,
-		  bench->info.needs_agent ? per_byte(job, job->dpu_cpu_ns) : NAN, 0);
+		  job->request.engine->has_agent ? per_byte(job, job->dpu_cpu_ns) : NAN, 0);
 }
 
 static bool may_deepen(const struct bench_options *options, const struct bench_job *job)
 {
-	return !options->gave_depth && job->setup.params.depth == options->params.depth &&
-	       (!options->count || job->count > bench_depth_count(job));
+	return !options->gave_depth && job->setup.params.depth == job->request.params.depth &&
+	       (!job->request.count || job->count > bench_depth_count(job));
 }
 
 static void gather(struct sweep *sweep, const struct bench *bench, unsigned int direction)
@@ -253,13 +252,13 @@ static struct units_text cost_text(double ns)
 /* Shows the last job's CPU cost as text. In JSON, each result has its own. */
 static void show_cpu(struct emit *e, const struct bench *bench)
 {
-	const struct bench_job *job = &bench->jobs[bench->nr_jobs - 1];
+	const struct bench_job *job = bench_last_job(bench);
 	struct units_text size = units_exact(job->setup.params.size_bytes);
 	char dpu[64] = "";
 
 	if (!job->nr_runs)
 		return;
-	if (bench->info.needs_agent)
+	if (job->request.engine->has_agent)
 		snprintf(dpu, sizeof(dpu), ", %s a byte on the DPU",
 			 cost_text(per_byte(job, job->dpu_cpu_ns)).text);
 	emit_shown(e, "CPU", "%s a byte on the host%s, at %s",

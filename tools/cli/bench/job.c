@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Runs one job: set-up, calibration, the timed runs and the latency pass. */
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
+#include "base/array.h"
 #include "base/error.h"
 #include "base/units.h"
 #include "cli/bench/bench.h"
@@ -51,8 +53,9 @@ static int compare_with_reference(const struct bench *bench, const struct bench_
 
 static void show(const struct bench *bench, const struct bench_job *job, const char *stage)
 {
-	progress_set("%s (%zu/%zu), %s", units_exact(job->setup.params.size_bytes).text,
-		     bench->nr_jobs + bench->nr_skipped, bench->options.nr_sizes, stage);
+	if (!bench->quiet)
+		progress_set("%s%s, %s", units_exact(job->setup.params.size_bytes).text,
+			     bench->label, stage);
 }
 
 static int run_once(struct bench *bench, struct bench_job *job, struct dpuscope_run_figures *run)
@@ -104,13 +107,13 @@ static uint64_t scale_count(uint64_t count, double factor)
 static void choose_count(const struct bench *bench, struct bench_job *job, double transfer_ns)
 {
 	uint64_t depth = bench_depth_count(job), window = support_window_count(&job->setup.params);
-	uint64_t least = depth > window ? depth : window, target_ns = bench->options.duration_ns;
+	uint64_t least = depth > window ? depth : window, target_ns = job->request.duration_ns;
 
 	job->count = scale_count(1, target_ns / transfer_ns);
 	if (job->count >= least)
 		return;
 	job->count = least;
-	if (least * transfer_ns > target_ns + LONG_RUN_EXCESS_NS)
+	if (!bench->quiet && least * transfer_ns > target_ns + LONG_RUN_EXCESS_NS)
 		progress_note("%s: a run needs %" PRIu64
 			      " transfers to %s, and may take %s; --count makes it shorter",
 			      units_exact(job->setup.params.size_bytes).text, least,
@@ -120,7 +123,7 @@ static void choose_count(const struct bench *bench, struct bench_job *job, doubl
 
 static int calibrate(struct bench *bench, struct bench_job *job)
 {
-	uint64_t enough_ns = bench->options.duration_ns / 4, count = 1, time_ns;
+	uint64_t enough_ns = job->request.duration_ns / 4, count = 1, time_ns;
 	int err;
 
 	if (enough_ns > CALIBRATION_ENOUGH_NS)
@@ -147,7 +150,7 @@ static int timed_run(struct bench *bench, struct bench_job *job)
 	char stage[32];
 	int err;
 
-	snprintf(stage, sizeof(stage), "run %u/%u", job->nr_runs + 1, bench->options.runs);
+	snprintf(stage, sizeof(stage), "run %u/%u", job->nr_runs + 1, job->request.runs);
 	show(bench, job, stage);
 	err = run_once(bench, job, &run);
 	if (err)
@@ -182,7 +185,7 @@ static void keep_latency(struct bench_job *job, const struct dpuscope_latency_fi
 static int measure_latency(struct bench *bench, struct bench_job *job)
 {
 	struct dpuscope_latency_figures latency = {
-		.count = bench->options.no_latency ? 0 : job->count,
+		.count = job->request.no_latency ? 0 : job->count,
 	};
 	int err;
 
@@ -197,17 +200,16 @@ static int measure_latency(struct bench *bench, struct bench_job *job)
 
 static int set_count(struct bench *bench, struct bench_job *job)
 {
-	job->count = bench->options.count;
+	job->count = job->request.count;
 	return job->count ? 0 : calibrate(bench, job);
 }
 
 /* Ends the kernel's job, and sets it up again with another depth. */
 static int change_depth(struct bench *bench, struct bench_job *job, uint32_t depth)
 {
-	struct dpuscope_setup setup = { .params = bench->options.params };
+	struct dpuscope_setup setup = { .params = job->request.params };
 	int err;
 
-	setup.params.size_bytes = job->setup.params.size_bytes;
 	setup.params.depth = depth;
 	err = call(bench, NULL, NULL) ?: call(bench, &dpuscope_call_setup, &setup);
 	if (err)
@@ -221,7 +223,7 @@ static int change_depth(struct bench *bench, struct bench_job *job, uint32_t dep
 static int try_depth(void *context, uint32_t *depth, double *rate)
 {
 	struct bench *bench = context;
-	struct bench_job *job = &bench->jobs[bench->nr_jobs - 1];
+	struct bench_job *job = bench_last_job(bench);
 	struct tag_row runs[DEPTH_TRIAL_RUNS];
 	int err = change_depth(bench, job, *depth) ?: set_count(bench, job);
 
@@ -240,18 +242,18 @@ static int try_depth(void *context, uint32_t *depth, double *rate)
 
 static int measure(struct bench *bench, struct bench_job *job)
 {
-	const struct bench_options *options = &bench->options;
+	const struct bench_request *request = &job->request;
 	uint64_t time_ns;
 	uint32_t depth;
 	int err = 0;
 
-	if (options->auto_depth)
+	if (request->auto_depth)
 		err = depth_search(try_depth, bench, &depth) ?: change_depth(bench, job, depth);
 	if (!err)
 		err = set_count(bench, job);
-	for (uint32_t i = 0; i < options->warmup && !err; i++)
+	for (uint32_t i = 0; i < request->warmup && !err; i++)
 		err = warm_up(bench, job, job->count, &time_ns);
-	while (!err && job->nr_runs < options->runs)
+	while (!err && job->nr_runs < request->runs)
 		err = timed_run(bench, job);
 	return err ?: measure_latency(bench, job);
 }
@@ -271,10 +273,10 @@ static void keep_partial_latency(struct bench *bench, struct bench_job *job)
 /* Says that the device grants less than was asked, but only when the grant changes. */
 static void note_shortfall(const struct bench *bench, const struct bench_job *job)
 {
-	const struct dpuscope_params *asked = &bench->options.params, *got = &job->setup.params;
+	const struct dpuscope_params *asked = &job->request.params, *got = &job->setup.params;
 	const struct dpuscope_params *last = job == bench->jobs ? asked : &job[-1].setup.params;
 
-	if (!bench->options.auto_depth && got->depth < asked->depth &&
+	if (!job->request.auto_depth && got->depth < asked->depth &&
 	    got->depth != last->depth)
 		progress_note("%s: the device grants a depth of %u, not %u",
 			      units_exact(got->size_bytes).text, got->depth, asked->depth);
@@ -283,40 +285,45 @@ static void note_shortfall(const struct bench *bench, const struct bench_job *jo
 			      units_exact(got->size_bytes).text, got->queues, asked->queues);
 }
 
-static int make_room(const struct bench *bench, struct bench_job *job)
+static int make_room(struct bench_job *job)
 {
 	bench_for_each_flow(direction, job) {
 		struct bench_flow *flow = &job->flow[direction];
 
-		flow->runs = calloc(bench->options.runs, sizeof(*flow->runs));
+		flow->runs = calloc(job->request.runs, sizeof(*flow->runs));
 		if (!flow->runs)
-			return error_errno(ENOMEM, "cannot keep %u runs", bench->options.runs);
+			return error_errno(ENOMEM, "cannot keep %u runs", job->request.runs);
 	}
 	return 0;
 }
 
-int bench_job_run(struct bench *bench, uint64_t size_bytes)
+int bench_job_run(struct bench *bench, const struct bench_request *request)
 {
-	struct bench_job *job = &bench->jobs[bench->nr_jobs];
+	struct bench_job *job = array_append(&bench->jobs, &bench->nr_jobs, sizeof(*job));
 	int err;
 
-	*job = (struct bench_job){ .setup.params = bench->options.params };
-	job->setup.params.size_bytes = size_bytes;
-	progress_set("%s, setting up", units_exact(size_bytes).text);
+	if (!job)
+		return -ENOMEM;
+	job->request = *request;
+	job->setup.params = request->params;
+	job->memcpy_bytes_per_s = NAN;
+	show(bench, job, "setting up");
 	err = call(bench, &dpuscope_call_setup, &job->setup);
-	if (err)
+	if (err) {
+		bench_drop_last_job(bench);
 		return err;
+	}
 	/* With the engine dma, one key serves all jobs, and the first reports its cost. */
-	if (!bench->nr_jobs++)
-		job->setup.register_ns += bench->offer.export_ns;
-	note_shortfall(bench, job);
+	job->setup.register_ns += bench->offer.export_ns;
+	bench->offer.export_ns = 0;
+	if (!bench->quiet)
+		note_shortfall(bench, job);
 	bench_disk_announce(bench, job);
-	err = make_room(bench, job) ?: measure(bench, job);
+	err = make_room(job) ?: measure(bench, job);
 	if (err)
 		keep_partial_latency(bench, job);
 	else
 		err = call(bench, NULL, NULL);
 	job->failed = err && err != -EINTR;
-	/* Only EDOM from the set-up means that the size should be skipped. */
-	return err == -EDOM ? -EIO : err;
+	return err;
 }

@@ -10,7 +10,6 @@
 
 #define DEFAULT_SIZES		"64:8M"
 #define DEFAULT_RUNS		10
-#define DEFAULT_DURATION_NS	(100 * NSEC_PER_MSEC)
 #define MAX_RUNS		100000
 
 enum {
@@ -313,7 +312,7 @@ static int finish_amounts(struct bench_options *options)
 		return error_usage("give --count or --duration, not both");
 	if (!options->count && !options->duration_ns) {
 		options->count = once;
-		options->duration_ns = DEFAULT_DURATION_NS;
+		options->duration_ns = BENCH_DEFAULT_RUN_NS;
 	}
 	if (options->nr_sizes || options->input || options->expect)
 		return 0;
@@ -332,21 +331,25 @@ static int check_count(const struct bench_options *options)
 	return 0;
 }
 
-int bench_options_parse(struct bench_options *options, struct args *args)
+void bench_options_init(struct bench_options *options)
 {
-	struct parser parser = { .options = options, .args = args };
-	int key, err = 0;
-
 	*options = (struct bench_options){
 		.params = dpuscope_default_params(),
 		.runs = DEFAULT_RUNS,
 		.agent_path = "dpuscope-agent",
 	};
+}
+
+int bench_options_parse(struct bench_options *options, struct args *args)
+{
+	struct parser parser = { .options = options, .args = args };
+	int key, err = 0;
+
+	bench_options_init(options);
 	while (!err && (key = args_next(args)) > 0) {
 		err = take(&parser, key);
 		parser.previous_key = key;
 	}
-	options->params.fill = options->params.direction != DPUSCOPE_TO_HOST && !options->input;
 	return err ?: key ?: finish_blocks(&parser) ?: finish_amounts(options) ?:
 	       check_count(options) ?: check_files(options);
 }

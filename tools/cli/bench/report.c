@@ -141,8 +141,7 @@ static void show_shortfalls(struct emit *e, const struct bench *bench)
 			  SUPPORT_P99_SAMPLES);
 }
 
-static void emit_costs(struct emit *e, const struct bench *bench, const struct bench_job *job,
-		       unsigned int direction)
+static void emit_costs(struct emit *e, const struct bench_job *job, unsigned int direction)
 {
 	const struct bench_flow *flow = &job->flow[direction];
 	uint32_t path_flags = job->setup.path_flags;
@@ -153,7 +152,7 @@ static void emit_costs(struct emit *e, const struct bench *bench, const struct b
 	emit_u64(e, "register_ns", NULL, job->setup.register_ns);
 	emit_u64(e, "sync_ns", NULL, job->sync_ns);
 	emit_u64(e, "host_cpu_ns", NULL, job->host_cpu_ns);
-	emit_time_if(e, "dpu_cpu_ns", NULL, bench->info.needs_agent, job->dpu_cpu_ns);
+	emit_time_if(e, "dpu_cpu_ns", NULL, job->request.engine->has_agent, job->dpu_cpu_ns);
 	emit_u64(e, "workers", NULL, job->setup.workers);
 	emit_u64(e, "max_op_bytes", NULL, job->setup.max_op_bytes);
 	emit_u64(e, "inline_bytes", NULL, job->setup.flow[direction].inline_bytes);
@@ -176,14 +175,15 @@ static void emit_bool_if(struct emit *e, const char *key, bool known, bool value
 /* A key that the command exports never has relaxed ordering, whatever the function allows. */
 static void emit_connection(struct emit *e, const struct bench *bench, const struct bench_job *job)
 {
-	enum pcie_link_ordering host = bench->engine->exports_key ? PCIE_LINK_ORDERING_STRICT :
-								    bench->facts.link.ordering;
+	const struct engine *engine = job->request.engine;
+	enum pcie_link_ordering host = engine->exports_key ? PCIE_LINK_ORDERING_STRICT :
+							     bench->facts.link.ordering;
 
 	emit_u64_if(e, "path_mtu_bytes", NULL, job->setup.path_mtu_bytes,
 		    job->setup.path_mtu_bytes);
 	emit_bool_if(e, "host_relaxed_ordering", host != PCIE_LINK_ORDERING_UNKNOWN,
 		     host == PCIE_LINK_ORDERING_RELAXED);
-	emit_bool_if(e, "dpu_relaxed_ordering", bench->info.needs_agent,
+	emit_bool_if(e, "dpu_relaxed_ordering", engine->has_agent,
 		     job->setup.path_flags & DPUSCOPE_PATH_DPU_RELAXED_ORDERING);
 	emit_u64_if(e, "retransmissions", NULL, job->retransmissions_known, job->retransmissions);
 }
@@ -207,9 +207,12 @@ static void emit_result(struct emit *e, const struct bench *bench, const struct 
 	const char *check = bench_job_check(bench, job, direction);
 
 	emit_object(e, NULL);
+	emit_string(e, "engine", NULL, job->request.engine->name);
+	emit_string(e, "path", NULL, bench_job_info(bench, job)->path);
+	emit_bool(e, "emulated", NULL, bench_job_info(bench, job)->emulated);
 	emit_parameters(e, job, direction);
-	emit_bool(e, "auto_depth", NULL, bench->options.auto_depth);
-	if (bench->options.auto_depth)
+	emit_bool(e, "auto_depth", NULL, job->request.auto_depth);
+	if (job->request.auto_depth)
 		emit_u64(e, NULL, "DEPTH", job->setup.params.depth);
 	emit_sums(e, &flow->sum);
 	emit_median(e, flow->runs, job->nr_runs);
@@ -218,9 +221,9 @@ static void emit_result(struct emit *e, const struct bench *bench, const struct 
 	emit_bool(e, "verified", "VERIFIED", check && flow->sum.verified_bytes && !job->failed);
 	emit_u64(e, "verified_bytes", NULL, flow->sum.verified_bytes);
 	emit_string(e, "check", NULL, check);
-	emit_bool(e, "complete", NULL, job->nr_runs == bench->options.runs && !job->failed);
+	emit_bool(e, "complete", NULL, job->nr_runs == job->request.runs && !job->failed);
 	emit_coverage(e, job);
-	emit_costs(e, bench, job, direction);
+	emit_costs(e, job, direction);
 	emit_connection(e, bench, job);
 	bench_disk_emit(e, bench, job, direction);
 	emit_runs(e, flow->runs, job->nr_runs);
@@ -282,7 +285,7 @@ static void emit_setup(struct emit *e, const struct bench *bench)
 /* Shows the parameters once, to keep the table narrow. In JSON, each result has them. */
 static void show_job(struct emit *e, const struct bench *bench)
 {
-	const struct bench_job *job = &bench->jobs[bench->nr_jobs - 1];
+	const struct bench_job *job = bench_last_job(bench);
 	const struct dpuscope_params *params = &job->setup.params;
 	const struct dpuscope_buffer_params *buffer = &bench->dev.buffer;
 	char depth[16] = "auto";
@@ -292,9 +295,9 @@ static void show_job(struct emit *e, const struct bench *bench)
 			   params_word("op", params->op),
 			   params_word("initiator", job->setup.flow[direction].initiator),
 			   bench_job_check(bench, job, direction) ?: "none");
-	if (!bench->options.auto_depth)
+	if (!job->request.auto_depth)
 		snprintf(depth, sizeof(depth), "%u", params->depth);
-	emit_shown(e, "job", "runs %u, depth %s, queues %u, completion %s", bench->options.runs,
+	emit_shown(e, "job", "runs %u, depth %s, queues %u, completion %s", job->request.runs,
 		   depth, params->queues, params_word("completion", params->completion));
 	if (params->window_bytes || params->offset_bytes)
 		emit_shown(e, "memory", "window %s, pattern %s, offset %s",
@@ -322,9 +325,9 @@ static void emit_environment(struct emit *e, const struct bench *bench)
 	emit_close(e);
 }
 
-static void emit_all(struct emit *e, const struct bench *bench, int err)
+static void emit_own(struct emit *e, const struct bench *bench, int err)
 {
-	const struct bench_job *last = &bench->jobs[bench->nr_jobs ? bench->nr_jobs - 1 : 0];
+	const struct bench_job *last = bench->nr_jobs ? bench_last_job(bench) : NULL;
 
 	target_emit_path(e, &bench->info, bench->nr_jobs);
 	emit_string(e, "tag", NULL, bench->options.tag);
@@ -340,10 +343,22 @@ static void emit_all(struct emit *e, const struct bench *bench, int err)
 		emit_gap(e);
 	emit_results(e, bench);
 	show_shortfalls(e, bench);
-	if (bench->nr_jobs && last->nr_runs < bench->options.runs)
+	if (last && last->nr_runs < last->request.runs)
 		emit_line(e, "Only %u of the %u runs of %s finished.", last->nr_runs,
-			  bench->options.runs, units_exact(last->setup.params.size_bytes).text);
+			  last->request.runs, units_exact(last->setup.params.size_bytes).text);
 	bench_explain_emit_findings(e, bench);
+}
+
+static void emit_all(struct emit *e, const struct bench *bench, int err)
+{
+	enum emit_format format = e->format;
+
+	if (bench->own_text && format == EMIT_TEXT)
+		e->format = EMIT_JSON;
+	emit_own(e, bench, err);
+	e->format = format;
+	if (bench->emit_extra)
+		bench->emit_extra(e, bench, bench->extra);
 }
 
 /* The command returns its first failure. Later failures are printed at once. */

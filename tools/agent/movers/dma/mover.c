@@ -19,6 +19,7 @@ static int open_agent(struct agent *agent, const struct dpuscope_wire_request *r
 	const struct dma_descriptor *host = &agent->descriptor.dma;
 	static struct dma_agent own;
 
+	own = (struct dma_agent){};
 	agent->own = &own;
 	agent->device_name = own.card.caps.device;
 	*transport = &own.control.transport;

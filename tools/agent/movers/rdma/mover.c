@@ -79,6 +79,7 @@ static int open_agent(struct agent *agent, const struct dpuscope_wire_request *r
 {
 	static struct rdma_agent own;
 
+	own = (struct rdma_agent){};
 	agent->own = &own;
 	*transport = &own.control.transport;
 	return find_route(agent, &own) ?: rdma_transport_open(&own.control, &own.adapter, request);

@@ -9,7 +9,8 @@
 #define BDF	"0000:5e:00.0"
 #define DEV	"bus/pci/devices/" BDF "/"
 
-static struct bench bench;
+static struct bench_job job;
+static struct bench bench = { .jobs = &job };
 
 /* One run of 64K transfers at 50 Gb/s over Gen3 x8, with MPS 256, while AER counts 4 errors. */
 static void measure(void)
@@ -28,7 +29,8 @@ static void measure(void)
 	bench.info = (struct device_info){ .bdf = { BDF }, .via = "mlx5_0", .needs_agent = true };
 	bench.environment.device_numa_node = -1;
 	assert_ok(bench_explain_begin(&bench));
-	bench.jobs[0] = (struct bench_job){
+	job = (struct bench_job){
+		.request.engine = engine_find(ENGINE_RDMA),
 		.setup.params = { .size_bytes = 65536, .depth = 16, .queues = 1 },
 		.setup.max_op_bytes = 65536,
 		.setup.flow[0].initiator = DPUSCOPE_INITIATOR_DPU,

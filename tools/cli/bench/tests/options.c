@@ -77,14 +77,6 @@ TEST(consent_to_write_has_several_spellings)
 	}
 }
 
-TEST(only_generated_data_is_filled_in)
-{
-	assert_ok(parse("--direction to-dpu"));
-	assert_true(options.params.fill);
-	assert_ok(parse("--direction to-dpu --input f"));
-	assert_false(options.params.fill);
-}
-
 TEST(mistakes_are_named)
 {
 	static const char *const lines[][2] = {
@@ -119,5 +111,4 @@ UNIT_MAIN(cmocka_unit_test(the_defaults),
 	  cmocka_unit_test(a_file_or_a_tag_means_one_transfer_a_run),
 	  cmocka_unit_test(lists_and_ranges_mix),
 	  cmocka_unit_test(consent_to_write_has_several_spellings),
-	  cmocka_unit_test(only_generated_data_is_filled_in),
 	  cmocka_unit_test(mistakes_are_named))
