@@ -86,14 +86,105 @@ void emit_begin(struct emit *e, FILE *out, enum emit_format format)
 	emit_u64(e, "schema", NULL, EMIT_SCHEMA);
 }
 
-static int render(struct emit *e, const char **json)
+static int render_value(struct emit *e, struct json_object *value, const char **json)
 {
 	int flags = JSON_C_TO_STRING_NOSLASHESCAPE;
 
 	if (e->format != EMIT_JSON_LINE)
 		flags |= JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED;
-	*json = e->failed ? NULL : json_object_to_json_string_ext(e->open[0], flags);
+	*json = e->failed ? NULL : json_object_to_json_string_ext(value, flags);
 	return *json ? 0 : error_errno(ENOMEM, "cannot put the results together");
+}
+
+static int render(struct emit *e, const char **json)
+{
+	return render_value(e, e->open[0], json);
+}
+
+static const char *line_break(const struct emit *e, const char *indented)
+{
+	return e->format == EMIT_JSON_LINE ? "" : indented;
+}
+
+/* Prints the members that have not been printed yet, up to the last @end in their text. */
+static int print_members(struct emit *e, char end)
+{
+	const char *json;
+	int err = render(e, &json);
+
+	if (err)
+		return err;
+	if (e->begun && !json_object_object_length(e->open[0])) {
+		fprintf(e->out, "%s}", line_break(e, "\n"));
+		return 0;
+	}
+	fputc(e->begun ? ',' : '{', e->out);
+	fwrite(json + 1, 1, strrchr(json, end) - json, e->out);
+	e->begun = true;
+	return 0;
+}
+
+/* json-c escapes a newline in a string, so each one here begins a line that needs indenting. */
+static void print_item(struct emit *e, struct json_object *item)
+{
+	const char *json;
+
+	e->failed |= !!render_value(e, item, &json);
+	if (e->failed)
+		return;
+	if (e->has_item)
+		fputc(',', e->out);
+	e->has_item = true;
+	do {
+		size_t len = strcspn(json, "\n");
+
+		fputs(line_break(e, "\n    "), e->out);
+		fwrite(json, 1, len, e->out);
+		json += len;
+	} while (*json++);
+}
+
+static void flush_items(struct emit *e)
+{
+	size_t nr = json_object_array_length(e->open[1]);
+
+	for (size_t i = 0; i < nr && e->format != EMIT_TEXT; i++)
+		print_item(e, json_object_array_get_idx(e->open[1], i));
+	if (nr)
+		json_object_array_del_idx(e->open[1], 0, nr);
+}
+
+/* Replaces the document, which has been printed, by an empty one and an array outside it. */
+static void start_items(struct emit *e)
+{
+	json_object_put(e->open[0]);
+	e->open[0] = json_object_new_object();
+	e->open[1] = json_object_new_array();
+	e->depth = 2;
+	e->streaming = e->open[1];
+	e->has_item = false;
+	e->failed |= !e->open[0] || !e->open[1];
+}
+
+void emit_stream(struct emit *e)
+{
+	if (e->depth != 2 || e->failed)
+		return;
+	if (e->format != EMIT_TEXT)
+		e->failed |= !!print_members(e, '[');
+	start_items(e);
+}
+
+void emit_begin_items(struct emit *e, FILE *out)
+{
+	*e = (struct emit){ .out = out, .format = EMIT_JSON };
+	start_items(e);
+}
+
+static void end_items(struct emit *e)
+{
+	json_object_put(e->open[1]);
+	e->streaming = false;
 }
 
 int emit_save(struct emit *e, const char *name)
@@ -113,21 +204,22 @@ int emit_save(struct emit *e, const char *name)
 
 void emit_discard(struct emit *e)
 {
+	if (e->streaming)
+		end_items(e);
 	json_object_put(e->open[0]);
 	e->open[0] = NULL;
 }
 
 int emit_end(struct emit *e)
 {
-	const char *json;
 	int err = 0;
 
 	while (e->depth > 1)
 		emit_close(e);
 	if (e->format != EMIT_TEXT || e->failed) {
-		err = render(e, &json);
+		err = print_members(e, '}');
 		if (!err)
-			fprintf(e->out, "%s\n", json);
+			fputc('\n', e->out);
 	}
 	if ((fflush(e->out) || ferror(e->out)) && !err)
 		err = error_errno(errno ?: EIO, "cannot write the results");
@@ -173,6 +265,13 @@ void emit_close(struct emit *e)
 	}
 	if (e->depth > 1)
 		e->depth--;
+	if (e->streaming && e->depth <= 2)
+		flush_items(e);
+	if (!e->streaming || e->depth > 1)
+		return;
+	if (e->format != EMIT_TEXT)
+		fprintf(e->out, "%s]", line_break(e, "\n  "));
+	end_items(e);
 }
 
 void emit_null(struct emit *e, const char *key, const char *label)

@@ -40,6 +40,10 @@ struct emit {
 	int table_depth;
 	struct table table;
 	bool failed;
+	/* The document's start has been printed; an array is being streamed; it has had an item. */
+	bool begun;
+	bool streaming;
+	bool has_item;
 };
 
 /* Opens the top object, with its "schema". */
@@ -59,6 +63,19 @@ void emit_object(struct emit *e, const char *key);
 void emit_array(struct emit *e, const char *key);
 void emit_table(struct emit *e, const char *key);
 void emit_close(struct emit *e);
+
+/*
+ * Call this just after opening an array or a table at the top level. Its items are then printed
+ * and freed one by one, so that a long one takes no memory. emit_save() cannot be used afterwards.
+ */
+void emit_stream(struct emit *e);
+
+/*
+ * Begins as if inside such an array, and so prints only the items, with commas between them.
+ * End with emit_discard(), and check @failed. EMIT_STREAM_END would end the array and the document.
+ */
+void emit_begin_items(struct emit *e, FILE *out);
+#define EMIT_STREAM_END	"\n  ]\n}\n"
 
 /* This emits null or a dash. So does an empty or NULL string, or a real that is not finite. */
 void emit_null(struct emit *e, const char *key, const char *label);

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-#define TABLE_MAX_COLUMNS	24
+#define TABLE_MAX_COLUMNS	40
 
 struct table_column {
 	char *heading;

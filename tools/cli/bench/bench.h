@@ -389,6 +389,9 @@ struct stats_median bench_median_rate(const struct tag_row *runs, size_t nr);
 /* Saves what is known so far, if bench_report() can replace that file. Keeps the recorded error. */
 void bench_report_save_early(const struct bench *bench, int err);
 
+/* Writes the JSON of a command that ended with @err. Returns 0 or its own failure. */
+int bench_write_json(const struct bench *bench, int err, FILE *out);
+
 /* Prints the results of a command that ended with @err. Returns @err, or its own failure. */
 int bench_report(const struct bench *bench, int err);
 

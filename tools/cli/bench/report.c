@@ -6,7 +6,7 @@
 #include <sys/param.h>
 
 #include "base/error.h"
-#include "base/file.h"
+#include "base/file_stream.h"
 #include "base/units.h"
 #include "cli/bench/bench.h"
 #include "results/stats.h"
@@ -21,6 +21,7 @@ static void emit_parameters(struct emit *e, const struct bench_job *job, unsigne
 	struct dpuscope_params params = job->setup.params;
 
 	emit_size(e, NULL, "SIZE", params.size_bytes);
+	emit_bool(e, "duplex", NULL, params.direction == DPUSCOPE_BOTH);
 	if (params.direction == DPUSCOPE_BOTH)
 		emit_string(e, NULL, "DIRECTION", dpuscope_direction_names[direction]);
 	params.direction = direction;
@@ -233,6 +234,7 @@ static void emit_result(struct emit *e, const struct bench *bench, const struct 
 static void emit_results(struct emit *e, const struct bench *bench)
 {
 	emit_table(e, "results");
+	emit_stream(e);
 	for (const struct bench_job *job = bench->jobs; job < bench->jobs + bench->nr_jobs; job++)
 		bench_for_each_flow(direction, job)
 			if (job->nr_runs || job->failed)
@@ -349,16 +351,29 @@ static void emit_own(struct emit *e, const struct bench *bench, int err)
 	bench_explain_emit_findings(e, bench);
 }
 
-static void emit_all(struct emit *e, const struct bench *bench, int err)
+static int print(const struct bench *bench, int err, FILE *out, enum emit_format format)
 {
-	enum emit_format format = e->format;
+	struct emit e;
 
-	if (bench->own_text && format == EMIT_TEXT)
-		e->format = EMIT_JSON;
-	emit_own(e, bench, err);
-	e->format = format;
+	emit_begin(&e, out, format);
+	if (!bench->own_text || format != EMIT_TEXT)
+		emit_own(&e, bench, err);
 	if (bench->emit_extra)
-		bench->emit_extra(e, bench, bench->extra);
+		bench->emit_extra(&e, bench, bench->extra);
+	return emit_end(&e);
+}
+
+int bench_write_json(const struct bench *bench, int err, FILE *out)
+{
+	return print(bench, err, out, EMIT_JSON);
+}
+
+static int save(const struct bench *bench, int err)
+{
+	struct file_stream file;
+
+	return file_stream_open(&file, bench->options.save) ?:
+	       file_stream_close(&file, bench_write_json(bench, err, file.stream));
 }
 
 /* The command returns its first failure. Later failures are printed at once. */
@@ -375,30 +390,26 @@ static int keep_first(int err, int later, struct error_saved *saved)
 void bench_report_save_early(const struct bench *bench, int err)
 {
 	struct error_saved saved;
-	struct emit e;
 
 	if (!bench->options.save || !bench->nr_jobs || !file_is_replaced(bench->options.save))
 		return;
 	error_save(&saved);
-	emit_begin(&e, stdout, EMIT_JSON);
-	emit_all(&e, bench, err);
-	emit_save(&e, bench->options.save);
-	emit_discard(&e);
+	save(bench, err);
 	error_restore(&saved);
 }
 
 int bench_report(const struct bench *bench, int err)
 {
 	struct error_saved saved;
-	struct emit e;
+	int first = err;
 
 	error_save(&saved);
-	emit_begin(&e, stdout, bench->options.format);
-	emit_all(&e, bench, err);
 	/* A command that measured nothing does not replace earlier results. */
 	if (bench->options.save && bench->nr_jobs)
-		err = keep_first(err, emit_save(&e, bench->options.save), &saved);
-	err = keep_first(err, emit_end(&e), &saved);
+		first = keep_first(first, save(bench, err), &saved);
+	if (err)
+		error_restore(&saved);
+	first = keep_first(first, print(bench, err, stdout, bench->options.format), &saved);
 	error_restore(&saved);
-	return err;
+	return first;
 }

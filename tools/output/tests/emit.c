@@ -56,6 +56,40 @@ TEST(text_and_json_come_from_the_same_calls)
 			    "longer     -    5%\n");
 }
 
+static bool streams;
+
+static void fill_arrays(struct emit *e)
+{
+	for (int array = 0; array < 3; array++) {
+		if (array < 2)
+			emit_string(e, array ? "between" : "before", NULL, "[{\n");
+		emit_table(e, array == 2 ? "last" : array ? "second" : "first");
+		if (streams)
+			emit_stream(e);
+		emit_object(e, NULL);
+		emit_u64(e, "n", "N", array);
+		emit_array(e, "inner");
+		emit_u64(e, NULL, NULL, 7);
+		emit_close(e);
+		emit_close(e);
+		emit_u64(e, NULL, NULL, 8);
+		emit_close(e);
+	}
+}
+
+TEST(a_streamed_array_is_printed_as_any_other)
+{
+	for (enum emit_format format = EMIT_TEXT; format <= EMIT_JSON_LINE; format++) {
+		char *whole;
+
+		streams = false;
+		whole = strdup(rendered(format, fill_arrays));
+		streams = true;
+		assert_string_equal(rendered(format, fill_arrays), whole);
+		free(whole);
+	}
+}
+
 static void fill_every_byte(struct emit *e)
 {
 	char name[256] = "";
@@ -109,6 +143,7 @@ TEST(a_full_output_is_an_error)
 }
 
 UNIT_MAIN(cmocka_unit_test(text_and_json_come_from_the_same_calls),
+	  cmocka_unit_test(a_streamed_array_is_printed_as_any_other),
 	  cmocka_unit_test(json_is_valid_whatever_a_name_holds),
 	  cmocka_unit_test(only_real_characters_pass_as_utf8),
 	  cmocka_unit_test(a_full_output_is_an_error))
