@@ -7,7 +7,8 @@ ccflags-y += -I$(src) -I$(src)/kmod -I$(obj) -D'pr_fmt(fmt)=KBUILD_MODNAME ": " 
 
 obj-m += dpuscope.o
 dpuscope-y := kmod/main.o
-dpuscope-y += $(addprefix common/, calls.o field.o number.o params.o released.o)
+dpuscope-y += $(addprefix common/, calls.o field.o number.o pace.o params.o)
+dpuscope-y += $(addprefix common/, percentiles.o released.o)
 dpuscope-y += $(addprefix kmod/core/, bind.o buffer.o buffer_dma.o check.o contents.o)
 dpuscope-y += $(addprefix kmod/core/, device.o error.o job.o latency.o loop.o owner.o)
 dpuscope-y += $(addprefix kmod/core/, params.o parse.o receive.o registry.o run.o text.o worker.o)

@@ -13,6 +13,7 @@
 #include <linux/build_bug.h>
 #include <linux/errno.h>
 #include <linux/export.h>
+#include <linux/math64.h>
 #include <linux/stddef.h>
 #include <linux/string.h>
 #else
@@ -24,6 +25,11 @@
 
 #undef EXPORT_SYMBOL_GPL
 #define EXPORT_SYMBOL_GPL(...)
+
+static inline __u64 mul_u64_u64_div_u64(__u64 a, __u64 b, __u64 divisor)
+{
+	return (unsigned __int128)a * b / divisor;
+}
 #endif
 
 #endif

@@ -35,6 +35,8 @@ enum dpuscope_field_flag {
 	DPUSCOPE_FIELD_IN_WIRE_JOB	= 0x10,
 	/* Besides the values in its range it may be 0, which stands for none. */
 	DPUSCOPE_FIELD_OR_ZERO		= 0x20,
+	/* Results record its 0 as null. */
+	DPUSCOPE_FIELD_ZERO_IS_NULL	= 0x40,
 };
 
 /**

@@ -6,7 +6,7 @@
  * One step of a loop builds a batch of operations, reads the clock, and then hands
  * the batch to the device. That reading is the start of the run, and of each
  * transfer that begins in the batch. A transfer ends at the reading that follows
- * the poll which returned its last completion.
+ * the poll which returned its last completion. In a job with a rate, pace.h gives the starts.
  */
 #ifndef DPUSCOPE_COMMON_LOOP_H
 #define DPUSCOPE_COMMON_LOOP_H
@@ -15,6 +15,12 @@
 
 /* The device starts on a deep queue after this many operations, while the rest are built. */
 #define DPUSCOPE_BATCH			64
+
+/* Returns the most operations in a batch, for a job whose parameter "batch" is @asked. */
+static inline __u32 dpuscope_batch_for(__u32 asked)
+{
+	return asked && asked < DPUSCOPE_BATCH ? asked : DPUSCOPE_BATCH;
+}
 
 /* While the lane waits for the device, it asks for this many completions in its depth, */
 #define DPUSCOPE_SIGNALS_PER_DEPTH	8

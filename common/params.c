@@ -8,10 +8,12 @@ const char *const dpuscope_op_names[] = { "rma", "send", "write-imm", NULL };
 EXPORT_SYMBOL_GPL(dpuscope_op_names);
 static const char *const pattern_names[] = { "seq", "random", NULL };
 static const char *const completion_names[] = { "poll", "irq", NULL };
+static const char *const arrival_names[] = { "fixed", "poisson", NULL };
 
 #define PARAM(member)	DPUSCOPE_FIELD(dpuscope_params, member)
 #define UNLISTED	(DPUSCOPE_FIELD_NO_OPTION | DPUSCOPE_FIELD_NO_JSON | \
 			 DPUSCOPE_FIELD_HOST_ONLY)
+#define OPTIONAL	(DPUSCOPE_FIELD_OR_ZERO | DPUSCOPE_FIELD_ZERO_IS_NULL)
 
 /* The help and the JSON list the parameters in this order. */
 const struct dpuscope_field dpuscope_param_table[] = {
@@ -39,6 +41,19 @@ const struct dpuscope_field dpuscope_param_table[] = {
 	{ PARAM(completion), .key = "completion", .type = DPUSCOPE_FIELD_CHOICE,
 	  .words = completion_names, .flags = DPUSCOPE_FIELD_IN_WIRE_JOB,
 	  .argument = "MODE", .help = "how to wait" },
+	{ PARAM(batch), .key = "batch", .type = DPUSCOPE_FIELD_NUMBER,
+	  .min = 1, .max = DPUSCOPE_MAX_DEPTH, .flags = OPTIONAL,
+	  .argument = "N", .help = "the most operations for each doorbell (up to 64)" },
+	{ PARAM(rate), .key = "rate", .type = DPUSCOPE_FIELD_NUMBER,
+	  .min = 1, .max = DPUSCOPE_MAX_RATE, .flags = OPTIONAL,
+	  .argument = "N", .help = "offer N transfers a second, or N% of the measured peak" },
+	{ PARAM(rate_percent), .key = "rate_percent", .type = DPUSCOPE_FIELD_NUMBER,
+	  .min = 1, .max = 1000,
+	  .flags = OPTIONAL | DPUSCOPE_FIELD_HOST_ONLY | DPUSCOPE_FIELD_NO_OPTION |
+		   DPUSCOPE_FIELD_NO_KEY,
+	  .help = "the share of the peak from which the command has worked out the rate" },
+	{ PARAM(arrival), .key = "arrival", .type = DPUSCOPE_FIELD_CHOICE, .words = arrival_names,
+	  .argument = "GAPS", .help = "how transfers become due at that rate" },
 	{ PARAM(window_bytes), .key = "window", .type = DPUSCOPE_FIELD_SIZE,
 	  .min = 1, .max = DPUSCOPE_MAX_SIZE,
 	  .flags = DPUSCOPE_FIELD_IN_WIRE_JOB | DPUSCOPE_FIELD_OR_ZERO,

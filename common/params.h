@@ -16,6 +16,7 @@ struct dpuscope_params {
 	__u64 dpu_window_bytes;
 	__u64 first_block;
 	__u64 write_blocks;
+	__u64 rate;
 	__u32 namespace;
 	__u32 direction;
 	__u32 initiator;
@@ -24,6 +25,9 @@ struct dpuscope_params {
 	__u32 completion;
 	__u32 depth;
 	__u32 queues;
+	__u32 batch;
+	__u32 rate_percent;
+	__u32 arrival;
 	__u32 check;
 	__u32 fill;
 	__u32 any_node;

@@ -16,6 +16,8 @@
 #define DPUSCOPE_MAX_DEPTH	65536
 #define DPUSCOPE_MAX_QUEUES	64
 #define DPUSCOPE_DEFAULT_DEPTH	16
+/* Transfers a second. */
+#define DPUSCOPE_MAX_RATE	1000000000ULL
 
 /* Bytes after a destination that are watched for an overrun. */
 #define DPUSCOPE_GUARD_BYTES	64
@@ -54,6 +56,12 @@ enum dpuscope_pattern {
 enum dpuscope_completion {
 	DPUSCOPE_COMPLETION_POLL	= 0,
 	DPUSCOPE_COMPLETION_IRQ		= 1,
+};
+
+/* How the transfers of a job with a rate become due. */
+enum dpuscope_arrival {
+	DPUSCOPE_ARRIVAL_FIXED		= 0,
+	DPUSCOPE_ARRIVAL_POISSON	= 1,
 };
 
 #endif

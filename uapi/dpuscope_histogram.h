@@ -40,6 +40,15 @@ static inline __u64 dpuscope_histogram_middle(__u32 bucket)
 	return low + ((1ULL << shift) >> 1);
 }
 
+/* Returns the highest value that falls into @bucket. */
+static inline __u64 dpuscope_histogram_upper(__u32 bucket)
+{
+	__u32 group = bucket >> DPUSCOPE_HISTOGRAM_BITS;
+	__u32 shift = group ? group - 1 : 0;
+
+	return ((__u64)(bucket + 1 - (shift << DPUSCOPE_HISTOGRAM_BITS)) << shift) - 1;
+}
+
 static inline void dpuscope_histogram_add(struct dpuscope_histogram *h, __u64 value)
 {
 	if (!h->samples++ || value < h->min)

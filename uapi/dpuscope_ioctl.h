@@ -6,7 +6,7 @@
  * close, which also end its job. Everyone else gets EBUSY meanwhile.
  *
  *	BUFFER_ALLOC, mmap, DESCRIPTOR, INFO, [PEER_WAIT]
- *		JOB_START, JOB_RUN..., JOB_LATENCY, JOB_END	(any number of jobs)
+ *		JOB_START, JOB_RUN..., JOB_LATENCY, [JOB_HISTOGRAM], JOB_END	(any number of jobs)
  *	BUFFER_FREE
  *
  * A call that fails leaves a sentence for DPUSCOPE_IOC_ERROR. A signal ends a
@@ -257,6 +257,18 @@ struct dpuscope_job_latency {
 };
 
 /**
+ * struct dpuscope_job_histogram - fetch the latencies that JOB_LATENCY has summed up
+ * @data: in: the address of a struct dpuscope_histogram, from dpuscope_histogram.h
+ * @direction: in: one that the job has
+ * @reserved: in: 0
+ */
+struct dpuscope_job_histogram {
+	__u64 data;
+	__u32 direction;
+	__u32 reserved;
+};
+
+/**
  * struct dpuscope_received - what senders did with a DPUSCOPE_BUFFER_RECEIVE buffer
  * @bytes: the length of the checked data at its start; 0 if the last transfer
  *	did not complete, or there was none
@@ -364,5 +376,7 @@ struct dpuscope_error_text {
  * RECEIVED has not given any data.
  */
 #define DPUSCOPE_IOC_RECHECK		_IO(DPUSCOPE_IOC_MAGIC, 16)
+
+#define DPUSCOPE_IOC_JOB_HISTOGRAM	_IOW(DPUSCOPE_IOC_MAGIC, 17, struct dpuscope_job_histogram)
 
 #endif

@@ -27,6 +27,7 @@ union argument {
 	struct dpuscope_job_start start;
 	struct dpuscope_run run;
 	struct dpuscope_job_latency latency;
+	struct dpuscope_job_histogram histogram;
 	struct dpuscope_received received;
 	struct dpuscope_job_attrs attrs;
 };
@@ -37,7 +38,7 @@ static const unsigned int commands[] = {
 	DPUSCOPE_IOC_JOB_START, DPUSCOPE_IOC_JOB_RUN, DPUSCOPE_IOC_JOB_LATENCY,
 	DPUSCOPE_IOC_JOB_END, DPUSCOPE_IOC_RECEIVED, DPUSCOPE_IOC_JOB_START_ATTRS,
 	DPUSCOPE_IOC_JOB_RUN_ATTRS, DPUSCOPE_IOC_JOB_LATENCY_ATTRS, DPUSCOPE_IOC_CHANNEL_OPEN,
-	DPUSCOPE_IOC_RECHECK,
+	DPUSCOPE_IOC_RECHECK, DPUSCOPE_IOC_JOB_HISTOGRAM,
 };
 
 /* Returns this module's form of @cmd, whose structure may have another size, or else 0. */
@@ -120,6 +121,8 @@ static int dispatch(struct client *client, unsigned int cmd, union argument *arg
 	case DPUSCOPE_IOC_JOB_LATENCY_ATTRS:
 		return dpuscope_chardev_attrs(dev, client, &dpuscope_call_latency, &arg->attrs,
 					      err);
+	case DPUSCOPE_IOC_JOB_HISTOGRAM:
+		return dpuscope_chardev_histogram(dev, client, &arg->histogram, err);
 	case DPUSCOPE_IOC_JOB_END:
 		return dpuscope_owner_end(dev, client, err);
 	case DPUSCOPE_IOC_RECEIVED:

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The ioctls that set up a job, run it and give its latency, each in its two forms. */
+#include <linux/mm.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
@@ -52,6 +53,26 @@ int dpuscope_chardev_latency(struct dpuscope_device *dev, const void *owner,
 	int ret = dpuscope_owner_latency(dev, owner, &figures, err);
 
 	dpuscope_latency_to_released(latency, &figures);
+	return ret;
+}
+
+/* The copy lets the user's memory fault with no lock held. */
+int dpuscope_chardev_histogram(struct dpuscope_device *dev, const void *owner,
+			       const struct dpuscope_job_histogram *asked,
+			       struct dpuscope_error *err)
+{
+	struct dpuscope_histogram *copy;
+	int ret;
+
+	if (asked->reserved)
+		return dpuscope_error_set(err, -EINVAL, "the reserved field must be 0");
+	copy = kvzalloc(sizeof(*copy), GFP_KERNEL);
+	if (!copy)
+		return dpuscope_error_set(err, -ENOMEM, "not enough memory for a histogram");
+	ret = dpuscope_owner_histogram(dev, owner, asked->direction, copy, err);
+	if (!ret && copy_to_user(u64_to_user_ptr(asked->data), copy, sizeof(*copy)))
+		ret = dpuscope_chardev_bad_address(err);
+	kvfree(copy);
 	return ret;
 }
 

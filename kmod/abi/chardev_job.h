@@ -12,6 +12,10 @@ int dpuscope_chardev_run(struct dpuscope_device *dev, const void *owner, struct 
 int dpuscope_chardev_latency(struct dpuscope_device *dev, const void *owner,
 			     struct dpuscope_job_latency *latency, struct dpuscope_error *err);
 
+int dpuscope_chardev_histogram(struct dpuscope_device *dev, const void *owner,
+			       const struct dpuscope_job_histogram *asked,
+			       struct dpuscope_error *err);
+
 /* The form of @call that ends in _ATTRS. It reads and writes the user's array. */
 int dpuscope_chardev_attrs(struct dpuscope_device *dev, const void *owner,
 			   const struct dpuscope_call *call, struct dpuscope_job_attrs *list,

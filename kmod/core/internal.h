@@ -5,7 +5,8 @@
 
 #include <linux/sizes.h>
 
-#include "common/loop.h"
+#include "common/pace.h"
+#include "common/percentiles.h"
 #include "engine.h"
 #include "memory.h"
 #include "tested.h"
@@ -54,7 +55,7 @@ int dpuscope_job_start(struct dpuscope_device *dev, struct dpuscope_setup *start
 		       bool for_sender, struct dpuscope_error *err);
 /* Returns the failure of the job, unless an earlier call has. */
 int dpuscope_job_end(struct dpuscope_device *dev, struct dpuscope_error *err);
-int dpuscope_run_check(const struct dpuscope_run_figures *run, u64 size_bytes,
+int dpuscope_run_check(const struct dpuscope_run_figures *run, const struct dpuscope_params *params,
 		       struct dpuscope_error *err);
 int dpuscope_job_run(struct dpuscope_job *job, struct dpuscope_run_figures *run,
 		     struct dpuscope_error *err);
@@ -63,6 +64,9 @@ int dpuscope_job_calibrate(struct dpuscope_job *job, struct dpuscope_run_figures
 			   struct dpuscope_error *err);
 int dpuscope_job_latency(struct dpuscope_job *job, struct dpuscope_latency_figures *latency,
 			 struct dpuscope_error *err);
+/* Copies the latencies that dpuscope_job_latency() sums up for @direction into the zeroed @to. */
+int dpuscope_job_histogram(const struct dpuscope_job *job, u32 direction,
+			   struct dpuscope_histogram *to, struct dpuscope_error *err);
 /*
  * A whole job of one run, which leaves the device's outcome. For a sender it does not
  * if none is waiting (-ENOENT), or if memory ran out before one was taken (-EAGAIN).
@@ -72,8 +76,6 @@ int dpuscope_job_once(struct dpuscope_device *dev, const struct dpuscope_params 
 		      struct dpuscope_error *err);
 /* Unless @ret is 0, fails the job, and returns its first error with the words in @err. */
 int dpuscope_job_explain(struct dpuscope_job *job, int ret, struct dpuscope_error *err);
-void dpuscope_latency_summarise(const struct dpuscope_histogram *h,
-				struct dpuscope_percentiles *out);
 
 /* check.c. The buffer belongs to the CPU during all of these. */
 int dpuscope_check_setup(struct dpuscope_job *job);
@@ -93,6 +95,9 @@ void dpuscope_loop_destroy(struct dpuscope_lane *lane);
 int dpuscope_loop_begin(struct dpuscope_lane *lane);
 /* Posts and reaps what it can without waiting. A failure fails the job. */
 enum dpuscope_step_state dpuscope_loop_step(struct dpuscope_lane *lane);
+/* The same for a job with a rate. If the lane waits, it adds to @wait what it waits for. */
+enum dpuscope_step_state dpuscope_loop_step_paced(struct dpuscope_lane *lane,
+						  struct dpuscope_wait *wait);
 /* Any thread may call these two while the lane runs. */
 void dpuscope_loop_add_progress(const struct dpuscope_lane *lane,
 				struct dpuscope_flow_figures *sum);

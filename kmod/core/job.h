@@ -166,6 +166,7 @@ struct dpuscope_job {
 	bool error_told;		/* a call has returned the error */
 	bool guard_saved;
 	u64 nr_runs;
+	u64 origin_ns;			/* with a rate: when the run's first lane began */
 	bool untimed_runs;
 	bool counting;			/* its owner has begun a run that is no warm-up */
 	bool retransmissions_known;	/* the engine gave the total below at that time */

@@ -1,43 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From a histogram to percentiles. */
+/* The latency of a job's runs. */
 #include <linux/kernel.h>
 
 #include "internal.h"
-
-/* Nearest rank: the lowest value with @per_mille of the samples at or below it. */
-static u64 percentile(const struct dpuscope_histogram *h, u32 per_mille)
-{
-	u64 rank = h->samples / 1000 * per_mille +
-		   DIV_ROUND_UP(h->samples % 1000 * per_mille, 1000);
-	u64 seen = 0;
-	u32 i;
-
-	if (rank == 1)
-		return h->min;
-	if (rank == h->samples)
-		return h->max;
-	for (i = 0; i < DPUSCOPE_HISTOGRAM_BUCKETS - 1; i++) {
-		seen += h->counts[i];
-		if (seen >= rank)
-			break;
-	}
-	return min(max(dpuscope_histogram_middle(i), h->min), h->max);
-}
-
-void dpuscope_latency_summarise(const struct dpuscope_histogram *h,
-				struct dpuscope_percentiles *out)
-{
-	memset(out, 0, sizeof(*out));
-	if (!h->samples)
-		return;
-	out->samples = h->samples;
-	out->min_ns = h->min;
-	out->p50_ns = percentile(h, 500);
-	out->p99_ns = percentile(h, 990);
-	out->p999_ns = percentile(h, 999);
-	out->max_ns = h->max;
-}
-EXPORT_SYMBOL_IF_TESTED(dpuscope_latency_summarise);
 
 static bool has_latency(const struct dpuscope_job *job)
 {
@@ -82,5 +47,15 @@ int dpuscope_job_latency(struct dpuscope_job *job, struct dpuscope_latency_figur
 	dpuscope_for_each_flow(direction, job)
 		dpuscope_latency_summarise(&job->flow[direction].latency,
 					   &latency->flow[direction]);
+	return 0;
+}
+
+int dpuscope_job_histogram(const struct dpuscope_job *job, u32 direction,
+			   struct dpuscope_histogram *to, struct dpuscope_error *err)
+{
+	if (direction >= DPUSCOPE_NR_DIRECTIONS || !dpuscope_job_has(job, direction))
+		return dpuscope_error_set(err, -EINVAL, "the job has no direction %u", direction);
+	if (!job->untimed_runs)
+		*to = job->flow[direction].latency;
 	return 0;
 }

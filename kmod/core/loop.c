@@ -41,6 +41,7 @@ struct stack {
  * @nr_opened: transfers begun in this run
  * @signaller: chooses the requests that ask for a completion
  * @dpu: the lane's position in the DPU's window
+ * @batch: the most operations between two commits
  * @uniform_len: the length of every operation of the run, or 0 if they differ
  * @follows_each: each series is one operation, and has its entry in @flights
  * @timing: this lane records latency
@@ -49,6 +50,7 @@ struct stack {
  * @whole: the time from the lane's first post to its last arrival
  * @bytes: the bytes that have completed
  * @ops: the operations that have completed
+ * @pace: with a rate, the lane's schedule. Its origin is the start of @whole
  * @stripes: the time of this lane's part in each striped transfer
  * @latency: the latencies of the transfers that are not striped
  */
@@ -66,6 +68,7 @@ struct dpuscope_loop {
 	u32 nr_opened;
 	struct dpuscope_signaller signaller;
 	struct dpuscope_dpu_cursor dpu;
+	u32 batch;
 	u32 uniform_len;
 	bool follows_each;
 	bool timing;
@@ -74,6 +77,7 @@ struct dpuscope_loop {
 	struct dpuscope_interval whole;
 	u64 bytes;
 	u64 ops;
+	struct dpuscope_pace pace;
 	struct dpuscope_interval stripes[DPUSCOPE_MAX_QUEUES];
 	struct dpuscope_histogram latency;
 };
@@ -106,6 +110,7 @@ int dpuscope_loop_create(struct dpuscope_lane *lane)
 		return -ENOMEM;
 	lane->loop = loop;
 	loop->engine = lane->job->dev->engine;
+	loop->batch = dpuscope_batch_for(lane->job->params.batch);
 	loop->flights = alloc_near(lane, depth, sizeof(*loop->flights));
 	loop->tags = alloc_near(lane, depth, sizeof(u32));
 	loop->reaped = alloc_near(lane, depth, sizeof(u32));
@@ -176,17 +181,34 @@ static u32 ring_after(const struct dpuscope_lane *lane, u32 index, u32 nr)
 	return index + nr - (index + nr >= lane->depth ? lane->depth : 0);
 }
 
-/* Returns how many operations went out, or -errno. */
-static __always_inline int post_batch(struct dpuscope_lane *lane, bool dpu_window)
+/* Returns when the lane's next operation is due. Only the first of a transfer has to wait. */
+static u64 next_due_ns(const struct dpuscope_lane *lane)
+{
+	const struct dpuscope_loop *loop = lane->loop;
+
+	return lane->cursor.at == lane->cursor.begin ? loop->whole.start_ns + loop->pace.due_ns : 0;
+}
+
+static void start_on_schedule(struct dpuscope_loop *loop)
+{
+	loop->transfers[loop->open].start_ns = loop->whole.start_ns + loop->pace.due_ns;
+	dpuscope_pace_advance(&loop->pace);
+}
+
+/* Returns how many operations went out, or -errno. If @paced, they are those due by @now_ns. */
+static __always_inline int post_batch(struct dpuscope_lane *lane, bool dpu_window, bool paced,
+				      u64 now_ns)
 {
 	struct dpuscope_cursor *cursor = &lane->cursor;
 	struct dpuscope_loop *loop = lane->loop;
-	u32 room = min_t(u32, lane->depth - loop->in_flight, DPUSCOPE_BATCH);
+	u32 room = min_t(u32, lane->depth - loop->in_flight, loop->batch);
 	u32 nr_spare = loop->spare.nr;
 	struct dpuscope_request req;
 	int posted = 0, ret = 0;
 
 	while (cursor->left && posted < room) {
+		if (paced && next_due_ns(lane) > now_ns)
+			break;
 		dpuscope_series_peek(cursor, &loop->signaller, loop->uniform_len, room - posted,
 				     loop->timing, &req.series);
 		if (dpu_window)
@@ -205,6 +227,8 @@ static __always_inline int post_batch(struct dpuscope_lane *lane, bool dpu_windo
 			loop->flights[req.tag].len = req.series.step.len;
 		if (loop->timing)
 			join_transfer(loop, &req);
+		if (paced && req.series.step.first)
+			start_on_schedule(loop);
 		posted += req.series.nr;
 	}
 	loop->in_flight += posted;
@@ -212,7 +236,7 @@ static __always_inline int post_batch(struct dpuscope_lane *lane, bool dpu_windo
 		return ret;
 	if (!posted)
 		return 0;
-	if (loop->timing || unlikely(!loop->whole.start_ns))
+	if (!paced && (loop->timing || unlikely(!loop->whole.start_ns)))
 		stamp_starts(loop, nr_spare);
 	return loop->engine->commit(lane) ?: posted;
 }
@@ -220,7 +244,8 @@ static __always_inline int post_batch(struct dpuscope_lane *lane, bool dpu_windo
 /* The constants give a job with no window on the DPU a loop that does not test for one. */
 static int post(struct dpuscope_lane *lane)
 {
-	return lane->loop->dpu.stride ? post_batch(lane, true) : post_batch(lane, false);
+	return lane->loop->dpu.stride ? post_batch(lane, true, false, 0) :
+					post_batch(lane, false, false, 0);
 }
 
 static bool drained(const struct dpuscope_lane *lane)
@@ -269,7 +294,7 @@ static u64 end_flights(struct dpuscope_lane *lane, int nr, u64 now_ns)
 }
 
 /* Returns how many operations came back, or -errno. */
-static int reap(struct dpuscope_lane *lane)
+static __always_inline int reap(struct dpuscope_lane *lane)
 {
 	struct dpuscope_loop *loop = lane->loop;
 	int nr = loop->engine->reap(lane, loop->reaped);
@@ -348,17 +373,17 @@ int dpuscope_loop_begin(struct dpuscope_lane *lane)
 	return ret;
 }
 
-enum dpuscope_step_state dpuscope_loop_step(struct dpuscope_lane *lane)
+static bool may_post(const struct dpuscope_lane *lane)
+{
+	return lane->cursor.left && lane->loop->in_flight < lane->depth;
+}
+
+/* The rest of a step, after a post that returned @posted. */
+static __always_inline enum dpuscope_step_state finish_step(struct dpuscope_lane *lane, int posted)
 {
 	struct dpuscope_loop *loop = lane->loop;
-	int posted = 0, ret;
+	int ret = posted < 0 ? posted : reap(lane);
 
-	if (unlikely(loop->done))
-		return DPUSCOPE_STEP_DONE;
-
-	if (lane->cursor.left && loop->in_flight < lane->depth)
-		posted = post(lane);
-	ret = posted < 0 ? posted : reap(lane);
 	if (ret >= 0 && (posted || ret))
 		return DPUSCOPE_STEP_MOVED;
 	if (!ret && drained(lane))
@@ -369,6 +394,48 @@ enum dpuscope_step_state dpuscope_loop_step(struct dpuscope_lane *lane)
 		WRITE_ONCE(loop->done, true);
 	}
 	return loop->done ? DPUSCOPE_STEP_DONE : DPUSCOPE_STEP_WAITING;
+}
+
+enum dpuscope_step_state dpuscope_loop_step(struct dpuscope_lane *lane)
+{
+	if (unlikely(lane->loop->done))
+		return DPUSCOPE_STEP_DONE;
+	return finish_step(lane, may_post(lane) ? post(lane) : 0);
+}
+
+/* The first lane to come sets the origin for all. It also makes each run's arrivals differ. */
+static void begin_schedule(struct dpuscope_lane *lane, u64 now_ns)
+{
+	struct dpuscope_job *job = lane->job;
+	u64 origin_ns = cmpxchg(&job->origin_ns, 0, now_ns) ?: now_ns;
+
+	lane->loop->whole.start_ns = origin_ns;
+	lane->loop->pace = dpuscope_pace_of(&job->params, job->run.count, lane->queue,
+					    origin_ns + lane->direction);
+}
+
+enum dpuscope_step_state dpuscope_loop_step_paced(struct dpuscope_lane *lane,
+						  struct dpuscope_wait *wait)
+{
+	struct dpuscope_loop *loop = lane->loop;
+	enum dpuscope_step_state state;
+	bool early = false;
+	u64 now_ns;
+
+	if (lane->role == DPUSCOPE_ROLE_INITIATOR && may_post(lane) && !loop->done) {
+		now_ns = ktime_get_ns();
+		if (!loop->whole.start_ns)
+			begin_schedule(lane, now_ns);
+		early = next_due_ns(lane) > now_ns;
+		state = finish_step(lane,
+				    early ? 0 : post_batch(lane, loop->dpu.stride, true, now_ns));
+	} else {
+		state = dpuscope_loop_step(lane);
+	}
+	if (state == DPUSCOPE_STEP_WAITING)
+		dpuscope_wait_add(wait, early ? next_due_ns(lane) : DPUSCOPE_NEVER,
+				  early && !loop->in_flight);
+	return state;
 }
 
 void dpuscope_loop_add_progress(const struct dpuscope_lane *lane, struct dpuscope_flow_figures *sum)

@@ -341,6 +341,13 @@ int dpuscope_owner_latency(struct dpuscope_device *dev, const void *owner,
 }
 EXPORT_SYMBOL_IF_TESTED(dpuscope_owner_latency);
 
+int dpuscope_owner_histogram(struct dpuscope_device *dev, const void *owner, u32 direction,
+			     struct dpuscope_histogram *to, struct dpuscope_error *err)
+{
+	return enter_job(dev, owner, true, err) ?:
+	       leave(dev, dpuscope_job_histogram(dev->job, direction, to, err));
+}
+
 int dpuscope_owner_end(struct dpuscope_device *dev, const void *owner, struct dpuscope_error *err)
 {
 	return enter_job(dev, owner, true, err) ?: leave(dev, dpuscope_job_end(dev, err));
@@ -363,7 +370,7 @@ int dpuscope_owner_transfer(struct dpuscope_device *dev, const void *owner,
 	if (!whole.size_bytes)
 		whole.size_bytes = dev->buffer->size;
 	/* Check the count now, since the job waits for an agent first. It checks the size. */
-	ret = dpuscope_run_check(run, min(whole.size_bytes, DPUSCOPE_MAX_SIZE), err);
+	ret = dpuscope_run_check(run, &whole, err);
 	return leave(dev, ret ?: dpuscope_job_once(dev, &whole, run, false, err));
 }
 

@@ -10,6 +10,7 @@
 #define DPUSCOPE_OWNER_H
 
 #include "device.h"
+#include "uapi/dpuscope_histogram.h"
 #include "text.h"
 
 struct vm_area_struct;
@@ -31,6 +32,9 @@ int dpuscope_owner_run(struct dpuscope_device *dev, const void *owner,
 		       struct dpuscope_run_figures *run, struct dpuscope_error *err);
 int dpuscope_owner_latency(struct dpuscope_device *dev, const void *owner,
 			   struct dpuscope_latency_figures *latency, struct dpuscope_error *err);
+/* @to must be zeroed. */
+int dpuscope_owner_histogram(struct dpuscope_device *dev, const void *owner, u32 direction,
+			     struct dpuscope_histogram *to, struct dpuscope_error *err);
 int dpuscope_owner_end(struct dpuscope_device *dev, const void *owner, struct dpuscope_error *err);
 /* A job of one run, whose results go to the device's outcome. Size 0 is the whole buffer. */
 int dpuscope_owner_transfer(struct dpuscope_device *dev, const void *owner,

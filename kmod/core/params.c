@@ -17,6 +17,9 @@ static int check_ranges(struct dpuscope_job *job)
 		return dpuscope_job_fail(job, -EINVAL,
 					 "window %llu is out of range: it may be %llu to %llu",
 					 p->window_bytes, p->size_bytes, DPUSCOPE_MAX_SIZE);
+	if (!p->rate && (p->arrival || p->rate_percent))
+		return dpuscope_job_fail(job, -EINVAL, "%s needs a rate",
+					 p->arrival ? "arrival" : "rate_percent");
 	least = dpuscope_dpu_window_least(p->size_bytes, p->queues);
 	if (p->dpu_window_bytes && p->dpu_window_bytes < least)
 		return dpuscope_job_fail(job, -EINVAL,

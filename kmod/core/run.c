@@ -43,7 +43,7 @@ EXPORT_SYMBOL_GPL(dpuscope_job_progress);
 /* Returns whether the run signals every transfer anyway, so that timing them costs nothing. */
 static bool timing_is_free(const struct dpuscope_job *job)
 {
-	return job->always_signals || job->params.depth == 1 ||
+	return job->always_signals || job->params.depth == 1 || job->params.rate ||
 	       job->params.size_bytes >= DPUSCOPE_SIGNAL_BYTES ||
 	       job->run.count <= job->params.queues;
 }
@@ -179,6 +179,7 @@ static void reset(struct dpuscope_job *job, const struct dpuscope_run_figures *r
 	memset(job->reported, 0, sizeof(job->reported));
 	spin_unlock_irq(&job->report_lock);
 
+	job->origin_ns = 0;
 	job->timing = run->latency || timing_is_free(job);
 	dpuscope_for_each_flow(direction, job)
 		if (job->flow[direction].run_latency.samples)
@@ -186,15 +187,19 @@ static void reset(struct dpuscope_job *job, const struct dpuscope_run_figures *r
 			       sizeof(struct dpuscope_histogram));
 }
 
-int dpuscope_run_check(const struct dpuscope_run_figures *run, u64 size_bytes,
+int dpuscope_run_check(const struct dpuscope_run_figures *run, const struct dpuscope_params *params,
 		       struct dpuscope_error *err)
 {
-	u64 max_count = S64_MAX / size_bytes;
+	u64 max_count = S64_MAX / min(params->size_bytes, DPUSCOPE_MAX_SIZE);
 
 	if (!run->count || run->count > max_count)
 		return dpuscope_error_set(err, -EINVAL,
 					  "count %llu is out of range: at this size it may be 1 to %llu",
 					  run->count, max_count);
+	if (!dpuscope_pace_fits(params, run->count))
+		return dpuscope_error_set(err, -EINVAL,
+					  "count %llu at rate %llu would take more than %llu s",
+					  run->count, params->rate, DPUSCOPE_PACE_MAX_S);
 	return 0;
 }
 
@@ -204,7 +209,7 @@ int dpuscope_job_run(struct dpuscope_job *job, struct dpuscope_run_figures *run,
 	int ret;
 
 	lockdep_assert_held(&job->dev->work_lock);
-	ret = dpuscope_run_check(run, job->params.size_bytes, err);
+	ret = dpuscope_run_check(run, &job->params, err);
 	if (ret)
 		return ret;
 	if (dpuscope_job_error(job))

@@ -5,6 +5,7 @@
  * Progress is a completion on any queue. Over a slow network the next one may be far off,
  * so the traffic of the port counts too. But the port also carries retransmissions and
  * other programs' data, so it counts only up to what could precede a completion.
+ * A job with a rate also gets the time that can pass before its next transfer is due.
  */
 #include <linux/sizes.h>
 
@@ -12,7 +13,6 @@
 #include "source.h"
 
 #define CHECK_MS	250
-#define STALL_CHECKS	(DPUSCOPE_STALL_TIMEOUT_MS / CHECK_MS)
 /* Between two checks, the control messages come to a fifth of this. */
 #define QUIET_BYTES	SZ_4K
 /* This allows for headers, and for sending each packet a few times. */
@@ -113,6 +113,11 @@ static bool traffic_is_too_much(const struct watch *watch)
 	return watch->traffic > TRAFFIC_FACTOR * job->nr_lanes * (longest + DPUSCOPE_SIGNAL_BYTES);
 }
 
+static u32 checks_in_a_stall(const struct dpuscope_job *job)
+{
+	return (DPUSCOPE_STALL_TIMEOUT_MS + dpuscope_pace_longest_gap_ms(&job->params)) / CHECK_MS;
+}
+
 static bool has_stalled(struct watch *watch)
 {
 	struct dpuscope_flow_figures figures;
@@ -134,8 +139,8 @@ static bool has_stalled(struct watch *watch)
 	watch->idle_checks++;
 	watch->quiet_checks = traffic < QUIET_BYTES ? watch->quiet_checks + 1 : 0;
 	if (traffic_is_too_much(watch))
-		return watch->idle_checks >= STALL_CHECKS;
-	return watch->quiet_checks >= STALL_CHECKS;
+		return watch->idle_checks >= checks_in_a_stall(watch->job);
+	return watch->quiet_checks >= checks_in_a_stall(watch->job);
 }
 
 /* Names the first queue that has not finished. Without one, only the DPU knows which it is. */

@@ -71,8 +71,22 @@ const struct cpumask *dpuscope_lane_cpus(const struct dpuscope_lane *lane)
 }
 EXPORT_SYMBOL_GPL(dpuscope_lane_cpus);
 
-/* Sleeps until one of the first @nr lanes has a completion. */
-static void sleep_for_completion(struct dpuscope_worker *worker, u32 nr)
+/* Sleeps until the worker is woken, the job fails, or @until_ns has come. */
+static void sleep_until(struct dpuscope_worker *worker, u64 until_ns)
+{
+	u64 now_ns = ktime_get_ns();
+
+	if (now_ns >= until_ns)
+		return;
+	/* A kernel thread gets no signals. This form of wait adds nothing to the load average. */
+	wait_event_interruptible_hrtimeout(worker->wait,
+					   READ_ONCE(worker->woken) ||
+					   dpuscope_job_error(worker->job),
+					   ns_to_ktime(min(until_ns - now_ns, MAX_SLEEP_NS)));
+}
+
+/* Sleeps until one of the first @nr lanes has a completion, or until @due_ns. */
+static void sleep_for_completion(struct dpuscope_worker *worker, u32 nr, u64 due_ns)
 {
 	struct dpuscope_job *job = worker->job;
 	bool pending = false;
@@ -82,24 +96,35 @@ static void sleep_for_completion(struct dpuscope_worker *worker, u32 nr)
 	smp_store_mb(worker->woken, false);
 	for (i = 0; i < nr; i++)
 		pending |= job->dev->engine->arm(worker->lanes[i]);
-	if (pending)
-		return;
-	/* A kernel thread gets no signals. This form of wait adds nothing to the load average. */
-	wait_event_interruptible_hrtimeout(worker->wait,
-					   READ_ONCE(worker->woken) || dpuscope_job_error(job),
-					   ns_to_ktime(MAX_SLEEP_NS));
+	if (!pending)
+		sleep_until(worker, due_ns);
 }
 
-static void step_lanes(struct dpuscope_worker *worker)
+/* A worker that polls gives up its CPU while nothing is in flight and nothing is due soon. */
+static void pause_if_idle(struct dpuscope_worker *worker, const struct dpuscope_wait *wait)
+{
+	u64 until_ns = dpuscope_wait_pause_ns(wait, ktime_get_ns());
+
+	if (!until_ns)
+		return;
+	WRITE_ONCE(worker->woken, false);
+	sleep_until(worker, until_ns);
+}
+
+/* @paced is a constant, so that a job with no rate pays nothing for it. */
+static __always_inline void step_lanes(struct dpuscope_worker *worker, bool paced)
 {
 	struct dpuscope_job *job = worker->job;
 	u32 nr = worker->nr_lanes, i;
+	struct dpuscope_wait wait;
 	bool moved;
 
 	while (nr && !dpuscope_job_error(job)) {
 		moved = false;
+		wait = DPUSCOPE_WAIT_INIT;
 		for (i = 0; i < nr; i++) {
-			switch (dpuscope_loop_step(worker->lanes[i])) {
+			switch (paced ? dpuscope_loop_step_paced(worker->lanes[i], &wait) :
+					dpuscope_loop_step(worker->lanes[i])) {
 			case DPUSCOPE_STEP_DONE:
 				nr--;
 				swap(worker->lanes[i], worker->lanes[nr]);
@@ -112,7 +137,9 @@ static void step_lanes(struct dpuscope_worker *worker)
 			}
 		}
 		if (!moved && worker->sleeps)
-			sleep_for_completion(worker, nr);
+			sleep_for_completion(worker, nr, wait.due_ns);
+		else if (!moved && paced)
+			pause_if_idle(worker, &wait);
 		if (!moved || need_resched())
 			cond_resched();
 	}
@@ -145,6 +172,9 @@ static int work(void *arg)
 
 	/* Unlike a bound thread, this one keeps running elsewhere if its CPUs go offline. */
 	set_cpus_allowed_ptr(current, worker->cpus);
+	/* A timer that ends late would add to the latency of the transfer that it waited for. */
+	if (job->params.rate)
+		current->timer_slack_ns = 1;
 	for (;;) {
 		/* Pairs with the release in dpuscope_workers_run(). */
 		wait_event_idle(worker->wait, smp_load_acquire(&worker->go) ||
@@ -156,7 +186,10 @@ static int work(void *arg)
 		start_ns = current->se.sum_exec_runtime;
 		if (worker->posts)
 			wait_for_the_others(worker);
-		step_lanes(worker);
+		if (job->params.rate)
+			step_lanes(worker, true);
+		else
+			step_lanes(worker, false);
 		worker->cpu_ns = cpu_time_ns() - start_ns;
 		if (atomic_dec_and_test(&job->workers->running))
 			wake_up_all(&job->dev->wait);

@@ -111,6 +111,7 @@ static void run(const struct flow *flow)
 	job.count = settings.count;
 	job.timing = settings.timed;
 	must(run_arm(&job));
+	model_start(&settings);
 	poll(&(struct pollfd){ workers_go(job.workers), POLLIN, 0 }, 1, -1);
 	must(run_finish(&job, &done));
 	print_figures(le64_to_cpu(moved->ops), le64_to_cpu(moved->bytes), flow->time_ns,

@@ -71,6 +71,14 @@ static void connect_lane(void)
 		errx(1, "cannot make the lane");
 }
 
+static void run_paced(void)
+{
+	struct dpuscope_wait wait = DPUSCOPE_WAIT_INIT;
+
+	while (dpuscope_loop_step_paced(&lane, &wait) != DPUSCOPE_STEP_DONE)
+		;
+}
+
 int main(int argc, char **argv)
 {
 	const struct dpuscope_params *params = &job.params;
@@ -89,6 +97,9 @@ int main(int argc, char **argv)
 	connect_lane();
 
 	dpuscope_loop_begin(&lane);
+	model_start(&settings);
+	if (params->rate)
+		run_paced();
 	while (dpuscope_loop_step(&lane) != DPUSCOPE_STEP_DONE)
 		;
 	dpuscope_loop_collect(&job, lane.direction);

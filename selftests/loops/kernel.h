@@ -7,6 +7,7 @@
 #define unlikely(condition)	__builtin_expect(!!(condition), 0)
 #define noinline		__attribute__((__noinline__))
 #define WRITE_ONCE(place, value)	__atomic_store_n(&(place), value, __ATOMIC_RELAXED)
+#define cmpxchg			__sync_val_compare_and_swap
 #define ERR_PTR(error)		((void *)(long)(error))
 #define MSEC_PER_SEC		1000UL
 #define ktime_get_ns		monotonic_ns

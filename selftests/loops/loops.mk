@@ -25,11 +25,11 @@ $(LOOPS)/native/%.o: $(ROOT)/%.c loops/loops.mk | $(SHIM_HEADERS)
 		-fno-tree-vectorize -fno-strict-aliasing -ffunction-sections \
 		-Werror=implicit-function-declaration -MMD -MP -c -o $@ $<
 
-$(OUT)/card-agent: $(addprefix $(LOOPS)/,agent.o cm.o settings.o) $(AGENT_ARCHIVES)
+$(OUT)/card-agent: $(addprefix $(LOOPS)/,agent.o cm.o model.o settings.o) $(AGENT_ARCHIVES)
 	$(CC) $(CFLAGS) $(LDFLAGS) $(LOOPS_LDFLAGS) -pthread -o $@ $^ -lrdmacm -libverbs -ldl
 
-$(OUT)/card-kernel: $(KERNEL_OBJECTS) $(LOOPS)/settings.o $(call card_objects,card/options.c) \
-		$(O)/tools/common.a
-	$(CC) $(CFLAGS) $(LDFLAGS) $(LOOPS_LDFLAGS) -Wl,--gc-sections -o $@ $^
+$(OUT)/card-kernel: $(KERNEL_OBJECTS) $(addprefix $(LOOPS)/,model.o settings.o) \
+		$(call card_objects,card/options.c) $(O)/tools/common.a
+	$(CC) $(CFLAGS) $(LDFLAGS) $(LOOPS_LDFLAGS) -Wl,--gc-sections -o $@ $^ -ldl
 
 -include $(wildcard $(LOOPS)/*.d $(KERNEL_OBJECTS:.o=.d))

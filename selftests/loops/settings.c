@@ -12,6 +12,9 @@ static const struct dpuscope_field setting_table[] = {
 	{ DPUSCOPE_FIELD(settings, max_op) },
 	{ DPUSCOPE_FIELD(settings, no_inline) },
 	{ DPUSCOPE_FIELD(settings, compare) },
+	{ DPUSCOPE_FIELD(settings, tick_ns) },
+	{ DPUSCOPE_FIELD(settings, stall_ns) },
+	{ DPUSCOPE_FIELD(settings, stall_at_ns) },
 	{}
 };
 
@@ -37,6 +40,7 @@ void parse_settings(char **words, struct settings *settings, struct dpuscope_par
 	if (!params->size_bytes || !settings->count || params->direction == DPUSCOPE_BOTH ||
 	    params->op != DPUSCOPE_OP_RMA)
 		errx(2, "a run needs size_bytes, a count above 0, one direction and the op rma");
+	settings->timed |= !!params->rate;
 }
 
 static __u64 median_ns(const struct dpuscope_histogram *latency)
@@ -48,11 +52,27 @@ static __u64 median_ns(const struct dpuscope_histogram *latency)
 	return dpuscope_histogram_middle(bucket);
 }
 
+/* Each bucket that is not empty is given as its middle and its count. */
+static void print_latency(const struct dpuscope_histogram *latency)
+{
+	const char *comma = "";
+
+	printf(", \"median_ns\": %llu, \"min_ns\": %llu, \"max_ns\": %llu, \"buckets\": [",
+	       median_ns(latency), latency->min, latency->max);
+	for (__u32 i = 0; i < DPUSCOPE_HISTOGRAM_BUCKETS; i++) {
+		if (!latency->counts[i])
+			continue;
+		printf("%s[%llu, %llu]", comma, dpuscope_histogram_middle(i), latency->counts[i]);
+		comma = ", ";
+	}
+	putchar(']');
+}
+
 void print_figures(__u64 ops, __u64 bytes, __u64 time_ns, const struct dpuscope_histogram *latency)
 {
 	printf("{\"ops\": %llu, \"bytes\": %llu, \"time_ns\": %llu, \"samples\": %llu", ops, bytes,
 	       time_ns, latency->samples);
 	if (latency->samples)
-		printf(", \"median_ns\": %llu", median_ns(latency));
+		print_latency(latency);
 	puts("}");
 }

@@ -38,6 +38,8 @@ every_shape_arrives() {
 		5000 3 max_op=2000 timed=1 depth=2
 		64 1 window_bytes=4096 dpu_window_bytes=3200 depth=100
 		5000 3 max_op=2000 dpu_window_bytes=2000000
+		64 1 window_bytes=4096 batch=3 depth=32
+		5000 3 max_op=2000 dpu_window_bytes=2000000 timed=1 depth=2 rate=50000 arrival=1
 	END
 }
 
@@ -63,13 +65,90 @@ a_slow_device_gets_eight_completions_in_a_depth() {
 	expect_json '.time_ns >= 48e6'
 }
 
+a_batch_limits_each_doorbell() {
+	run_loop data=0 "$1" size_bytes=64 depth=16 count=16000 batch=2
+	expect_json '.doorbells >= 7990 and .doorbells < 8010' counts.json
+}
+
+# run_queue LOOP NAME=NUMBER...: the card serves a transfer in 10 us, and completes it 5 us
+# later. The model's clock makes the figures independent of the machine's load.
+run_queue() {
+	run_loop data=0,ops=100000,latency=5us "$1" size_bytes=64 tick_ns=50 "${@:2}"
+}
+
+# expect_near EXPRESSION WANTED SHARE: the expression may use mean, and share_below(NS).
+expect_near() {
+	local got
+
+	got=$(jq "def mean: (.buckets | map(.[0] * .[1]) | add) / .samples;
+		def share_below(ns): (.buckets | map(select(.[0] < ns)[1]) | add) / .samples;
+		$1" <<<"$stdout")
+	expect_eq "$(jq -n "($got / ($2) - 1 | fabs) <= $3")" true "$1, which is $got, near $2"
+}
+
+# D/D/1: below the peak nothing waits. Above it, transfer N waits N times the difference
+# between the service and the gap, although the queue holds only 16.
+fixed_arrivals_wait_only_above_the_peak() {
+	run_queue "$1" rate=90000 count=1800
+	expect_near .min_ns 15000 0.04
+	expect_near .median_ns 15000 0.04
+	expect_near 'share_below(16000)' 1 0.01
+	expect_near .time_ns '20e6 + 15000' 0.0001
+
+	run_queue "$1" rate=125000 count=2000
+	expect_near .max_ns '15000 + 1999 * 2000' 0.01
+	expect_near mean '15000 + 1999 * 1000' 0.01
+	expect_near .time_ns 20e6 0.01
+}
+
+# M/D/1 at the load r and the service S: the mean wait is r S / 2(1 - r), by Pollaczek and
+# Khinchine, and the share that waits less than t <= S is (1 - r) exp(r t / S), by Erlang.
+poisson_arrivals_wait_as_theory_says() {
+	local r
+
+	for r in 0.3 0.7; do
+		run_queue "$1" "rate=${r#0.}0000" arrival=1 count=40000 depth=128
+		expect_near mean "15000 + $r * 10000 / (2 * (1 - $r))" 0.06
+		expect_near 'share_below(20000)' "(1 - $r) * ($r / 2 | exp)" 0.05
+		expect_near 'share_below(25000)' "(1 - $r) * ($r | exp)" 0.05
+		expect_near .time_ns "40000 * 10000 / $r" 0.002
+	done
+}
+
+# In a stall of 5 ms, 250 transfers become due, and the backlog takes 5 ms more to clear.
+# Counted from their posts, only the transfer in flight would have been slow.
+a_stall_shows_in_each_transfer_that_was_due() {
+	run_queue "$1" rate=50000 count=1000 stall_at_ns=5000000 stall_ns=5000000
+	expect_near .max_ns 5e6 0.01
+	expect_near '1 - share_below(50000)' 0.5 0.02
+	expect_near .time_ns 20e6 0.01
+}
+
+# 2 transfers make stripes. The workers may be late on the machine's clock, but never early.
+queues_share_the_rate() {
+	local count completion
+
+	for count in 2 41; do
+		for completion in 0 1; do
+			run_loop data=1 "$1" size_bytes=20000 queues=4 count=$count compare=1 \
+				rate=$((count * 20)) completion=$completion arrival=$completion
+			expect_json ".samples == $count and .time_ns >= 50e6"
+			expect_json '.time_ns - .max_ns <= 50e6'
+		done
+	done
+}
+
 for loop in rdma dma kernel; do
 	for name in every_shape_arrives a_device_that_keeps_up_gets_whole_batches \
-		a_slow_device_gets_eight_completions_in_a_depth; do
+		a_slow_device_gets_eight_completions_in_a_depth a_batch_limits_each_doorbell \
+		fixed_arrivals_wait_only_above_the_peak poisson_arrivals_wait_as_theory_says \
+		a_stall_shows_in_each_transfer_that_was_due; do
 		ktap_add "$loop.$name" $name $loop
 	done
-	[[ $loop == kernel ]] ||
-		ktap_add $loop.queues_have_their_own_slots queues_have_their_own_slots $loop
+	[[ $loop != kernel ]] || continue
+	for name in queues_have_their_own_slots queues_share_the_rate; do
+		ktap_add "$loop.$name" $name $loop
+	done
 done
 
 need_loops

@@ -108,6 +108,8 @@ void params_emit(struct emit *e, const struct dpuscope_field *table, const void 
 			emit_string(e, field->name, NULL, word_of(field, value));
 		else if (field->type == DPUSCOPE_FIELD_SWITCH)
 			emit_bool(e, field->name, NULL, value);
+		else if (!value && (field->flags & DPUSCOPE_FIELD_ZERO_IS_NULL))
+			emit_null(e, field->name, NULL);
 		else
 			emit_u64(e, field->name, NULL, value);
 	}

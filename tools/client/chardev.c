@@ -143,6 +143,14 @@ int chardev_job_call(struct chardev *dev, const struct dpuscope_call *call, void
 	return dev->lacks_attrs ? call_released(dev, call, object) : err;
 }
 
+int chardev_histogram(struct chardev *dev, unsigned int direction, struct dpuscope_histogram *to)
+{
+	struct dpuscope_job_histogram arg = { .data = (uintptr_t)to, .direction = direction };
+
+	memset(to, 0, sizeof(*to));
+	return chardev_call(dev, DPUSCOPE_IOC_JOB_HISTOGRAM, &arg);
+}
+
 /*
  * A key that is made on the mapping can use no pages larger than the mapping's alignment.
  * So find a free range, and ask for an aligned address in it. Any other address works too.

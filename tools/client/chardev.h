@@ -4,7 +4,7 @@
 #define DPUSCOPE_CLIENT_CHARDEV_H
 
 #include "client/netlink.h"
-#include "common/calls.h"
+#include "common/percentiles.h"
 
 /**
  * struct chardev - an open device
@@ -48,6 +48,9 @@ int chardev_call(struct chardev *dev, unsigned long request, void *arg);
  * older ioctls this uses those, and refuses a parameter that they cannot carry.
  */
 int chardev_job_call(struct chardev *dev, const struct dpuscope_call *call, void *object);
+
+/* Fetches the latencies that the job's latency call summed up. ENOTTY means an older module. */
+int chardev_histogram(struct chardev *dev, unsigned int direction, struct dpuscope_histogram *to);
 
 /* Fetches DPUSCOPE_IOC_DESCRIPTOR or DPUSCOPE_IOC_INFO. The caller frees *@data. */
 int chardev_fetch(struct chardev *dev, unsigned long request, void **data, size_t *len);

@@ -58,7 +58,8 @@ static int answer_arm(struct job *job, const struct dpuscope_wire_arm *arm)
 	job->poison = arm->poison;
 	if (flags & ~(DPUSCOPE_WIRE_ARM_POISON | DPUSCOPE_WIRE_ARM_LATENCY))
 		return error_set(EPROTO, "the host asked for a run with unknown flags %#x", flags);
-	if (!job->count || job->count > UINT64_MAX / job->layout.size)
+	if (!job->count || job->count > UINT64_MAX / job->layout.size ||
+	    !dpuscope_pace_fits(&job->params, job->count))
 		return error_set(EPROTO, "the host asked for a run of %ju transfers", job->count);
 	return run_arm(job);
 }

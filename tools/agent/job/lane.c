@@ -41,11 +41,16 @@ static uint64_t next_stall_check_ns(const struct lane *lane, uint64_t now_ns)
 	return now_ns + lane->mover->stall_ms * NSEC_PER_MSEC / STALL_CHECKS;
 }
 
-/* The queues share one device, so a lane may wait for long while the others make progress. */
+/*
+ * The queues share one device, so a lane may wait for long while the others make progress.
+ * With a rate, a lane that has nothing in flight is waiting for its schedule.
+ */
 static void check_stall(struct lane *lane)
 {
 	struct progress done = lanes_progress(lane->job->lanes, lane->job->nr_lanes);
-	bool idle = lane->due_ns && done.ops == lane->checked_ops;
+	bool resting = lane->job->params.rate && lane->state == LANE_MOVING &&
+		       lane->completed == lane->posted;
+	bool idle = lane->due_ns && !resting && done.ops == lane->checked_ops;
 
 	lane->idle_checks = idle ? lane->idle_checks + 1 : 0;
 	lane->checked_ops = done.ops;
@@ -99,7 +104,7 @@ static __always_inline bool post(struct lane *lane)
 		build_ahead(lane);
 		return false;
 	}
-	lane->mover->submit(lane, MIN(room, DPUSCOPE_BATCH));
+	lane->mover->submit(lane, MIN(room, lane->batch));
 	if (lane->posted == before)
 		return false;
 	if (lane->timing || !lane->time.start_ns)
@@ -162,6 +167,18 @@ static void flush(struct lane *lane)
 	lane->state = LANE_DONE;
 }
 
+static __always_inline enum dpuscope_step_state finish_step(struct lane *lane, bool moved,
+							    uint64_t now_ns)
+{
+	if (!moved && now_ns >= lane->due_ns && lane_running(lane))
+		check_stall(lane);
+	if (lane_running(lane))
+		return moved ? DPUSCOPE_STEP_MOVED : DPUSCOPE_STEP_WAITING;
+	if (lane->fault_errno == EIO)
+		atomic_store(&lane->shown_errors, lane->posted - lane->held - lane->completed);
+	return DPUSCOPE_STEP_DONE;
+}
+
 enum dpuscope_step_state lane_step(struct lane *lane, uint64_t now_ns)
 {
 	bool moved = reap(lane);
@@ -170,13 +187,83 @@ enum dpuscope_step_state lane_step(struct lane *lane, uint64_t now_ns)
 		moved |= post(lane);
 	else if (lane->state == LANE_FLUSHING)
 		flush(lane);
-	if (!moved && now_ns >= lane->due_ns && lane_running(lane))
-		check_stall(lane);
-	if (lane_running(lane))
-		return moved ? DPUSCOPE_STEP_MOVED : DPUSCOPE_STEP_WAITING;
-	if (lane->fault_errno == EIO)
-		atomic_store(&lane->shown_errors, lane->posted - lane->held - lane->completed);
-	return DPUSCOPE_STEP_DONE;
+	return finish_step(lane, moved, now_ns);
+}
+
+/* The first lane to come sets the origin for all. It also makes each run's arrivals differ. */
+static void begin_schedule(struct lane *lane, uint64_t now_ns)
+{
+	const struct job *job = lane->job;
+	unsigned long long origin_ns = 0;
+
+	if (atomic_compare_exchange_strong(&lane->flow->lanes->schedule.origin_ns, &origin_ns,
+					   now_ns))
+		origin_ns = now_ns;
+	lane->time.start_ns = origin_ns;
+	lane->due_ns = next_stall_check_ns(lane, now_ns);
+	lane->schedule.cursor = lane->cursor;
+	lane->schedule.pace = dpuscope_pace_of(&job->params, job->count, lane->queue,
+					       origin_ns + lane->flow->direction);
+}
+
+/*
+ * Admits up to a batch of the operations that are due. Returns when the next one is due, or
+ * DPUSCOPE_NEVER if it is not the schedule that holds the lane back.
+ */
+static uint64_t admit(struct lane *lane, uint64_t now_ns)
+{
+	uint64_t most = MIN(lane->completed + lane->depth, lane->posted + lane->batch);
+	struct lane_schedule *schedule = &lane->schedule;
+	struct dpuscope_step step;
+
+	for (; schedule->cursor.left && schedule->admitted < most; schedule->admitted++) {
+		if (schedule->cursor.at == schedule->cursor.begin) {
+			uint64_t due_ns = lane->time.start_ns + schedule->pace.due_ns;
+
+			if (due_ns > now_ns)
+				return due_ns;
+			entry(lane, lane->stamped_transfers++)->start_ns = due_ns;
+			dpuscope_pace_advance(&schedule->pace);
+		}
+		dpuscope_cursor_peek(&schedule->cursor, &step);
+		dpuscope_cursor_take(&schedule->cursor, &step);
+	}
+	return DPUSCOPE_NEVER;
+}
+
+static bool post_admitted(struct lane *lane)
+{
+	uint64_t before = lane->posted;
+
+	if (lane->schedule.admitted == before)
+		return false;
+	lane->mover->submit(lane, lane->schedule.admitted - before);
+	if (lane->posted == before)
+		return false;
+	lane->mover->commit(lane);
+	return true;
+}
+
+enum dpuscope_step_state lane_step_paced(struct lane *lane, struct dpuscope_wait *wait)
+{
+	bool moved = reap(lane);
+	uint64_t now_ns = monotonic_ns(), due_ns = DPUSCOPE_NEVER;
+	enum dpuscope_step_state state;
+
+	if (lane->state == LANE_MOVING) {
+		if (!lane->time.start_ns)
+			begin_schedule(lane, now_ns);
+		due_ns = admit(lane, now_ns);
+		moved |= post_admitted(lane);
+	} else if (lane->state == LANE_FLUSHING) {
+		flush(lane);
+	}
+	state = finish_step(lane, moved, now_ns);
+	if (state == DPUSCOPE_STEP_WAITING)
+		dpuscope_wait_add(wait, MIN(due_ns, lane->due_ns),
+				  due_ns != DPUSCOPE_NEVER &&
+				  lane->completed == lane->schedule.admitted);
+	return state;
 }
 
 int lane_arm(struct lane *lane)
@@ -187,7 +274,9 @@ int lane_arm(struct lane *lane)
 
 	memset(&lane->state, 0, sizeof(*lane) - offsetof(struct lane, state));
 	lane->signaller = dpuscope_signaller_for(lane->depth);
-	lane->timing = job->timing && flow->role == ROLE_INITIATOR && !flow->early_completion;
+	/* With a rate, each transfer asks for a completion, since the next may be far off. */
+	lane->timing = flow->role == ROLE_INITIATOR &&
+		       (job->params.rate || (job->timing && !flow->early_completion));
 	if (flow->role != ROLE_TARGET)
 		dpuscope_cursor_init(&lane->cursor, &job->layout, &job->split, flow->direction,
 				     job->count, lane->queue, job->params.queues,
@@ -224,8 +313,9 @@ int lane_init(struct lane *lane, const struct job *job, const struct flow *flow,
 		.mover = job->agent->mover,
 		.queue = queue,
 		.depth = flow->role == ROLE_RECEIVER ? job->ring : job->depth,
+		.batch = dpuscope_batch_for(job->params.batch),
 	};
-	if (flow->role == ROLE_INITIATOR && dense <= LANE_MAX_AHEAD)
+	if (flow->role == ROLE_INITIATOR && dense <= MIN(LANE_MAX_AHEAD, lane->batch))
 		lane->ahead = dense;
 	while (lane->entry_mask + 1 < lane->depth)
 		lane->entry_mask = 2 * lane->entry_mask + 1;

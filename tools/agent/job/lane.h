@@ -33,12 +33,26 @@ enum lane_state {
  * struct lane_entry - an entry of two rings that have the same size
  * @bytes_through: by operation, if their lengths differ: the run's bytes up to and including it
  * @ends_transfer: by operation, in a timed run: it is the last of its transfer
- * @start_ns: by transfer: when its first operation was posted
+ * @start_ns: by transfer: when its first operation was posted, or with a rate, was due
  */
 struct lane_entry {
 	uint64_t bytes_through;
 	bool ends_transfer;
 	uint64_t start_ns;
+};
+
+/**
+ * struct lane_schedule - the operations that have become due, in a job with a rate
+ * @origin_ns: in a flow's first lane: when the first of its lanes began the run
+ * @pace: when the next transfer is due, from the start of the lane's time
+ * @cursor: the operations that are not yet admitted. It runs ahead of the lane's cursor
+ * @admitted: how many are due and have room in the depth, including those already posted
+ */
+struct lane_schedule {
+	atomic_ullong origin_ns;
+	struct dpuscope_pace pace;
+	struct dpuscope_cursor cursor;
+	uint64_t admitted;
 };
 
 /**
@@ -48,6 +62,7 @@ struct lane_entry {
  * @mover: the job's mover
  * @queue: its number within the direction
  * @depth: the most operations, or receives, that it has in flight
+ * @batch: the most of them that it hands to the device at once
  * @ahead: how many more it may build, and hold back until others have completed
  * @own: belongs to the mover
  * @event_fd: the mover's file descriptor, on which a worker sleeps
@@ -70,6 +85,7 @@ struct lane {
 	const struct mover *mover;
 	uint32_t queue;
 	uint32_t depth;
+	uint32_t batch;
 	uint32_t ahead;
 	void *own;
 	int event_fd;
@@ -101,6 +117,7 @@ struct lane {
 	atomic_ullong shown_bytes;
 	atomic_ullong shown_ops;
 	atomic_ullong shown_errors;
+	struct lane_schedule schedule;
 	int fault_errno;
 	char fault[DPUSCOPE_TEXT_LEN];
 } __attribute__((aligned(128)));
@@ -117,6 +134,9 @@ int lane_arm(struct lane *lane);
  * worker's last reading of the clock, which the step compares with @lane->due_ns.
  */
 enum dpuscope_step_state lane_step(struct lane *lane, uint64_t now_ns);
+
+/* The same for an initiator with a rate. If it waits, it adds to @wait what it waits for. */
+enum dpuscope_step_state lane_step_paced(struct lane *lane, struct dpuscope_wait *wait);
 
 static inline bool lane_running(const struct lane *lane)
 {

@@ -2,6 +2,7 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "agent/movers/mover.h"
@@ -40,6 +41,7 @@ struct worker {
  * @done_fd: an eventfd, which the last thread to leave the run writes
  * @in_run: true between workers_arm() and workers_collect()
  * @yield: a thread that polls lets other threads run first
+ * @paced: the job has a rate
  * @nr: the number of threads
  * @each: the threads
  */
@@ -53,6 +55,7 @@ struct workers {
 	int done_fd;
 	bool in_run;
 	bool yield;
+	bool paced;
 	uint32_t nr;
 	struct worker each[];
 };
@@ -94,27 +97,31 @@ static void worker_request_events(struct worker *worker)
 			worker->lanes[i]->mover->request_event(worker->lanes[i]);
 }
 
-/* Steps each lane that may move. If they all wait, *@due_ns is the earliest of their times. */
-static enum dpuscope_step_state worker_step(struct worker *worker, bool started, uint64_t now_ns,
-					    uint64_t *due_ns)
+/* Steps each lane that may move. If they all wait, @wait says for what. */
+static __always_inline enum dpuscope_step_state
+worker_step(struct worker *worker, bool paced, bool started, uint64_t now_ns,
+	    struct dpuscope_wait *wait)
 {
 	/* The states are ordered from the most active to the least. */
 	enum dpuscope_step_state most = DPUSCOPE_STEP_DONE, state;
 
-	*due_ns = DPUSCOPE_NEVER;
+	*wait = DPUSCOPE_WAIT_INIT;
 	for (uint32_t i = 0; i < worker->nr_lanes; i++) {
 		struct lane *lane = worker->lanes[i];
+		bool on_schedule;
 
 		if (!lane_running(lane))
 			continue;
 		if (!started && lane->flow->role == ROLE_INITIATOR) {
 			most = MIN(most, DPUSCOPE_STEP_WAITING);
+			wait->idle = false;
 			continue;
 		}
-		state = lane_step(lane, now_ns);
+		on_schedule = paced && lane->flow->role == ROLE_INITIATOR;
+		state = on_schedule ? lane_step_paced(lane, wait) : lane_step(lane, now_ns);
 		most = MIN(most, state);
-		if (state == DPUSCOPE_STEP_WAITING)
-			*due_ns = MIN(*due_ns, lane->due_ns);
+		if (state == DPUSCOPE_STEP_WAITING && !on_schedule)
+			dpuscope_wait_add(wait, lane->due_ns, false);
 		else if (lane->state == LANE_FAILED)
 			stop_all(worker->all);
 	}
@@ -129,37 +136,42 @@ static void wait_for_initiators(struct workers *all)
 		sched_yield();
 }
 
-static void worker_run(struct worker *worker)
+/* @paced is a constant, so that a job with no rate pays nothing for it. */
+static __always_inline void worker_run(struct worker *worker, bool paced)
 {
 	bool started = !worker->initiates, requested = false;
-	uint64_t now_ns = 0, polls = 0, due_ns;
+	uint64_t now_ns = 0, polls = 0, pause_ns;
 	struct workers *all = worker->all;
 	enum dpuscope_step_state state;
+	struct dpuscope_wait wait;
 
 	while (!atomic_load_explicit(&all->stop, memory_order_relaxed)) {
 		if (!started && atomic_load(&all->go)) {
 			wait_for_initiators(all);
 			started = true;
 		}
-		state = worker_step(worker, started, now_ns, &due_ns);
+		state = worker_step(worker, paced, started, now_ns, &wait);
 		if (state == DPUSCOPE_STEP_DONE)
 			return;
 		if (state == DPUSCOPE_STEP_MOVED)
 			continue;
+		pause_ns = paced && wait.idle ? dpuscope_wait_pause_ns(&wait, monotonic_ns()) : 0;
 		if (!started && !worker->listens) {
 			worker_sleep(worker, 0, DPUSCOPE_NEVER);
 		} else if (worker->sleeps) {
 			/* A step follows the request, for a completion that came just before it. */
 			if (requested)
-				worker_sleep(worker, worker->nr_lanes, due_ns);
+				worker_sleep(worker, worker->nr_lanes, wait.due_ns);
 			else
 				worker_request_events(worker);
 			requested = !requested;
+		} else if (pause_ns) {
+			worker_sleep(worker, 0, pause_ns);
 		} else if (all->yield) {
 			sched_yield();
 		}
 		if (worker->sleeps ? !requested :
-		    !(++polls % POLLS_PER_READING) || due_ns < now_ns + DUE_SOON_NS)
+		    !(++polls % POLLS_PER_READING) || wait.due_ns < now_ns + DUE_SOON_NS)
 			now_ns = monotonic_ns();
 	}
 }
@@ -170,6 +182,9 @@ static void *worker_main(void *arg)
 	struct workers *all = worker->all;
 	uint64_t run = 0, cpu_ns;
 
+	/* A timer that ends late would add to the latency of the transfer that it waited for. */
+	if (all->paced)
+		prctl(PR_SET_TIMERSLACK, 1UL);
 	while (!atomic_load(&all->quit)) {
 		if (atomic_load(&all->armed) == run) {
 			worker_sleep(worker, 0, DPUSCOPE_NEVER);
@@ -177,7 +192,10 @@ static void *worker_main(void *arg)
 		}
 		run++;
 		cpu_ns = clock_thread_cpu_ns();
-		worker_run(worker);
+		if (all->paced)
+			worker_run(worker, true);
+		else
+			worker_run(worker, false);
 		worker->cpu_ns = clock_thread_cpu_ns() - cpu_ns;
 		if (atomic_fetch_sub(&all->busy, 1) == 1)
 			eventfd_write(all->done_fd, 1);
@@ -228,6 +246,7 @@ int workers_create(struct job *job)
 	job->workers = all;
 	share_lanes(job, nr_posting);
 	all->yield = job->limits.software;
+	all->paced = job->params.rate;
 	all->done_fd = eventfd(0, EFD_CLOEXEC);
 	ret = all->done_fd < 0 ? errno : 0;
 	while (!ret && all->nr < nr) {

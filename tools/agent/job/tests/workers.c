@@ -42,7 +42,7 @@ static void ignore(struct lane *lane __maybe_unused)
 {
 }
 
-static int run(uint32_t completion, long tick_ns)
+static int run_at(uint64_t rate, uint64_t count, uint32_t completion, long tick_ns)
 {
 	static const struct mover mover = {
 		.stall_ms = STALL_MS, .flow_connect = connect_flow, .submit = submit, .reap = reap,
@@ -50,8 +50,9 @@ static int run(uint32_t completion, long tick_ns)
 	};
 	struct agent agent = { .mover = &mover };
 	struct job job = {
-		.agent = &agent, .params = { .queues = 2, .completion = completion }, .depth = 1,
-		.split.max_op = 1, .flows[0].role = ROLE_INITIATOR, .count = 2 * OPS_PER_LANE,
+		.agent = &agent, .depth = 1, .count = count,
+		.params = { .queues = count > 1 ? 2 : 1, .completion = completion, .rate = rate },
+		.split.max_op = 1, .flows[0].role = ROLE_INITIATOR,
 	};
 	uint64_t start_ns = monotonic_ns();
 	int ret;
@@ -67,6 +68,11 @@ static int run(uint32_t completion, long tick_ns)
 	return ret;
 }
 
+static int run(uint32_t completion, long tick_ns)
+{
+	return run_at(0, 2 * OPS_PER_LANE, completion, tick_ns);
+}
+
 TEST(a_stall_is_found_when_polling_and_when_sleeping)
 {
 	assert_error(run(DPUSCOPE_COMPLETION_POLL, 0), ETIMEDOUT,
@@ -79,11 +85,21 @@ TEST(a_queue_may_wait_while_another_makes_progress)
 	assert_ok(run(DPUSCOPE_COMPLETION_IRQ, 2 * STALL_MS * NSEC_PER_MSEC / OPS_PER_LANE));
 }
 
+TEST(waiting_for_the_schedule_is_no_stall_and_takes_no_cpu)
+{
+	clock_t before = clock();
+
+	assert_ok(run_at(1, 1, DPUSCOPE_COMPLETION_POLL, NSEC_PER_MSEC));
+	assert_true(clock() - before < CLOCKS_PER_SEC / 5);
+	assert_error(run_at(100, 1, DPUSCOPE_COMPLETION_IRQ, 0), ETIMEDOUT, "completed for 0.3 s");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_stall_is_found_when_polling_and_when_sleeping),
 		cmocka_unit_test(a_queue_may_wait_while_another_makes_progress),
+		cmocka_unit_test(waiting_for_the_schedule_is_no_stall_and_takes_no_cpu),
 	};
 
 	return unit_run(tests, ARRAY_SIZE(tests));
