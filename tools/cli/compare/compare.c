@@ -158,6 +158,7 @@ static int emit_pairs(struct comparison *c)
 	struct emit *e = &c->e;
 
 	emit_table(e, "results");
+	emit_stream(e);
 	compare_for_each_job(job, &c->old) {
 		struct compare_judgement judgements[NR_METRICS];
 		int err;
