@@ -25,7 +25,7 @@ def percentile($share):
 def result($runs):
 	{engine: "rdma", size_bytes: 4096, direction: "to-host", initiator: "dpu", op: "rma",
 	 depth: 16, queues: 1, completion: "poll", window_bytes: 0, pattern: "seq",
-	 offset_bytes: 0, rate: null, rate_percent: null, count: 100000} + . |
+	 offset_bytes: 0, rate: null, rate_percent: null, duplex: false, count: 100000} + . |
 	(peak * (if .window_bytes > 4194304 then 0.5 else 1 end) *
 	 (if .offset_bytes % 64 > 0 then 0.8 else 1 end) *
 	 (if .engine == "dma" then 0.7 else 1 end)) as $peak |

@@ -50,7 +50,7 @@ view() {
 		all(.charts[]; .height > 200 and .clipped == 0)'
 }
 
-# made_up EXPRESSION: print a result file from made-up.jq.
+# made_up EXPRESSION [OPTION OF JQ...]: print a result file from made-up.jq.
 made_up() {
-	jq -n -L "$checkout/selftests/lib" "include \"made-up\"; $1"
+	jq -n -L "$checkout/selftests/lib" "include \"made-up\"; $1" "${@:2}"
 }

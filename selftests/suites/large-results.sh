@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The memory that "dpuscope compare" and "report --html" take for large files of several shapes.
+# The memory that "dpuscope compare" and "report" take for large files of several shapes.
 # RESULT_BYTES sets their size.
 . "$(dirname "$0")/../lib/ktap.sh"
 
@@ -87,6 +87,7 @@ shape() {
 	"$1" >file
 	expect_within_3_times dpuscope compare file file
 	expect_within_3_times dpuscope report file --html page.html
+	[[ $1 != many_jobs ]] || expect_within_3_times dpuscope report file --csv
 }
 
 for name in many_runs minified_runs many_results many_jobs short_results many_findings \

@@ -11,7 +11,7 @@ released=$checkout/selftests/fixtures/stored/0.1.0
 rows() {
 	stdout=$(jq -Rn '[inputs | split(",")] | .[0] as $names | .[1:] |
 		map(select(length == ($names | length)) | [$names, .] | transpose |
-		    map({(.[0]): (.[1] | fromjson? // .)}) | add)' <<<"$stdout")
+		    map({(.[0]): (.[1] as $cell | $cell | try fromjson catch $cell)}) | add)' <<<"$stdout")
 }
 
 # texts CHART: print the texts of charts/CHART.svg in their order, each followed by a bar.
@@ -34,6 +34,13 @@ test_the_table_has_a_row_for_each_run_of_a_released_file() {
 	expect_json 'all(.engine == "rdma" and .size_bytes == 65536 and .count == 16 and .round == 1 and
 		.emulated == true and .dpu_window_bytes == 0 and .latency_p99_ns == 126353408)'
 	expect_json 'all(.latency_p999_ns == "" and .rate_percent == "" and .ceiling_bytes_per_s == "")'
+}
+
+test_a_released_file_of_both_directions_is_duplex() {
+	jq '.results |= [.[0], .[0] + {direction: "to-dpu"}]' "$released/bench.json" >both.json
+	expect_ok dpuscope report both.json "$released/bench.json" --csv
+	rows
+	expect_json 'length == 21 and all(.duplex == (.file == "both.json"))'
 }
 
 test_the_table_has_rounds_loads_and_files() {
@@ -78,6 +85,16 @@ test_a_grid_of_200_jobs_is_readable() {
 	expect_json '.charts["latency-cdf"].texts | contains(["size 64", "99.999"])'
 	expect_json '.charts["heat-bandwidth"].texts | map(select(test("^[0-9.]+[MG]$"))) |
 		length == 200 and .[0] == "30M" and .[9] == "6.5G" and .[199] == "8.4G"'
+}
+
+test_10000_jobs_say_what_is_left_out_and_stay_under_10_mb() {
+	made_up '({} | result(1) | .latency_histogram |= .[:8]) as $one | document(empty) | .results =
+		[{direction: ["to-host", "to-dpu"], size_bytes: doubling(64; 33554432), queues: [1, 2],
+		  depth: [range(1; 6)], offset_bytes: [range(5)], window_bytes: [range(5)]} |
+		 grid | $one + .]' -c >grid.json
+	expect_ok dpuscope report grid.json --html page.html
+	(($(stat -c %s page.html) < 10000000)) || fail 'the page has 10 MB'
+	expect_match "$(grep -e 'charts against' -e '<text>rdma' page.html)" 'draw 2000 of 10000.*offset 0'
 }
 
 test_a_survey_has_its_table_its_series_and_its_cliffs() {

@@ -24,11 +24,13 @@ static const struct dpuscope_field duplex_field = {
 	.name = "duplex", .key = "duplex", .type = DPUSCOPE_FIELD_SWITCH,
 };
 
+static const char *const switch_words[] = { "false", "true", NULL };
+
 static const struct dpuscope_field *fields[PARAMETERS_MAX];
 /* These are the names of @fields, and then "auto_depth". */
 static const char *names[PARAMETERS_MAX + 1];
 static size_t nr_fields;
-static int depth_index, rate_index, percent_index;
+static int depth_index, rate_index, percent_index, duplex_index;
 
 static void add_field(const struct dpuscope_field *field)
 {
@@ -52,6 +54,7 @@ static __constructor void list_fields(void)
 	depth_index = parameters_find("depth");
 	rate_index = parameters_find("rate");
 	percent_index = parameters_find("rate_percent");
+	duplex_index = parameters_find("duplex");
 }
 
 size_t parameters_count(void)
@@ -91,7 +94,6 @@ static struct parameter word_of(const char *word, const char *const *words)
 
 static struct parameter value_of(int index, const struct member *value)
 {
-	static const char *const switch_words[] = { "false", "true", NULL };
 	const struct dpuscope_field *field = fields[index];
 	const char *const *words = field->words;
 	struct member_buffer unused;
@@ -113,6 +115,16 @@ static struct parameter value_of(int index, const struct member *value)
 	return (struct parameter){ NULL, number };
 }
 
+/* A file without "duplex" is from a command with one --direction. With both, they alternate. */
+static bool was_duplex(const struct member *document)
+{
+	const struct member *first = member_first_of_array(member_of(document, "results"));
+	const struct member *second = member_next(first);
+
+	return second && strcmp(member_string(first, "direction"),
+				member_string(second, "direction"));
+}
+
 /* Returns whether bench chose the depth. */
 static bool read_values(struct parameters *parameters, const struct member *document,
 			const struct member *result)
@@ -125,6 +137,8 @@ static bool read_values(struct parameters *parameters, const struct member *docu
 	found[0] = found[0] ?: member_of(document, "engine");
 	for (size_t i = 0; i < nr_fields; i++)
 		parameters->values[i] = value_of(i, found[i]);
+	if (!found[duplex_index] && was_duplex(document))
+		parameters->values[duplex_index] = word_of("true", switch_words);
 	return !strcmp(member_text(found[nr_fields], &unused) ?: "", "true");
 }
 

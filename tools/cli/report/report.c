@@ -42,7 +42,7 @@ static const struct command_option report_options[] = {
 	{ .help = "The charts of results" },
 	{ "x", ARG_X, "NAME", "the parameter on the x axis (the one with the most values)" },
 	{ "by", ARG_BY, "NAME", "the parameter that has a line for each value" },
-	{ "where", ARG_WHERE, "NAME=VALUES", "only these results, as in size=64,4K; may be repeated" },
+	{ "where", ARG_WHERE, "NAME=VALUES", "only these, as in size=64,4K; may be repeated" },
 	{}
 };
 
@@ -155,8 +155,9 @@ static int check_page_name(const char *name)
 
 static int refuse_second_file(const struct report *report)
 {
-	return error_usage("'%s' is a second file, and only the charts and the --csv of results take several",
-			   report->files[1]);
+	return error_set(EUSAGE,
+			 "'%s' is a second file, and only the charts and the --csv of results take several",
+			 report->files[1]);
 }
 
 static int parse(struct report *report, struct args *args)
@@ -176,7 +177,8 @@ static int parse(struct report *report, struct args *args)
 		return refuse_second_file(report);
 	if ((study->x != FACTOR_NONE || study->by != FACTOR_NONE || study->nr_filters) &&
 	    !page_is_wanted(&report->page))
-		return error_usage("--x, --by and --where are for the charts of --html, --svg and --pdf");
+		return error_set(EUSAGE,
+				 "--x, --by and --where are for the charts of --html, --svg and --pdf");
 	return check_not_an_input(report, report->perfetto ?: report->page.name) ?:
 	       check_page_name(report->page.name);
 }
@@ -222,10 +224,12 @@ static int check_for_table(const struct report *report, const struct page_input 
 	char why[ERROR_TEXT_LEN];
 
 	if (report->device.text[0] || report->capture || report->nr_labels)
-		return error_usage("-p, --session and --labels are for traces, and %s holds results",
-				   input->file);
+		return error_set(EUSAGE,
+				 "-p, --session and --labels are for traces, and %s holds results",
+				 input->file);
 	if (input->results.without_runs)
-		return error_set(ENODATA, "%s: result %zu has no runs, and the table has a row for each run",
+		return error_set(ENODATA,
+				 "%s: result %zu has no runs, and the table has a row for each run",
 				 input->file, input->results.without_runs);
 	if (results_find_failure(&input->results, why, sizeof(why)))
 		report_warn(why);

@@ -7,6 +7,8 @@
 
 /* A logarithmic axis reaches this many times beyond its values. */
 #define LOG_MARGIN	1.3
+/* With this ratio between its ends, it has at least two tics. */
+#define MIN_LOG_RATIO	2.6
 #define MAX_LOG_TICS	7
 /* Up to this many values each get a tic, if they are about evenly spaced. */
 #define MAX_VALUE_TICS	20
@@ -72,7 +74,8 @@ static void draw_log_tics(const struct scale *scale, struct plot *plot, const ch
 		double value = round_number(scale->kind, density, n);
 
 		if (log10(value) >= from && log10(value) <= to)
-			plot_tic(plot, axis, log10(value), scaled(scale->kind, value, 3, false).text);
+			plot_tic(plot, axis, log10(value),
+				 scaled(scale->kind, value, 3, false).text);
 	}
 }
 
@@ -90,7 +93,8 @@ void scale_draw(struct scale *scale, struct plot *plot, const char *axis)
 	bool bytes = scale->kind == SCALE_BYTES;
 
 	if (scale->is_log) {
-		double from = log10(min / LOG_MARGIN), to = log10(max * LOG_MARGIN);
+		double margin = fmax(LOG_MARGIN, sqrt(MIN_LOG_RATIO * min / max));
+		double from = log10(min / margin), to = log10(max * margin);
 
 		set_range(plot, axis, from, to);
 		draw_log_tics(scale, plot, axis, from, to);
@@ -120,12 +124,12 @@ static void choose_spacing(struct axis *axis)
 {
 	size_t first = axis->nr > 1 && !number_at(axis, 0);
 	double min = number_at(axis, first), max = number_at(axis, axis->nr - 1);
+	double middle = number_at(axis, (first + axis->nr - 1) / 2);
 
 	if (axis->nr - first < 3)
 		axis->is_log = min > 0;
 	else
-		axis->is_log = number_at(axis, (first + axis->nr - 1) / 2) < min + 0.34 * (max - min) &&
-			       max >= 4 * min;
+		axis->is_log = middle < min + 0.34 * (max - min) && max >= 4 * min;
 	if (first && axis->is_log)
 		axis->zero = floor(log2(min)) - 1 - floor(log2(max / min) / 8);
 }

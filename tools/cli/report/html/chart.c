@@ -28,6 +28,7 @@ void chart_begin(struct chart *chart, const struct layout *layout, const char *f
 	plot_begin(&chart->plot, title, layout_note(layout));
 	chart->layout = layout;
 	chart->panel = -1;
+	chart->end = layout->series;
 	chart->subtitle = layout_subtitle(layout, 0);
 	if (layout->x != FACTOR_NONE)
 		chart->x_label = axis_label(layout->study, layout->x);
@@ -39,9 +40,14 @@ void chart_begin(struct chart *chart, const struct layout *layout, const char *f
 
 bool chart_next_panel(struct chart *chart)
 {
-	if (++chart->panel == chart->layout->nr_panels)
+	const struct layout *layout = chart->layout;
+
+	if (++chart->panel == layout->nr_panels)
 		return false;
-	plot_panel(&chart->plot, layout_panel_title(chart->layout, chart->panel).text);
+	chart->first = chart->end;
+	while (chart->end < layout->series + layout->nr && chart->end->panel == chart->panel)
+		chart->end++;
+	plot_panel(&chart->plot, layout_panel_title(layout, chart->panel).text);
 	return true;
 }
 
@@ -65,7 +71,8 @@ struct chart_color chart_ramp(double share)
 	unsigned char rgb[3];
 
 	for (size_t i = 0; i < ARRAY_SIZE(rgb); i++)
-		rgb[i] = lround(stops[stop][i] + (at - stop) * (stops[stop + 1][i] - stops[stop][i]));
+		rgb[i] = lround(stops[stop][i] +
+				(at - stop) * (stops[stop + 1][i] - stops[stop][i]));
 	snprintf(color.text, sizeof(color.text), "#%02x%02x%02x", rgb[0], rgb[1], rgb[2]);
 	return color;
 }

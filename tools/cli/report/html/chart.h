@@ -22,6 +22,8 @@ struct chart {
 	struct study_text subtitle;
 	struct study_text x_label;
 	int panel;
+	const struct series *first;
+	const struct series *end;
 };
 
 struct chart_color {
@@ -36,8 +38,7 @@ int chart_end(struct chart *chart, const struct view *view, const char *name);
 
 /* Declares @s, and sets it to each series of the current panel. */
 #define chart_for_each(s, chart) \
-	layout_for_each(s, (chart)->layout) \
-		if ((s)->panel != (chart)->panel) {} else
+	for (const struct series *(s) = (chart)->first; (s) < (chart)->end; (s)++)
 
 /* Returns the colour at @share, from 0 to 1, of a ramp that gets lighter all the way. */
 struct chart_color chart_ramp(double share);

@@ -2,8 +2,9 @@
 /* Draws a measure against a factor, with a line for each series. */
 #include "cli/report/html/chart.h"
 
-/* A longer series has no marks, which would hide its line. */
-#define MAX_MARKS	40
+/* More marks would hide the lines. */
+#define MAX_LINE_MARKS	40
+#define MAX_CHART_MARKS	1500
 /* A rate's axis is logarithmic if the rates differ by more than this factor. */
 #define LOG_RATIO	40
 #define CEILING_STYLE	"dt (8,5) lw 1.4"
@@ -31,7 +32,8 @@ struct curves {
 
 /* Declares @p. */
 #define for_each_point(p, series) \
-	for (const struct point *(p) = (series)->points; (p) < (series)->points + (series)->nr; (p)++)
+	for (const struct point *(p) = (series)->points; \
+	     (p) < (series)->points + (series)->nr; (p)++)
 
 static bool is_rate(enum measure measure)
 {
@@ -89,11 +91,14 @@ static void draw_line(struct curves *curves, const struct series *series, enum m
 		      const char *color)
 {
 	bool dashed = measure != curves->first, small = curves->view->layout.nr_panels > 1;
+	bool marks = curves->view->x.is_even || series->nr == 1 ||
+		     (series->nr <= MAX_LINE_MARKS &&
+		      curves->view->layout.nr_points <= MAX_CHART_MARKS);
 
 	plot_curve(&curves->chart.plot, NULL, "with %s %s pt %d ps %g*" PLOT_MARK " lc rgb '%s'",
 		   curves->view->x.is_even ? "points" : "linespoints",
 		   percentiles[measure - curves->first].style,
-		   series->nr > MAX_MARKS ? -1 : chart_mark(series->color) - dashed,
+		   marks ? chart_mark(series->color) - dashed : -1,
 		   dashed ? 0.45 : curves->view->x.is_even ? 1 : small ? 0.55 : 0.7, color);
 	for_each_point(point, series)
 		add_point(curves, series, point, point->values[measure]);
@@ -115,7 +120,8 @@ static void draw_intervals(struct curves *curves, const struct series *series, c
 
 static void draw_ceiling(struct curves *curves, const struct series *series, const char *color)
 {
-	plot_curve(&curves->chart.plot, NULL, "with linespoints " CEILING_STYLE " pt %d lc rgb '%s'",
+	plot_curve(&curves->chart.plot, NULL,
+		   "with linespoints " CEILING_STYLE " pt %d lc rgb '%s'",
 		   series->nr > 1 ? -1 : 1, color);
 	for_each_point(point, series)
 		if (point->ceiling_bytes_per_s > 0)

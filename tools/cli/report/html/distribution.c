@@ -7,8 +7,10 @@
 
 /* With no more series than this, each gets a panel, and x gives the colours. */
 #define MAX_OWN_PANELS	12
-/* A step is joined with the next if both its sides are under this share of their axes. */
-#define LEAST_STEP	0.005
+#define MAX_CURVES	10
+/* A curve has about this many steps along each axis at most, and so have all curves together. */
+#define MAX_CURVE_STEPS	200.0
+#define MAX_CHART_STEPS	10000.0
 #define MAX_NINES	9
 
 struct distribution {
@@ -80,6 +82,7 @@ static void draw_curve(struct distribution *d, const struct series *series)
 {
 	const struct member *histogram = series->points->histogram;
 	double samples = count_samples(histogram), left = samples, last_x = -INFINITY, last_y = 0;
+	double nr_steps = fmin(MAX_CURVE_STEPS, MAX_CHART_STEPS / d->chart.layout->nr);
 	struct plot *plot = &d->chart.plot;
 
 	plot_curve(plot, NULL, "with steps lw 1.6 lc rgb '%s'",
@@ -91,8 +94,7 @@ static void draw_curve(struct distribution *d, const struct series *series)
 			plot_point(plot, "%g 0", x);
 		left -= count_of(bin);
 		y = log10(samples / fmax(left, 1));
-		if (left && x - last_x < LEAST_STEP * plot->x_span &&
-		    y - last_y < LEAST_STEP * d->top)
+		if (left && x - last_x < plot->x_span / nr_steps && y - last_y < d->top / nr_steps)
 			continue;
 		plot_point(plot, "%g %g", x, y);
 		last_x = x;
@@ -120,8 +122,7 @@ int chart_add_distribution(const struct view *view, const char *name)
 	int err;
 
 	err = layout_split(&layout, from, is_drawn) ?:
-	      layout_arrange(&layout, from->nr <= MAX_OWN_PANELS ? from->x : from->by,
-			     LAYOUT_MAX_COLORS);
+	      layout_arrange(&layout, from->nr <= MAX_OWN_PANELS ? from->x : from->by, MAX_CURVES);
 	if (!err && layout.nr)
 		err = draw(view, &layout, name);
 	layout_free(&layout);

@@ -31,7 +31,8 @@ static void draw_axes(struct heat *heat)
 	axis_draw(&heat->view->x, plot);
 	plot_set(plot, "unset grid; set yrange [-0.5:%g]; set ytics ()", rows->nr - 0.5);
 	for (size_t i = 0; i < rows->nr; i += (rows->nr + MAX_ROW_TICS - 1) / MAX_ROW_TICS)
-		plot_tic(plot, "y", i, study_value(rows->study, rows->factor, rows->levels[i]).text);
+		plot_tic(plot, "y", i,
+			 study_value(rows->study, rows->factor, rows->levels[i]).text);
 	plot_set(plot, "set palette defined (0 '%s', 1 '%s', 2 '%s', 3 '%s', 4 '%s')",
 		 chart_ramp(0).text, chart_ramp(0.25).text, chart_ramp(0.5).text,
 		 chart_ramp(0.75).text, chart_ramp(1).text);
@@ -39,7 +40,8 @@ static void draw_axes(struct heat *heat)
 
 static void draw_cell(struct heat *heat, const struct point *point)
 {
-	double x = axis_place(&heat->view->x, point->entry), y = axis_place(&heat->rows, point->entry);
+	double x = axis_place(&heat->view->x, point->entry);
+	double y = axis_place(&heat->rows, point->entry);
 	double value = point->values[heat->measure];
 	const struct scale *colors = &heat->colors;
 	struct plot *plot = &heat->chart.plot;

@@ -76,7 +76,9 @@ int layout_find(struct layout *layout, const struct study *study, int x, uint64_
 int layout_split(struct layout *layout, const struct layout *from,
 		 bool (*wanted)(const struct layout *from, const struct point *point))
 {
-	*layout = (struct layout){ .study = from->study, .x = FACTOR_NONE, .by = FACTOR_NONE };
+	*layout = (struct layout){
+		.study = from->study, .x = FACTOR_NONE, .by = FACTOR_NONE, .held = from->held,
+	};
 	layout_for_each(series, from) {
 		const struct point *last = NULL;
 
@@ -206,10 +208,20 @@ static size_t spread(size_t i, size_t kept, size_t nr)
 	return i ? ((uint64_t)i * (nr - 1) + (kept - 1) / 2) / (kept - 1) : 0;
 }
 
+/* A few less than @max may divide the classes evenly, as every second depth does. */
+static size_t count_kept(size_t nr, size_t max)
+{
+	for (size_t kept = max; nr > max && kept > 1 && kept >= max / 2; kept--)
+		if (!((nr - 1) % (kept - 1)))
+			return kept;
+	return MIN(nr, max);
+}
+
 /* Numbers up to @max of the classes of @mask, and drops the others. Returns how many it kept. */
 static int number_classes(struct layout *layout, uint32_t mask, size_t max, bool panels)
 {
-	size_t nr = classify(layout, mask), kept = MIN(nr, max), class = 0, next = 0, left = 0;
+	size_t nr = classify(layout, mask), kept = count_kept(nr, max);
+	size_t class = 0, next = 0, left = 0;
 	uint32_t previous = *layout->series->entries;
 
 	layout_for_each(series, layout) {
@@ -237,6 +249,7 @@ static uint32_t hold_factors(struct layout *layout, uint32_t mask)
 		uint32_t held = FACTOR_BIT(last_factor(mask));
 
 		number_classes(layout, held, 1, true);
+		layout->held |= held;
 		mask &= ~held;
 	}
 	return mask;
@@ -356,17 +369,6 @@ struct study_text layout_color_title(const struct layout *layout, int color)
 	return study_describe(layout->study, levels, mask);
 }
 
-static bool goes_without_saying(const struct study *study, int factor, uint32_t level)
-{
-	const struct dpuscope_field *field = parameters_field(factor - FACTOR_FIRST_PARAMETER);
-	const struct parameter *value = &study->factors[factor].values[level];
-
-	if (!value->word && isnan(value->number))
-		return true;
-	return value->number == field->fallback && factor != study_factor("direction") &&
-	       factor != study_factor("depth") && factor != study_factor("queues");
-}
-
 /* Returns the factors that some series' panel and colour both leave unnamed. */
 static uint32_t find_unnamed(const struct layout *layout)
 {
@@ -381,14 +383,12 @@ static uint32_t find_unnamed(const struct layout *layout)
 
 struct study_text layout_subtitle(const struct layout *layout, uint32_t left_out)
 {
-	uint32_t levels[STUDY_MAX_FACTORS], mask = 0, unnamed = find_unnamed(layout);
+	uint32_t levels[STUDY_MAX_FACTORS], unnamed = find_unnamed(layout), mask;
 	const struct study *study = layout->study;
 	struct study_text text;
 
 	find_common(layout, LAYOUT_ALL, LAYOUT_ALL, levels);
-	for (int i = FACTOR_FIRST_PARAMETER; i < study->nr_factors && !study->nr_csv; i++)
-		if (levels[i] < LEVEL_MIXED && !goes_without_saying(study, i, levels[i]))
-			mask |= FACTOR_BIT(i);
+	mask = study->nr_csv ? 0 : study_find_notable(study, levels) | layout->held;
 	text = study_describe(study, levels, mask & ~left_out);
 	for (int i = FACTOR_FIRST_PARAMETER; i < study->nr_factors; i++) {
 		size_t len = strlen(text.text);

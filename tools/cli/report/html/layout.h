@@ -8,7 +8,6 @@
 
 #include "cli/report/html/study.h"
 
-#define LAYOUT_MAX_COLORS	8
 #define LAYOUT_ALL		(-1)
 
 /* @entries ascend in x. @points are those that are drawn, which are spread evenly over them. */
@@ -26,6 +25,7 @@ struct series {
  * @study: where the results are
  * @x: the factor that varies within a series, or FACTOR_NONE if each has one result
  * @by: the factor that the colours stand for, or FACTOR_NONE if they stand for several
+ * @held: the factors of which only the first value is drawn
  * @order: the memory of the series' entries
  * @series: sorted by panel, and then by colour
  * @nr: the number of @series
@@ -39,6 +39,7 @@ struct layout {
 	const struct study *study;
 	int x;
 	int by;
+	uint32_t held;
 	uint32_t *order;
 	struct series *series;
 	size_t nr;

@@ -159,7 +159,8 @@ int plot_draw_pdf(struct plot *plot, int height, char **pdf, size_t *len)
 	*pdf = NULL;
 	err = check_memory(plot) ?: run_gnuplot(script, pdf, len);
 	if (!err && strncmp(*pdf ?: "", "%PDF", 4))
-		err = error_set(EIO, "gnuplot gave no PDF; check that it has the terminal pdfcairo");
+		err = error_set(EIO,
+				"gnuplot gave no PDF; check that it has the terminal pdfcairo");
 	free(blank);
 	free(script);
 	return err;

@@ -10,7 +10,7 @@
 #include "cli/report/html/plot.h"
 
 #define PAGE_WIDTH		960
-/* A paper has two columns, and its text is 7 inches wide. The 12 pixels of a letter are 7 points. */
+/* A paper has two columns, and its text is 7 inches wide. A letter of 12 pixels has 7 points. */
 #define PAPER_WIDTH		864
 #define COLUMN_WIDTH		416
 #define PIXELS_PER_INCH		(PAPER_WIDTH / 7.0)

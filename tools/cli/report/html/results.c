@@ -8,6 +8,7 @@
 
 /* With more colours, p99 has a chart of its own. */
 #define MAX_PERCENTILE_COLORS	2
+#define MAX_LINES		10
 #define MIN_HEAT_SIDE		3
 #define MAX_HEAT_ROWS		32
 
@@ -139,7 +140,7 @@ static int open_view(struct view *view, const struct plan *plan, int x)
 	if (err)
 		return err;
 	drop_chance_series(&view->layout, plan->surveys);
-	return layout_arrange(&view->layout, study->options.by, LAYOUT_MAX_COLORS) ?:
+	return layout_arrange(&view->layout, study->options.by, MAX_LINES) ?:
 	       axis_find(&view->x, &view->layout, x, false);
 }
 
@@ -181,7 +182,8 @@ static int add_latency(const struct view *view)
 
 static void explain_latency(const struct view *view)
 {
-	aside(view->page, "From %s to its completion, queueing included. p99 needs %d samples, and p99.9 needs %d.",
+	aside(view->page,
+	      "From %s to its completion, queueing included. p99 needs %d samples, and p99.9 needs %d.",
 	      study_is_load(view->layout.x) ? "the time at which a transfer was due" :
 					      "posting a whole transfer",
 	      SUPPORT_P99_SAMPLES, SUPPORT_P999_SAMPLES);
@@ -213,7 +215,8 @@ static int add_latency_section(const struct view *view)
 	explain_latency(view);
 	err = add_latency(view);
 	if (!err && wants_unloaded(&view->layout))
-		err = chart_add_curves(view, MEASURE_UNLOADED, MEASURE_UNLOADED, "latency-unloaded");
+		err = chart_add_curves(view, MEASURE_UNLOADED, MEASURE_UNLOADED,
+				       "latency-unloaded");
 	return end_section(view, err ?: chart_add_distribution(view, "latency-cdf"));
 }
 
@@ -232,9 +235,11 @@ static int add_heat_maps(const struct view *main_view, const struct plan *plan)
 	if (!err && view.layout.by == rows && view.x.nr >= MIN_HEAT_SIDE &&
 	    view.layout.nr_colors >= MIN_HEAT_SIDE) {
 		begin_section(&view, "heat", "Heat maps");
-		aside(view.page, "The colours have a logarithmic scale. A cell with no result is white.");
-		err = end_section(&view, chart_add_heat_map(&view, MEASURE_BYTES, "heat-bandwidth") ?:
-				  chart_add_heat_map(&view, MEASURE_P50, "heat-latency"));
+		aside(view.page,
+		      "The colours have a logarithmic scale. A cell with no result is white.");
+		err = chart_add_heat_map(&view, MEASURE_BYTES, "heat-bandwidth") ?:
+		      chart_add_heat_map(&view, MEASURE_P50, "heat-latency");
+		end_section(&view, err);
 	}
 	close_view(&view);
 	return err;
@@ -245,7 +250,8 @@ static int add_main_view(const struct view *view, const struct plan *plan)
 	int err;
 
 	begin_section(view, "results", "Bandwidth");
-	aside(view->page, "The median of the runs. A bar is its 95%% interval, which takes 6 runs or rounds.");
+	aside(view->page,
+	      "The median of the runs. A bar is its 95%% interval, which takes 6 runs or rounds.");
 	tell_what_is_left_out(view);
 	err = chart_add_curves(view, MEASURE_BYTES, MEASURE_BYTES, "bandwidth") ?:
 	      chart_add_curves(view, MEASURE_OPS, MEASURE_OPS, "operations");
@@ -256,8 +262,9 @@ static int add_main_view(const struct view *view, const struct plan *plan)
 static const char *name_in_file(const struct layout *layout)
 {
 	int rate = study_factor("rate");
+	bool has_rates = rate != FACTOR_NONE && layout->study->factors[rate].levels;
 
-	if (study_is_load(layout->x) && !(rate != FACTOR_NONE && layout->study->factors[rate].levels))
+	if (study_is_load(layout->x) && !has_rates)
 		return "rate";
 	return study_factor_name(layout->x);
 }
@@ -281,7 +288,8 @@ static int add_further_view(struct view *view)
 	err = chart_add_curves(view, MEASURE_BYTES, MEASURE_BYTES, "bandwidth");
 	if (!err && !is_constant(layout, study_factor("size")))
 		err = chart_add_curves(view, MEASURE_OPS, MEASURE_OPS, "operations");
-	return end_section(view, err ?: chart_add_curves(view, MEASURE_P50, MEASURE_P50, "latency"));
+	err = err ?: chart_add_curves(view, MEASURE_P50, MEASURE_P50, "latency");
+	return end_section(view, err);
 }
 
 int page_add_results(struct page *page)

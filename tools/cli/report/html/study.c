@@ -350,14 +350,36 @@ struct study_text study_describe(const struct study *study, const uint32_t *leve
 	for (int i = FACTOR_FIRST_PARAMETER; i < study->nr_factors; i++) {
 		if (i == engine || i == direction || !is_named(levels, mask, i))
 			continue;
-		append(&text, "%s%s %s", *text.text ? ", " : "",
-		       study_is_load(i) ? "rate" : study_factor_name(i),
-		       study_value(study, i, levels[i]).text);
+		append(&text, "%s", *text.text ? ", " : "");
+		if (i == study_factor("duplex"))
+			append(&text, "%s", study->factors[i].values[levels[i]].number ?
+			       "both ways at once" : "one way");
+		else
+			append(&text, "%s %s", study_is_load(i) ? "rate" : study_factor_name(i),
+			       study_value(study, i, levels[i]).text);
 	}
 	if (is_named(levels, mask, FACTOR_EMULATED) &&
 	    study->factors[FACTOR_EMULATED].values[levels[FACTOR_EMULATED]].number)
 		append(&text, "%s(emulated)", *text.text ? " " : "");
 	return text;
+}
+
+uint32_t study_find_notable(const struct study *study, const uint32_t *levels)
+{
+	uint32_t mask = FACTOR_BIT(study_factor("direction")) | FACTOR_BIT(study_factor("depth")) |
+			FACTOR_BIT(study_factor("queues"));
+
+	for (int i = FACTOR_FIRST_PARAMETER; i < study->nr_factors; i++) {
+		const struct parameter *value;
+
+		if (levels[i] >= LEVEL_MIXED)
+			continue;
+		value = &study->factors[i].values[levels[i]];
+		if (value->number != field_of(i)->fallback &&
+		    (value->word || !isnan(value->number)))
+			mask |= FACTOR_BIT(i);
+	}
+	return mask;
 }
 
 static void read_latency(struct point *point, const struct member *latency, double samples)

@@ -113,6 +113,9 @@ int study_compare(const struct study *study, uint32_t mask, uint32_t a, uint32_t
 /* Names the @levels of the factors in @mask, as in "rdma to-host, depth 4". */
 struct study_text study_describe(const struct study *study, const uint32_t *levels, uint32_t mask);
 
+/* Returns the parameters whose @levels a reader could not take for granted. */
+uint32_t study_find_notable(const struct study *study, const uint32_t *levels);
+
 struct point study_point(const struct study *study, uint32_t entry);
 
 #endif

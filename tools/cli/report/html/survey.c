@@ -11,9 +11,10 @@ static void add_cliffs(FILE *out, const struct member *cliffs)
 {
 	size_t nr = 0;
 
-	fputs("<td class=\"word\">", out);
+	fputs("<td>", out);
 	member_for_each(cliff, cliffs) {
-		double bytes = member_number(cliff, "at_bytes"), ratio = member_number(cliff, "ratio");
+		double bytes = member_number(cliff, "at_bytes");
+		double ratio = member_number(cliff, "ratio");
 
 		fputs(nr++ ? "<br>" : "", out);
 		if (nr > MAX_CLIFFS) {
@@ -85,9 +86,9 @@ static bool has_word(const struct study *study, const struct series *series,
 		     const struct member *row, const char *name)
 {
 	int factor = study_factor(name);
+	uint32_t level = study_level(study, factor, *series->entries);
 
-	return !strcmp(study_value(study, factor, study_level(study, factor, *series->entries)).text,
-		       member_string(row, name));
+	return !strcmp(study_value(study, factor, level).text, member_string(row, name));
 }
 
 /* A cliff was narrowed by bisection, so it belongs to the longest series of its path. */

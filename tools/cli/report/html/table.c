@@ -7,7 +7,7 @@
 
 #define MAX_TILES	(2 * PAGE_MAX_INPUTS)
 /* A row has about 200 bytes. */
-#define MAX_ROWS	20000
+#define MAX_ROWS	10000
 
 /* One file's results with one engine and in one direction. */
 struct tile {
@@ -36,7 +36,8 @@ static struct study_text describe(const struct study *study, uint32_t entry, uin
 
 	for (int i = 0; i < study->nr_factors; i++)
 		levels[i] = study_level(study, i, entry);
-	return study_describe(study, levels, mask);
+	return study_describe(study, levels,
+			      mask & (study_find_notable(study, levels) | path_factors()));
 }
 
 /* Names the file and the direction, and the rest of the path if that varied. */
