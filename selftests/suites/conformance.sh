@@ -97,6 +97,9 @@ good_bench() {
 		.verified and .errors == 0 and .bytes == 2 * .count * .size_bytes and
 		.bytes == ([.runs[].bytes] | add) and .time_ns == ([.runs[].time_ns] | add) and
 		(.bytes_per_s - .bytes * 1e9 / .time_ns | fabs) <= 1 and
+		([.latency_histogram[][1]] | add) == .latency_samples and
+		.latency_histogram[0][0] >= .latency_ns.min and
+		.latency_histogram[-1][0] >= .latency_ns.max and
 		(.latency_ns | .min > 0 and .min <= .p50 and .p50 <= .p99 and .p99 <= .max))'
 }
 
@@ -127,6 +130,15 @@ job_fills_a_window() {
 
 job_waits_for_interrupts() {
 	good_bench --size 4K --count 50 --depth 4 --completion irq --initiator "$initiator"
+}
+
+# A run ends when its last transfer does, which is due after 0.1 s.
+# shellcheck disable=SC2016
+job_keeps_to_a_rate() {
+	good_bench --size 4K --count 10 --queues 2 --rate 100 --arrival poisson \
+		--initiator "$initiator"
+	expect_json '.results[0] | .latency_ns.max as $max | .rate == 100 and
+		.latency_samples == 20 and all(.runs[]; .time_ns >= 1e8 and .time_ns <= 1e8 + $max)'
 }
 
 job_ends_when_unbound() {

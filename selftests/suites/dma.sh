@@ -91,6 +91,23 @@ test_the_latency_is_that_of_the_card() {
 	expect_near latency_ns.p50 5000000 10
 }
 
+# At the default depth, 16 transfers wait for each other.
+test_the_unloaded_latency_has_no_queueing() {
+	expect_ok on_card latency=10ms,ops=100 --size 64 --runs 1 --duration 400ms --json
+	expect_near unloaded_latency_ns 20000000 25
+	expect_json '.results[0] | .latency_ns.p50 > 4 * .unloaded_latency_ns'
+}
+
+test_a_rate_is_held_only_below_the_peak() {
+	expect_ok on_card ops=100 --size 64 --runs 1 --duration 400ms --rate 40% --json
+	expect_near peak_transfers_per_s 100 15
+	expect_json '.results[0] | .rate_percent == 40 and .rate_held and
+		(.rate - 0.4 * .peak_transfers_per_s | fabs) <= 0.51'
+	expect_ok on_card ops=100 --size 64 --runs 1 --count 40 --rate 200 --depth 2 --json
+	# The last transfer is due after 0.2 s, and the card has served it after 0.4 s.
+	expect_json '.results[0] | .rate_held == false and .latency_ns.max >= 200e6'
+}
+
 # Each operation takes 20 ms and completes 40 ms later, so 3 keep the card busy. A loop that
 # is slow to post again needs more, and the ends of a short run add a little to that.
 test_depth_auto_finds_the_depth_that_fills_the_card() {

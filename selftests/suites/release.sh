@@ -56,7 +56,9 @@ bench_figures_agree_with_the_device() {
 	done
 }
 
-a_dpu_window_is_refused_by_name() {
+new_parameters_are_refused_by_name() {
+	expect_error 1 'does not have the parameter rate' dpuscope bench \
+		-p "$TEST_DEVICE" --remote "$TEST_REMOTE" --agent-path "$agent" --size 64 --rate 100
 	expect_error 1 'does not have the parameter dpu_window_bytes' dpuscope bench \
 		-p "$TEST_DEVICE" --remote "$TEST_REMOTE" --agent-path "$agent" --size 64 \
 		--dpu-window 4K
@@ -136,6 +138,6 @@ for name in bench_moves_a_file_each_way bench_figures_agree_with_the_device \
 done
 add_pairings bench_moves_a_file_each_way released,current
 add_pairings recv_stores_what_send_sent released,current
-add_pairings a_dpu_window_is_refused_by_name current,released
+add_pairings new_parameters_are_refused_by_name current,released
 add_pairings ioctls_run_a_job released,released released,current
 ktap_main

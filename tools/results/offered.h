@@ -3,6 +3,7 @@
 #ifndef DPUSCOPE_RESULTS_OFFERED_H
 #define DPUSCOPE_RESULTS_OFFERED_H
 
+#include "common/calls.h"
 #include "results/tag.h"
 
 /* Of two rounds' verdicts, the greater stands. */
@@ -12,11 +13,8 @@ enum offered_verdict {
 	OFFERED_MISSED,
 };
 
-/*
- * Judges @nr runs of @count transfers at @rate a second, which is 0 if none was offered.
- * @least_ns is their lowest latency, or 0 if that is unknown.
- */
+/* Judges @nr runs of @count transfers at @rate a second, which is 0 if none was offered. */
 enum offered_verdict offered_judge(uint64_t rate, uint64_t count, const struct tag_row *runs,
-				   size_t nr, uint64_t least_ns);
+				   size_t nr, const struct dpuscope_percentiles *latency);
 
 #endif

@@ -147,6 +147,7 @@ static int run_size(struct bench *bench, const struct bench_size *size)
 	int err;
 
 	request.params.size_bytes = size->bytes;
+	request.unloaded = bench_wants_unloaded(&bench->options);
 	snprintf(bench->label, sizeof(bench->label), " (%zu/%zu)", index + bench->nr_skipped + 1,
 		 bench->options.nr_sizes);
 	err = bench_measure(bench, &request);

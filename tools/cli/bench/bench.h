@@ -23,6 +23,8 @@
 #include "host/environment.h"
 #include "host/placement.h"
 #include "results/findings.h"
+#include "results/histogram.h"
+#include "results/offered.h"
 #include "results/support.h"
 #include "results/tag.h"
 
@@ -106,6 +108,7 @@ struct bench_options {
  * @duration_ns: how long a calibrated run should take
  * @no_latency: never make a separate pass to measure latency
  * @auto_depth: search for the depth
+ * @unloaded: also measure the latency at depth 1, unless the job has a rate
  */
 struct bench_request {
 	const struct engine *engine;
@@ -116,6 +119,7 @@ struct bench_request {
 	uint64_t duration_ns;
 	bool no_latency;
 	bool auto_depth;
+	bool unloaded;
 };
 
 /**
@@ -123,9 +127,12 @@ struct bench_request {
  * @runs: the runs that finished
  * @sum: the totals of those runs. Its errors include those of a failed run
  * @warmup_bytes: moved by warm-up and calibration
- * @latency_bytes: moved by a separate latency pass
+ * @latency_bytes: moved by separate passes for latency
  * @unfinished_bytes: moved by a run that failed or was interrupted
  * @latency: unknown if it has no samples
+ * @histogram: those samples. It stays empty if the module is too old to give them
+ * @unloaded_latency_ns: the median latency at depth 1, or 0 if that is unknown
+ * @held: whether the job's rate was held
  */
 struct bench_flow {
 	struct tag_row *runs;
@@ -134,6 +141,9 @@ struct bench_flow {
 	uint64_t latency_bytes;
 	uint64_t unfinished_bytes;
 	struct dpuscope_percentiles latency;
+	struct histogram histogram;
+	uint64_t unloaded_latency_ns;
+	enum offered_verdict held;
 };
 
 /**
@@ -149,6 +159,7 @@ struct bench_flow {
  * @retransmissions: those of both sides during the runs, if @retransmissions_known
  * @retransmissions_known: both sides could count them
  * @memcpy_bytes_per_s: the baseline at this size, or NaN
+ * @peak_transfers_per_s: what a percentage for the rate refers to, or 0
  * @failed: something other than Ctrl-C ended it
  */
 struct bench_job {
@@ -163,7 +174,14 @@ struct bench_job {
 	uint64_t retransmissions;
 	bool retransmissions_known;
 	double memcpy_bytes_per_s;
+	double peak_transfers_per_s;
 	bool failed;
+};
+
+/* The last peak that was measured on a connection, and the job that had it. 0 is none. */
+struct bench_peak {
+	struct dpuscope_params params;
+	double transfers_per_s;
 };
 
 /* An input file on the host. @fd is valid if there is a @name. */
@@ -204,6 +222,7 @@ struct bench_agent {
  * @environment: where it ran
  * @dev: the open device
  * @buffer_bytes: the least size of the next buffer
+ * @peak: jobs that differ only in their percentage of it share this
  * @offer: the key and the relay, with the engine dma
  * @source: what to-dpu sends
  * @reference: what to-host should bring
@@ -238,6 +257,7 @@ struct bench {
 	struct environment environment;
 	struct chardev dev;
 	uint64_t buffer_bytes;
+	struct bench_peak peak;
 	struct offer offer;
 	struct bench_file source;
 	struct bench_file reference;
@@ -319,8 +339,11 @@ static inline bool bench_job_has(const struct bench_job *job, unsigned int direc
 	return job->setup.flow[direction].initiator;
 }
 
+/* A job with a rate keeps only what is due in flight, and need not fill its depth. */
 static inline uint64_t bench_depth_count(const struct bench_job *job)
 {
+	if (job->setup.params.rate)
+		return 1;
 	return support_depth_count(&job->setup.params, job->setup.max_op_bytes);
 }
 
@@ -355,6 +378,14 @@ int bench_job_run(struct bench *bench, const struct bench_request *request);
 /* Returns the name of the check that @direction of @job gets, or NULL. */
 const char *bench_job_check(const struct bench *bench, const struct bench_job *job,
 			    unsigned int direction);
+
+/* Returns whether the command line leaves it to bench to add the unloaded latency. */
+bool bench_wants_unloaded(const struct bench_options *options);
+
+/* These emit a result's offered rate and its latency, and the lines that explain them. */
+void bench_latency_emit_offer(struct emit *e, const struct bench_job *job, unsigned int direction);
+void bench_latency_emit(struct emit *e, const struct bench_job *job, unsigned int direction);
+void bench_latency_show_notes(struct emit *e, const struct bench *bench);
 
 /* Says on stderr where the jobs will write. Call it when @job is set up, before its first run. */
 void bench_disk_announce(const struct bench *bench, const struct bench_job *job);

@@ -3,11 +3,12 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/array.h"
 #include "base/error.h"
 #include "base/units.h"
-#include "cli/bench/bench.h"
+#include "cli/bench/job.h"
 #include "cli/progress.h"
 #include "process/interrupt.h"
 #include "results/depth.h"
@@ -16,13 +17,14 @@
 /* Calibration ends with a run that lasts a quarter of the target, or this long at most. */
 #define CALIBRATION_ENOUGH_NS	(100 * NSEC_PER_MSEC)
 #define CALIBRATION_MAX_GROWTH	64
+/* At a rate that the device may not hold, a run can take this many times the target. */
+#define OVERLOAD_FACTOR		4
 /* The user is told if the depth or the window makes a run this much longer than the target. */
 #define LONG_RUN_EXCESS_NS	(5 * NSEC_PER_SEC)
-/* A depth is tried by the median of this many runs. */
-#define DEPTH_TRIAL_RUNS	3
+/* A depth or a peak is tried by the median of this many runs. */
+#define TRIAL_RUNS		3
 
-/* Without a @kind of call, this ends the job. */
-static int call(struct bench *bench, const struct dpuscope_call *kind, void *arg)
+int job_call(struct bench *bench, const struct dpuscope_call *kind, void *arg)
 {
 	int err = bench_agent_find_cause(bench, 0);
 
@@ -51,16 +53,16 @@ static int compare_with_reference(const struct bench *bench, const struct bench_
 				 bench->dev.data + offset, job->setup.params.size_bytes);
 }
 
-static void show(const struct bench *bench, const struct bench_job *job, const char *stage)
+void job_show(const struct bench *bench, const struct bench_job *job, const char *stage)
 {
 	if (!bench->quiet)
 		progress_set("%s%s, %s", units_exact(job->setup.params.size_bytes).text,
 			     bench->label, stage);
 }
 
-static int run_once(struct bench *bench, struct bench_job *job, struct dpuscope_run_figures *run)
+int job_run_once(struct bench *bench, struct bench_job *job, struct dpuscope_run_figures *run)
 {
-	int err = call(bench, &dpuscope_call_run, run) ?: compare_with_reference(bench, job);
+	int err = job_call(bench, &dpuscope_call_run, run) ?: compare_with_reference(bench, job);
 
 	bench_for_each_flow(direction, job) {
 		struct dpuscope_flow_figures *result = &run->flow[direction];
@@ -85,8 +87,8 @@ static int warm_up(struct bench *bench, struct bench_job *job, uint64_t count, u
 	struct dpuscope_run_figures run = { .count = count, .warmup = true };
 	int err;
 
-	show(bench, job, "warming up");
-	err = run_once(bench, job, &run);
+	job_show(bench, job, "warming up");
+	err = job_run_once(bench, job, &run);
 	*time_ns = 0;
 	for (unsigned int direction = 0; direction < DPUSCOPE_NR_DIRECTIONS && !err; direction++) {
 		job->flow[direction].warmup_bytes += run.flow[direction].bytes;
@@ -109,6 +111,8 @@ static void choose_count(const struct bench *bench, struct bench_job *job, doubl
 	uint64_t depth = bench_depth_count(job), window = support_window_count(&job->setup.params);
 	uint64_t least = depth > window ? depth : window, target_ns = job->request.duration_ns;
 
+	if (job->setup.params.rate)
+		transfer_ns = MAX(1e9 / job->setup.params.rate, transfer_ns / OVERLOAD_FACTOR);
 	job->count = scale_count(1, target_ns / transfer_ns);
 	if (job->count >= least)
 		return;
@@ -121,17 +125,22 @@ static void choose_count(const struct bench *bench, struct bench_job *job, doubl
 			      units_time(least * transfer_ns).text);
 }
 
-static int calibrate(struct bench *bench, struct bench_job *job)
+/* The first transfer meets cold caches, so it is repeated unless it is very long. */
+int job_time_one(struct bench *bench, struct bench_job *job, uint64_t *time_ns)
+{
+	int err = warm_up(bench, job, 1, time_ns);
+
+	return err || *time_ns >= NSEC_PER_SEC ? err : warm_up(bench, job, 1, time_ns);
+}
+
+int job_calibrate(struct bench *bench, struct bench_job *job)
 {
 	uint64_t enough_ns = job->request.duration_ns / 4, count = 1, time_ns;
 	int err;
 
 	if (enough_ns > CALIBRATION_ENOUGH_NS)
 		enough_ns = CALIBRATION_ENOUGH_NS;
-	/* The first transfer meets cold caches, so it is repeated unless it is very long. */
-	err = warm_up(bench, job, count, &time_ns);
-	if (!err && time_ns < NSEC_PER_SEC)
-		err = warm_up(bench, job, count, &time_ns);
+	err = job_time_one(bench, job, &time_ns);
 	while (!err && time_ns < enough_ns) {
 		double growth = 2.0 * enough_ns / time_ns;
 
@@ -151,8 +160,8 @@ static int timed_run(struct bench *bench, struct bench_job *job)
 	int err;
 
 	snprintf(stage, sizeof(stage), "run %u/%u", job->nr_runs + 1, job->request.runs);
-	show(bench, job, stage);
-	err = run_once(bench, job, &run);
+	job_show(bench, job, stage);
+	err = job_run_once(bench, job, &run);
 	if (err)
 		return err;
 	bench_for_each_flow(direction, job) {
@@ -172,14 +181,34 @@ static int timed_run(struct bench *bench, struct bench_job *job)
 	return 0;
 }
 
-static void keep_latency(struct bench_job *job, const struct dpuscope_latency_figures *latency)
+static int fetch_histogram(struct bench *bench, struct bench_job *job, unsigned int direction)
 {
+	struct dpuscope_histogram all;
+	int err = chardev_histogram(&bench->dev, direction, &all);
+
+	if (err)
+		return err == -ENOTTY ? 0 : err;
+	return histogram_add(&job->flow[direction].histogram, &all);
+}
+
+static int keep_latency(struct bench *bench, struct bench_job *job,
+			const struct dpuscope_latency_figures *latency)
+{
+	int err = 0;
+
 	job->retransmissions = latency->retransmissions;
 	job->retransmissions_known = latency->retransmissions_known;
 	bench_for_each_flow(direction, job) {
-		job->flow[direction].latency = latency->flow[direction];
-		job->flow[direction].latency_bytes = latency->count * job->setup.params.size_bytes;
+		struct bench_flow *flow = &job->flow[direction];
+
+		flow->latency = latency->flow[direction];
+		flow->latency_bytes += latency->count * job->setup.params.size_bytes;
+		flow->held = offered_judge(job->setup.params.rate, job->count, flow->runs,
+					   job->nr_runs, &flow->latency);
+		histogram_free(&flow->histogram);
+		err = err ?: fetch_histogram(bench, job, direction);
 	}
+	return err;
 }
 
 static int measure_latency(struct bench *bench, struct bench_job *job)
@@ -189,11 +218,10 @@ static int measure_latency(struct bench *bench, struct bench_job *job)
 	};
 	int err;
 
-	show(bench, job, "latency");
-	err = call(bench, &dpuscope_call_latency, &latency);
+	job_show(bench, job, "latency");
+	err = job_call(bench, &dpuscope_call_latency, &latency) ?: keep_latency(bench, job, &latency);
 	if (err)
 		return err;
-	keep_latency(job, &latency);
 	/* The latency pass has overwritten the data that --output will store, so compare again. */
 	return latency.count ? compare_with_reference(bench, job) : 0;
 }
@@ -201,17 +229,28 @@ static int measure_latency(struct bench *bench, struct bench_job *job)
 static int set_count(struct bench *bench, struct bench_job *job)
 {
 	job->count = job->request.count;
-	return job->count ? 0 : calibrate(bench, job);
+	return job->count ? 0 : job_calibrate(bench, job);
 }
 
-/* Ends the kernel's job, and sets it up again with another depth. */
-static int change_depth(struct bench *bench, struct bench_job *job, uint32_t depth)
+/* The trials that find the depth and the peak have no rate. */
+static struct dpuscope_params trial_params(const struct bench_request *request, uint32_t depth)
 {
-	struct dpuscope_setup setup = { .params = job->request.params };
+	struct dpuscope_params params = request->params;
+
+	params.depth = depth;
+	params.rate = 0;
+	params.rate_percent = 0;
+	params.arrival = DPUSCOPE_ARRIVAL_FIXED;
+	return params;
+}
+
+/* Ends the kernel's job, and sets it up again with other parameters. */
+static int change_params(struct bench *bench, struct bench_job *job, struct dpuscope_params params)
+{
+	struct dpuscope_setup setup = { .params = params };
 	int err;
 
-	setup.params.depth = depth;
-	err = call(bench, NULL, NULL) ?: call(bench, &dpuscope_call_setup, &setup);
+	err = job_call(bench, NULL, NULL) ?: job_call(bench, &dpuscope_call_setup, &setup);
 	if (err)
 		return err;
 	setup.register_ns += job->setup.register_ns;
@@ -219,36 +258,60 @@ static int change_depth(struct bench *bench, struct bench_job *job, uint32_t dep
 	return 0;
 }
 
-/* Its runs are discarded like those of a warm-up. */
+int job_try_rate(struct bench *bench, struct bench_job *job, double *bytes_per_s)
+{
+	struct tag_row runs[TRIAL_RUNS];
+
+	for (struct tag_row *run = runs; run < runs + TRIAL_RUNS; run++) {
+		int err = warm_up(bench, job, job->count, &run->time_ns);
+
+		if (err)
+			return err;
+		run->bytes = job->count * job->setup.params.size_bytes;
+	}
+	*bytes_per_s = bench_median_rate(runs, TRIAL_RUNS).median;
+	return 0;
+}
+
 static int try_depth(void *context, uint32_t *depth, double *rate)
 {
 	struct bench *bench = context;
 	struct bench_job *job = bench_last_job(bench);
-	struct tag_row runs[DEPTH_TRIAL_RUNS];
-	int err = change_depth(bench, job, *depth) ?: set_count(bench, job);
+	int err = change_params(bench, job, trial_params(&job->request, *depth)) ?:
+		  set_count(bench, job) ?: job_try_rate(bench, job, rate);
 
-	for (struct tag_row *run = runs; run < runs + DEPTH_TRIAL_RUNS && !err; run++) {
-		uint64_t time_ns;
-
-		err = warm_up(bench, job, job->count, &time_ns);
-		*run = (struct tag_row){ job->count * job->setup.params.size_bytes, time_ns };
-	}
-	if (err)
-		return err;
 	*depth = job->setup.params.depth;
-	*rate = bench_median_rate(runs, DEPTH_TRIAL_RUNS).median;
-	return 0;
+	return err;
+}
+
+/* Finds the depth and the rate that the request leaves open, and sets the job up with them. */
+static int settle(struct bench *bench, struct bench_job *job)
+{
+	const struct bench_request *request = &job->request;
+	struct dpuscope_params params = request->params;
+	int err = 0;
+
+	if (request->auto_depth)
+		err = depth_search(try_depth, bench, &params.depth);
+	if (!err && request->auto_depth && params.rate_percent)
+		err = change_params(bench, job, trial_params(request, params.depth));
+	if (!err && params.rate_percent)
+		err = probe_rate(bench, job, &params.rate);
+	/* If the job has failed, its result still says what was asked for. */
+	job->setup.params.rate = params.rate;
+	job->setup.params.rate_percent = params.rate_percent;
+	job->setup.params.arrival = params.arrival;
+	return err ?: change_params(bench, job, params);
 }
 
 static int measure(struct bench *bench, struct bench_job *job)
 {
 	const struct bench_request *request = &job->request;
 	uint64_t time_ns;
-	uint32_t depth;
 	int err = 0;
 
-	if (request->auto_depth)
-		err = depth_search(try_depth, bench, &depth) ?: change_depth(bench, job, depth);
+	if (request->auto_depth || request->params.rate_percent)
+		err = settle(bench, job);
 	if (!err)
 		err = set_count(bench, job);
 	for (uint32_t i = 0; i < request->warmup && !err; i++)
@@ -266,7 +329,7 @@ static void keep_partial_latency(struct bench *bench, struct bench_job *job)
 
 	error_save(&saved);
 	if (job->nr_runs && !chardev_job_call(&bench->dev, &dpuscope_call_latency, &latency))
-		keep_latency(job, &latency);
+		keep_latency(bench, job, &latency);
 	error_restore(&saved);
 }
 
@@ -305,10 +368,11 @@ int bench_job_run(struct bench *bench, const struct bench_request *request)
 	if (!job)
 		return -ENOMEM;
 	job->request = *request;
-	job->setup.params = request->params;
+	job->setup.params = request->params.rate_percent ?
+			    trial_params(request, request->params.depth) : request->params;
 	job->memcpy_bytes_per_s = NAN;
-	show(bench, job, "setting up");
-	err = call(bench, &dpuscope_call_setup, &job->setup);
+	job_show(bench, job, "setting up");
+	err = job_call(bench, &dpuscope_call_setup, &job->setup);
 	if (err) {
 		bench_drop_last_job(bench);
 		return err;
@@ -323,7 +387,7 @@ int bench_job_run(struct bench *bench, const struct bench_request *request)
 	if (err)
 		keep_partial_latency(bench, job);
 	else
-		err = call(bench, NULL, NULL);
+		err = job_call(bench, NULL, NULL) ?: probe_unloaded(bench, job);
 	job->failed = err && err != -EINTR;
 	return err;
 }

@@ -69,27 +69,6 @@ static void emit_median(struct emit *e, const struct tag_row *runs, size_t nr)
 		   100 * (m.high / m.median - 1));
 }
 
-static void emit_latency(struct emit *e, const struct dpuscope_percentiles *latency)
-{
-	bool known = latency->samples, has_p99 = latency->samples >= SUPPORT_P99_SAMPLES;
-
-	emit_object(e, "latency_ns");
-	emit_time_if(e, "min", NULL, known, latency->min_ns);
-	emit_time_if(e, "p50", "LAT P50", known, latency->p50_ns);
-	emit_time_if(e, "p99", NULL, known, latency->p99_ns);
-	emit_time_if(e, NULL, "LAT P99", has_p99, latency->p99_ns);
-	emit_time_if(e, "p999", NULL, known, latency->p999_ns);
-	emit_time_if(e, "max", NULL, known, latency->max_ns);
-	emit_close(e);
-	emit_u64(e, "latency_samples", NULL, latency->samples);
-	emit_array(e, "latency_unsupported");
-	if (known && !has_p99)
-		emit_string(e, NULL, NULL, "p99");
-	if (known && latency->samples < SUPPORT_P999_SAMPLES)
-		emit_string(e, NULL, NULL, "p999");
-	emit_close(e);
-}
-
 static bool fills_depth(const struct bench_job *job)
 {
 	return job->count >= bench_depth_count(job);
@@ -107,7 +86,10 @@ static void emit_coverage(struct emit *e, const struct bench_job *job)
 		emit_null(e, "covers_window", NULL);
 		return;
 	}
-	emit_bool(e, "fills_depth", NULL, fills_depth(job));
+	if (job->setup.params.rate)
+		emit_null(e, "fills_depth", NULL);
+	else
+		emit_bool(e, "fills_depth", NULL, fills_depth(job));
 	emit_bool(e, "covers_window", NULL, covers_window(job));
 	if (!fills_depth(job) || !covers_window(job))
 		emit_string(e, NULL, "TOO FEW FOR", covers_window(job) ? "depth" :
@@ -118,18 +100,12 @@ static void emit_coverage(struct emit *e, const struct bench_job *job)
 static void show_shortfalls(struct emit *e, const struct bench *bench)
 {
 	uint64_t depth = 0, window = 0;
-	bool lacks_p99 = false;
 
 	for (const struct bench_job *job = bench->jobs; job < bench->jobs + bench->nr_jobs; job++) {
 		if (job->nr_runs && !fills_depth(job))
 			depth = MAX(depth, bench_depth_count(job));
 		if (job->nr_runs && !covers_window(job))
 			window = MAX(window, support_window_count(&job->setup.params));
-		bench_for_each_flow(direction, job) {
-			uint64_t samples = job->flow[direction].latency.samples;
-
-			lacks_p99 |= samples && samples < SUPPORT_P99_SAMPLES;
-		}
 	}
 	if (depth)
 		emit_line(e, "The count is too low to fill the depth, which takes %" PRIu64
@@ -137,9 +113,7 @@ static void show_shortfalls(struct emit *e, const struct bench *bench)
 	if (window)
 		emit_line(e, "The count is too low to cover the window, which takes %" PRIu64
 			  " transfers a run.", window);
-	if (lacks_p99)
-		emit_line(e, "LAT P99 is a dash where fewer than %d transfers were timed.",
-			  SUPPORT_P99_SAMPLES);
+	bench_latency_show_notes(e, bench);
 }
 
 static void emit_costs(struct emit *e, const struct bench_job *job, unsigned int direction)
@@ -218,7 +192,8 @@ static void emit_result(struct emit *e, const struct bench *bench, const struct 
 	emit_sums(e, &flow->sum);
 	emit_median(e, flow->runs, job->nr_runs);
 	bench_explain_emit_result(e, bench, job, direction);
-	emit_latency(e, &flow->latency);
+	bench_latency_emit_offer(e, job, direction);
+	bench_latency_emit(e, job, direction);
 	emit_bool(e, "verified", "VERIFIED", check && flow->sum.verified_bytes && !job->failed);
 	emit_u64(e, "verified_bytes", NULL, flow->sum.verified_bytes);
 	emit_string(e, "check", NULL, check);

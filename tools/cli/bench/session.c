@@ -27,8 +27,10 @@ struct bench *bench_new(void)
 
 void bench_job_free(struct bench_job *job)
 {
-	for (unsigned int direction = 0; direction < DPUSCOPE_NR_DIRECTIONS; direction++)
+	for (unsigned int direction = 0; direction < DPUSCOPE_NR_DIRECTIONS; direction++) {
 		free(job->flow[direction].runs);
+		histogram_free(&job->flow[direction].histogram);
+	}
 }
 
 void bench_drop_last_job(struct bench *bench)
@@ -168,6 +170,7 @@ void bench_renew(struct bench *bench)
 	/* An agent ends with the error of a job that has failed. */
 	bool usable = bench->connected && !(bench->nr_jobs && bench_last_job(bench)->failed);
 
+	bench->peak.transfers_per_s = 0;
 	if (bench->dev.fd < 0)
 		return;
 	free_buffer(bench);
