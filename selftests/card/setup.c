@@ -69,7 +69,7 @@ static char *guid_text(uint64_t guid)
 		    (uint16_t)(guid >> 16), (uint16_t)guid);
 }
 
-static void create_port(const char *port, enum function function)
+static void create_port(const char *port, enum function function, uint64_t bytes_per_s)
 {
 	for (int i = 0; i < GID_TABLE_LEN; i++) {
 		uint64_t gid[2] = {};
@@ -85,7 +85,7 @@ static void create_port(const char *port, enum function function)
 	put(port, "link_layer", "Ethernet");
 	put(port, "state", "4: ACTIVE");
 	put(port, "phys_state", "5: LinkUp");
-	put(port, "rate", "100 Gb/sec (4X EDR)");
+	put(port, "rate", text("%.9g Gb/sec (4X EDR)", bytes_per_s ? bytes_per_s * 8 / 1e9 : 100));
 }
 
 static void create_function(enum function function, const struct options *options)
@@ -111,7 +111,7 @@ static void create_function(enum function function, const struct options *option
 	put(ibdev, "node_guid", guid_text(node_guid(function)));
 	put(ibdev, "sys_image_guid", guid_text(sys_image_guid(options)));
 	put_link(ibdev, "device", text("../../../%s", address));
-	create_port(text("%s/ports/1", ibdev), function);
+	create_port(text("%s/ports/1", ibdev), function, options->rate);
 	put_link("sys/class/infiniband", name, text("../../%s/infiniband/%s", place, name));
 
 	put(node, "ibdev", name);

@@ -9,7 +9,9 @@ void fuzz(char *text, size_t len)
 {
 	struct ledger_header header;
 	struct ledger_sheet sheet;
+	struct ledger_timing timing;
 	struct ledger_name name;
+	struct ledger_qp qp;
 	int fd = fuzz_file(text, len);
 
 	if (ledger_parse_name(text, &name))
@@ -22,4 +24,5 @@ void fuzz(char *text, size_t len)
 	assert(header.nr_sheets <= LEDGER_MAX_SHEETS && strlen(header.comm) < sizeof(header.comm));
 	assert(hooked_read_sheet(fd, 0, &sheet) && strlen(sheet.device) < sizeof(sheet.device));
 	assert(!hooked_read_sheet(fd, header.nr_sheets ?: 1, &sheet));
+	assert(!hooked_read_timing(fd, &header, &timing) && !hooked_read_qp(fd, 0, &qp));
 }

@@ -11,6 +11,17 @@ profile() {
 	expect_ok dpuscope profile --json -o profile.json -- "$@"
 }
 
+# timed CMD...: the same with --timing.
+timed() {
+	expect_ok dpuscope profile --timing --json -o profile.json -- "$@"
+}
+
+# expect_codes findings|lacks CODE...
+expect_codes() {
+	expect_eq "$(jq -r ".$1 | map(.code) | join(\" \")" profile.json)" "${*:2}" \
+		"the $1 of $(jq -c "[.$1, (.timing | del(.latency_histogram))]" profile.json)"
+}
+
 # rows [FILTER] [FILE]: the rows that pass FILTER, as lines of "API BUCKET COUNT BYTES".
 rows() {
 	jq -r ".rows[] | select(${1:-true})"' | "\(.api) \(.bucket) \(.count) \(.bytes)"' \

@@ -26,11 +26,14 @@
 
 static struct ibv_context *context;
 static struct ibv_pd *pd;
+static struct ibv_cq *send_cq;
 static struct ibv_qp *qp;
 static struct ibv_qp_ex *qpx;
 static unsigned long size = 64, number;
 static const char *value;
 static char **rest;
+/* Queue pairs are made with mlx5dv_create_qp(). */
+static bool direct;
 
 static void move_to(struct ibv_qp *target, enum ibv_qp_state state)
 {
@@ -39,7 +42,9 @@ static void move_to(struct ibv_qp *target, enum ibv_qp_state state)
 
 static struct ibv_qp_ex *connect_qp(void)
 {
-	struct ibv_qp_ex *made = ibv_qp_to_qp_ex(mlx5dv_create_qp(context, NULL, NULL));
+	struct ibv_qp_init_attr_ex attr = { .send_cq = send_cq };
+	struct ibv_qp_ex *made = ibv_qp_to_qp_ex(direct ? mlx5dv_create_qp(context, &attr, NULL) :
+							  ibv_create_qp_ex(context, &attr));
 
 	assert(!made->wr_send_tso && !made->wr_bind_mw);
 	move_to(&made->qp_base, IBV_QPS_RTS);
@@ -51,6 +56,7 @@ static void use(struct ibv_context *opened)
 	assert(opened);
 	context = opened;
 	pd = ibv_alloc_pd(context);
+	send_cq = ibv_cq_ex_to_cq(ibv_create_cq_ex(context, &(struct ibv_cq_init_attr_ex){}));
 	qpx = connect_qp();
 	qp = &qpx->qp_base;
 }
@@ -62,6 +68,7 @@ static void step_open(void)
 
 static void step_open_dv(void)
 {
+	direct = true;
 	use(mlx5dv_open_device(mock_device("mock0"), NULL));
 }
 
@@ -142,6 +149,99 @@ static void step_wr_in_turn(void)
 
 	for (unsigned long i = 0; i < number; i++)
 		assert(!write_batch(both[i % 2], 1));
+}
+
+/* The benchmark hook-cost counts the instructions inside these by name. */
+static __attribute__((__noinline__)) void signal_by_post(uint64_t wr_id)
+{
+	struct ibv_sge sge = { .length = size };
+	struct ibv_send_wr wr = {
+		.wr_id = wr_id, .sg_list = &sge, .num_sge = 1, .send_flags = IBV_SEND_SIGNALED,
+	}, *bad;
+
+	assert(ibv_post_send(qp, &wr, &bad) == (wr_id == MOCK_REFUSE ? ENOMEM : 0));
+}
+
+static __attribute__((__noinline__)) void signal_by_wr(uint64_t wr_id)
+{
+	qpx->wr_id = wr_id;
+	qpx->wr_flags = IBV_SEND_SIGNALED;
+	assert(write_batch(qpx, 1) == (wr_id == MOCK_REFUSE ? ENOMEM : 0));
+	qpx->wr_id = 0;
+	qpx->wr_flags = 0;
+}
+
+static __attribute__((__noinline__)) void poll_one(uint64_t wr_id, enum ibv_wc_status status)
+{
+	const struct ibv_wc made = {
+		.wr_id = wr_id, .status = status, .opcode = IBV_WC_RDMA_WRITE, .qp_num = qp->qp_num,
+	};
+	struct ibv_wc wc;
+
+	mock_complete(send_cq, &made, 1);
+	assert(ibv_poll_cq(send_cq, 1, &wc) == 1 && wc.wr_id == wr_id);
+}
+
+/* One request at a time, each with its completion. */
+static void step_ping(void)
+{
+	for (unsigned long i = 0; i < number; i++) {
+		signal_by_post(0);
+		poll_one(0, IBV_WC_SUCCESS);
+	}
+}
+
+static void step_ping_wr(void)
+{
+	for (unsigned long i = 0; i < number; i++) {
+		signal_by_wr(0);
+		poll_one(0, IBV_WC_SUCCESS);
+	}
+}
+
+/* The value of these four is a wr_id. */
+static void step_signal(void)
+{
+	signal_by_post(number);
+}
+
+static void step_signal_wr(void)
+{
+	signal_by_wr(number);
+}
+
+static void step_complete(void)
+{
+	poll_one(number, IBV_WC_SUCCESS);
+}
+
+static void step_fail(void)
+{
+	poll_one(number, IBV_WC_RETRY_EXC_ERR);
+}
+
+/* Signalled requests, one after the other, whose completions are never polled. */
+static void step_pile(void)
+{
+	for (unsigned long i = 0; i < number; i++)
+		signal_by_post(0);
+}
+
+/* Each queue pair has one request, and is then replaced. */
+static void step_churn(void)
+{
+	for (unsigned long i = 0; i < number; i++) {
+		signal_by_post(0);
+		poll_one(0, IBV_WC_SUCCESS);
+		assert(!ibv_destroy_qp(qp));
+		qpx = connect_qp();
+		qp = &qpx->qp_base;
+	}
+}
+
+static void step_sleep_ms(void)
+{
+	assert(!usleep(1000 * number));
 }
 
 /* Each opcode once with 3 + 5 bytes, as a list whose last two requests are refused. */
@@ -371,7 +471,10 @@ static const struct {
 	{ "reconnect", step_reconnect }, { "poll", step_poll }, { "register", step_register },
 	{ "threads", step_threads }, { "fork", step_fork }, { "exec", step_exec },
 	{ "kill", step_kill }, { "name", step_name }, { "say", step_say }, { "mark", step_mark },
-	{ "await", step_await }, { "pause", step_pause },
+	{ "await", step_await }, { "pause", step_pause }, { "ping", step_ping },
+	{ "ping-wr", step_ping_wr }, { "signal", step_signal }, { "signal-wr", step_signal_wr },
+	{ "complete", step_complete }, { "fail", step_fail }, { "pile", step_pile },
+	{ "churn", step_churn }, { "sleep-ms", step_sleep_ms },
 };
 
 int main(int argc, char **argv)

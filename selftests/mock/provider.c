@@ -95,6 +95,7 @@ static int next_poll(struct ibv_cq_ex *ex)
 	cq->nr--;
 	cq->current = cq->next++;
 	ex->status = cq->current->status;
+	ex->wr_id = cq->current->wr_id;
 	return 0;
 }
 
@@ -131,6 +132,11 @@ static uint32_t read_byte_len(struct ibv_cq_ex *ex)
 	return ((struct mock_cq *)ex)->current->byte_len;
 }
 
+static uint32_t read_qp_num(struct ibv_cq_ex *ex)
+{
+	return ((struct mock_cq *)ex)->current->qp_num;
+}
+
 static struct ibv_cq_ex *create_cq_ex(struct ibv_context *context, struct ibv_cq_init_attr_ex *attr)
 {
 	struct mock_cq *cq = allocate(NULL, sizeof(*cq));
@@ -139,6 +145,7 @@ static struct ibv_cq_ex *create_cq_ex(struct ibv_context *context, struct ibv_cq
 		.context = context, .start_poll = start_poll, .next_poll = next_poll,
 		.end_poll = end_poll, .read_opcode = read_opcode, .read_byte_len = read_byte_len,
 	};
+	cq->ex.read_qp_num = attr->wc_flags & IBV_WC_EX_WITH_QP_NUM ? read_qp_num : NULL;
 	cq->wc_flags = attr->wc_flags;
 	return &cq->ex;
 }
@@ -149,12 +156,15 @@ struct ibv_cq_ex *mlx5dv_create_cq(struct ibv_context *context, struct ibv_cq_in
 	return create_cq_ex(context, attr);
 }
 
+static struct ibv_qp *create_qp_ex(struct ibv_context *context, struct ibv_qp_init_attr_ex *attr);
+
 static struct ibv_context *open_context(struct ibv_device *device)
 {
 	struct verbs_context *extended = allocate(&spare_context, sizeof(*extended));
 
 	extended->sz = sizeof(*extended);
 	extended->create_cq_ex = create_cq_ex;
+	extended->create_qp_ex = create_qp_ex;
 	extended->context = (struct ibv_context){
 		.device = device,
 		.abi_compat = __VERBS_ABI_IS_EXTENDED,
@@ -298,10 +308,10 @@ uint64_t mock_sge_bytes(const struct ibv_qp *qp)
 	return ((const struct mock_qp *)qp)->sge_bytes;
 }
 
-struct ibv_qp *mlx5dv_create_qp(struct ibv_context *context, struct ibv_qp_init_attr_ex *attr,
-				struct mlx5dv_qp_init_attr *mlx5_attr)
+static struct ibv_qp *create_qp_ex(struct ibv_context *context, struct ibv_qp_init_attr_ex *attr)
 {
 	struct mock_qp *qp = allocate(&spare_qp, sizeof(*qp));
+	static uint32_t nr_made;
 
 	qp->ex = (struct ibv_qp_ex){
 		.qp_base.context = context, .wr_start = wr_start, .wr_abort = wr_abort,
@@ -311,9 +321,17 @@ struct ibv_qp *mlx5dv_create_qp(struct ibv_context *context, struct ibv_qp_init_
 		.wr_set_sge_list = wr_set_sge_list, .wr_set_inline_data = wr_set_inline_data,
 		.wr_set_inline_data_list = wr_set_inline_list,
 	};
+	qp->ex.qp_base.qp_num = __atomic_add_fetch(&nr_made, 1, __ATOMIC_RELAXED);
+	qp->ex.qp_base.send_cq = attr->send_cq;
 	*mock_atomic_write(&qp->ex) = wr_atomic_write;
 	pthread_spin_init(&qp->lock, PTHREAD_PROCESS_PRIVATE);
 	return &qp->ex.qp_base;
+}
+
+struct ibv_qp *mlx5dv_create_qp(struct ibv_context *context, struct ibv_qp_init_attr_ex *attr,
+				struct mlx5dv_qp_init_attr *mlx5_attr)
+{
+	return create_qp_ex(context, attr);
 }
 
 struct ibv_qp_ex *ibv_qp_to_qp_ex(struct ibv_qp *qp)

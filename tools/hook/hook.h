@@ -38,6 +38,8 @@ struct hook_context_ops {
 	struct ibv_context_ops base;
 	struct ibv_cq_ex *(*create_cq_ex)(struct ibv_context *context,
 					  struct ibv_cq_init_attr_ex *attr);
+	struct ibv_qp *(*create_qp_ex)(struct ibv_context *context,
+				       struct ibv_qp_init_attr_ex *attr);
 };
 
 /* The originals keep the provider's own names and types. */
@@ -68,6 +70,7 @@ struct hook_qp_ops {
 struct hook_cq_ops {
 	int (*start_poll)(struct ibv_cq_ex *cq, struct ibv_poll_cq_attr *attr);
 	int (*next_poll)(struct ibv_cq_ex *cq);
+	uint32_t (*read_qp_num)(struct ibv_cq_ex *cq);
 	bool has_length;
 };
 
@@ -95,11 +98,13 @@ struct hook_cursor {
 	struct ledger_counts *counts;
 };
 
-/* A request that the provider has not accepted or refused yet. */
+/* A request that the provider has not accepted or refused yet. Only timing sets id and flags. */
 struct hook_request {
 	const void *key;
 	enum hook_api api;
+	unsigned int flags;
 	uint64_t bytes;
+	uint64_t wr_id;
 };
 
 /* A thread's state. It has cursors for the classic calls, extended polling and ibv_wr_*(). */
@@ -110,6 +115,8 @@ struct hook_thread {
 	/* HOOK_ROW() of the one request that is being built on @qp, or 0, and its length so far. */
 	size_t open_row;
 	uint64_t open_bytes;
+	uint64_t open_wr_id;
+	unsigned int open_flags;
 	/* The requests of longer batches and lists. While there are any, @qp points nowhere. */
 	struct hook_request *staged;
 	size_t nr_staged;
@@ -125,18 +132,29 @@ extern struct hook_object hook_no_object;
 
 /* store.c */
 
+/* This says that the process is timed. It is settled before the first object is patched. */
+extern bool hook_timing;
+
 /* The lock guards the objects, the devices and the ledger. No provider is called under it. */
 void hook_lock(void);
 void hook_unlock(void);
 
 /* Needs the lock. Returns an index for hook_sheet(), or HOOK_MAX_DEVICES if there is no room. */
-unsigned int hook_device(const char *name);
+unsigned int hook_device(const struct ibv_context *context);
+
+static inline const char *hook_device_name(const struct ibv_context *context)
+{
+	return context->device ? context->device->name : "unknown";
+}
+
+/* Reads the first line of a file, without its newline. On failure @line is empty. */
+void hook_read_line(const char *path, char *line, size_t size);
 
 /* Returns the calling thread's counts. Only its first call for a device takes the lock. */
 struct ledger_counts *hook_sheet(unsigned int device);
 
-/* Appends to hook_thread.staged, which only ever grows. Returns whether there was memory. */
-bool hook_stage(const void *key, enum hook_api api, uint64_t bytes);
+/* Appends to hook_thread.staged, which only ever grows. Returns NULL if there is no memory. */
+struct hook_request *hook_stage(const void *key, enum hook_api api, uint64_t bytes);
 
 /* Tells readers that something went uncounted. */
 void hook_note_loss(void);
@@ -158,8 +176,19 @@ void hook_adopt_context(struct ibv_context *context);
 void hook_adopt_qp(struct ibv_qp_ex *qp);
 void hook_adopt_cq(struct ibv_cq_ex *cq, uint64_t wc_flags);
 int hook_poll_cq(struct ibv_cq *cq, int nr, struct ibv_wc *wc);
+int hook_poll_cq_timed(struct ibv_cq *cq, int nr, struct ibv_wc *wc);
+int hook_req_notify_cq(struct ibv_cq *cq, int solicited_only);
+
+/* Returns what to make an extended CQ with: @attr, or @copy with the flags that timing needs. */
+struct ibv_cq_init_attr_ex *hook_cq_attr(struct ibv_cq_init_attr_ex *attr,
+					 struct ibv_cq_init_attr_ex *copy);
 
 /* Counting */
+
+static inline struct ledger_sheet *hook_sheet_of(struct ledger_counts *counts)
+{
+	return (struct ledger_sheet *)counts;
+}
 
 /* Rows and cells are found by their offsets, which saves the timed path two multiplications. */
 #define HOOK_ROW(api)	((api) * LEDGER_NR_BUCKETS * sizeof(struct ledger_cell))

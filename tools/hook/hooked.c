@@ -106,5 +106,47 @@ bool hooked_read_sheet(int fd, unsigned int index, struct ledger_sheet *sheet)
 	if (pread(fd, sheet, sizeof(*sheet), offset) != sizeof(*sheet))
 		return false;
 	sheet->device[sizeof(sheet->device) - 1] = '\0';
+	sheet->port.rate[sizeof(sheet->port.rate) - 1] = '\0';
 	return true;
+}
+
+bool hooked_read_timing(int fd, const struct ledger_header *header, struct ledger_timing *timing)
+{
+	off_t offset = offsetof(struct ledger_file, timing);
+
+	if (!header->timed || pread(fd, timing, sizeof(*timing), offset) != sizeof(*timing))
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(timing->devices); i++)
+		timing->devices[i].name[LEDGER_DEVICE_LEN - 1] = '\0';
+	return timing->nr_qps <= LEDGER_MAX_QPS;
+}
+
+bool hooked_read_qp(int fd, unsigned int index, struct ledger_qp *qp)
+{
+	off_t offset = offsetof(struct ledger_file, qps) + (off_t)index * sizeof(*qp);
+
+	return pread(fd, qp, sizeof(*qp), offset) == sizeof(*qp) &&
+	       qp->device < LEDGER_MAX_TIMED_DEVICES && qp->cq <= LEDGER_MAX_CQS;
+}
+
+uint64_t hooked_nr_samples(const uint64_t latencies[LEDGER_NR_LATENCIES])
+{
+	uint64_t nr = 0;
+
+	for (int i = 0; i < LEDGER_NR_LATENCIES; i++)
+		nr += latencies[i];
+	return nr;
+}
+
+uint64_t hooked_percentile(const uint64_t latencies[LEDGER_NR_LATENCIES], double share)
+{
+	double rank = share * hooked_nr_samples(latencies);
+	uint64_t seen = 0;
+
+	for (int i = 0; i < LEDGER_NR_LATENCIES; i++) {
+		seen += latencies[i];
+		if (seen && seen >= rank)
+			return dpuscope_histogram_middle(i);
+	}
+	return 0;
 }

@@ -9,7 +9,7 @@
 
 #include <stddef.h>
 
-#include "hook/ledger.h"
+#include "hook/timing.h"
 
 /* Where an API's bytes go, seen from the machine that makes the call. */
 enum hooked_flow {
@@ -44,5 +44,16 @@ bool hooked_read_header(int fd, struct ledger_header *header);
 
 /* Returns false if the file ends before the sheet does. */
 bool hooked_read_sheet(int fd, unsigned int index, struct ledger_sheet *sheet);
+
+/* Returns false unless the process is timed, with at most LEDGER_MAX_QPS records. */
+bool hooked_read_timing(int fd, const struct ledger_header *header, struct ledger_timing *timing);
+
+/* Returns false if the record is cut short, or its @device or @cq is out of range. */
+bool hooked_read_qp(int fd, unsigned int index, struct ledger_qp *qp);
+
+uint64_t hooked_nr_samples(const uint64_t latencies[LEDGER_NR_LATENCIES]);
+
+/* Returns the least latency that @share of the samples do not exceed, or 0 without samples. */
+uint64_t hooked_percentile(const uint64_t latencies[LEDGER_NR_LATENCIES], double share);
 
 #endif

@@ -17,7 +17,10 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-/* The last digits change with the layout or with enum hook_api. */
+/*
+ * Released programs read and write this layout, so enum hook_api and each member's place are
+ * fixed. A new member goes in the padding, where a released hook leaves 0.
+ */
 #define LEDGER_MAGIC		"dpuscope-verbs1"
 #define LEDGER_MAX_SHEETS	8192
 #define LEDGER_DEVICE_LEN	64
@@ -31,6 +34,9 @@
 
 /* This holds "ID:SECRET" in hex. Anyone can list the id, so ledgers must show the secret. */
 #define LEDGER_PROFILE_ENV	"DPUSCOPE_SESSION"
+
+/* A process is timed if this is "1". timing.h describes what it then adds. */
+#define LEDGER_TIMING_ENV	"DPUSCOPE_TIMING"
 
 enum hook_api {
 	/* Calls that have no row of their own are counted here. Readers ignore this row. */
@@ -84,9 +90,20 @@ struct ledger_counts {
 	uint64_t errors[HOOK_NR_APIS];
 };
 
+/* What the device's own directory said. @rate is as in sysfs, and empty for several ports. */
+struct ledger_port {
+	char rate[31];
+	uint8_t simulated;
+};
+
 struct ledger_sheet {
 	struct ledger_counts counts;
 	char device[LEDGER_DEVICE_LEN];
+	struct ledger_port port;
+	/* The requests that a timed process posted to queue pairs that have no record. */
+	uint64_t untimed;
+	/* The status of the first completion that failed and was not just flushed. */
+	uint32_t failure;
 } __attribute__((__aligned__(128)));
 
 /* The start of a ledger. @secret is 0 outside a profile run. */
@@ -98,7 +115,15 @@ struct ledger_header {
 	/* This is set once a call has gone uncounted for want of memory. */
 	uint32_t incomplete;
 	char comm[16];
+	/* On CLOCK_MONOTONIC, when the process began or forked, and when it exited. */
+	uint64_t started_ns;
+	uint64_t ended_ns;
+	/* This is set once struct ledger_timing is ready to be read. */
+	uint32_t timed;
 } __attribute__((__aligned__(128)));
+
+_Static_assert(sizeof(struct ledger_header) == 128 && sizeof(struct ledger_sheet) == 5760,
+	       "the released layout has changed");
 
 /* What a file's name claims. Only a profile run's own file has a @pid of 0. */
 struct ledger_name {

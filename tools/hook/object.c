@@ -50,7 +50,7 @@ static struct hook_object *reclaim(const void *address, enum hook_kind kind, uns
 struct hook_object *hook_add(const void *address, enum hook_kind kind,
 			     const struct ibv_context *context)
 {
-	unsigned int device = hook_device(context->device ? context->device->name : "unknown");
+	unsigned int device = hook_device(context);
 	struct hook_object *object = reclaim(address, kind, device), **chain = chain_of(address);
 
 	if (object)

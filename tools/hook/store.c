@@ -12,15 +12,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "hook/hook.h"
+#include "hook/timed.h"
 
 /* A process leaves at most one file, so this many for each keeps them few. */
 #define SWEEP_LIMIT	32
-
-struct ledger_file {
-	struct ledger_header header;
-	struct ledger_sheet sheets[LEDGER_MAX_SHEETS];
-};
 
 /* The file is never read back, so whoever overwrites it spoils only the counts. */
 struct store {
@@ -30,11 +25,13 @@ struct store {
 	struct stat identity;
 	int fd;
 	unsigned int nr_sheets;
+	unsigned int nr_qps;
 	/* If a sheet's thread has ended, this holds its device's index plus 1. */
 	uint16_t spare[LEDGER_MAX_SHEETS];
 };
 
 struct hook_object hook_no_object;
+bool hook_timing;
 
 __thread struct hook_thread hook_thread __static_tls = {
 	.context.object = &hook_no_object, .cq.object = &hook_no_object,
@@ -47,10 +44,15 @@ static pthread_key_t thread_key;
 static bool has_thread_key;
 static int saved_cancel_state;
 static struct store store;
-static char devices[HOOK_MAX_DEVICES][LEDGER_DEVICE_LEN];
+static uint64_t started_ns;
+
+static struct {
+	char name[LEDGER_DEVICE_LEN];
+	struct ledger_port port;
+} devices[HOOK_MAX_DEVICES];
 
 /* Calls for which no sheet can be had are counted here, and never read. */
-static struct ledger_counts discarded;
+static struct ledger_sheet discarded;
 
 /* These keep the environment as it was at exec, since programs clear and overwrite theirs. */
 static char directory[PATH_MAX];
@@ -103,8 +105,8 @@ static void thread_ended(void *arg __maybe_unused)
 	for (unsigned int i = 0; hook_thread.sheets && i < HOOK_MAX_DEVICES; i++) {
 		struct ledger_counts *counts = hook_thread.sheets[i];
 
-		if (counts && counts != &discarded)
-			store.spare[(struct ledger_sheet *)counts - store.file->sheets] = i + 1;
+		if (counts && counts != &discarded.counts)
+			store.spare[hook_sheet_of(counts) - store.file->sheets] = i + 1;
 	}
 	hook_unlock();
 	forget_sheets();
@@ -122,6 +124,8 @@ static void forked(void)
 	if (store.tried)
 		memset(&store, 0, sizeof(store));
 	forget_sheets();
+	timed_forget();
+	started_ns = monotonic_ns();
 	hook_unlock();
 	errno = errnum;
 }
@@ -130,21 +134,11 @@ static void read_environment(void)
 {
 	const char *value = secure_getenv(LEDGER_PROFILE_ENV);
 
+	started_ns = monotonic_ns();
+	hook_timing = !strcmp(secure_getenv(LEDGER_TIMING_ENV) ?: "", "1");
 	snprintf(directory, sizeof(directory), "%s", ledger_directory());
 	if (!value || sscanf(value, "%" SCNx64 ":%" SCNx64, &profile_id, &profile_secret) != 2)
 		profile_id = 0;
-}
-
-static void set_up(void)
-{
-	has_thread_key = !pthread_key_create(&thread_key, thread_ended);
-	pthread_atfork(lock_store, hook_unlock, forked);
-}
-
-void hook_lock(void)
-{
-	pthread_once(&setup_once, set_up);
-	lock_store();
 }
 
 static __attribute__((__constructor__)) void process_starts(void)
@@ -156,13 +150,30 @@ static __attribute__((__constructor__)) void process_starts(void)
 	errno = errnum;
 }
 
+static void set_up(void)
+{
+	/* Another library's constructor can come before ours. */
+	process_starts();
+	has_thread_key = !pthread_key_create(&thread_key, thread_ended);
+	pthread_atfork(lock_store, hook_unlock, forked);
+}
+
+void hook_lock(void)
+{
+	pthread_once(&setup_once, set_up);
+	lock_store();
+}
+
 /* Other threads may still count, so the mapping stays. A reader that has it open loses nothing. */
 static __attribute__((__destructor__)) void process_ends(void)
 {
 	char path[sizeof(directory) + sizeof(struct ledger_name_text)];
 	int errnum = errno;
 
-	if (store.file && !profile_id && store.name.pid == (uint32_t)getpid()) {
+	if (!store.file || store.name.pid != (uint32_t)getpid())
+		return;
+	store.file->header.ended_ns = monotonic_ns();
+	if (!profile_id) {
 		snprintf(path, sizeof(path), "%s/%s", directory,
 			 ledger_format_name(&store.name).text);
 		unlink(path);
@@ -171,31 +182,34 @@ static __attribute__((__destructor__)) void process_ends(void)
 }
 
 /* Touching a hole in a full tmpfs raises SIGBUS, and passing the size limit SIGXFSZ. */
-static bool reserve(unsigned int nr_sheets)
+static bool reserve(size_t offset, size_t bytes)
 {
-	size_t bytes = sizeof(struct ledger_header) + nr_sheets * sizeof(struct ledger_sheet);
-	size_t last = nr_sheets ? sizeof(struct ledger_sheet) : bytes;
 	struct rlimit limit;
 	int errnum;
 
-	if (getrlimit(RLIMIT_FSIZE, &limit) || limit.rlim_cur < bytes)
+	if (getrlimit(RLIMIT_FSIZE, &limit) || limit.rlim_cur < offset + bytes)
 		return false;
 	do {
-		errnum = posix_fallocate(store.fd, bytes - last, last);
+		errnum = posix_fallocate(store.fd, offset, bytes);
 	} while (errnum == EINTR);
 	return !errnum;
 }
+
+/* Makes a part of the mapped file safe to write. */
+#define RESERVE(part) \
+	(fd_is_ours() && reserve((char *)&(part) - (char *)store.file, sizeof(part)))
 
 static bool map_ledger(void)
 {
 	struct ledger_file *file;
 
-	if (fstat(store.fd, &store.identity) || !reserve(0))
+	if (fstat(store.fd, &store.identity) || !reserve(0, sizeof(file->header)))
 		return false;
 	file = mmap(NULL, sizeof(*file), PROT_READ | PROT_WRITE, MAP_SHARED, store.fd, 0);
 	if (file == MAP_FAILED)
 		return false;
 	file->header.secret = profile_secret;
+	file->header.started_ns = started_ns;
 	prctl(PR_GET_NAME, file->header.comm);
 	memcpy(file->header.magic, LEDGER_MAGIC, sizeof(LEDGER_MAGIC));
 	__atomic_store_n(&store.file, file, __ATOMIC_RELEASE);
@@ -220,8 +234,6 @@ static void open_ledger(void)
 	int dir_fd, placeholders = 0;
 
 	store.tried = true;
-	/* Another library's constructor can come before ours. */
-	process_starts();
 	store.name = (struct ledger_name){
 		.uid = geteuid(), .pid = getpid(), .profile_id = profile_id, .tag = ledger_random(),
 	};
@@ -258,20 +270,40 @@ static struct ledger_counts *claim_sheet(unsigned int device)
 			return &store.file->sheets[i].counts;
 		}
 	}
-	if (store.nr_sheets == LEDGER_MAX_SHEETS || !fd_is_ours() ||
-	    !reserve(store.nr_sheets + 1)) {
+	if (store.nr_sheets == LEDGER_MAX_SHEETS || !RESERVE(store.file->sheets[store.nr_sheets])) {
 		hook_note_loss();
-		return &discarded;
+		return &discarded.counts;
 	}
 	sheet = &store.file->sheets[store.nr_sheets++];
-	memcpy(sheet->device, devices[device], sizeof(sheet->device));
+	memcpy(sheet->device, devices[device].name, sizeof(sheet->device));
+	sheet->port = devices[device].port;
 	__atomic_store_n(&store.file->header.nr_sheets, store.nr_sheets, __ATOMIC_RELEASE);
 	return &sheet->counts;
 }
 
+struct ledger_file *hook_timed_ledger(void)
+{
+	if (!store.tried)
+		open_ledger();
+	if (!RESERVE(store.file->timing))
+		return NULL;
+	hook_set_clock();
+	store.file->timing.clock = hook_clock;
+	__atomic_store_n(&store.file->header.timed, 1, __ATOMIC_RELEASE);
+	return store.file;
+}
+
+struct ledger_qp *hook_add_qp_record(void)
+{
+	if (store.nr_qps == LEDGER_MAX_QPS || !RESERVE(store.file->qps[store.nr_qps]))
+		return NULL;
+	__atomic_store_n(&store.file->timing.nr_qps, store.nr_qps + 1, __ATOMIC_RELEASE);
+	return &store.file->qps[store.nr_qps++];
+}
+
 static noinline struct ledger_counts *first_sheet(unsigned int device)
 {
-	struct ledger_counts *counts = &discarded;
+	struct ledger_counts *counts = &discarded.counts;
 	int errnum = errno;
 
 	hook_lock();
@@ -297,15 +329,44 @@ struct ledger_counts *hook_sheet(unsigned int device)
 	return first_sheet(device);
 }
 
-unsigned int hook_device(const char *name)
+void hook_read_line(const char *path, char *line, size_t size)
 {
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	ssize_t len = fd < 0 ? 0 : read(fd, line, size - 1);
+
+	line[len > 0 ? len : 0] = '\0';
+	line[strcspn(line, "\n")] = '\0';
+	if (fd >= 0)
+		close(fd);
+}
+
+static void describe_port(struct ledger_port *port, const struct ibv_device *device)
+{
+	char path[sizeof(device->ibdev_path) + 16], board[16];
+
+	snprintf(path, sizeof(path), "%s/board_id", device->ibdev_path);
+	hook_read_line(path, board, sizeof(board));
+	port->simulated = !strcmp(board, "simulated");
+	snprintf(path, sizeof(path), "%s/ports/2", device->ibdev_path);
+	if (!access(path, F_OK))
+		return;
+	snprintf(path, sizeof(path), "%s/ports/1/rate", device->ibdev_path);
+	hook_read_line(path, port->rate, sizeof(port->rate));
+}
+
+unsigned int hook_device(const struct ibv_context *context)
+{
+	const char *name = hook_device_name(context);
 	unsigned int i = 0;
 
-	while (i < HOOK_MAX_DEVICES && *devices[i] &&
-	       strncmp(devices[i], name, LEDGER_DEVICE_LEN - 1))
+	while (i < HOOK_MAX_DEVICES && *devices[i].name &&
+	       strncmp(devices[i].name, name, LEDGER_DEVICE_LEN - 1))
 		i++;
-	if (i < HOOK_MAX_DEVICES && !*devices[i])
-		snprintf(devices[i], sizeof(devices[i]), "%s", name);
+	if (i == HOOK_MAX_DEVICES || *devices[i].name)
+		return i;
+	snprintf(devices[i].name, sizeof(devices[i].name), "%s", name);
+	if (context->device && *context->device->ibdev_path)
+		describe_port(&devices[i].port, context->device);
 	return i;
 }
 
@@ -326,10 +387,15 @@ static noinline bool grow_stage(void)
 	return true;
 }
 
-bool hook_stage(const void *key, enum hook_api api, uint64_t bytes)
+struct hook_request *hook_stage(const void *key, enum hook_api api, uint64_t bytes)
 {
+	struct hook_request *request;
+
 	if (unlikely(hook_thread.nr_staged == hook_thread.room) && !grow_stage())
-		return false;
-	hook_thread.staged[hook_thread.nr_staged++] = (struct hook_request){ key, api, bytes };
-	return true;
+		return NULL;
+	request = &hook_thread.staged[hook_thread.nr_staged++];
+	request->key = key;
+	request->api = api;
+	request->bytes = bytes;
+	return request;
 }

@@ -65,13 +65,15 @@ static int extend_variable(const char *name, const char *item)
 }
 
 /* AddressSanitizer refuses to start behind any preloaded library unless it is told. */
-static int set_environment(const char *library, const struct collector *c)
+static int set_environment(const char *library, const struct collector *c, bool timed)
 {
 	char run[40];
 
 	snprintf(run, sizeof(run), "%" PRIx64 ":%" PRIx64, c->name.profile_id, c->secret);
 	if (setenv(LEDGER_PROFILE_ENV, run, 1))
 		return error_errno(errno, "cannot set %s", LEDGER_PROFILE_ENV);
+	if (timed && setenv(LEDGER_TIMING_ENV, "1", 1))
+		return error_errno(errno, "cannot set %s", LEDGER_TIMING_ENV);
 	return extend_variable("LD_PRELOAD", library) ?:
 	       extend_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
 }
@@ -96,7 +98,8 @@ static void collect_ledger(const struct ledger_name *name, void *arg)
 	/* Whatever stays in the directory is counted at the end, and so only once. */
 	if (ours &&
 	    ((!live && !unlinkat(c->dir_fd, ledger_format_name(name).text, 0)) || c->ending))
-		profile_add_ledger(c->tally, fd, valid ? &header : NULL, live);
+		profile_add_ledger(c->tally, fd, valid ? &header : NULL,
+				   live ? pid : (pid_t)name->pid, live);
 	close(fd);
 }
 
@@ -111,7 +114,7 @@ static void collect(void *arg)
 	}
 }
 
-int profile_run_child(char **words, struct profile_tally *tally, int *status)
+int profile_run_child(char **words, bool timed, struct profile_tally *tally, int *status)
 {
 	struct collector c = {
 		.name = { .uid = geteuid(), .profile_id = ledger_random() },
@@ -119,7 +122,7 @@ int profile_run_child(char **words, struct profile_tally *tally, int *status)
 		.tally = tally,
 	};
 	char library[PATH_MAX];
-	int fd, err = find_library(library) ?: set_environment(library, &c);
+	int fd, err = find_library(library) ?: set_environment(library, &c, timed);
 
 	c.dir_fd = err ?: hooked_open_directory();
 	if (c.dir_fd < 0)
@@ -130,7 +133,10 @@ int profile_run_child(char **words, struct profile_tally *tally, int *status)
 		err = error_errno(errno, "cannot keep counts in %s (or in $DPUSCOPE_SHM_DIR)",
 				  ledger_directory());
 	} else {
+		uint64_t start_ns = monotonic_ns();
+
 		*status = child_supervise(words, collect, &c);
+		tally->elapsed_ns = monotonic_ns() - start_ns;
 		c.ending = true;
 		collect(&c);
 		unlinkat(c.dir_fd, ledger_format_name(&c.name).text, 0);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* "dpuscope profile": reads its options, and chooses among the hook's and the kernel's counts. */
+#include <signal.h>
 #include <stdlib.h>
 
 #include "base/error.h"
@@ -15,6 +16,7 @@ enum {
 	ARG_PID = ARG_AFTER_TARGET,
 	ARG_RESET,
 	ARG_OBSERVE,
+	ARG_TIMING,
 };
 
 struct profile {
@@ -24,6 +26,7 @@ struct profile {
 	uint32_t pid;
 	bool reset;
 	bool observe;
+	bool timing;
 	enum emit_format format;
 
 	struct bdf bdf;
@@ -47,6 +50,8 @@ static int take_option(struct profile *p, int key, const struct args *args)
 		p->reset = true;
 	else if (key == ARG_OBSERVE)
 		p->observe = true;
+	else if (key == ARG_TIMING)
+		p->timing = true;
 	else if (key == ARG_JSON)
 		p->format = EMIT_JSON;
 	else
@@ -72,6 +77,9 @@ static int parse(struct profile *p, struct args *args)
 		return error_usage("--reset needs -p DEV");
 	if (p->observe && !(p->device && p->words))
 		return error_usage("--observe needs -p DEV and a command");
+	if (p->timing && !p->words)
+		return error_usage("--timing needs a command; or start yours with %s=1",
+				   LEDGER_TIMING_ENV);
 	return 0;
 }
 
@@ -112,7 +120,7 @@ static int measure_command(struct profile *p)
 		err = observer_hold(&p->info, p->observe, &observer) ?:
 		      profile_add_kernel(&before, p->bdf.text);
 	if (!err)
-		err = profile_run_child(p->words, &p->tally, &p->status) ?:
+		err = profile_run_child(p->words, p->timing, &p->tally, &p->status) ?:
 		      profile_add_tally(&p->table, &p->tally);
 	if (!err && p->bound)
 		add_kernel_since(p, &before);
@@ -159,9 +167,28 @@ static void explain(const struct profile *p)
 			   p->tally.nr_running);
 }
 
+/* This replaces what a bound device has said, if the hook saw an emulated one. */
+static void emit_emulated(struct emit *e, const struct profile *p)
+{
+	bool emulated = profile_is_emulated(&p->tally);
+
+	if (p->tally.nr_devices)
+		emit_bool(e, "emulated", NULL, emulated);
+	else if (!p->bound)
+		emit_null(e, "emulated", NULL);
+	if (emulated)
+		emit_shown(e, "emulated", "yes: these figures measure software, not hardware");
+}
+
 static int print(FILE *out, void *arg)
 {
-	const struct profile *p = arg;
+	struct profile *p = arg;
+	const struct profile_outcome outcome = {
+		.hooked = p->words || p->pid,
+		.timed = p->timing,
+		.complete = !p->tally.nr_incomplete && !p->kernel_incomplete,
+		.signal = p->status > 128 && p->status < 128 + NSIG ? p->status - 128 : 0,
+	};
 	struct emit e;
 
 	emit_begin(&e, out, p->format);
@@ -177,8 +204,14 @@ static int print(FILE *out, void *arg)
 		emit_u64(&e, "exit_status", NULL, p->status);
 	}
 	emit_u64(&e, "processes", NULL, p->tally.nr_processes);
-	emit_bool(&e, "complete", NULL, !p->tally.nr_incomplete && !p->kernel_incomplete);
-	profile_emit(&e, &p->table);
+	emit_bool(&e, "complete", NULL, outcome.complete);
+	profile_emit(&e, &p->table, p->tally.elapsed_ns);
+	profile_emit_timing(&e, &p->tally.timing);
+	profile_emit_traffic(&e, &p->tally);
+	if (!p->bound || !p->info.emulated)
+		emit_emulated(&e, p);
+	profile_emit_findings(&e, &p->tally);
+	profile_emit_lacks(&e, &p->tally, &outcome);
 	return emit_end(&e);
 }
 
@@ -215,12 +248,14 @@ static int profile_run(struct args *args)
 	else if (!err)
 		err = report(&p);
 	free(p.table.apis);
+	free(p.tally.timing.qps);
 	return err ?: p.status;
 }
 
 static const struct command_option options[] = {
 	TARGET_OPTION_DEVICE,
 	{ "output", 'o', "FILE", "write the table there" },
+	{ "timing", ARG_TIMING, NULL, "time CMD's requests: latency, depth and idle time" },
 	{ "pid", ARG_PID, "PID", "a process that runs, or ran, under the hook" },
 	{ "reset", ARG_RESET, NULL, "first zero the kernel's counts for DEV" },
 	{ "observe", ARG_OBSERVE, NULL, "count DEV's DMA mappings while CMD runs" },
@@ -230,12 +265,12 @@ static const struct command_option options[] = {
 
 const struct command command_profile = {
 	.name = "profile",
-	.summary = "count operations and bytes by size",
+	.summary = "show what a program moves, and what limits it",
 	.usage = "[-p DEV] [-o FILE] [OPTION]... [-- CMD...]",
 	.options = options,
-	.details = "With CMD: its verbs calls, on standard error, and its exit status. That needs\n"
-		   "no module and no root. With DEV alone: what the kernel has counted. With both:\n"
-		   "CMD's calls on DEV, and what the kernel counted meanwhile.\n",
+	.details = "With CMD: its verbs calls, rates and findings, on standard error, and its exit\n"
+		   "status. That needs no module and no root. With DEV alone: what the kernel has\n"
+		   "counted. With both: CMD's calls on DEV, and the kernel's meanwhile.\n",
 	.takes_command = true,
 	.run = profile_run,
 };

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Builds a table of calls by size, laid out as libfabric's, from the hook's and kernel's counts. */
+#include <math.h>
+
 #include "base/array.h"
 #include "cli/profile/profile.h"
 
@@ -149,7 +151,8 @@ static void open_row(struct emit *e, const struct profile_api *api)
 	emit_string(e, "api", "API", api->name);
 }
 
-static void emit_group(struct emit *e, const struct profile_table *table, const char *group)
+static void emit_group(struct emit *e, const struct profile_table *table, const char *group,
+		       double per_s)
 {
 	struct ledger_cell sum;
 
@@ -168,6 +171,9 @@ static void emit_group(struct emit *e, const struct profile_table *table, const 
 			open_row(e, api);
 			emit_string(e, "bucket", "Size", api->sized ? hooked_buckets[i] : NULL);
 			emit_figures(e, &api->cells[i], &sum, api->sized);
+			emit_real(e, "ops_per_s", NULL, api->cells[i].count * per_s, 0);
+			emit_rate(e, "bytes_per_s", NULL,
+				  api->sized ? api->cells[i].bytes * per_s : NAN);
 			emit_close(e);
 		}
 	}
@@ -181,12 +187,13 @@ static bool starts_its_group(const struct profile_table *table, size_t index)
 	return true;
 }
 
-void profile_emit(struct emit *e, const struct profile_table *table)
+void profile_emit(struct emit *e, const struct profile_table *table, uint64_t elapsed_ns)
 {
 	emit_table(e, "rows");
 	for (size_t i = 0; i < table->nr; i++)
 		if (starts_its_group(table, i))
-			emit_group(e, table, table->apis[i].group);
+			emit_group(e, table, table->apis[i].group,
+				   elapsed_ns ? 1e9 / elapsed_ns : NAN);
 	emit_close(e);
 
 	if (has_errors(table))

@@ -20,6 +20,7 @@
 #define SPARE_FILES		512
 #define MAX_FILES_A_USER	8192
 #define MAX_SHEETS_A_USER	32768
+#define MAX_TIMED_BYTES_A_USER	(128 << 20)
 #define MAX_EVENT_READS		64
 
 struct user {
@@ -27,6 +28,7 @@ struct user {
 	uid_t uid;
 	unsigned int nr_files;
 	unsigned int nr_sheets;
+	size_t timed_bytes;
 };
 
 /* A ledger that we follow. @name comes first, since it is the key of the tree. */
@@ -42,6 +44,7 @@ struct ledger {
 	/* We have watched it without a break, so all that it added belongs to this interval. */
 	bool continuous;
 	struct top_row who;
+	struct top_timing timing;
 };
 
 struct top_hook {
@@ -242,8 +245,26 @@ static void add_sheet(const struct top *top, struct top_row *row,
 	}
 }
 
+static void add_timing(struct top *top, struct ledger *ledger, const struct ledger_header *header,
+		       bool live, struct top_row *rows)
+{
+	const struct top_ledger source = {
+		ledger->fd, header, live, MAX_TIMED_BYTES_A_USER - ledger->user->timed_bytes,
+	};
+	size_t cost = top_timing_read(top, &ledger->timing, &source, rows);
+
+	if (cost <= source.budget) {
+		ledger->user->timed_bytes += cost;
+		return;
+	}
+	ledger->user->timed_bytes = MAX_TIMED_BYTES_A_USER;
+	error_set(E2BIG, "user %u has too many timed queue pairs for all to have BUSY and P99",
+		  ledger->name.uid);
+	top_warn(top);
+}
+
 /* Fills in a row for each device. Returns false if the ledger could not be read whole. */
-static bool read_rows(struct top *top, struct ledger *ledger, struct top_row *rows)
+static bool read_rows(struct top *top, struct ledger *ledger, bool live, struct top_row *rows)
 {
 	struct ledger_header header;
 	struct ledger_sheet sheet;
@@ -271,6 +292,7 @@ static bool read_rows(struct top *top, struct ledger *ledger, struct top_row *ro
 		if (device)
 			add_sheet(top, &rows[device - top->devices], &sheet.counts);
 	}
+	add_timing(top, ledger, &header, live, rows);
 	return true;
 }
 
@@ -284,6 +306,9 @@ static int add_row(struct top *top, struct top_device *device, const struct ledg
 		return known;
 	if (!known && !ledger->continuous)
 		row->change = (struct top_figures){};
+	/* The ledger is read a moment after the interval has ended. */
+	if (row->change.of[TOP_BUSY_NS] > top->interval_ns)
+		row->change.of[TOP_BUSY_NS] = top->interval_ns;
 	row->pid = ledger->who.pid;
 	row->uid = ledger->name.uid;
 	row->source = "hook";
@@ -298,7 +323,7 @@ static int sample_ledger(struct top *top, struct ledger *ledger, struct top_row 
 	int err = 0;
 
 	memset(rows, 0, top->nr_devices * sizeof(*rows));
-	whole = read_rows(top, ledger, rows);
+	whole = read_rows(top, ledger, live, rows);
 	for (size_t i = 0; whole && !err && i < top->nr_devices; i++) {
 		rows[i].exited = !live;
 		if (rows[i].has)
@@ -324,6 +349,7 @@ static void drop_ledger(struct top_hook *hook, struct ledger **link)
 	ledger->user->nr_files--;
 	if (ledger->fd >= 0)
 		close(ledger->fd);
+	free(ledger->timing.latencies);
 	free(ledger);
 }
 
@@ -342,8 +368,10 @@ static void tidy_up(struct top_hook *hook)
 		ledger->listed = false;
 		link = &ledger->next;
 	}
-	for (struct user *user = hook->users; user; user = user->next)
+	for (struct user *user = hook->users; user; user = user->next) {
 		user->nr_sheets = 0;
+		user->timed_bytes = 0;
+	}
 }
 
 static void discover(struct top *top)

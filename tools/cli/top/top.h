@@ -211,6 +211,29 @@ bool top_identify(pid_t tid, struct top_row *row);
 
 int top_owners_sample(struct top *top);
 
+/* hook_timing.c */
+
+/* What is kept of a timed process between samples. Its owner frees @latencies. */
+struct top_timing {
+	struct top_latencies *latencies;
+	size_t nr;
+};
+
+/* A ledger to read, with the most bytes that may be read or kept for its timing. */
+struct top_ledger {
+	int fd;
+	const struct ledger_header *header;
+	bool live;
+	size_t budget;
+};
+
+/*
+ * Adds the times to @rows, which has a row for each device, and returns the bytes that this takes.
+ * If those exceed the budget, it adds nothing.
+ */
+size_t top_timing_read(struct top *top, struct top_timing *kept, const struct top_ledger *ledger,
+		       struct top_row *rows);
+
 /* report.c */
 
 enum top_line {

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The page's first section: bench's findings, and any failure or loss in the files. */
+#include <string.h>
+
 #include "cli/report/html/page.h"
 #include "results/support.h"
 
@@ -17,7 +19,7 @@ static void add_finding(struct page *page, const char *tag, const char *text, co
 
 	page->nr_findings++;
 	fputs(code ? "<li>" : "<li class=\"warning\">", out);
-	if (tag && page_count(page, PAGE_RESULTS) > 1)
+	if (tag && page_count(page, PAGE_RESULTS) + page_count(page, PAGE_PROFILE) > 1)
 		markup_element(out, "b", "%s", tag);
 	markup_text(out, text);
 	if (code && *code)
@@ -107,6 +109,20 @@ static void add_own_findings(struct page *page, const struct page_input *input)
 		fputs("</ul></details></li>\n", page->body);
 }
 
+static void add_profile(struct page *page, const struct page_input *input)
+{
+	add_own_findings(page, input);
+	if (member_is_false(input->json, "complete"))
+		add_finding(page, input->tag, "A profile missed some calls.", NULL);
+	member_for_each(lack, member_of(input->json, "lacks"))
+		if (strcmp(member_string(lack, "code"), "complete"))
+			add_finding(page, input->tag, member_string(lack, "text"), "");
+	if (!member_find(input->json, "lacks"))
+		add_finding(page, input->tag,
+			    "An earlier dpuscope made this profile, so it has no rates, latency or findings. Make it again with 'profile --timing'.",
+			    "");
+}
+
 void page_add_findings(struct page *page)
 {
 	fputs("<section id=\"findings\"><h2>Findings</h2>\n<ul>\n", page->body);
@@ -119,8 +135,7 @@ void page_add_findings(struct page *page)
 		add_low_counts(page, input);
 	}
 	for (struct page_input *input = NULL; page_next(page, PAGE_PROFILE, &input);)
-		if (member_is_false(input->json, "complete"))
-			add_finding(page, input->tag, "A profile missed some calls.", NULL);
+		add_profile(page, input);
 	for (struct page_input *input = NULL; page_next(page, PAGE_TRACE, &input);)
 		for (unsigned int i = 0; i < input->timeline.nr_warnings; i++)
 			add_finding(page, NULL, input->timeline.warnings[i], NULL);

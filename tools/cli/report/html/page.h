@@ -89,6 +89,7 @@ void page_add_surveys(struct page *page);
 int page_add_results(struct page *page);
 void page_add_table(struct page *page);
 int page_add_timelines(struct page *page);
+int page_add_programs(struct page *page);
 int page_add_profiles(struct page *page);
 void page_add_environment(struct page *page);
 

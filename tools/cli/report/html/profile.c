@@ -171,6 +171,7 @@ int page_add_profiles(struct page *page)
 	for (struct page_input *input = NULL; page_next(page, PAGE_PROFILE, &input);)
 		err = err ?: add_groups(&groups, input, groups.nr_emulated < groups.nr_inputs &&
 					page_is_emulated(page, input, NULL));
+	err = err ?: page_add_programs(page);
 	fputs("<section id=\"buckets\"><h2>Size buckets</h2>\n", out);
 	markup_element(out, "p class=\"aside\"", "%s", !groups.nr ? "Nothing was counted." :
 		       "The bytes of a mapping or a registration are not bytes moved.");
