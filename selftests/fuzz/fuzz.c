@@ -5,7 +5,8 @@
 
 #include "fuzz.h"
 #include "base/byteorder.h"
-#include "trace/timeline.h"
+#include "trace/join.h"
+#include "trace/overview.h"
 #include "uapi/dpuscope_wire.h"
 
 int fuzz_file(const char *text, size_t len)
@@ -60,12 +61,25 @@ static int check_sample(void *arg __maybe_unused, struct timeline_device *device
 	return 0;
 }
 
+static int ignore_row(void *arg __maybe_unused, uint64_t time_ns __maybe_unused,
+		      uint64_t cycles __maybe_unused, const struct join_cells *cells __maybe_unused)
+{
+	return 0;
+}
+
 void fuzz_check_timeline(struct timeline *timeline)
 {
 	const struct timeline_visitor visitor = { .sample = check_sample };
+	struct overview *overview = NULL;
 
-	if (!timeline_scan(timeline))
+	if (!timeline_scan(timeline)) {
 		assert(!timeline_replay(timeline, &visitor));
+		if (timeline_has_tracks(timeline))
+			assert(!overview_build(timeline, 7, &overview));
+		if (timeline_has_tracks(timeline) && timeline->nr_main == 1)
+			assert(!join_replay(timeline, ignore_row, NULL));
+	}
+	free(overview);
 	timeline_free(timeline);
 }
 

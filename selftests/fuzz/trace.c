@@ -7,7 +7,8 @@ static int check_record(const struct trace_record *record, void *nr)
 {
 	assert(strnlen(record->device, TRACE_DEVICE_LEN) < TRACE_DEVICE_LEN);
 	if (record->kind == TRACE_SAMPLE) {
-		assert(record->sample.nr <= DPUSCOPE_NR_SLOTS);
+		assert(record->sample.nr <= (record->sample.of_track ? SAMPLING_MAX_COUNTERS :
+								      DPUSCOPE_NR_SLOTS));
 		assert(strlen(record->sample.names) < TRACE_NAMES_LEN);
 	}
 	++*(size_t *)nr;

@@ -29,6 +29,7 @@ test_the_totals_of_a_recorded_job_are_exact() {
 	expect_ok dpuscope report t.dat --json
 	expect_json ".lost == 0 and .totals.bytes_to_host == $moved and (.devices[0] | .runs == 3 and
 		.emulated != null and .sessions[0].first_seq == 0 and .sessions[0].stopped)"
+	expect_json '.devices[1] | .device == "dpu" and .totals.cpu_busy_ns > 0 and .clock.error_ns > 0'
 	expect_ok trace-cmd report t.dat
 	expect_match "$stdout" 'dpuscope_run: .*bytes=1048576'
 	expect_ok trace-cmd dump --summary t.dat
@@ -120,11 +121,11 @@ test_an_unbound_device_is_watched_and_a_signal_reaches_the_command() {
 	expect_json '.samples > 0 and .lost == 0 and (.devices[0].emulated or env.LAB_ROLE == null)'
 }
 
-# Records a verbs program that sends 204800 bytes in each direction.
+# pingpong [WORD]...: records a verbs program that sends 204800 bytes in each direction.
 pingpong() {
 	remote timeout 90 ibv_rc_pingpong -g 1 -p 18613 -s 4096 -n 50 >/dev/null &
 	wait_for 60 remote sh -c 'ss -ltn | grep -q :18613'
-	expect_ok record -- ibv_rc_pingpong -g 1 -p 18613 -s 4096 -n 50 dpu
+	expect_ok record "${@:---}" ibv_rc_pingpong -g 1 -p 18613 -s 4096 -n 50 dpu
 	wait $!
 }
 
@@ -141,6 +142,61 @@ test_another_programs_traffic_shows_beside_the_engines_zeros() {
 	expect_ok dpuscope report trace.dat --json
 	expect_json '.totals | .tx_bytes >= 204800 and .rx_bytes >= 204800 and .bytes_to_dpu == 0 and
 		keys_unsorted[:4] == ["bytes_to_host", "bytes_to_dpu", "ops_to_host", "ops_to_dpu"]'
+}
+
+# passing DEVICE COUNTER SHARE: the start and the end of the sample in which the sum passes that.
+passing() {
+	dpuscope report trace.dat --csv -p "$1" | awk -F , -v name="$2" -v share="$3" '
+		NR == 1 { for (i = 1; i <= NF; i++) if ($i == name) column = i; next }
+		{ time[NR] = $1; sum[NR] = total += $column }
+		END {
+			for (i = 2; sum[i] < share * total; i++);
+			print "[" time[i - 1] "," time[i] "]"
+		}'
+}
+
+# The two sides receive in turn. So however slow they are, the host has half of the burst after
+# the DPU has 40% of it, and before the DPU has 60%.
+test_a_burst_lines_up_though_the_dpus_clocks_are_an_hour_off() {
+	local process half
+
+	need_lab pair
+	hide_kernel_symbols
+	remote date -s '+1 hour' >/dev/null
+	defer remote date -s '-1 hour'
+	# shellcheck disable=SC2016
+	remote sh -c 'printf "#!/bin/sh\nexec %s %s dpuscope-agent \"\$@\"\n" "$1" "$2" >"$0"
+		chmod 755 "$0"' /tmp/late-agent 'unshare --time --monotonic 3600' \
+		'setpriv --reuid=65534 --regid=65534 --clear-groups'
+	defer remote rm /tmp/late-agent
+	pingpong --remote "$TEST_REMOTE" --agent-path /tmp/late-agent --period 5ms -- \
+		dpuscope profile --
+	expect_no_match "$stderr" warning
+	expect_ok dpuscope report trace.dat --json
+	expect_json '[.devices[].kind] == ["function", "dpu", "process"] and (.devices[1] |
+		.emulated and .totals.rx_bytes >= 204800 and
+		([.clock | .offset_ns, .date_offset_ns | . / 6e10 | round] == [60, 60])) and
+		(.devices[2] | .title == "ibv_rc_pingpong" and .totals.bytes_to_dpu == 204800)'
+	process=$(jq -r '.devices[2].device' <<<"$stdout")
+	for half in "$(passing "$TEST_DEVICE" rx_bytes 0.5)" "$(passing "$process" bytes_to_host 0.5)"; do
+		expect_json "(.devices[1].clock.error_ns / 1e9) as \$error | \$error < 0.5 and
+			$(passing dpu rx_bytes 0.4)[0] - \$error <= ${half}[1] and
+			$(passing dpu rx_bytes 0.6)[1] + \$error >= ${half}[0]"
+	done
+}
+
+# The remote command passes on only the agent's first lines, and then ends as a broken ssh does.
+test_the_hosts_recording_outlives_the_dpu() {
+	hide_kernel_symbols
+	put cut-off "sed -u 30q < <($TEST_REMOTE \"\$1\"); : >gone; exit 255"
+	expect_ok record --remote 'bash cut-off' --period 10ms -- \
+		sh -c 'until [ -e gone ]; do sleep 0.1; done; sleep 0.3'
+	expect_match "$stderr" "warning: lost the DPU.*kept the host's recording.*status 255"
+	expect_ok dpuscope report trace.dat --json
+	expect_json '.devices | .[0].sessions[0].stopped and .[0].end_ns > .[1].end_ns + 2e8 and
+		.[1].clock.error_ns > 0'
+	expect_error 1 'cannot sample the DPU.*status 1' record --remote false -o none.dat -- touch ran
+	[[ ! -e ran && ! -e none.dat ]] || fail 'it went on without the DPU'
 }
 
 test_the_rdma_counters_are_loaded_for_a_recording() {

@@ -64,6 +64,16 @@ new_parameters_are_refused_by_name() {
 		--dpu-window 4K
 }
 
+only_the_host_is_recorded() {
+	hide_kernel_symbols
+	bench_with_agent --size 64K --count 16 --runs 1 --no-latency --record t.dat
+	expect_match "$stderr" 'warning: only the host is recorded: .* is an earlier release'
+	expect_ok dpuscope report t.dat --json
+	expect_json '(.devices | length) == 1 and .totals.bytes_to_host == 1048576'
+	expect_error 1 'earlier release, which lacks the command sample' dpuscope record \
+		-p "$TEST_DEVICE" --remote "$TEST_REMOTE" --agent-path "$agent" -- true
+}
+
 recv_stores_what_send_sent() {
 	dpuscope recv -p "$TEST_DEVICE" -o copy -s 1M --json </dev/null >out 2>err &
 	wait_for 60 handover_is_there
@@ -139,5 +149,6 @@ done
 add_pairings bench_moves_a_file_each_way released,current
 add_pairings recv_stores_what_send_sent released,current
 add_pairings new_parameters_are_refused_by_name current,released
+add_pairings only_the_host_is_recorded current,released
 add_pairings ioctls_run_a_job released,released released,current
 ktap_main

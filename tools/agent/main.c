@@ -14,6 +14,7 @@
 #include "job/memory.h"
 #include "movers/dma/probe.h"
 #include "movers/mover.h"
+#include "sample/sample.h"
 
 static int open_files(struct agent *agent)
 {
@@ -199,6 +200,8 @@ static int run(struct agent *agent)
 		return !probe_print(agent->options.device);
 	case COMMAND_DESCRIBE:
 		return describe_print(&agent->options);
+	case COMMAND_SAMPLE:
+		return sample_serve(&agent->options);
 	default:
 		return serve(agent);
 	}

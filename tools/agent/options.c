@@ -4,13 +4,16 @@
 
 #include "base/args.h"
 #include "base/error.h"
+#include "base/sampling.h"
+#include "base/units.h"
 #include "options.h"
+#include "uapi/dpuscope_netlink.h"
 
 #define SEE_HELP	"; see dpuscope-agent --help"
 
 enum {
 	OPT_ADDR = ARG_OWN, OPT_INPUT, OPT_OUTPUT, OPT_ANNOUNCE, OPT_RELAXED, OPT_NO_INLINE,
-	OPT_HOST, OPT_HOST_PORT, OPT_PROBE,
+	OPT_HOST, OPT_HOST_PORT, OPT_PROBE, OPT_PERIOD,
 };
 
 static const struct command_option table[] = {
@@ -26,6 +29,8 @@ static const struct command_option table[] = {
 	{ "host", OPT_HOST, "IP", "the host's address, whose route is looked up" },
 	{ "host-port", OPT_HOST_PORT, "NAME", "the host's port of the card's switch, such as pf0" },
 	{ "probe", OPT_PROBE, NULL, "add what probe prints" },
+	{ .help = "sample gives \"dpuscope record\" this DPU's counters. It takes -p too" },
+	{ "period", OPT_PERIOD, "TIME", "from 1ms to 60s" },
 	{ .help = "For serve and send" },
 	{ "device", 'p', "DEV", "use only this PCI address, netdev or RDMA device" },
 	{ "addr", OPT_ADDR, "IP", "rdma: the agent's address (default: the route's)" },
@@ -40,7 +45,8 @@ void options_help(FILE *out)
 	fputs("Usage: dpuscope-agent serve [OPTION]... DESCRIPTOR|-\n"
 	      "       dpuscope-agent send [OPTION]... -f FILE\n"
 	      "       dpuscope-agent probe [DEV]\n"
-	      "       dpuscope-agent describe [OPTION]...\n\n"
+	      "       dpuscope-agent describe [OPTION]...\n"
+	      "       dpuscope-agent sample [-p DEV] --period TIME\n\n"
 	      "The DPU's end of dpuscope's engines dma and rdma. The descriptor says which.\n\n"
 	      "probe prints what this DPU has for dma, as KEY=VALUE lines.\n", out);
 	args_print_options(table, out);
@@ -72,6 +78,8 @@ static int take_option(struct options *options, int key, const char *value)
 	options->json |= key == ARG_JSON;
 	options->relaxed_ordering |= key == OPT_RELAXED;
 	options->no_inline |= key == OPT_NO_INLINE;
+	if (key == OPT_PERIOD)
+		return units_parse_duration("--period", value, &options->period_ns);
 	if (key == OPT_HOST)
 		return parse_address("--host", value, &options->host);
 	return key == OPT_ADDR ? parse_address("--addr", value, &options->source) : 0;
@@ -124,6 +132,16 @@ static int finish_describe(const struct options *options, int nr)
 	return 0;
 }
 
+static int finish_sample(const struct options *options, int nr)
+{
+	if (has_job_options(options) || nr)
+		return error_usage("sample takes only --period and -p");
+	if (options->period_ns < SAMPLING_MIN_PERIOD_NS ||
+	    options->period_ns > DPUSCOPE_MAX_PERIOD_US * NSEC_PER_USEC)
+		return error_usage("sample needs a --period from 1ms to 60s");
+	return 0;
+}
+
 static int finish_probe(struct options *options, int nr, const char *word)
 {
 	if (has_job_options(options) || nr + !!options->device > 1)
@@ -149,6 +167,8 @@ int options_parse(struct options *options, int argc, char **argv)
 		options->command = COMMAND_PROBE;
 	else if (!strcmp(command, "describe"))
 		options->command = COMMAND_DESCRIBE;
+	else if (!strcmp(command, "sample"))
+		options->command = COMMAND_SAMPLE;
 	else if (*command != '-')
 		return error_usage("unknown command \"%s\"" SEE_HELP, command);
 
@@ -166,6 +186,8 @@ int options_parse(struct options *options, int argc, char **argv)
 	}
 	if (key)
 		return refuse_option(&args);
+	if (options->period_ns && options->command != COMMAND_SAMPLE)
+		return error_usage("--period is for sample");
 	if (options->command == COMMAND_DESCRIBE)
 		return finish_describe(options, nr_words - 1);
 	if (options->host.ss_family || options->host_port || options->probe)
@@ -174,7 +196,9 @@ int options_parse(struct options *options, int argc, char **argv)
 		return finish_serve(options, nr_words - 1, word);
 	if (options->command == COMMAND_SEND)
 		return finish_send(options, nr_words - 1, word);
+	if (options->command == COMMAND_SAMPLE)
+		return finish_sample(options, nr_words - 1);
 	if (options->command == COMMAND_PROBE)
 		return finish_probe(options, nr_words - 1, word);
-	return error_usage("give a command first: describe, probe, serve or send" SEE_HELP);
+	return error_usage("give a command first: describe, probe, sample, serve or send" SEE_HELP);
 }

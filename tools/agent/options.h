@@ -4,6 +4,7 @@
 #define AGENT_OPTIONS_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <sys/socket.h>
 
@@ -14,6 +15,7 @@ enum command {
 	COMMAND_SEND,
 	COMMAND_PROBE,
 	COMMAND_DESCRIBE,
+	COMMAND_SAMPLE,
 };
 
 /* The strings are argv's, or NULL. An address has no family unless its option was given. */
@@ -24,6 +26,7 @@ struct options {
 	struct sockaddr_storage host;
 	const char *host_port;
 	bool probe;
+	uint64_t period_ns;
 	const char *input;
 	const char *output;
 	const char *descriptor;

@@ -13,6 +13,9 @@
 enum {
 	ARG_PERIOD = ARG_AFTER_TARGET,
 	ARG_DURATION,
+	ARG_REMOTE,
+	ARG_REMOTE_DEVICE,
+	ARG_AGENT_PATH,
 };
 
 static const struct command_option record_options[] = {
@@ -23,16 +26,26 @@ static const struct command_option record_options[] = {
 	{ "period", ARG_PERIOD, "TIME", "from 100us to 60s (the device's)" },
 	{ "duration", ARG_DURATION, "TIME", "with no CMD: stop after this long (at Ctrl-C)" },
 	{ "output", 'o', "FILE", "where the trace goes (trace.dat)" },
+	{ "remote", ARG_REMOTE, "CMD", "sample the DPU too, through this: 'ssh dpu'" },
+	{ "remote-device", ARG_REMOTE_DEVICE, "NAME", "only this function there (all with RDMA)" },
+	{ "agent-path", ARG_AGENT_PATH, "PATH", "the agent's name there (dpuscope-agent)" },
 	{}
 };
 
 struct record {
 	struct target target;
 	struct sampler_settings settings;
+	struct track_remote remote;
 	uint64_t duration_ns;
 	const char *output;
 	char **command;
 };
+
+static int take_name(const struct args *args, const char **name)
+{
+	*name = args->value;
+	return **name ? 0 : error_usage("%s: its value is empty", args->name);
+}
 
 static int take(struct record *record, int key, const struct args *args)
 {
@@ -43,6 +56,12 @@ static int take(struct record *record, int key, const struct args *args)
 		return sampler_parse_period(&record->settings, args->name, args->value);
 	case ARG_DURATION:
 		return units_parse_duration(args->name, args->value, &record->duration_ns);
+	case ARG_REMOTE:
+		return remote_take_option(&record->remote.command, args);
+	case ARG_REMOTE_DEVICE:
+		return take_name(args, &record->remote.device);
+	case ARG_AGENT_PATH:
+		return take_name(args, &record->remote.agent_path);
 	case 'o':
 		record->output = args->value;
 		return 0;
@@ -67,6 +86,9 @@ static int parse(struct record *record, struct args *args)
 	record->command = *args->rest ? args->rest : NULL;
 	if (record->command && record->duration_ns)
 		return error_usage("give --duration or a command, not both");
+	if (!record->remote.command && (record->remote.device || record->remote.agent_path))
+		return error_usage("--remote-device and --agent-path are for --remote");
+	record->remote.agent_path = record->remote.agent_path ?: "dpuscope-agent";
 	record->target.request.watch = !record->target.request.engine;
 	return target_resolve(&record->target);
 }
@@ -89,7 +111,7 @@ static int capture(const struct record *record, const struct device_info *info)
 	struct recorder recorder;
 	int status = 0, err;
 
-	err = recorder_start(&recorder, info, &record->settings, record->output);
+	err = recorder_start(&recorder, info, &record->settings, record->output, &record->remote);
 	if (err)
 		return err;
 	if (record->command)
@@ -131,6 +153,7 @@ const struct command command_record = {
 	.details = "The exit status is CMD's. A perf event is a name such as context-switches,\n"
 		   "PMU/EVENT/ or PMU/FIELD=VALUE,.../. Defaults are in parentheses.\n\n"
 		   "  dpuscope record -p 5e:00.0 --period 1ms -- fio job.fio\n"
+		   "  dpuscope record -p 5e:00.0 --remote 'ssh dpu' -- dpuscope profile -- ./app\n"
 		   "  dpuscope report trace.dat\n",
 	.takes_command = true,
 	.run = record_run,

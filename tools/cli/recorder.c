@@ -147,21 +147,53 @@ static int write_to_instance(const struct recorder *recorder, const char *file, 
 	return tracefs_instance_file_write(NULL, name, text);
 }
 
-static int mark_origin(const struct recorder *recorder)
+static int open_marker(struct recorder *recorder)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/instances/%s/trace_marker", tracefs_tracing_dir(),
+		 recorder->instance);
+	recorder->log.fd = open(path, O_WRONLY | O_CLOEXEC);
+	return recorder->log.fd < 0 ? error_errno(errno, "cannot open %s", path) : 0;
+}
+
+static int mark_origin(struct recorder *recorder)
 {
 	const struct device_info *info = recorder->info;
 	bool watched = engine_find(info->engine)->only_watches;
-	char text[128];
 
 	/* Without an engine, we can tell that a device is emulated but not that it is real. */
 	if (watched && !looks_emulated(info->bdf.text))
 		return 0;
-	snprintf(text, sizeof(text), TRACE_ORIGIN_MARK " dev=%s emulated=%d path=%s\n",
-		 info->bdf.text, watched || info->emulated, info->path);
-	if (write_to_instance(recorder, "trace_marker", text) < 0)
+	recorder->log.emulated = watched || info->emulated;
+	if (dprintf(recorder->log.fd, TRACE_ORIGIN_MARK " dev=%s emulated=%d path=%s\n",
+		    info->bdf.text, recorder->log.emulated, info->path) < 0)
 		return error_errno(errno, "cannot write to the trace instance %s",
 				   recorder->instance);
 	return 0;
+}
+
+/* The login comes before the recording, since it may wait for a password. */
+static int prepare_tracks(struct recorder *recorder, const struct sampler_settings *settings,
+			  const struct track_remote *remote)
+{
+	struct sampler_settings current = {};
+	bool is_running;
+	int err = settings->period_us ? 0 :
+		  sampler_get_defaults(recorder->info->bdf.text, &current, &is_running);
+
+	recorder->log.period_ns = MAX((settings->period_us ?: current.period_us) * NSEC_PER_USEC,
+				      SAMPLING_MIN_PERIOD_NS);
+	if (err || !remote->command)
+		return err;
+	return track_dpu_open(&recorder->dpu, remote, &recorder->log);
+}
+
+/* The tracks start after the sampler and stop before it, so that its samples cover theirs. */
+static int start_tracks(struct recorder *recorder)
+{
+	recorder->processes = track_processes_start(recorder->info->bdf.text, &recorder->log);
+	return track_dpu_start(&recorder->dpu);
 }
 
 static int stop_capture(struct recorder *recorder)
@@ -190,6 +222,10 @@ static int put_back(struct recorder *recorder)
 	bool gone = false;
 	int err;
 
+	track_processes_stop(recorder->processes);
+	track_dpu_stop(&recorder->dpu);
+	if (recorder->log.fd >= 0)
+		close(recorder->log.fd);
 	if (recorder->sampler.saved && sampler_control(&recorder->sampler, false)) {
 		error_note("the recording ended early: %s", error_text());
 		gone = true;
@@ -199,25 +235,31 @@ static int put_back(struct recorder *recorder)
 		write_to_instance(recorder, "tracing_on", "0");
 	if (sampler_give_back(&recorder->sampler) && !gone)
 		error_print();
+	track_dpu_close(&recorder->dpu);
 	err = stop_capture(recorder);
+	track_processes_free(recorder->processes);
 	if (recorder->lock_fd >= 0)
 		close(recorder->lock_fd);
 	return err;
 }
 
 int recorder_start(struct recorder *recorder, const struct device_info *info,
-		   const struct sampler_settings *settings, const char *output)
+		   const struct sampler_settings *settings, const char *output,
+		   const struct track_remote *remote)
 {
 	int err;
 
 	*recorder = (struct recorder){
 		.info = info, .output = output, .lock_fd = -1, .socket_fd = -1,
+		.log = { .fd = -1, .emulated = -1 },
 	};
 	snprintf(recorder->instance, sizeof(recorder->instance), "dpuscope-%d", getpid());
 	err = check_tracefs() ?: lock_device(recorder) ?: temp_dir_create(&recorder->dir) ?:
 	      sampler_borrow(&recorder->sampler, info->bdf.text, settings) ?:
-	      start_capture(recorder) ?: await_capture(recorder) ?: mark_origin(recorder) ?:
-	      sampler_control(&recorder->sampler, true);
+	      prepare_tracks(recorder, settings, remote) ?:
+	      start_capture(recorder) ?: await_capture(recorder) ?: open_marker(recorder) ?:
+	      mark_origin(recorder) ?: sampler_control(&recorder->sampler, true) ?:
+	      start_tracks(recorder);
 	if (err)
 		recorder_cancel(recorder);
 	else if (recorder->sampler.was_running)
@@ -263,6 +305,24 @@ static int deliver(const char *path, const char *output)
 	return err;
 }
 
+static void describe_tracks(const struct timeline *timeline)
+{
+	unsigned int nr_processes = 0;
+
+	for (unsigned int i = timeline->nr_main; i < timeline->nr_devices; i++) {
+		const struct timeline_device *device = timeline->devices[i];
+
+		if (*report_clock(device).text)
+			error_note("and %" PRIu64 " of the DPU, %s", device->span.samples,
+				   report_clock(device).text);
+		else
+			nr_processes++;
+	}
+	if (nr_processes)
+		error_note("and those of %u hooked process%s", nr_processes,
+			   nr_processes > 1 ? "es" : "");
+}
+
 static int describe(const char *path, const char *output)
 {
 	struct timeline timeline = {};
@@ -277,6 +337,7 @@ static int describe(const char *path, const char *output)
 			report_warn(timeline.warnings[i]);
 		error_note("recorded %" PRIu64 " sample%s in %s", samples, samples > 1 ? "s" : "",
 			   output);
+		describe_tracks(&timeline);
 	}
 	timeline_free(&timeline);
 	return err;

@@ -172,7 +172,7 @@ static bool take_line(struct remote_stream *stream)
 {
 	char byte;
 
-	while (stream->len < sizeof(stream->line) - 1) {
+	for (size_t nr_nuls = 0; stream->len < sizeof(stream->line) - 1;) {
 		ssize_t got = stream->fd < 0 ? 0 : read(stream->fd, &byte, 1);
 
 		if (got < 0 && (errno == EAGAIN || errno == EINTR))
@@ -185,6 +185,8 @@ static bool take_line(struct remote_stream *stream)
 			break;
 		if (byte)
 			stream->line[stream->len++] = byte;
+		else if (++nr_nuls == sizeof(stream->line))
+			return false;
 	}
 	stream->is_cut = stream->len == sizeof(stream->line) - 1;
 	stream->has_return = stream->len && stream->line[stream->len - 1] == '\r';

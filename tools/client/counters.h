@@ -3,8 +3,8 @@
 #ifndef DPUSCOPE_CLIENT_COUNTERS_H
 #define DPUSCOPE_CLIENT_COUNTERS_H
 
+#include "base/traffic.h"
 #include "client/netlink.h"
-#include "host/traffic.h"
 #include "uapi/dpuscope_netlink.h"
 
 /* @meaning is an enum dpuscope_meaning, or 0. @unknown says why there is no @total, or is empty. */

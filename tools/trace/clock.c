@@ -54,7 +54,7 @@ static int scan_record(const struct trace_record *record, void *arg)
 	struct scan *scan = arg;
 	struct trace_record *slot, previous;
 
-	if (record->kind != TRACE_SAMPLE)
+	if (record->kind != TRACE_SAMPLE || sample->of_track)
 		return 0;
 	slot = previous_of(scan, record->device);
 	previous = *slot;

@@ -37,6 +37,8 @@ struct reader {
 	const struct dat_file *file;
 	struct layout sample;
 	struct layout run;
+	/* This is the text of the event "print", or NULL. */
+	const struct tep_format_field *printed;
 	struct trace_seq message;
 	struct trace_line line;
 	/* Most samples have the names of the one before, which then need no second check. */
@@ -139,6 +141,7 @@ static bool decode_sample(struct reader *reader, const struct tep_record *raw)
 	len = names >> 16;
 	record->kind = TRACE_SAMPLE;
 	sample->bare = false;
+	sample->of_track = false;
 	sample->last = get_number(file, fields[SAMPLE_LAST], data);
 	sample->seq = get_number(file, fields[SAMPLE_SEQ], data);
 	sample->interval_ns = get_number(file, fields[SAMPLE_INTERVAL], data);
@@ -188,12 +191,28 @@ static bool has_fields(const struct tep_event *event, const struct tep_record *r
 	return true;
 }
 
+/* Returns the text of an event "print" if it lies whole in the record, or else NULL. */
+static const char *find_printed(const struct reader *reader, const struct tep_record *raw, int id)
+{
+	const struct tep_format_field *field = reader->printed;
+	const char *data = raw->data;
+
+	if (!field || id != field->event->id || field->offset < 0 || field->offset >= raw->size)
+		return NULL;
+	return memchr(data + field->offset, 0, raw->size - field->offset) ? data + field->offset :
+									    NULL;
+}
+
 /* Decodes a line that was printed into the trace. Returns as trace_parse_message() does. */
 static int decode_message(struct reader *reader, struct tep_record *raw, int id)
 {
-	const struct tep_event *event = tep_find_event(reader->file->tep, id);
-	const char *text;
+	const char *text = find_printed(reader, raw, id);
+	const struct tep_event *event;
 
+	/* Tracks have many such lines, and libtraceevent is slow to print one. */
+	if (text)
+		return trace_parse_message(text, &reader->line);
+	event = tep_find_event(reader->file->tep, id);
 	if (!event || (strcmp(event->name, "print") && strcmp(event->name, "bprint")))
 		return 0;
 	if (!has_fields(event, raw))
@@ -262,6 +281,13 @@ static int merge(struct reader *reader, struct dat_file *file)
 	return err;
 }
 
+static const struct tep_format_field *find_printed_field(const struct dat_file *file)
+{
+	struct tep_event *event = tep_find_event_by_name(file->tep, "ftrace", "print");
+
+	return event ? tep_find_field(event, "buf") : NULL;
+}
+
 int trace_dat_read(struct trace *trace, trace_handler handler, void *arg)
 {
 	struct dat_file file;
@@ -270,6 +296,7 @@ int trace_dat_read(struct trace *trace, trace_handler handler, void *arg)
 
 	trace->tick_clock = file.clock.tsc_mult ? NULL : file.clock.tick_name;
 	reader.line.record.in_ns = !trace->tick_clock;
+	reader.printed = err ? NULL : find_printed_field(&file);
 	trace_seq_init(&reader.message);
 	err = err ?: find_layout(&reader, &reader.sample, "dpuscope_sample", sample_fields) ?:
 	      find_layout(&reader, &reader.run, "dpuscope_run", run_fields) ?:

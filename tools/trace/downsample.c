@@ -115,9 +115,11 @@ int downsample_build(struct timeline *timeline, struct downsampled **result)
 	if (!all)
 		return error_errno(ENOMEM, "cannot draw the timeline");
 	for (unsigned int i = 0; i < timeline->nr_devices; i++) {
-		const struct timeline_span *span = &timeline->devices[i]->span;
+		const struct timeline_span *span = &all[i].axis;
 
 		all[i].device = timeline->devices[i];
+		all[i].axis = timeline_has_tracks(timeline) ? timeline_extent(timeline) :
+							      timeline->devices[i]->span;
 		all[i].step_ns = (span->end_ns - span->start_ns) / DOWNSAMPLE_RESOLUTION + 1;
 	}
 	return timeline_replay(timeline, &visitor);

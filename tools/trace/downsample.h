@@ -40,6 +40,8 @@ struct downsample_bands {
 /* @merged is true if some step has several samples, so that its peak and its mean can differ. */
 struct downsampled {
 	const struct timeline_device *device;
+	/* This is the device's own time, or in a trace with tracks, that of all its devices. */
+	struct timeline_span axis;
 	uint64_t step_ns;
 	bool merged;
 	struct downsample_step steps[DOWNSAMPLE_MAX_ITEMS];

@@ -9,6 +9,8 @@
 #define TRACE_DAT_MAGIC	"\027\010\104tracing"
 /* This starts a line of pmu_logger's. */
 #define TRACE_BARE_MARK	"Cycles:"
+/* The marks of the recorder's lines all start with this. */
+#define TRACE_OWN_MARK	"dpuscope_"
 
 int trace_dat_read(struct trace *trace, trace_handler handler, void *arg);
 int trace_text_read(struct trace *trace, trace_handler handler, void *arg);
@@ -20,8 +22,8 @@ struct trace_line {
 };
 
 /*
- * Parses a message that was printed into the trace, without its time. Returns 1 for a
- * line of pmu_logger's or an origin, -1 for a damaged one, and 0 for any other text.
+ * Parses a message that was printed into the trace, without its time. Returns 1 for a line of
+ * pmu_logger's or of the recorder's, -1 for a damaged one, and 0 for any other text.
  */
 int trace_parse_message(const char *text, struct trace_line *line);
 

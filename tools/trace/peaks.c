@@ -129,6 +129,8 @@ static uint64_t least_interval_ns(const struct watch *watch, const struct timeli
 	/* When the DPU initiates, the engine's counters move only when the agent reports. */
 	if (device->dpu_runs && counts_jobs(counter->name))
 		least_ns = MAX(least_ns, STEPS * DPUSCOPE_WIRE_PULSE_RUN_MS * NSEC_PER_MSEC);
+	if (timeline_is_cpu_time(device, counter))
+		least_ns = TIMELINE_CPU_INTERVAL_NS;
 	return least_ns > period_ns ? least_ns : 0;
 }
 

@@ -84,7 +84,8 @@ static int parse_marked(const char *text, const char *mark, struct trace_line *l
 
 	/* The last mark counts, since the name of the process may look like one. */
 	for (const char *at = text; (at = strstr(at, mark)); at++)
-		message = at;
+		if (at[strspn(at, "Cabcdefghijklmnopqrstuvwxyz_")] == ':')
+			message = at;
 	found = message ? trace_parse_message(message, line) : 0;
 	return found > 0 && !text_stamp_message(text, message, &line->record) ? -1 : found;
 }
@@ -104,7 +105,7 @@ static int parse_line(const char *text, struct trace_line *line)
 	if (at)
 		return text_stamp_event(text, event, record) && text_parse_run(at, line) ? 1 : -1;
 	found = parse_marked(text, TRACE_BARE_MARK, line) ?:
-		parse_marked(text, TRACE_ORIGIN_MARK, line);
+		parse_marked(text, TRACE_OWN_MARK, line);
 	if (found)
 		return found;
 	*record = (struct trace_record){ .kind = TRACE_DROP };

@@ -68,4 +68,18 @@ static inline bool take_number(const char **at, const char *key, uint64_t *value
 	return take(at, key) && take_digits(at, value) && ends_word(**at);
 }
 
+static inline bool take_signed(const char **at, const char *key, int64_t *value)
+{
+	uint64_t size;
+	bool negative;
+
+	if (!take(at, key))
+		return false;
+	negative = take(at, "-");
+	if (!take_number(at, "", &size))
+		return false;
+	*value = negative ? -size : size;
+	return size <= (uint64_t)INT64_MAX + negative;
+}
+
 #endif

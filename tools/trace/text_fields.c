@@ -7,6 +7,8 @@
 #include "common/params.h"
 #include "trace/text.h"
 
+_Static_assert(SAMPLING_MAX_COUNTERS * SAMPLING_NAME_LEN <= TRACE_NAMES_LEN, "names must fit");
+
 static bool take_hex(const char **at, uint64_t *value)
 {
 	const char *start = skip_blanks(*at);
@@ -33,12 +35,14 @@ static bool take_word(const char **at, const char *key, char *word, size_t size)
 /* Appends the name before @separator to the sample's names, whose length so far is *@len. */
 static bool take_name(const char **at, char separator, struct trace_line *line, size_t *len)
 {
+	const struct trace_sample *sample = &line->record.sample;
 	const char *name = skip_blanks(*at), *end = name;
 
 	while (*end != separator && !ends_word(*end))
 		end++;
-	if (*end != separator || end == name || end - name >= DPUSCOPE_COUNTER_NAME_LEN ||
-	    line->record.sample.nr == DPUSCOPE_NR_SLOTS)
+	if (*end != separator || end == name ||
+	    end - name >= (sample->of_track ? SAMPLING_NAME_LEN : DPUSCOPE_COUNTER_NAME_LEN) ||
+	    sample->nr == (sample->of_track ? SAMPLING_MAX_COUNTERS : DPUSCOPE_NR_SLOTS))
 		return false;
 	if (*len)
 		line->names[(*len)++] = ' ';
@@ -102,7 +106,7 @@ static bool has_choice(const char *fields, const char *key, const char *name, ui
 static bool ends_fields(const char *at)
 {
 	at = skip_blanks(at);
-	return !*at || (at[0] == '*' && at[1] == '/');
+	return !*at || *at == '\n' || (at[0] == '*' && at[1] == '/');
 }
 
 static bool parse_counters(const char *at, struct trace_line *line)
@@ -201,9 +205,54 @@ static int parse_origin(const char *at, struct trace_record *record)
 	return 1;
 }
 
+static bool parse_track(const char *at, struct trace_record *record)
+{
+	record->kind = TRACE_TRACK;
+	return take_word(&at, "dev=", record->device, TRACE_DEVICE_LEN) &&
+	       take_number(&at, "now_ns=", &record->track.now_ns) &&
+	       take_word(&at, "title=", record->track.title, TRACE_TITLE_LEN);
+}
+
+static bool parse_counts(const char *at, struct trace_line *line)
+{
+	struct trace_sample *sample = begin_sample(line);
+	uint64_t last;
+
+	sample->of_track = true;
+	if (!take_word(&at, "dev=", line->record.device, TRACE_DEVICE_LEN) ||
+	    !take_number(&at, "seq=", &sample->seq) ||
+	    !take_number(&at, "interval_ns=", &sample->interval_ns) ||
+	    !take_number(&at, "clock_ns=", &sample->clock_ns) || !take_number(&at, "last=", &last))
+		return false;
+	sample->last = last;
+	return parse_counters(at, line);
+}
+
+static bool parse_sync(const char *at, struct trace_record *record)
+{
+	struct trace_sync *sync = &record->sync;
+
+	record->kind = TRACE_SYNC;
+	return take_word(&at, "dev=", record->device, TRACE_DEVICE_LEN) &&
+	       take_number(&at, "clock_ns=", &sync->far_ns) &&
+	       take_number(&at, "host_ns=", &sync->near_ns) &&
+	       take_number(&at, "error_ns=", &sync->error_ns) &&
+	       take_signed(&at, "drift_ppb=", &sync->drift_ppb) &&
+	       take_number(&at, "drift_error_ppb=", &sync->drift_error_ppb) &&
+	       take_signed(&at, "date_offset_ns=", &sync->date_offset_ns) &&
+	       take_number(&at, "round_trips=", &sync->round_trips) &&
+	       sync->drift_ppb >= TRACE_MIN_DRIFT_PPB;
+}
+
 int trace_parse_message(const char *text, struct trace_line *line)
 {
 	if (take(&text, TRACE_BARE_MARK))
 		return parse_bare(text, line);
+	if (take(&text, TRACE_COUNTS_MARK))
+		return parse_counts(text, line) ? 1 : -1;
+	if (take(&text, TRACE_TRACK_MARK))
+		return parse_track(text, &line->record) ? 1 : -1;
+	if (take(&text, TRACE_SYNC_MARK))
+		return parse_sync(text, &line->record) ? 1 : -1;
 	return take(&text, TRACE_ORIGIN_MARK) ? parse_origin(text, &line->record) : 0;
 }

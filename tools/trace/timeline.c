@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Adds up a trace's samples. */
+#include <stddef.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/util.h"
 #include "trace/timeline.h"
@@ -81,7 +83,6 @@ static int add_sample(void *arg, struct timeline_device *device,
 		device->worst_interval_ns = sample->interval_ns;
 		device->worst_time_ns = sample->time_ns;
 	}
-	timeline->samples++;
 	timeline->missing += sample->missing;
 	device->timed_samples += !!sample->interval_ns;
 	device->cycles += sample->raw->cycles;
@@ -99,17 +100,48 @@ static int add_run(void *arg __maybe_unused, struct timeline_device *device,
 	return 0;
 }
 
-static void put_sampled_first(struct timeline *timeline)
+static void list_sampled(struct timeline *timeline, bool tracks)
 {
-	for (unsigned int i = 0; i < timeline->nr_known; i++) {
+	for (unsigned int i = timeline->nr_devices; i < timeline->nr_known; i++) {
+		struct timeline_device **next = &timeline->devices[timeline->nr_devices];
 		struct timeline_device *device = timeline->devices[i];
 
-		if (!device->span.samples)
+		if (!device->span.samples || device->is_track != tracks)
 			continue;
-		timeline->devices[i] = timeline->devices[timeline->nr_devices];
-		device->index = timeline->nr_devices;
-		timeline->devices[timeline->nr_devices++] = device;
+		memmove(next + 1, next, (i - timeline->nr_devices) * sizeof(*next));
+		device->index = timeline->nr_devices++;
+		*next = device;
 	}
+}
+
+static void list_devices(struct timeline *timeline)
+{
+	list_sampled(timeline, false);
+	timeline->nr_main = timeline->nr_devices;
+	list_sampled(timeline, true);
+	timeline->nr_main = timeline->nr_main ?: timeline->nr_devices;
+	for (unsigned int i = 0; i < timeline->nr_main; i++)
+		timeline->samples += timeline->devices[i]->span.samples;
+}
+
+/* The best comparison of a DPU's clock follows its samples, so those must be read again. */
+static bool forget_early_sums(struct timeline *timeline)
+{
+	bool has_sync = false;
+
+	timeline->tracks_are_placed = true;
+	for (unsigned int i = 0; i < timeline->nr_known; i++)
+		has_sync |= timeline->devices[i]->track.has_sync;
+	if (!has_sync)
+		return false;
+	for (unsigned int i = 0; i < timeline->nr_known; i++) {
+		struct timeline_device *device = timeline->devices[i];
+		size_t kept = offsetof(struct timeline_device, span);
+
+		memset((char *)device + kept, 0, sizeof(*device) - kept);
+	}
+	timeline->missing = 0;
+	return true;
 }
 
 int timeline_scan(struct timeline *timeline)
@@ -118,10 +150,23 @@ int timeline_scan(struct timeline *timeline)
 	int err = trace_clock_measure(&timeline->clock, &timeline->trace) ?:
 		  timeline_replay(timeline, &visitor);
 
+	if (!err && forget_early_sums(timeline))
+		err = timeline_replay(timeline, &visitor);
 	if (err)
 		return err;
-	put_sampled_first(timeline);
+	list_devices(timeline);
 	return timeline_warn(timeline);
+}
+
+struct timeline_span timeline_extent(const struct timeline *timeline)
+{
+	struct timeline_span extent = { .start_ns = UINT64_MAX };
+
+	for (unsigned int i = 0; i < timeline->nr_devices; i++) {
+		extent.start_ns = MIN(extent.start_ns, timeline->devices[i]->span.start_ns);
+		extent.end_ns = MAX(extent.end_ns, timeline->devices[i]->span.end_ns);
+	}
+	return extent;
 }
 
 void timeline_free(struct timeline *timeline)

@@ -72,7 +72,12 @@ struct timeline_capture {
 /* What a reading remembers about a device from one sample to the next. */
 struct timeline_cursor {
 	uint64_t capture;
-	struct trace_sample previous;
+	struct {
+		bool last;
+		uint64_t seq;
+		uint64_t interval_ns;
+		uint64_t cycles;
+	} previous;
 	uint64_t time_ns;
 	uint64_t summed_ns;
 	uint64_t drops;
@@ -85,7 +90,7 @@ struct timeline_cursor {
 	char names[TRACE_NAMES_LEN];
 	uint64_t names_number;
 	unsigned int nr_names;
-	int columns[DPUSCOPE_NR_SLOTS];
+	int columns[SAMPLING_MAX_COUNTERS];
 	/* This has a bit for each of @columns. */
 	uint64_t named;
 };
@@ -100,12 +105,23 @@ struct timeline_pace {
 	uint64_t slow;
 };
 
+/* @shift_ns is how far the trace's times are ahead of the host's clock, as after --ts-offset. */
+struct timeline_track {
+	char title[TRACE_TITLE_LEN];
+	uint64_t shift_ns;
+	bool has_sync;
+	struct trace_sync sync;
+};
+
 /* @lacks_start and @lacks_end are set if the sampler ran before or after the samples. */
 struct timeline_device {
 	char name[TRACE_DEVICE_LEN];
 	unsigned int index;
 	bool has_origin;
 	struct trace_origin origin;
+	bool is_track;
+	struct timeline_track track;
+	/* From here on, the members come from the samples and the runs. */
 	struct timeline_span span;
 	uint64_t cycles;
 	uint64_t cycles_hz;
@@ -136,6 +152,13 @@ struct timeline {
 	struct timeline_device *devices[TIMELINE_MAX_DEVICES];
 	unsigned int nr_devices;
 	unsigned int nr_known;
+	/*
+	 * The first @nr_main are the module's devices, and tracks follow. If only tracks have
+	 * samples, those are the main ones. @samples counts the samples of the main devices.
+	 */
+	unsigned int nr_main;
+	/* This is set once the lines that place the tracks in time have all been read. */
+	bool tracks_are_placed;
 	uint64_t samples;
 	uint64_t missing;
 	/* The ring buffer dropped @dropped events on @drops occasions. An unknown number is 1. */
@@ -189,6 +212,24 @@ int timeline_warn(struct timeline *timeline);
 
 /* This closes the trace too. */
 void timeline_free(struct timeline *timeline);
+
+/* Says whether there are tracks to show beside the main devices, on the same axis. */
+static inline bool timeline_has_tracks(const struct timeline *timeline)
+{
+	return timeline->nr_devices > timeline->nr_main && timeline->clock.hz;
+}
+
+/* Returns the time from the first sample of any device to the last, and nothing else. */
+struct timeline_span timeline_extent(const struct timeline *timeline);
+
+/* The DPU's CPU time moves in steps of 10 ms, so its rate needs an interval of this length. */
+#define TIMELINE_CPU_INTERVAL_NS	(100 * NSEC_PER_MSEC)
+
+static inline bool timeline_is_cpu_time(const struct timeline_device *device,
+					const struct timeline_counter *counter)
+{
+	return device->is_track && counter->unit == TIMELINE_NS;
+}
 
 static inline uint64_t timeline_sample_start(const struct timeline_sample *sample)
 {

@@ -7,6 +7,7 @@
 
 #include "base/util.h"
 #include "trace/order.h"
+#include "trace/sync.h"
 #include "trace/timeline.h"
 
 struct replay {
@@ -80,7 +81,7 @@ static int map_names(struct replay *replay, struct timeline_device *device, cons
 
 	snprintf(cursor->names, sizeof(cursor->names), "%s", names);
 	cursor->named = 0;
-	for (cursor->nr_names = 0; *names && cursor->nr_names < DPUSCOPE_NR_SLOTS;) {
+	for (cursor->nr_names = 0; *names && cursor->nr_names < SAMPLING_MAX_COUNTERS;) {
 		size_t len = strcspn(names, " ");
 		int column = find_counter(device, names, len);
 
@@ -105,17 +106,17 @@ static void begin_capture(struct timeline_cursor *cursor)
 
 static void place_numbered(struct timeline_cursor *cursor, struct timeline_sample *sample)
 {
-	const struct trace_sample *raw = sample->raw, *previous = &cursor->previous;
+	const struct trace_sample *raw = sample->raw;
 
 	sample->interval_ns = raw->interval_ns;
-	if (cursor->capture && !previous->last && raw->seq > previous->seq) {
-		sample->missing = raw->seq - previous->seq - 1;
+	if (cursor->capture && !cursor->previous.last && raw->seq > cursor->previous.seq) {
+		sample->missing = raw->seq - cursor->previous.seq - 1;
 		sample->follows = !sample->missing;
 		return;
 	}
 	/* Samples before the very first are not lost: the recording began after the sampler. */
 	if (cursor->capture)
-		sample->missing = raw->seq + !previous->last;
+		sample->missing = raw->seq + !cursor->previous.last;
 	begin_capture(cursor);
 }
 
@@ -183,6 +184,43 @@ static bool is_chosen(const struct timeline *timeline, const struct timeline_cur
 	return !timeline->only_capture || cursor->capture == timeline->only_capture;
 }
 
+/* Without a comparison of the clocks, all that is known of a DPU's sample is when it arrived. */
+static uint64_t track_time(const struct timeline *timeline, struct timeline_device *device,
+			   const struct trace_record *record)
+{
+	static const struct trace_clock host = { NSEC_PER_SEC };
+	const struct timeline_track *track = &device->track;
+	uint64_t time_ns = record->sample.clock_ns;
+
+	device->is_track = true;
+	if (track->has_sync)
+		time_ns = sync_convert(&track->sync, time_ns);
+	else if (!strcmp(device->name, TRACE_DPU))
+		return trace_clock_time(&timeline->clock, record->stamp);
+	return trace_clock_time(&host, time_ns + track->shift_ns);
+}
+
+static void take_track_line(const struct timeline *timeline, struct timeline_device *device,
+			    const struct trace_record *record)
+{
+	struct timeline_track *track = &device->track;
+	/* Only the comparison that has an error follows its capture. The other lines precede it. */
+	bool follows = record->kind == TRACE_SYNC && record->sync.error_ns;
+	uint64_t capture = device->cursor.capture + !follows, shift_ns;
+
+	if (timeline->tracks_are_placed ||
+	    (timeline->only_capture && capture != timeline->only_capture))
+		return;
+	if (record->kind == TRACE_SYNC) {
+		track->has_sync = true;
+		track->sync = record->sync;
+		return;
+	}
+	memcpy(track->title, record->track.title, sizeof(track->title));
+	shift_ns = trace_clock_time(&timeline->clock, record->stamp) - record->track.now_ns;
+	track->shift_ns = shift_ns + NSEC_PER_USEC < TRACE_TRACK_DELAY_NS ? 0 : shift_ns;
+}
+
 static int handle_sample(struct replay *replay, const struct trace_record *record)
 {
 	struct timeline_device *device = replay->recent;
@@ -197,7 +235,8 @@ static int handle_sample(struct replay *replay, const struct trace_record *recor
 		return 0;
 	}
 	sample->raw = raw;
-	sample->time_ns = trace_clock_time(&timeline->clock, record->stamp);
+	sample->time_ns = raw->of_track ? track_time(timeline, device, record) :
+					  trace_clock_time(&timeline->clock, record->stamp);
 	sample->interval_ns = 0;
 	sample->missing = 0;
 	sample->follows = false;
@@ -207,7 +246,10 @@ static int handle_sample(struct replay *replay, const struct trace_record *recor
 		place_numbered(cursor, sample);
 	if (!timeline->clock.hz)
 		add_up_time(cursor, sample);
-	cursor->previous = *raw;
+	cursor->previous.last = raw->last;
+	cursor->previous.seq = raw->seq;
+	cursor->previous.interval_ns = raw->interval_ns;
+	cursor->previous.cycles = raw->cycles;
 	cursor->time_ns = sample->time_ns;
 	cursor->drops = timeline->drops;
 	if (!is_chosen(timeline, cursor))
@@ -242,6 +284,10 @@ static int handle_record(const struct trace_record *record, void *arg)
 	if (record->kind == TRACE_ORIGIN) {
 		replay->recent->has_origin = true;
 		replay->recent->origin = record->origin;
+		return 0;
+	}
+	if (record->kind != TRACE_RUN) {
+		take_track_line(timeline, replay->recent, record);
 		return 0;
 	}
 	if (!visitor->run || !is_chosen(timeline, &replay->recent->cursor))

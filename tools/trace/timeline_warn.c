@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "base/util.h"
@@ -89,6 +90,28 @@ static void warn_of_clock(struct timeline *timeline)
 		     cause);
 }
 
+static void warn_of_track(struct timeline *timeline, const struct timeline_device *device)
+{
+	bool is_dpu = !strcmp(device->name, TRACE_DPU);
+
+	if (device->lacks_start)
+		warn(timeline, "the first samples of %s are missing, and its totals lack them",
+		     device->name);
+	if (device->lacks_end)
+		warn(timeline, "the samples of %s end early, and its totals lack the rest%s",
+		     device->name,
+		     is_dpu && device->track.sync.error_ns ?
+		     ": the DPU was lost during the recording" : "");
+	if (is_dpu && !device->track.sync.error_ns)
+		warn(timeline,
+		     "the last comparison of the clocks is missing, so the error in the times of %s is unknown",
+		     device->name);
+	else if (is_dpu && device->nr_captures > 1)
+		warn(timeline,
+		     "the times of %s are right only in the last of its recordings; choose one with --session",
+		     device->name);
+}
+
 static void warn_of_device(struct timeline *timeline, const struct timeline_device *device)
 {
 	const struct timeline_span *span = &device->span;
@@ -103,6 +126,10 @@ static void warn_of_device(struct timeline *timeline, const struct timeline_devi
 		     "%s lost %" PRIu64 " sample%s in %" PRIu64 " gap%s; the totals lack them%s",
 		     device->name, span->missing, span->missing > 1 ? "s" : "", span->gaps,
 		     span->gaps > 1 ? "s" : "", hint);
+	if (device->is_track) {
+		warn_of_track(timeline, device);
+		return;
+	}
 	if (device->lacks_start || device->lacks_end)
 		warn(timeline,
 		     "the %s missing: the sampler of %s ran for longer, and the totals lack that time. The recording was shorter, or a filter such as trace-cmd's %s left samples out",

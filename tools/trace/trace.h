@@ -9,6 +9,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/sampling.h"
 #include "uapi/dpuscope.h"
 #include "uapi/dpuscope_netlink.h"
 
@@ -21,15 +22,35 @@
 /* This starts the line that "dpuscope record" writes to trace_marker. */
 #define TRACE_ORIGIN_MARK	"dpuscope_origin:"
 
+/*
+ * A track is a device that the command samples, and not the module: the DPU, or a hooked process.
+ * These start the lines in trace_marker that begin one, that hold a sample, and that compare its
+ * clock with the host's. Readers that do not know them see the module's devices alone.
+ */
+#define TRACE_TRACK_MARK	"dpuscope_track:"
+#define TRACE_COUNTS_MARK	"dpuscope_counts:"
+#define TRACE_SYNC_MARK		"dpuscope_sync:"
+
+/* The name of the DPU's track, and what precedes the pid in that of a process. */
+#define TRACE_DPU		"dpu"
+#define TRACE_PROCESS		"pid-"
+
+#define TRACE_TITLE_LEN		32
+/* The line that begins a track is logged within this time of the reading that it holds. */
+#define TRACE_TRACK_DELAY_NS	(4 * NSEC_PER_MSEC)
+#define TRACE_MIN_DRIFT_PPB	(-999999999LL)
+
 enum trace_kind {
 	TRACE_SAMPLE,
 	TRACE_RUN,
 	TRACE_ORIGIN,
+	TRACE_TRACK,
+	TRACE_SYNC,
 	/* The ring buffer dropped events. This record has no device and no time. */
 	TRACE_DROP,
 };
 
-/* The counts of one period, which ends at its record's time. */
+/* The counts of one period, which ends at its record's time unless it is a track's. */
 struct trace_sample {
 	/* A line of pmu_logger's is bare: it lacks the next four members. */
 	bool bare;
@@ -39,12 +60,15 @@ struct trace_sample {
 	uint64_t interval_ns;
 	uint64_t cycles_hz;
 	uint64_t cycles;
+	/* A track has no cycles. Its sample is logged later, and ends at @clock_ns of its clock. */
+	bool of_track;
+	uint64_t clock_ns;
 	/* @names has a word for each of the @nr deltas, with one space between the words. */
 	unsigned int nr;
 	const char *names;
 	/* Unless this is 0, samples that have the same number have the same names. */
 	uint64_t names_number;
-	uint64_t deltas[DPUSCOPE_NR_SLOTS];
+	uint64_t deltas[SAMPLING_MAX_COUNTERS];
 };
 
 /* One direction of a run, which ends at its record's time. */
@@ -62,6 +86,27 @@ struct trace_origin {
 	bool emulated;
 };
 
+/* @now_ns is the host's monotonic clock when the line was logged. */
+struct trace_track {
+	char title[TRACE_TITLE_LEN];
+	uint64_t now_ns;
+};
+
+/*
+ * A track's clock read @far_ns when the host's monotonic clock read @near_ns, and it gains
+ * @drift_ppb. A time that is converted so is wrong by @error_ns at most. If that is 0, the drift
+ * and the error are unknown. The DPU's date was @date_offset_ns ahead of the host's.
+ */
+struct trace_sync {
+	uint64_t far_ns;
+	uint64_t near_ns;
+	uint64_t error_ns;
+	int64_t drift_ppb;
+	uint64_t drift_error_ppb;
+	int64_t date_offset_ns;
+	uint64_t round_trips;
+};
+
 /*
  * @stamp is the reading of the trace's clock, or 0 if the line has none. @in_ns is set if the
  * file presents it as a time, and not as bare ticks. @device is padded with NULs. @dropped is
@@ -76,6 +121,8 @@ struct trace_record {
 		struct trace_sample sample;
 		struct trace_run run;
 		struct trace_origin origin;
+		struct trace_track track;
+		struct trace_sync sync;
 		uint64_t dropped;
 	};
 };

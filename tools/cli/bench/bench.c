@@ -210,12 +210,14 @@ static int store_trace(const struct bench *bench, struct recorder *recorder, int
 static int use_and_release(struct bench *bench)
 {
 	const struct bench_options *options = &bench->options;
+	const struct track_remote dpu = { options->remote, options->agent_path, .optional = true };
 	struct recorder recorder;
 	bool recording;
 	int err = 0;
 
 	if (options->record)
-		err = recorder_start(&recorder, &bench->info, &options->sampler, options->record);
+		err = recorder_start(&recorder, &bench->info, &options->sampler, options->record,
+				     &dpu);
 	recording = options->record && !err;
 	err = err ?: fit_remote_input(bench) ?: sweep(bench) ?: store_output(bench);
 	bench_hang_up(bench, err);

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/traffic.h"
 #include "cli/profile/profile.h"
 #include "host/pcie_link.h"
-#include "host/traffic.h"
 
 /* A completed receive is the only operation that is counted in the group "cq read". */
 static const struct {

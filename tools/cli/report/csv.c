@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* "dpuscope report --csv": prints a row for each sample. */
+/* "dpuscope report --csv": prints a row for each sample, with the tracks' counts beside it. */
 #include <string.h>
 
 #include "cli/report/report.h"
 #include "output/cell.h"
+#include "trace/join.h"
 
 #define U64_DIGITS	20
+/* This is enough for one device. */
+#define ROW_LEN		((TIMELINE_MAX_COUNTERS + 2) * (U64_DIGITS + 1) + 2)
 
 static const char digit_pairs[100][3] = {
 	"00", "01", "02", "03", "04", "05", "06", "07", "08", "09",
@@ -40,26 +43,79 @@ static char *put_time(char *end, uint64_t ns)
 	return put_number(end, ns / NSEC_PER_SEC);
 }
 
+static inline char *put_cells(char *at, const struct timeline_device *device, uint64_t present,
+			      const uint64_t *deltas)
+{
+	for (unsigned int i = device->nr_counters; i--;) {
+		if (present >> i & 1)
+			at = put_number(at, deltas[i]);
+		*--at = ',';
+	}
+	return at;
+}
+
+static int print_from(const char *at, const char *end)
+{
+	if (at < end && !fwrite_unlocked(at, end - at, 1, stdout))
+		return error_errno(errno, "cannot write to standard output");
+	return 0;
+}
+
 static int print_row(void *arg, struct timeline_device *device,
 		     const struct timeline_sample *sample)
 {
 	const struct timeline *timeline = arg;
-	char row[(TIMELINE_MAX_COUNTERS + 2) * (U64_DIGITS + 1) + 1];
-	char *end = row + sizeof(row), *at = end;
+	char row[ROW_LEN], *end = row + sizeof(row), *at = end;
 
+	if (device->index)
+		return 0;
 	*--at = '\n';
-	for (unsigned int i = device->nr_counters; i--;) {
-		if (sample->present >> i & 1)
-			at = put_number(at, sample->deltas[i]);
-		*--at = ',';
-	}
-	at = put_number(at, sample->raw->cycles);
+	at = put_cells(at, device, sample->present, sample->deltas);
+	if (!device->is_track)
+		at = put_number(at, sample->raw->cycles);
 	*--at = ',';
 	if (sample->time_ns || timeline->clock.hz)
 		at = put_time(at, sample->time_ns);
-	if (!fwrite_unlocked(at, end - at, 1, stdout))
-		return error_errno(errno, "cannot write to standard output");
-	return 0;
+	return print_from(at, end);
+}
+
+static int print_joined_row(void *arg, uint64_t time_ns, uint64_t cycles,
+			    const struct join_cells *cells)
+{
+	const struct timeline *timeline = arg;
+	char row[ROW_LEN], *end = row + sizeof(row);
+	int err = 0;
+
+	for (unsigned int i = 0; i < timeline->nr_devices && !err; i++) {
+		char *at = end;
+
+		if (i == timeline->nr_devices - 1)
+			*--at = '\n';
+		at = put_cells(at, timeline->devices[i], cells[i].present, cells[i].deltas);
+		if (!i) {
+			at = put_number(at, cycles);
+			*--at = ',';
+			at = put_time(at, time_ns);
+		}
+		err = print_from(at, end);
+	}
+	return err;
+}
+
+static void print_label(const char *label)
+{
+	putchar(',');
+	cell_print(stdout, label);
+}
+
+static void print_track_labels(const struct timeline_device *device)
+{
+	char label[TRACE_DEVICE_LEN + DPUSCOPE_COUNTER_NAME_LEN];
+
+	for (unsigned int i = 0; i < device->nr_counters; i++) {
+		snprintf(label, sizeof(label), "%s:%s", device->name, device->counters[i].name);
+		print_label(label);
+	}
 }
 
 int report_csv(struct timeline *timeline)
@@ -70,10 +126,12 @@ int report_csv(struct timeline *timeline)
 
 	setvbuf(stdout, buffer, _IOFBF, sizeof(buffer));
 	fputs("timestamp,cycles", stdout);
-	for (unsigned int i = 0; i < device->nr_counters; i++) {
-		putchar(',');
-		cell_print(stdout, device->counters[i].label);
-	}
+	for (unsigned int i = 0; i < device->nr_counters; i++)
+		print_label(device->counters[i].label);
+	for (unsigned int i = 1; timeline_has_tracks(timeline) && i < timeline->nr_devices; i++)
+		print_track_labels(timeline->devices[i]);
 	putchar('\n');
+	if (timeline_has_tracks(timeline))
+		return join_replay(timeline, print_joined_row, timeline);
 	return timeline_replay(timeline, &visitor);
 }

@@ -27,7 +27,7 @@ enum {
 
 static const struct command_option report_options[] = {
 	{ .help = "What to read" },
-	{ "device", 'p', "DEV", "only this device's samples" },
+	{ "device", 'p', "DEV", "only this device's samples; or dpu, or pid-N" },
 	{ "session", ARG_CAPTURE, "N", "only those from the sampler's Nth start to its stop" },
 	{ "labels", ARG_LABELS, "A,B,...", "other names for the counters, in their order" },
 
@@ -87,10 +87,17 @@ static int parse_labels(struct report *report, const char *text)
 /* The trace may be from another machine, so an address need not exist here. */
 static int parse_device(struct report *report, const char *text)
 {
-	if (!strcmp(text, TRACE_PMU_LOGGER))
-		snprintf(report->device.text, sizeof(report->device.text), TRACE_PMU_LOGGER);
-	else if (!device_parse_bdf(text, &report->device))
-		return device_resolve(text, &report->device);
+	bool is_track = !strcmp(text, TRACE_DPU) ||
+			!strncmp(text, TRACE_PROCESS, strlen(TRACE_PROCESS));
+	int err = 0;
+
+	if (strcmp(text, TRACE_PMU_LOGGER)) {
+		if (!device_parse_bdf(text, &report->device))
+			err = device_resolve(text, &report->device);
+		if (!err || !is_track)
+			return err;
+	}
+	snprintf(report->device.text, sizeof(report->device.text), "%s", text);
 	return 0;
 }
 
@@ -185,12 +192,12 @@ static int parse(struct report *report, struct args *args)
 
 static int need_one_device(const struct timeline *timeline, const char *option)
 {
-	if (timeline->nr_devices == 1)
+	if (timeline->nr_main == 1)
 		return 0;
 	return error_usage("%s has %s%s %s%s, and %s takes one device; choose it with -p",
 			   timeline->trace.name, timeline->devices[0]->name,
-			   timeline->nr_devices > 2 ? "," : " and", timeline->devices[1]->name,
-			   timeline->nr_devices > 2 ? " and more" : "", option);
+			   timeline->nr_main > 2 ? "," : " and", timeline->devices[1]->name,
+			   timeline->nr_main > 2 ? " and more" : "", option);
 }
 
 static int apply_labels(const struct report *report, struct timeline *timeline)

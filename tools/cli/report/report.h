@@ -7,8 +7,8 @@
 #include "output/emit.h"
 #include "trace/timeline.h"
 
-int report_summary(const struct timeline *timeline, enum emit_format format);
-/* This prints to stdout. The timeline must have only one device. */
+int report_summary(struct timeline *timeline, enum emit_format format);
+/* This prints to stdout. The timeline must have only one main device. */
 int report_csv(struct timeline *timeline);
 /* This suits stream_write(). */
 int report_perfetto(FILE *out, void *timeline);
@@ -21,6 +21,16 @@ struct units_text report_rate(const struct timeline_counter *counter, double per
 
 /* Returns a sentence on why the peaks are not those of single samples, or NULL. */
 const char *report_caveat(const struct timeline_device *device);
+
+struct report_text {
+	char text[192];
+};
+
+/* Returns a device's name, with what its track stands for: "pid-7 (ib_write_bw)". */
+struct report_text report_name(const struct timeline_device *device);
+
+/* Says how exact a DPU's times are, and how its clock differs. It is empty for other devices. */
+struct report_text report_clock(const struct timeline_device *device);
 
 static inline double report_mean(const struct timeline_counter *counter)
 {

@@ -2,9 +2,16 @@
 /* The summary of a trace that "dpuscope report" prints, as text or as JSON. */
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "cli/report/report.h"
+#include "trace/overview.h"
+
+#define STRIP_COLUMNS		48
+/* Two quartz clocks differ by less than this, so a larger error says nothing of their drift. */
+#define USEFUL_DRIFT_PPB	200000
 
 static const char *const unit_names[] = { "count", "bytes", "ns" };
 
@@ -38,6 +45,34 @@ const char *report_caveat(const struct timeline_device *device)
 		caveat = "Counters move in steps, so some peaks are taken over several samples.";
 	}
 	return caveat;
+}
+
+struct report_text report_name(const struct timeline_device *device)
+{
+	struct report_text name;
+
+	snprintf(name.text, sizeof(name.text), *device->track.title ? "%s (%s)" : "%s",
+		 device->name, device->track.title);
+	return name;
+}
+
+struct report_text report_clock(const struct timeline_device *device)
+{
+	const struct trace_sync *sync = &device->track.sync;
+	char drift[64] = "too small to tell in this time";
+	struct report_text clock = {};
+
+	if (sync->drift_error_ppb < MAX(fabs((double)sync->drift_ppb), USEFUL_DRIFT_PPB))
+		snprintf(drift, sizeof(drift), "%+.1f +/- %.1f ppm", sync->drift_ppb / 1e3,
+			 sync->drift_error_ppb / 1e3);
+	if (sync->error_ns)
+		snprintf(clock.text, sizeof(clock.text),
+			 "on the host's axis to within %s; date %+.3f s, drift %s",
+			 units_time(sync->error_ns).text, sync->date_offset_ns / 1e9, drift);
+	else if (!strcmp(device->name, TRACE_DPU))
+		snprintf(clock.text, sizeof(clock.text),
+			 "on the host's axis, with an error that is unknown");
+	return clock;
 }
 
 /* A double cannot hold the microseconds of a date. */
@@ -145,7 +180,12 @@ static void emit_intervals(struct emit *e, const struct timeline_device *device)
 
 static void emit_origin(struct emit *e, const struct timeline_device *device)
 {
-	emit_string(e, "device", "device", device->name);
+	bool is_dpu = !strcmp(device->name, TRACE_DPU);
+
+	emit_string(e, "device", NULL, device->name);
+	emit_string(e, NULL, "device", report_name(device).text);
+	emit_string(e, "kind", NULL, !device->is_track ? "function" : is_dpu ? "dpu" : "process");
+	emit_string(e, "title", NULL, device->track.title);
 	emit_string(e, "path", device->origin.path[0] ? "path" : NULL, device->origin.path);
 	if (device->has_origin)
 		emit_bool(e, "emulated", NULL, device->origin.emulated);
@@ -155,7 +195,27 @@ static void emit_origin(struct emit *e, const struct timeline_device *device)
 		emit_shown(e, "emulated", "yes: these figures measure software, not hardware");
 }
 
-static void emit_device(struct emit *e, const struct timeline_device *device)
+static void emit_clock(struct emit *e, const struct timeline_device *device, bool on_axis)
+{
+	const struct trace_sync *sync = &device->track.sync;
+
+	if (on_axis && *report_clock(device).text)
+		emit_shown(e, "clock", "%s", report_clock(device).text);
+	if (!on_axis || !sync->error_ns) {
+		emit_null(e, "clock", NULL);
+		return;
+	}
+	emit_object(e, "clock");
+	emit_u64(e, "error_ns", NULL, sync->error_ns);
+	emit_s64(e, "offset_ns", NULL, sync->far_ns - sync->near_ns);
+	emit_s64(e, "date_offset_ns", NULL, sync->date_offset_ns);
+	emit_real(e, "drift_ppm", NULL, sync->drift_ppb / 1e3, 3);
+	emit_real(e, "drift_error_ppm", NULL, sync->drift_error_ppb / 1e3, 3);
+	emit_u64(e, "round_trips", NULL, sync->round_trips);
+	emit_close(e);
+}
+
+static void emit_device(struct emit *e, const struct timeline_device *device, bool on_axis)
 {
 	const struct timeline_span *span = &device->span;
 
@@ -173,7 +233,9 @@ static void emit_device(struct emit *e, const struct timeline_device *device)
 	else
 		emit_null(e, NULL, "time");
 	emit_intervals(e, device);
-	emit_u64(e, "cycles", "cycles", device->cycles);
+	emit_clock(e, device, on_axis);
+	emit_u64_if(e, "cycles", device->is_track ? NULL : "cycles", !device->is_track,
+		    device->cycles);
 	emit_u64_if(e, "cycles_hz", NULL, device->cycles_hz, device->cycles_hz);
 	emit_u64(e, "runs", device->runs ? "runs" : NULL, device->runs);
 	emit_u64(e, "failed_runs", device->failed_runs ? "failed runs" : NULL, device->failed_runs);
@@ -190,16 +252,59 @@ static void emit_device(struct emit *e, const struct timeline_device *device)
 	emit_close(e);
 }
 
-int report_summary(const struct timeline *timeline, enum emit_format format)
+static void emit_strip(struct emit *e, const struct overview_lane *lane, int name_len)
 {
+	static const char levels[] = "_.:-=+*#";
+	char name[TRACE_DEVICE_LEN + DPUSCOPE_COUNTER_NAME_LEN], strip[STRIP_COLUMNS + 1] = "";
+	const struct timeline_counter *counter = overview_counter(lane);
+
+	for (int i = 0; i < STRIP_COLUMNS; i++) {
+		double share = overview_rate(lane, i) / lane->top_per_s;
+
+		strip[i] = isnan(share) ? ' ' : levels[lround(share * (strlen(levels) - 1))];
+	}
+	snprintf(name, sizeof(name), "%s %s", lane->device->name, counter->label);
+	emit_line(e, "%-*s |%s| mean %s", name_len, name, strip,
+		  report_rate(counter, report_mean(counter)).text);
+}
+
+static void emit_overview(struct emit *e, const struct overview *overview)
+{
+	size_t name_len = 0;
+
+	if (!overview || !overview->nr_lanes)
+		return;
+	for (const struct overview_lane *lane = overview->lanes;
+	     lane < overview->lanes + overview->nr_lanes; lane++)
+		name_len = MAX(name_len, strlen(lane->device->name) + 1 +
+					 strlen(overview_counter(lane)->label));
+	emit_gap(e);
+	emit_line(e, "From %s to %s, %s a column. _ is about 0, and # is a strip's highest.",
+		  seconds(overview->start_ns).text, seconds(overview->end_ns).text,
+		  units_time(overview->column_ns).text);
+	for (size_t i = 0; i < overview->nr_lanes; i++)
+		emit_strip(e, &overview->lanes[i], name_len);
+	if (overview->nr_left_out)
+		emit_line(e, "%zu more counters are not drawn.", overview->nr_left_out);
+}
+
+int report_summary(struct timeline *timeline, enum emit_format format)
+{
+	struct overview *overview = NULL;
 	struct emit e;
 
+	if (format == EMIT_TEXT && timeline_has_tracks(timeline)) {
+		int err = overview_build(timeline, STRIP_COLUMNS, &overview);
+
+		if (err)
+			return err;
+	}
 	emit_begin(&e, stdout, format);
 	emit_u64(&e, "samples", NULL, timeline->samples);
 	/* A dropped sample is also a missing one, so the two counts are not added. */
 	emit_u64(&e, "lost", NULL, MAX(timeline->missing, timeline->dropped));
 	/* Devices are never added up, since the sum would describe none of them. */
-	if (timeline->nr_devices == 1)
+	if (timeline->nr_main == 1)
 		emit_totals(&e, timeline->devices[0]);
 	else
 		emit_null(&e, "totals", NULL);
@@ -215,8 +320,10 @@ int report_summary(const struct timeline *timeline, enum emit_format format)
 	for (unsigned int i = 0; i < timeline->nr_devices; i++) {
 		if (i)
 			emit_gap(&e);
-		emit_device(&e, timeline->devices[i]);
+		emit_device(&e, timeline->devices[i], timeline->clock.hz);
 	}
+	emit_overview(&e, overview);
+	free(overview);
 	if (timeline->dropped) {
 		emit_gap(&e);
 		emit_line(&e, "Events that the ring buffer lost: at least %" PRIu64,

@@ -8,8 +8,8 @@
 
 #include <sys/types.h>
 
+#include "base/traffic.h"
 #include "client/netlink.h"
-#include "host/traffic.h"
 #include "output/emit.h"
 
 #define TOP_NAME_LEN	64

@@ -5,7 +5,8 @@
 int recorder_start(struct recorder *recorder __maybe_unused,
 		   const struct device_info *info __maybe_unused,
 		   const struct sampler_settings *settings __maybe_unused,
-		   const char *output __maybe_unused)
+		   const char *output __maybe_unused,
+		   const struct track_remote *remote __maybe_unused)
 {
 	return error_set(EOPNOTSUPP, LEFT_OUT);
 }

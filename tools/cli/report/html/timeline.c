@@ -1,13 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The page's section on traces: each device's rates over time, with its runs and gaps. */
+#include <fnmatch.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "cli/report/html/page.h"
 #include "trace/downsample.h"
+#include "trace/overview.h"
 
 /* A run's size label needs this share of the chart's width. */
 #define LABEL_SHARE	0.04
+/* A lane of the overview has this many pixels, and its curve this share of them. */
+#define LANE_HEIGHT	44
+#define LANE_SHARE	0.55
+/* This much is filled below a lane, so that an idle time differs from one with no samples. */
+#define LANE_FLOOR	0.03
 
 /* @counters share an axis, whose top is @top in @scale's units. */
 struct chart {
@@ -21,6 +29,8 @@ struct chart {
 /* Counters of one family share a chart. Mapped bytes are not moved bytes, and stay apart. */
 static const char *family_of(const struct timeline_counter *counter)
 {
+	if (!fnmatch("pcie[0-9]_*", counter->name, 0))
+		return counter->unit == TIMELINE_BYTES ? "PCIe bytes" : "PCIe packets";
 	if (counter->unit == TIMELINE_BYTES)
 		return strstr(counter->name, "mapped") ? "Bytes mapped" : "Bytes";
 	if (!strncmp(counter->name, "ops_", strlen("ops_")))
@@ -34,7 +44,7 @@ static const char *family_of(const struct timeline_counter *counter)
 
 static double seconds(const struct chart *chart, uint64_t time_ns)
 {
-	return (int64_t)(time_ns - chart->reduced->device->span.start_ns) / 1e9;
+	return (int64_t)(time_ns - chart->reduced->axis.start_ns) / 1e9;
 }
 
 static void draw_bands(struct chart *chart, const struct downsample_bands *bands, const char *title,
@@ -155,7 +165,7 @@ static void draw_counters(struct chart *chart)
 
 static void set_axes(struct chart *chart, enum timeline_unit unit, double peak_per_s)
 {
-	const struct timeline_span *span = &chart->reduced->device->span;
+	const struct timeline_span *span = &chart->reduced->axis;
 	double width = fmax(seconds(chart, span->end_ns), 0.000001);
 
 	chart->scale = page_scale(peak_per_s, unit == TIMELINE_BYTES);
@@ -185,7 +195,8 @@ static int add_chart(struct page *page, struct chart *chart, bool emulated, cons
 	/* Counters that never moved get no chart. The table shows them. */
 	if (!peak_per_s)
 		return 0;
-	snprintf(title, sizeof(title), "%s over time, %s", family_of(first), device->name);
+	snprintf(title, sizeof(title), "%s over time, %s", family_of(first),
+		 report_name(device).text);
 	plot_begin(&chart->plot, title, page_note(emulated, 1));
 	set_axes(chart, first->unit, peak_per_s);
 	draw_bands(chart, &reduced->runs, "run", "#e4ecf3");
@@ -233,8 +244,10 @@ static struct units_text format_total(const struct timeline_counter *counter)
 	return text;
 }
 
-static void add_sums(struct page *page, const struct timeline_device *device)
+static void add_sums(struct page *page, const struct downsampled *reduced)
 {
+	const struct timeline_device *device = reduced->device;
+
 	page_begin_table(page, "Counter|Sum|Mean|Peak|Peak over|Peak at", 1);
 	for (unsigned int i = 0; i < device->nr_counters; i++) {
 		const struct timeline_counter *counter = &device->counters[i];
@@ -248,7 +261,7 @@ static void add_sums(struct page *page, const struct timeline_device *device)
 			report_rate(counter, peaks->highest_per_s).text);
 		if (peaks->highest_per_s > 0)
 			fprintf(page->body, "%s<td>%.3f s", units_time(peaks->length_ns).text,
-				(peaks->end_ns - device->span.start_ns) / 1e9);
+				(peaks->end_ns - reduced->axis.start_ns) / 1e9);
 		else
 			fputs("-<td>-", page->body);
 	}
@@ -263,7 +276,7 @@ static int add_device(struct page *page, const struct page_input *input,
 	FILE *out = page->body;
 	int err;
 
-	markup_element(out, "h3", "%s: %s%s", input->tag, device->name,
+	markup_element(out, "h3", "%s: %s%s", input->tag, report_name(device).text,
 		       emulated ? " (emulated)" : "");
 	fprintf(out, "<p class=\"aside\">%" PRIu64 " samples over %s, %" PRIu64 " lost",
 		device->span.samples, units_time(device->span.time_ns).text, device->span.missing);
@@ -273,15 +286,72 @@ static int add_device(struct page *page, const struct page_input *input,
 	if (device->runs)
 		fprintf(out, "; %" PRIu64 " runs, with their size above them", device->runs);
 	fputs(".", out);
+	if (input->timeline.clock.hz && *report_clock(device).text)
+		fprintf(out, " Its times are %s.", report_clock(device).text);
 	if (reduced->merged)
 		fputs(" A line is the mean, and its shade spans the single samples.", out);
 	if (!emulated && !device->has_origin)
 		fputs(" This trace does not say whether its device is emulated.", out);
 	fputs("</p>\n", out);
 	err = add_charts(page, reduced, emulated, number);
-	add_sums(page, device);
+	add_sums(page, reduced);
 	if (report_caveat(device))
 		markup_element(out, "p class=\"aside\"", "%s", report_caveat(device));
+	return err;
+}
+
+static void draw_lane(struct plot *plot, const struct overview *overview, size_t index)
+{
+	const struct overview_lane *lane = &overview->lanes[index];
+	const struct timeline_counter *counter = overview_counter(lane);
+	double base = overview->nr_lanes - 1 - index;
+
+	plot_set(plot, "set label %s at graph 0.004, first %g front font ',10'",
+		 plot_text(plot, "%s: %s, mean %s", report_name(lane->device).text, counter->label,
+			   report_rate(counter, report_mean(counter)).text).text,
+		 base + (1 + LANE_SHARE) / 2);
+	plot_curve(plot, NULL, "with filledcurves y1=%g fs solid 0.7 noborder lc rgb '%s'",
+		   base - LANE_FLOOR, plot_color(lane->device->index));
+	for (unsigned int i = 0; i < overview->nr_columns; i++) {
+		double top = base + LANE_SHARE * overview_rate(lane, i) / lane->top_per_s;
+
+		/* An empty line interrupts the curve. */
+		if (!isnan(top))
+			plot_point(plot, "%.9g %g\n%.9g %g", i * overview->column_ns / 1e9, top,
+				   (i + 1) * overview->column_ns / 1e9, top);
+		else if (i && !isnan(overview_rate(lane, i - 1)))
+			plot_point(plot, "%s", "");
+	}
+}
+
+static int add_overview(struct page *page, struct page_input *input, unsigned int number)
+{
+	bool emulated = page_is_emulated(page, input, input->timeline.devices[0]->name);
+	struct overview *overview;
+	struct plot plot;
+	char name[48];
+	int err = overview_build(&input->timeline, OVERVIEW_MAX_COLUMNS, &overview);
+
+	if (err || !overview->nr_lanes) {
+		free(overview);
+		return err;
+	}
+	markup_element(page->body, "h3", "%s: one timeline", input->tag);
+	fputs("<p class=\"aside\">Each lane has its own scale. The charts below share this axis.",
+	      page->body);
+	if (overview->nr_left_out)
+		fprintf(page->body, " %zu more counters have no lane.", overview->nr_left_out);
+	fputs("</p>\n", page->body);
+	plot_begin(&plot, "All devices on the host's clock", page_note(emulated, 1));
+	plot_set(&plot, "unset ytics; set grid xtics noytics; set yrange [-0.1:%zu]",
+		 overview->nr_lanes);
+	plot_set(&plot, "set xlabel 'Seconds'; set xrange [0:%.9g]",
+		 overview->nr_columns * overview->column_ns / 1e9);
+	for (size_t i = 0; i < overview->nr_lanes; i++)
+		draw_lane(&plot, overview, i);
+	snprintf(name, sizeof(name), "timeline-%u-all", number);
+	err = page_add_chart(page, &plot, name, 90 + LANE_HEIGHT * overview->nr_lanes);
+	free(overview);
 	return err;
 }
 
@@ -297,6 +367,8 @@ int page_add_timelines(struct page *page)
 		struct downsampled *all;
 
 		err = downsample_build(&input->timeline, &all);
+		if (!err && timeline_has_tracks(&input->timeline))
+			err = add_overview(page, input, number + 1);
 		for (unsigned int i = 0; i < input->timeline.nr_devices && !err; i++)
 			err = add_device(page, input, &all[i], ++number);
 		downsample_free(&input->timeline, all);

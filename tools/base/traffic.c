@@ -6,7 +6,7 @@
 #include "base/array.h"
 #include "base/netdev.h"
 #include "base/topology.h"
-#include "host/traffic.h"
+#include "base/traffic.h"
 
 #define MAX_FILES	8
 
@@ -146,18 +146,18 @@ bool traffic_map_has(const struct traffic_map *map, const char *device)
 }
 
 /* A port's counter has 32 or 64 bits, and stops at its maximum instead of wrapping. */
-static void read_counter(struct traffic_meter *meter, const char *directory,
-			 const struct counter_file *file)
+static void read_counter(struct traffic_meter *meter, const struct counter_file *file)
 {
 	struct traffic_counter *counter = &meter->counters[file->figure];
-	struct sysfs_path path = sysfs_path("%s/%s/%s", directory, sources[meter->source].directory,
-					    file->file);
+	struct sysfs_path path = sysfs_path("%s/%s", meter->directory, file->file);
 	char text[32], *end;
 	uint64_t value;
 
 	if (counter->name || access(path.text, F_OK))
 		return;
 	counter->name = file->name;
+	counter->file = file->file;
+	counter->unit = file->unit;
 	path_read(path.text, text, sizeof(text));
 	value = strtoull(text, &end, 10);
 	if (end == text || *end)
@@ -177,9 +177,11 @@ static int add_meter(struct scan *scan, enum traffic_source source, const char *
 	struct traffic_meter *added;
 
 	snprintf(meter.place, sizeof(meter.place), "%s", place);
+	snprintf(meter.directory, sizeof(meter.directory), "%s/%s", directory,
+		 sources[source].directory);
 	for (const struct counter_file *file = sources[source].files; file->file; file++)
 		if ((int)file->figure < scan->nr_figures)
-			read_counter(&meter, directory, file);
+			read_counter(&meter, file);
 	if (!meter.counters[TRAFFIC_BYTES_IN].name && !meter.counters[TRAFFIC_PACKETS_IN].name)
 		return 0;
 	added = array_append(&traffic->meters, &traffic->nr_meters, sizeof(*added));

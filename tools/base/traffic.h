@@ -3,8 +3,8 @@
  * Knows which traffic each source of counters can see, and reads the sources that sysfs has.
  * None of this needs the module, or root.
  */
-#ifndef DPUSCOPE_HOST_TRAFFIC_H
-#define DPUSCOPE_HOST_TRAFFIC_H
+#ifndef DPUSCOPE_BASE_TRAFFIC_H
+#define DPUSCOPE_BASE_TRAFFIC_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -42,12 +42,17 @@ struct traffic_counter {
 	uint64_t total;
 	/* This says why @total is unknown, and follows the name in a sentence. Else it is NULL. */
 	const char *trouble;
+	/* This is in its meter's directory, and one step of its number stands for @unit. */
+	const char *file;
+	unsigned int unit;
 };
 
 /* The counters of one port or one netdev. @place is as in "mlx5_0/1" or "eth0". */
 struct traffic_meter {
 	enum traffic_source source;
 	char place[2 * TRAFFIC_NAME_LEN];
+	/* This is for sysfs_path(). */
+	char directory[5 * TRAFFIC_NAME_LEN];
 	unsigned int sees;
 	struct traffic_counter counters[TRAFFIC_NR_FIGURES];
 };
