@@ -241,7 +241,7 @@ test_rounds_and_not_runs_give_the_interval() {
 	expect_ok dpuscope compare old new --json
 	expect_json '(.results | all(.verdict == "small-loss")) and (.caveat | test("one round"))'
 	expect_ok dpuscope compare old new
-	expect_match "$stdout" '48 of 48 jobs have only one round to go by on each side'
+	expect_match "$stdout" 'There is only one round to go by on each side'
 	expect_error 1 'only one round' dpuscope compare old new --threshold 1
 	grid old 6
 	grid new 6 '.results[] |= slow(1.03)'

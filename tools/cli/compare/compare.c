@@ -181,12 +181,13 @@ static int emit_pairs(struct comparison *c)
 	return 0;
 }
 
-/* Emits the means of what each profile counts. Returns whether all that moved bytes are timed. */
-static bool emit_profiles(struct emit *e, const struct compare_side *side, const char *key,
+/* Emits the means of what each profile counts. Returns whether any of them has a rate. */
+static bool emit_profiles(struct comparison *c, const struct compare_side *side, const char *key,
 			  const char *label)
 {
 	double count = 0, bytes = 0;
-	bool timed = true;
+	struct emit *e = &c->e;
+	bool has_rate = false;
 
 	for (size_t i = 0; i < side->nr_files; i++) {
 		struct profiled program;
@@ -194,7 +195,9 @@ static bool emit_profiles(struct emit *e, const struct compare_side *side, const
 		profiled_read(&program, side->files[i].json);
 		count += program.count / side->nr_files;
 		bytes += program.bytes / side->nr_files;
-		timed &= !program.bytes || program.active_bytes_per_s > 0;
+		if (program.elapsed_bytes_per_s > 0 && !(program.active_bytes_per_s > 0))
+			c->by_active_time = false;
+		has_rate |= program.elapsed_bytes_per_s > 0 || program.active_bytes_per_s > 0;
 	}
 	emit_object(e, key);
 	emit_u64(e, "profiles", NULL, side->nr_files);
@@ -203,16 +206,21 @@ static bool emit_profiles(struct emit *e, const struct compare_side *side, const
 	emit_close(e);
 	emit_shown(e, label, "%.0f operations and %s%s", count, units_bytes(bytes).text,
 		   side->nr_files > 1 ? " in the mean profile" : "");
-	return timed;
+	return has_rate;
 }
 
 static void emit_programs(struct comparison *c)
 {
-	c->by_active_time = emit_profiles(&c->e, &c->old, "old_program", "old");
-	c->by_active_time &= emit_profiles(&c->e, &c->new, "new_program", "new");
-	emit_string(&c->e, "rate_over", NULL, c->by_active_time ? "active" : "elapsed");
-	emit_shown(&c->e, "rate", "from the %s", c->by_active_time ?
-		   "first post to the last completion" : "program's start to its exit");
+	bool has_rate;
+
+	c->by_active_time = true;
+	has_rate = emit_profiles(c, &c->old, "old_program", "old");
+	has_rate |= emit_profiles(c, &c->new, "new_program", "new");
+	emit_string(&c->e, "rate_over", NULL,
+		    !has_rate ? NULL : c->by_active_time ? "active" : "elapsed");
+	if (has_rate)
+		emit_shown(&c->e, "rate", "from the %s", c->by_active_time ?
+			   "first post to the last completion" : "program's start to its exit");
 	emit_gap(&c->e);
 }
 

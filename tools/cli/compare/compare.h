@@ -82,7 +82,7 @@ struct compare_worst {
  * @strict: so does what is missing or cannot be judged
  * @varied: a bit for each parameter, but for size and direction, that varies within a side
  * @nr_pairs: the jobs that both sides have
- * @by_active_time: every profile has a rate from its first post to its last completion
+ * @by_active_time: each profile with a rate has one from its first post to its last completion
  * @nr_verdicts: the pairs with each verdict on @metric
  * @nr_unconfirmed: the losses among them that have no interval
  * @nr_lacking: the pairs in which a side lacks @metric

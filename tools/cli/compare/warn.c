@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Warns of what differs between the sides, of what they lack, and of what the verdicts omit. */
-#include <ctype.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -210,18 +209,20 @@ struct compare_text compare_caveat(const struct comparison *c)
 	const char *remedy = compare_is_profile(&c->old) ? "Give directories of profiles" :
 			     "Use 'bench --rounds 6', or directories of results";
 	const char *effect = "which is taken to vary as the other side's do";
+	size_t nr = c->nr_by_runs ?: c->nr_one_round;
 	struct compare_text caveat = {};
+	char where[64] = "";
 
 	if (is_by_runs(c))
 		effect = "so the intervals are over runs, which vary less than commands do";
 	else if (c->nr_by_runs)
 		effect = "so there is no interval, and a loss must be twofold";
-	if (c->nr_one_round)
+	if (nr && nr < c->nr_pairs)
+		snprintf(where, sizeof(where), " for %zu of %zu jobs", nr, c->nr_pairs);
+	if (nr)
 		snprintf(caveat.text, sizeof(caveat.text),
-			 "%.64s only one round to go by on %s side, %s. %s.",
-			 compare_subject(c, c->nr_by_runs ?: c->nr_one_round, "have", "has").text,
-			 c->nr_by_runs ? "each" : "one", effect, remedy);
-	caveat.text[0] = toupper((unsigned char)caveat.text[0]);
+			 "There is only one round to go by on %s side%s, %s. %s.",
+			 c->nr_by_runs ? "each" : "one", where, effect, remedy);
 	return caveat;
 }
 
