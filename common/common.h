@@ -28,7 +28,7 @@
 
 static inline __u64 mul_u64_u64_div_u64(__u64 a, __u64 b, __u64 divisor)
 {
-	return (unsigned __int128)a * b / divisor;
+	return (__uint128_t)a * b / divisor;
 }
 #endif
 

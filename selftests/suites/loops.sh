@@ -108,9 +108,9 @@ poisson_arrivals_wait_as_theory_says() {
 
 	for r in 0.4 0.7; do
 		run_queue "$1" "rate=${r#0.}0000" arrival=1 count=30000 depth=128 tick_ns=100
-		expect_near mean "15000 + $r * 10000 / (2 * (1 - $r))" 0.08
-		expect_near 'share_below(20000)' "(1 - $r) * ($r / 2 | exp)" 0.07
-		expect_near 'share_below(25000)' "(1 - $r) * ($r | exp)" 0.07
+		expect_near mean "15000 + $r * 10000 / (2 * (1 - $r))" 0.04
+		expect_near 'share_below(20000)' "(1 - $r) * ($r / 2 | exp)" 0.05
+		expect_near 'share_below(25000)' "(1 - $r) * ($r | exp)" 0.05
 		expect_near .time_ns "30000 * 10000 / $r" 0.002
 	done
 }

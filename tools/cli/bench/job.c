@@ -219,7 +219,8 @@ static int measure_latency(struct bench *bench, struct bench_job *job)
 	int err;
 
 	job_show(bench, job, "latency");
-	err = job_call(bench, &dpuscope_call_latency, &latency) ?: keep_latency(bench, job, &latency);
+	err = job_call(bench, &dpuscope_call_latency, &latency) ?:
+	      keep_latency(bench, job, &latency);
 	if (err)
 		return err;
 	/* The latency pass has overwritten the data that --output will store, so compare again. */

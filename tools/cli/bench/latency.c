@@ -72,7 +72,8 @@ void bench_latency_show_notes(struct emit *e, const struct bench *bench)
 	if (paced)
 		emit_line(e, "LAT counts from when each transfer was due.");
 	if (missed)
-		emit_line(e, "Where HELD is no, the offered rate could not be held, so the latency grows with the length of a run.");
+		emit_line(e,
+			  "Where HELD is no, the rate could not be held, and LAT grows with a run's length.");
 	if (unknown)
 		emit_line(e, "HELD is a dash where the runs were too short to tell.");
 	if (lacks_p99)
