@@ -121,6 +121,14 @@ test_x_is_what_varied() {
 	expect_match "$(texts bandwidth)" '\|rma\|send\|.*against op'
 }
 
+test_latency_is_drawn_against_rates_and_percentages() {
+	draw '{rate: [1000000, 2000000, 3000000, 6000000]}'
+	expect_match "$(texts latency)" '\|1M\|.*against offered load.*Offered transfers.*rate not held'
+	draw '{rate_percent: [20, 50, 80], window_bytes: [0, 8192]}' --x rate
+	expect_match "$(texts latency)" '\|20\|50\|80\|.*% of peak.*window 8K'
+	expect_no_match "$(texts latency)" 'not held'
+}
+
 test_x_by_and_where_choose_another_chart() {
 	draw '{size_bytes: doubling(64; 4096), depth: [1, 2], queues: [1, 2]}' \
 		--x depth --by size_bytes --where size=64,1k --where queues=2

@@ -11,10 +11,6 @@ static const struct dpuscope_field engine_field = {
 	.name = "engine", .key = "engine", .type = DPUSCOPE_FIELD_TEXT,
 };
 
-static const struct dpuscope_field percent_field = {
-	.name = "rate_percent", .key = "rate_percent", .type = DPUSCOPE_FIELD_NUMBER,
-};
-
 static const struct dpuscope_field load_field = {
 	.name = "load", .key = "load", .type = DPUSCOPE_FIELD_TEXT,
 };
@@ -35,7 +31,7 @@ static int depth_index, rate_index, percent_index, duplex_index;
 static void add_field(const struct dpuscope_field *field)
 {
 	assert(nr_fields < PARAMETERS_MAX);
-	if (!(field->flags & DPUSCOPE_FIELD_NO_JSON) && parameters_find(field->name) < 0)
+	if (!(field->flags & DPUSCOPE_FIELD_NO_JSON))
 		fields[nr_fields++] = field;
 }
 
@@ -46,7 +42,6 @@ static __constructor void list_fields(void)
 	add_field(&engine_field);
 	dpuscope_for_each_field(field, dpuscope_param_table)
 		add_field(field);
-	add_field(&percent_field);
 	add_field(&load_field);
 	add_field(&duplex_field);
 	for (size_t i = 0; i <= nr_fields; i++)
@@ -153,7 +148,7 @@ void parameters_of_job(struct parameters *parameters, const struct member *docum
 {
 	if (read_values(parameters, document, result))
 		parameters->values[depth_index] = word_of("auto", NULL);
-	if (rate_index >= 0 && !isnan(parameters->values[percent_index].number))
+	if (!isnan(parameters->values[percent_index].number))
 		parameters->values[rate_index] = word_of(NULL, NULL);
 }
 

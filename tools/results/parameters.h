@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The parameters of a job, as a file of results records them: the engine, each row of
- * common/params.c that is in the JSON, the rate as a percentage, the second stream, and whether
- * the other direction ran at the same time.
+ * common/params.c that is in the JSON, the second stream, and whether the other direction ran at
+ * the same time.
  */
 #ifndef DPUSCOPE_RESULTS_PARAMETERS_H
 #define DPUSCOPE_RESULTS_PARAMETERS_H

@@ -45,9 +45,18 @@ static const struct column job_columns[] = {
 	{ "complete", FLAG },
 };
 
-void tidy_print_header(FILE *out, bool names_files)
+static int flush(FILE *out)
 {
-	fputs(names_files ? "file,result" : "result", out);
+	if (fflush(out) || ferror(out))
+		return error_errno(errno ?: EIO, "cannot write the table");
+	return 0;
+}
+
+int tidy_print_header(const struct tidy *table)
+{
+	FILE *out = table->out;
+
+	fputs(table->file ? "file,result" : "result", out);
 	for (size_t i = 0; i < ARRAY_SIZE(origin_columns); i++)
 		fprintf(out, ",%s", origin_columns[i].name);
 	for (size_t i = 0; i < parameters_count(); i++)
@@ -56,6 +65,7 @@ void tidy_print_header(FILE *out, bool names_files)
 	for (size_t i = 0; i < ARRAY_SIZE(job_columns); i++)
 		fprintf(out, ",%s", job_columns[i].name);
 	putc('\n', out);
+	return flush(out);
 }
 
 static void print_number(FILE *out, double number)
@@ -178,12 +188,12 @@ static void print_runs(FILE *out, const struct job *job)
 	}
 }
 
-int tidy_print_rows(FILE *out, const struct member *document, const char *file)
+int tidy_print_rows(struct tidy *table, const struct member *document)
 {
-	size_t number = 0;
+	FILE *out = table->out;
 
 	member_for_each(result, member_of(document, "results")) {
-		struct job job = { document, result, file, ++number };
+		struct job job = { document, result, table->file, ++table->nr_results };
 		int err = format(print_before, &job, &job.before) ?:
 			  format(print_after, &job, &job.after);
 
@@ -196,7 +206,5 @@ int tidy_print_rows(FILE *out, const struct member *document, const char *file)
 		if (ferror(out))
 			break;
 	}
-	if (fflush(out) || ferror(out))
-		return error_errno(errno ?: EIO, "cannot write the table");
-	return 0;
+	return flush(out);
 }

@@ -7,10 +7,15 @@
 
 #include "results/member.h"
 
-/* With @names_files, the table starts with the column "file". */
-void tidy_print_header(FILE *out, bool names_files);
+/* With a @file, the table starts with a column for that. @nr_results counts those printed of it. */
+struct tidy {
+	FILE *out;
+	const char *file;
+	size_t nr_results;
+};
 
-/* @file is NULL unless the header has that column. This flushes @out, and reports its failure. */
-int tidy_print_rows(FILE *out, const struct member *document, const char *file);
+/* These flush the output, and report its failure. */
+int tidy_print_header(const struct tidy *table);
+int tidy_print_rows(struct tidy *table, const struct member *document);
 
 #endif

@@ -275,12 +275,14 @@ static int read_file(struct report *report, const char *file)
 
 static int print_table(struct page *page)
 {
-	bool several = page->nr_inputs > 1;
 	int err = 0;
 
-	tidy_print_header(stdout, several);
-	for (struct page_input *input = NULL; !err && page_next(page, PAGE_RESULTS, &input);)
-		err = tidy_print_rows(stdout, input->json, several ? input->file : NULL);
+	for (size_t i = 0; i < page->nr_inputs && !err; i++) {
+		struct tidy table = { stdout, page->nr_inputs > 1 ? page->inputs[i].file : NULL };
+
+		err = i ? 0 : tidy_print_header(&table);
+		err = err ?: tidy_print_rows(&table, page->inputs[i].json);
+	}
 	return err;
 }
 

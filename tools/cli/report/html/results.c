@@ -261,10 +261,7 @@ static int add_main_view(const struct view *view, const struct plan *plan)
 /* A percentage is called the rate, unless there are rates of both kinds. */
 static const char *name_in_file(const struct layout *layout)
 {
-	int rate = study_factor("rate");
-	bool has_rates = rate != FACTOR_NONE && layout->study->factors[rate].levels;
-
-	if (study_is_load(layout->x) && !has_rates)
+	if (study_is_load(layout->x) && !layout->study->factors[study_factor("rate")].levels)
 		return "rate";
 	return study_factor_name(layout->x);
 }
@@ -292,6 +289,20 @@ static int add_further_view(struct view *view)
 	return end_section(view, err);
 }
 
+static int add_view(struct page *page, const struct plan *plan, int x, size_t *nr_views)
+{
+	struct view view = { .page = page };
+	int err;
+
+	if (!plan->inputs[x])
+		return 0;
+	err = open_view(&view, plan, x);
+	if (!err && view.layout.nr)
+		err = (*nr_views)++ ? add_further_view(&view) : add_main_view(&view, plan);
+	close_view(&view);
+	return err;
+}
+
 int page_add_results(struct page *page)
 {
 	const struct study *study = &page->study;
@@ -302,16 +313,11 @@ int page_add_results(struct page *page)
 	if (!study->nr)
 		return 0;
 	make_plan(&plan, page);
-	for (int x = 0; x < study->nr_factors && !err; x++) {
-		struct view view = { .page = page };
-
-		if (!plan.inputs[x])
-			continue;
-		err = open_view(&view, &plan, x);
-		if (!err && view.layout.nr)
-			err = nr_views++ ? add_further_view(&view) : add_main_view(&view, &plan);
-		close_view(&view);
-	}
+	/* The first view has the most charts, so the offered load comes last. */
+	for (int x = 0; x < study->nr_factors && !err; x++)
+		err = study_is_load(x) ? 0 : add_view(page, &plan, x, &nr_views);
+	for (int x = 0; x < study->nr_factors && !err; x++)
+		err = study_is_load(x) ? add_view(page, &plan, x, &nr_views) : 0;
 	if (!err && !nr_views && study->options.x != FACTOR_NONE)
 		return error_usage("--x: no two results differ in %s alone",
 				   study_factor_name(study->options.x));
