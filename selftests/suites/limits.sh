@@ -103,10 +103,12 @@ test_bytes_in_a_run() {
 }
 
 test_sizes_and_runs() {
-	documented 'Sizes in one ..bench..' 256
+	documented 'Jobs in one ..bench..' 100,000
+	documented '..--rounds..' 1,000
 	documented '..--runs.., ..--warmup..' 100,000
-	cli_accepts --size "$(seq -s, 256)" --runs 100000 --warmup 100000
-	cli_refuses '--size: .*at most 256' --size "$(seq -s, 257)"
+	cli_accepts --size 1:1000+1 --depth 1:100+1 --runs 100000 --warmup 100000 --rounds 1000
+	cli_refuses '100001 jobs.*at most 100000' --size 1:9091+1 --depth 1:11+1
+	cli_refuses '--rounds: .*1000' --rounds 1001
 	cli_refuses '--runs: .*100000' --runs 100001
 	cli_refuses '--warmup: .*100000' --warmup 100001
 }

@@ -238,8 +238,7 @@ void file_out_abort(struct file_out *out)
 	out->temp[0] = '\0';
 }
 
-/* Fills in out->target. It records no error. */
-static bool find_replaced(struct file_out *out, const char *name)
+bool file_find_replaced(struct file_out *out, const char *name)
 {
 	struct error_saved saved;
 	struct stat old;
@@ -256,14 +255,14 @@ bool file_is_replaced(const char *name)
 {
 	struct file_out out;
 
-	return find_replaced(&out, name);
+	return file_find_replaced(&out, name);
 }
 
 bool file_is_in_memory(const char *name)
 {
 	struct file_out out;
 
-	return find_replaced(&out, name) &&
+	return file_find_replaced(&out, name) &&
 	       (lies_on(out.target, TMPFS_MAGIC) || lies_on(out.target, RAMFS_MAGIC));
 }
 
@@ -299,6 +298,20 @@ int file_remove(const char *name)
 {
 	if (as_user_or_root(unlink(name)) && errno != ENOENT)
 		return error_errno(errno, "cannot remove %s", name);
+	return 0;
+}
+
+int file_rename(const char *name, const char *new_name)
+{
+	if (as_user_or_root(rename(name, new_name)))
+		return error_errno(errno, "cannot write %s", new_name);
+	return 0;
+}
+
+int file_link(const char *name, const char *new_name)
+{
+	if (as_user_or_root(link(name, new_name)))
+		return error_errno(errno, "cannot write %s", new_name);
 	return 0;
 }
 

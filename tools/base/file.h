@@ -50,6 +50,9 @@ bool file_is_in_memory(const char *name);
 /* Returns whether writing the output @name again would replace it, unlike a FIFO or a device. */
 bool file_is_replaced(const char *name);
 
+/* The same, and fills in out->target. It records no error. */
+bool file_find_replaced(struct file_out *out, const char *name);
+
 /* Opens, writes and commits an output. It refuses one on a tmpfs that memory cannot hold. */
 int file_write(const char *name, const void *data, size_t len, unsigned int flags);
 
@@ -58,6 +61,9 @@ int file_check_writable(const char *name);
 
 /* A missing file is no error. */
 int file_remove(const char *name);
+
+int file_rename(const char *name, const char *new_name);
+int file_link(const char *name, const char *new_name);
 
 /* A directory that already exists is not an error. */
 int file_make_directory(const char *name);

@@ -129,6 +129,12 @@ int target_choose_address(const struct target *target, const struct engine *engi
 	return 0;
 }
 
+void target_show_path(struct emit *e, const struct device_info *info)
+{
+	emit_shown(e, "path", "%s%s%s, with the engine %s", info->path, info->via[0] ? " via " : "",
+		   info->via, info->engine);
+}
+
 void target_emit_path(struct emit *e, const struct device_info *info, bool shown)
 {
 	emit_string(e, "device", shown ? "device" : NULL, info->bdf.text);
@@ -141,8 +147,7 @@ void target_emit_path(struct emit *e, const struct device_info *info, bool shown
 		emit_null(e, "emulated", NULL);
 	if (!shown)
 		return;
-	emit_shown(e, "path", "%s%s%s, with the engine %s", info->path, info->via[0] ? " via " : "",
-		   info->via, info->engine);
+	target_show_path(e, info);
 	if (info->emulated)
 		emit_shown(e, "emulated", "yes: these figures measure software, not hardware");
 }

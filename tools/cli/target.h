@@ -66,6 +66,9 @@ int target_choose_address(const struct target *target, const struct engine *engi
 /* Emits the device and its path, with which every result starts. Text needs @shown. */
 void target_emit_path(struct emit *e, const struct device_info *info, bool shown);
 
+/* Shows only the line of text for the path. */
+void target_show_path(struct emit *e, const struct device_info *info);
+
 /* Emits a row of "list". An unbound function has only info->bdf and info->engine. */
 void target_emit(struct emit *e, const struct device_info *info);
 

@@ -58,18 +58,20 @@ static bool announces_engine(const char *rest, const char *name)
 }
 
 /* The conversation will go over the remote command, to an agent that can make copies. */
-static int check_for_card(const struct bench *bench, const char *rest)
+static int check_for_card(const struct bench *bench, const struct engine *engine, const char *rest)
 {
 	const struct remote *remote = &bench->remote;
 
-	if (!announces_engine(rest, bench->engine->name))
+	if (!engine->exports_key)
+		return 0;
+	if (!announces_engine(rest, engine->name))
 		return error_set(EPROTONOSUPPORT,
 				 "%s on the DPU is an earlier release, which lacks the engine %s; install this release's agent there, or use --engine rdma",
-				 remote->program, bench->engine->name);
+				 remote->program, engine->name);
 	if (remote->out.has_return)
 		return error_set(EILSEQ,
 				 "'%s' is not 8-bit clean, since it gives the agent a terminal; the engine %s needs every byte unchanged, so use ssh -T and not -t",
-				 remote->command, bench->engine->name);
+				 remote->command, engine->name);
 	return 0;
 }
 
@@ -93,7 +95,9 @@ static int read_announcement(struct bench *bench, uint64_t deadline_ns)
 				 remote->program);
 	agent->stays = !bench->one_connection && strstr(end, DPUSCOPE_ANNOUNCE_STAYS);
 	agent->ready = true;
-	return bench->engine->exports_key ? check_for_card(bench, end) : 0;
+	for (size_t i = 0; i < bench->options.grid.nr_engines && !err; i++)
+		err = check_for_card(bench, bench->options.grid.engines[i], end);
+	return err ?: check_for_card(bench, bench->engine, end);
 }
 
 static int log_in(struct bench *bench)

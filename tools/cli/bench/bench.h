@@ -13,6 +13,7 @@
 #ifndef DPUSCOPE_CLI_BENCH_BENCH_H
 #define DPUSCOPE_CLI_BENCH_BENCH_H
 
+#include "cli/bench/grid.h"
 #include "cli/dma/offer.h"
 #include "cli/params.h"
 #include "cli/recorder.h"
@@ -28,24 +29,21 @@
 #include "results/support.h"
 #include "results/tag.h"
 
-#define BENCH_MAX_SIZES		256
+#define BENCH_MAX_ROUNDS	1000
+#define BENCH_DISK_TEXT_LEN	192
 #define BENCH_MAX_AGENT_ARGS	16
 #define BENCH_DEFAULT_RUN_NS	(100 * NSEC_PER_MSEC)
-
-/* A size from a range is skipped if the engine cannot do it. */
-struct bench_size {
-	uint64_t bytes;
-	bool from_range;
-};
 
 /**
  * struct bench_options - the command line, with its defaults
  * @target: the device
- * @params: the parameters of every job, except for the size
+ * @params: the parameters of every job, with the first value of each list and no size
  * @buffer: the parameters of the buffer, except for its size
  * @cpus: the workers' CPUs. If it is empty, the module chooses
- * @sizes: the sizes to measure. With none, the input's length is used
- * @nr_sizes: the number of @sizes
+ * @grid: the lists. If it has no size, the input's length is used
+ * @rounds: how often the grid is run, or 0 without --rounds
+ * @resume: @save holds results to keep
+ * @dry_run: only count the jobs
  * @runs: the number of timed runs in each job
  * @count: transfers a run, or 0 to calibrate it to @duration_ns
  * @duration_ns: how long a calibrated run should take
@@ -73,8 +71,10 @@ struct bench_options {
 	struct dpuscope_params params;
 	struct dpuscope_buffer_params buffer;
 	struct placement_cpus cpus;
-	struct bench_size sizes[BENCH_MAX_SIZES];
-	size_t nr_sizes;
+	struct grid grid;
+	uint32_t rounds;
+	bool resume;
+	bool dry_run;
 	uint32_t runs;
 	uint64_t count;
 	uint64_t duration_ns;
@@ -146,11 +146,29 @@ struct bench_flow {
 	enum offered_verdict held;
 };
 
+/* One direction of one round. A latency that is unknown is 0. */
+struct bench_round_flow {
+	uint64_t ops;
+	uint64_t p50_ns;
+	uint64_t p99_ns;
+	uint64_t unloaded_ns;
+};
+
+/* What the sums of a job do not tell about one of its rounds. */
+struct bench_round {
+	uint64_t count;
+	uint64_t rate;
+	struct bench_round_flow flow[DPUSCOPE_NR_DIRECTIONS];
+};
+
 /**
  * struct bench_job - the runs with one set of parameters
  * @request: what was asked for
+ * @index: its index in the grid, if there is one
+ * @rounds: the rounds that have finished, in a grid. The runs of each follow those of the last
+ * @nr_rounds: the number of @rounds
  * @setup: as the kernel set it up. A direction that it lacks has no initiator
- * @count: transfers a run; 0 if calibration did not finish
+ * @count: transfers a run, in the round with the fewest; 0 if calibration did not finish
  * @nr_runs: the number of timed runs that finished
  * @flow: the figures of each direction
  * @host_cpu_ns: the CPU time of the host's workers, in those runs and both directions
@@ -164,6 +182,9 @@ struct bench_flow {
  */
 struct bench_job {
 	struct bench_request request;
+	size_t index;
+	struct bench_round *rounds;
+	size_t nr_rounds;
 	struct dpuscope_setup setup;
 	uint64_t count;
 	uint32_t nr_runs;
@@ -203,6 +224,21 @@ struct bench_agent {
 	bool stays;
 };
 
+/* A job of the grid that its engine cannot do. */
+struct bench_skip {
+	size_t index;
+	char *reason;
+};
+
+/* What a resumed file says of the commands before this one. @errors are those that ended them. */
+struct bench_resumed {
+	char date[32];
+	char agent_machine[DPUSCOPE_NAME_LEN];
+	char agent_device[DPUSCOPE_NAME_LEN];
+	char **errors;
+	size_t nr_errors;
+};
+
 /**
  * struct bench - a session
  * @options: the command line
@@ -232,8 +268,13 @@ struct bench_agent {
  * @jobs: one for each job that was set up. They move when one is added
  * @nr_jobs: the number of @jobs
  * @refusal: the error for which bench_measure() last returned -EDOM
- * @skipped: sizes that the engine cannot do
- * @nr_skipped: the number of @skipped
+ * @announced_disk: the disk that was last named as being overwritten
+ * @granted: the last shortfall that was noted
+ * @measured: this session has set up a job, and not only read some from a file
+ * @skips: the jobs of the grid that are skipped
+ * @nr_skips: the number of @skips
+ * @save: the file of --save, while a grid runs
+ * @resumed: all zero, unless a file has been resumed
  * @facts: what the findings are based on. This and the rest are valid if there is a job
  * @cpus: the CPUs that the workers ran on
  * @port_bits_per_s: the rate of the RDMA port, or NaN
@@ -267,8 +308,13 @@ struct bench {
 	struct bench_job *jobs;
 	size_t nr_jobs;
 	int refusal;
-	uint64_t skipped[BENCH_MAX_SIZES];
-	size_t nr_skipped;
+	char announced_disk[BENCH_DISK_TEXT_LEN];
+	struct dpuscope_params granted;
+	bool measured;
+	struct bench_skip *skips;
+	size_t nr_skips;
+	struct bench_save *save;
+	struct bench_resumed resumed;
 	struct findings_facts facts;
 	struct placement_cpus cpus;
 	double port_bits_per_s;
@@ -286,6 +332,9 @@ int bench_choose(struct bench *bench, const struct engine *engine);
 
 /* Binds the device. Call interrupt_catch() first. @argv must outlive the session. */
 int bench_open(struct bench *bench, const struct engine *engine, char **argv);
+
+/* Binds the device with another engine. bench_measure() calls it if need be. */
+int bench_change_engine(struct bench *bench, const struct engine *engine);
 
 /* Gives the device back and ends the login. Call it after a failure too. Returns @err. */
 int bench_close(struct bench *bench, int err);
@@ -356,6 +405,14 @@ extern struct command_option bench_option_table[];
 
 void bench_options_init(struct bench_options *options);
 
+/* Returns a request with what the options say of every job. It has no engine. */
+struct bench_request bench_options_request(const struct bench_options *options);
+
+static inline uint32_t bench_nr_rounds(const struct bench_options *options)
+{
+	return options->rounds ?: 1;
+}
+
 /* Returns 0 or -EUSAGE. It checks only the words, and not the machine. */
 int bench_options_parse(struct bench_options *options, struct args *args);
 
@@ -388,7 +445,7 @@ void bench_latency_emit(struct emit *e, const struct bench_job *job, unsigned in
 void bench_latency_show_notes(struct emit *e, const struct bench *bench);
 
 /* Says on stderr where the jobs will write. Call it when @job is set up, before its first run. */
-void bench_disk_announce(const struct bench *bench, const struct bench_job *job);
+void bench_disk_announce(struct bench *bench, const struct bench_job *job);
 
 /* These name the disk and its bytes: in the text for all jobs, and in the JSON of one result. */
 void bench_disk_show(struct emit *e, const struct bench *bench);
@@ -396,7 +453,7 @@ void bench_disk_emit(struct emit *e, const struct bench *bench, const struct ben
 		     unsigned int direction);
 
 /* These refuse what memory cannot hold: before binding, and once the buffer is allocated. */
-int bench_memory_check_results(const struct bench_options *options);
+int bench_memory_check_results(const struct bench_options *options, size_t nr_results);
 int bench_memory_check_jobs(const struct bench_options *options);
 
 /* Checks --cpu and --numa against the machine. Without --cpu, it uses the node's CPUs. */
@@ -416,6 +473,50 @@ void bench_explain_emit_result(struct emit *e, const struct bench *bench,
 void bench_explain_emit_findings(struct emit *e, const struct bench *bench);
 
 struct stats_median bench_median_rate(const struct tag_row *runs, size_t nr);
+
+/* Returns the median of a job's rates, with its interval: over the rounds, if there are several. */
+struct stats_median bench_job_median(const struct bench *bench, const struct bench_job *job,
+				     unsigned int direction);
+
+/* Makes the runs of a job that has just finished its one round. */
+int bench_round_finish(struct bench_job *job);
+
+/* Adds that round to @to. Of one that did not finish, the second adds only costs and errors. */
+int bench_round_add(struct bench_job *to, const struct bench_job *from);
+void bench_round_abandon(struct bench_job *to, const struct bench_job *from);
+
+void bench_rounds_emit(struct emit *e, const struct bench_job *job, unsigned int direction);
+
+int bench_skip_add(struct bench *bench, size_t index, const char *reason);
+void bench_skips_sort(struct bench *bench);
+void bench_skips_emit(struct emit *e, const struct bench *bench);
+
+/* Refuses a disk that cannot hold the results. Call the second after each job, and then the third. */
+int bench_save_begin(struct bench *bench, size_t nr_results);
+int bench_save_job(struct bench *bench, const struct bench_job *job);
+void bench_save_end(struct bench *bench);
+
+/* Takes the finished jobs from the file of --save, unless it is of another grid or machine. */
+int bench_resume(struct bench *bench, char **argv);
+int bench_resume_check_agent(const struct bench *bench);
+
+/* Adds a job for each one in the array @results that has a finished round. */
+int bench_restore(struct bench *bench, const struct member *results);
+
+/* The words of a result's "path_flags". The table ends with an empty row. */
+struct bench_path_flag {
+	uint32_t flag;
+	const char *name;
+};
+
+extern const struct bench_path_flag bench_path_flags[];
+
+/* Emits the start of the JSON of a command that still runs, and opens "results" as a stream. */
+void bench_report_emit_unfinished(struct emit *e, struct bench *bench);
+
+/* Emits a job's results. The table gets a column for each of the @varied parameters of series.h. */
+void bench_report_emit_job(struct emit *e, const struct bench *bench, const struct bench_job *job,
+			   uint64_t varied);
 
 /* Saves what is known so far, if bench_report() can replace that file. Keeps the recorded error. */
 void bench_report_save_early(const struct bench *bench, int err);

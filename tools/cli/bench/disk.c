@@ -9,7 +9,7 @@
 #include "cli/progress.h"
 
 struct disk_text {
-	char text[192];
+	char text[BENCH_DISK_TEXT_LEN];
 };
 
 static struct disk_text describe_disk(const struct bench *bench, const struct dpuscope_setup *setup)
@@ -36,10 +36,11 @@ static struct disk_text describe_writes(const struct dpuscope_setup *setup, uint
 /* Every size starts at the same block, so the longest one that is allowed covers the others. */
 static uint64_t longest_write(const struct bench_options *options, uint32_t block_bytes)
 {
+	const struct list *sizes = grid_sizes(&options->grid);
 	uint64_t longest = 0;
 
-	for (size_t i = 0; i < options->nr_sizes; i++) {
-		uint64_t bytes = options->sizes[i].bytes;
+	for (size_t i = 0; i < sizes->nr; i++) {
+		uint64_t bytes = sizes->values[i].number;
 
 		if (!(bytes % block_bytes) && bytes / block_bytes <= options->params.write_blocks)
 			longest = MAX(longest, bytes);
@@ -47,7 +48,7 @@ static uint64_t longest_write(const struct bench_options *options, uint32_t bloc
 	return longest;
 }
 
-void bench_disk_announce(const struct bench *bench, const struct bench_job *job)
+void bench_disk_announce(struct bench *bench, const struct bench_job *job)
 {
 	const struct dpuscope_setup *setup = &job->setup;
 	struct disk_text disk = describe_disk(bench, setup), range;
@@ -56,8 +57,9 @@ void bench_disk_announce(const struct bench *bench, const struct bench_job *job)
 	if (!bench->engine->is_disk || !bench_job_has(job, DPUSCOPE_TO_DPU))
 		return;
 	/* Each job looks for the namespace anew, and a DPU may have replaced it. */
-	if (job > bench->jobs && !strcmp(disk.text, describe_disk(bench, &job[-1].setup).text))
+	if (!strcmp(disk.text, bench->announced_disk))
 		return;
+	snprintf(bench->announced_disk, sizeof(bench->announced_disk), "%s", disk.text);
 	if (!block_bytes) {
 		progress_note("overwriting %s: the loaded module is too old to name the namespace",
 			      bench->info.bdf.text);
@@ -70,16 +72,18 @@ void bench_disk_announce(const struct bench *bench, const struct bench_job *job)
 
 void bench_disk_show(struct emit *e, const struct bench *bench)
 {
-	const struct bench_job *last = bench_last_job(bench);
-	uint64_t longest = 0;
+	const struct bench_job *last = bench_last_job(bench), *longest = NULL;
 
 	if (!last->setup.disk.block_bytes)
 		return;
 	emit_shown(e, "disk", "%s", describe_disk(bench, &last->setup).text);
-	for (size_t i = 0; i < bench->nr_jobs; i++)
-		longest = MAX(longest, bench->jobs[i].setup.params.size_bytes);
-	if (bench_job_has(last, DPUSCOPE_TO_DPU))
-		emit_shown(e, "overwritten", "%s", describe_writes(&last->setup, longest).text);
+	for (const struct bench_job *job = bench->jobs; job <= last; job++)
+		if (bench_job_has(job, DPUSCOPE_TO_DPU) &&
+		    (!longest || job->setup.params.size_bytes > longest->setup.params.size_bytes))
+			longest = job;
+	if (longest)
+		emit_shown(e, "overwritten", "%s",
+			   describe_writes(&longest->setup, longest->setup.params.size_bytes).text);
 }
 
 void bench_disk_emit(struct emit *e, const struct bench *bench, const struct bench_job *job,

@@ -6,9 +6,12 @@
 
 #include "base/error.h"
 #include "base/units.h"
-#include "cli/bench/bench.h"
+#include "cli/bench/series.h"
 #include "process/interrupt.h"
 #include "results/baseline.h"
+
+/* The text has at most this many fits, and as many findings about series. The JSON has all. */
+#define MAX_LINES	12
 
 int bench_explain_place(struct bench_options *options)
 {
@@ -33,7 +36,6 @@ int bench_explain_begin(struct bench *bench)
 	facts->emulated = bench->info.emulated;
 	facts->bounced = buffer->mapping & DPUSCOPE_MAPPING_BOUNCED;
 	facts->translated = buffer->mapping & DPUSCOPE_MAPPING_IOMMU;
-	facts->window_bytes = bench->options.params.window_bytes;
 	facts->chose_sizes = bench->options.gave_sizes;
 	facts->chose_queues = bench->options.gave_queues;
 	facts->device_node = bench->environment.device_numa_node;
@@ -69,6 +71,8 @@ void bench_explain_end(struct bench *bench)
 
 	pcie_link_read_errors(&now, &facts->link);
 	facts->errors.blind = facts->errors.blind ?: now.blind;
+	if (bench->resumed.date[0])
+		facts->errors.blind = facts->errors.blind ?: "some jobs ran in an earlier command";
 	facts->errors.corrected = rise(facts->errors.corrected, now.corrected);
 	facts->errors.uncorrected = rise(facts->errors.uncorrected, now.uncorrected);
 	for (struct bench_job *job = bench->jobs; job < bench->jobs + bench->nr_jobs; job++) {
@@ -80,22 +84,30 @@ void bench_explain_end(struct bench *bench)
 	}
 }
 
+/* Each size is timed once, and a job that was resumed keeps its figure. */
 void bench_explain_time_memcpy(struct bench *bench)
 {
+	struct bench_job **jobs = series_sort_by_size(bench);
+	uint64_t timed_bytes = 0;
 	bool told = false;
+	double rate = NAN;
 
-	for (size_t i = 0; i < bench->nr_jobs && !interrupt_pending(); i++) {
-		struct bench_job *job = &bench->jobs[i];
-		uint64_t size_bytes = job->setup.params.size_bytes;
+	for (struct bench_job **job = jobs; job && *job && !interrupt_pending(); job++) {
+		uint64_t size_bytes = (*job)->setup.params.size_bytes;
 
-		job->memcpy_bytes_per_s = baseline_memcpy_bytes_per_s(size_bytes,
-								      bench->facts.buffer_node);
-		if (isnan(job->memcpy_bytes_per_s) && !told) {
+		if (!isnan((*job)->memcpy_bytes_per_s))
+			continue;
+		if (size_bytes != timed_bytes)
+			rate = baseline_memcpy_bytes_per_s(size_bytes, bench->facts.buffer_node);
+		timed_bytes = size_bytes;
+		(*job)->memcpy_bytes_per_s = rate;
+		if (isnan(rate) && !told) {
 			error_note("the rate of memcpy() at %s is unknown: %s",
 				   units_size(size_bytes).text, error_text());
 			told = true;
 		}
 	}
+	free(jobs);
 }
 
 static const char *why_no_ceiling(const struct findings_facts *facts)
@@ -191,47 +203,131 @@ static bool may_deepen(const struct bench_options *options, const struct bench_j
 	       (!job->request.count || job->count > bench_depth_count(job));
 }
 
-static void gather(struct sweep *sweep, const struct bench *bench, unsigned int direction)
-{
-	sweep->nr = 0;
-	for (const struct bench_job *job = bench->jobs; job < bench->jobs + bench->nr_jobs; job++) {
-		const struct dpuscope_params *params = &job->setup.params;
-		const struct bench_flow *flow = &job->flow[direction];
-		bool timed = flow->latency.samples && params->size_bytes <= job->setup.max_op_bytes;
+/**
+ * struct series - one direction of some jobs that differ only in their size
+ * @request: that of its first job
+ * @varied: the parameters that tell it from the other series
+ * @direction: its direction
+ * @label: names both of these
+ * @nr_lines: how many lines of text this and the earlier series have had, or would have
+ * @said_placement: an earlier series has had the finding about placement, which holds for all
+ * @sweep: its figures
+ */
+struct series {
+	const struct bench_request *request;
+	uint64_t varied;
+	unsigned int direction;
+	char label[sizeof(struct series_text) + 32];
+	size_t nr_lines;
+	bool said_placement;
+	struct sweep sweep;
+};
 
-		if (!bench_job_has(job, direction) || !job->nr_runs || job->failed)
-			continue;
-		sweep_add(sweep, &(struct sweep_point){
-			.size_bytes = params->size_bytes,
-			.rate = bench_median_rate(flow->runs, job->nr_runs),
-			.ceiling_bytes_per_s = ceiling_of(bench, job, direction),
-			.in_flight = fmin(params->depth * params->queues,
-					  flow->sum.ops / job->nr_runs),
-			.min_latency_ns = timed ? (double)flow->latency.min_ns : NAN,
-			.median_latency_ns = timed ? (double)flow->latency.p50_ns : NAN,
-			.may_deepen = may_deepen(&bench->options, job),
-		});
-	}
+static struct sweep_point point_of(const struct bench *bench, const struct bench_job *job,
+				   unsigned int direction)
+{
+	const struct dpuscope_params *params = &job->setup.params;
+	const struct bench_flow *flow = &job->flow[direction];
+	bool timed = flow->latency.samples && params->size_bytes <= job->setup.max_op_bytes;
+
+	/* A rate that was offered says nothing about the device's limits. */
+	if (!bench_job_has(job, direction) || !job->nr_runs || job->failed || params->rate)
+		return (struct sweep_point){};
+	return (struct sweep_point){
+		.size_bytes = params->size_bytes,
+		.rate = bench_job_median(bench, job, direction),
+		.ceiling_bytes_per_s = ceiling_of(bench, job, direction),
+		.in_flight = fmin(params->depth * params->queues, flow->sum.ops / job->nr_runs),
+		.min_latency_ns = timed ? (double)flow->latency.min_ns : NAN,
+		.median_latency_ns = timed ? (double)flow->latency.p50_ns : NAN,
+		.may_deepen = may_deepen(&bench->options, job),
+	};
 }
 
-static void emit_fit(struct emit *e, const struct sweep *sweep, const char *direction)
+/* Of more sizes than a sweep holds, this takes some at even steps, and the fastest. */
+static void gather(struct sweep *sweep, const struct bench *bench, struct bench_job *const *jobs,
+		   size_t nr, unsigned int direction)
 {
-	struct sweep_fit fit = sweep_fit(sweep);
+	size_t step = nr <= SWEEP_MAX_POINTS ? 1 : nr / (SWEEP_MAX_POINTS - 2) + 1;
+	struct sweep_point best = {};
 
+	sweep->nr = 0;
+	for (size_t i = 0; i < nr; i++) {
+		struct sweep_point point = point_of(bench, jobs[i], direction);
+
+		if (point.rate.median > best.rate.median)
+			best = point;
+		if (!(i % step))
+			sweep_add(sweep, &point);
+	}
+	sweep_add(sweep, &best);
+}
+
+static void label_series(struct series *series)
+{
+	uint64_t others = series->varied & ~series_bit("direction");
+	bool both = others != series->varied && series->request->params.direction == DPUSCOPE_BOTH;
+
+	snprintf(series->label, sizeof(series->label), "%s%s%s%s", both ? "both: " : "",
+		 dpuscope_direction_names[series->direction], others ? ", " : "",
+		 series_describe(series->request, others).text);
+}
+
+/* Calls @explain for each series that has a rate. Returns the lines of text left out. */
+static size_t for_each_series(struct emit *e, const struct bench *bench, struct bench_job **jobs,
+			      void (*explain)(struct emit *e, const struct bench *bench,
+					      struct series *series))
+{
+	struct series series = { .varied = series_varied(bench) & ~SERIES_SIZE };
+	size_t nr;
+
+	for (; *jobs; jobs += nr) {
+		nr = series_length(jobs);
+		series.request = &jobs[0]->request;
+		bench_for_each_flow(direction, jobs[0]) {
+			gather(&series.sweep, bench, jobs, nr, direction);
+			if (!series.sweep.nr)
+				continue;
+			series.direction = direction;
+			label_series(&series);
+			explain(e, bench, &series);
+		}
+	}
+	return series.nr_lines > MAX_LINES ? series.nr_lines - MAX_LINES : 0;
+}
+
+static void emit_identity(struct emit *e, const struct series *series)
+{
+	emit_string(e, "direction", NULL, dpuscope_direction_names[series->direction]);
+	if (!series->varied)
+		return;
+	emit_object(e, "series");
+	series_emit(e, series->request, series->varied);
+	emit_close(e);
+}
+
+static void emit_fit(struct emit *e, const struct bench *bench __maybe_unused,
+		     struct series *series)
+{
+	struct sweep_fit fit = sweep_fit(&series->sweep);
+
+	if (series->varied && series->sweep.nr == 1)
+		return;
 	emit_object(e, NULL);
-	emit_string(e, "direction", NULL, direction);
+	emit_identity(e, series);
 	emit_real(e, "fixed_ns", NULL, round(fit.fixed_ns), 0);
 	emit_rate(e, "peak_bytes_per_s", NULL, fit.peak_bytes_per_s);
 	emit_real(e, "half_size_bytes", NULL, round(fit.half_size_bytes), 0);
 	emit_real(e, "residual", NULL, fit.residual, 0);
 	emit_close(e);
-	if (isnan(fit.residual))
+	if (isnan(fit.residual) || series->nr_lines++ >= MAX_LINES)
 		return;
 	if (isnan(fit.fixed_ns) && isnan(fit.peak_bytes_per_s))
 		emit_shown(e, "fit", "%s: none, since the rates lie %.0f%% off the best curve",
-			   direction, 100 * fit.residual);
+			   series->label, 100 * fit.residual);
 	else
-		emit_shown(e, "fit", "%s: fixed cost %s, peak %s, half of it at %s", direction,
+		emit_shown(e, "fit", "%s: fixed cost %s, peak %s, half of it at %s",
+			   series->label,
 			   isnan(fit.fixed_ns) ? "unknown" : units_time(fit.fixed_ns).text,
 			   isnan(fit.peak_bytes_per_s) ? "unknown" :
 			   units_rate(fit.peak_bytes_per_s).text,
@@ -254,6 +350,8 @@ static void show_cpu(struct emit *e, const struct bench *bench)
 {
 	const struct bench_job *job = bench_last_job(bench);
 	struct units_text size = units_exact(job->setup.params.size_bytes);
+	struct series_text rest = series_describe(&job->request,
+						  series_varied(bench) & ~SERIES_SIZE);
 	char dpu[64] = "";
 
 	if (!job->nr_runs)
@@ -261,40 +359,73 @@ static void show_cpu(struct emit *e, const struct bench *bench)
 	if (job->request.engine->has_agent)
 		snprintf(dpu, sizeof(dpu), ", %s a byte on the DPU",
 			 cost_text(per_byte(job, job->dpu_cpu_ns)).text);
-	emit_shown(e, "CPU", "%s a byte on the host%s, at %s",
-		   cost_text(per_byte(job, job->host_cpu_ns)).text, dpu, size.text);
+	emit_shown(e, "CPU", "%s a byte on the host%s, at %s%s%s",
+		   cost_text(per_byte(job, job->host_cpu_ns)).text, dpu, size.text,
+		   rest.text[0] ? " with " : "", rest.text);
 	if (isfinite(job->memcpy_bytes_per_s))
 		emit_shown(e, "memcpy", "%s on one of the host's CPUs, at %s",
 			   units_rate(job->memcpy_bytes_per_s).text, size.text);
 }
 
+/* @series is NULL for a finding about the whole command. */
+static void emit_finding(struct emit *e, const struct finding *finding, struct series *series)
+{
+	emit_object(e, NULL);
+	emit_string(e, "code", NULL, finding->code);
+	if (series)
+		emit_identity(e, series);
+	else
+		emit_string(e, "direction", NULL, finding->direction);
+	emit_string(e, "text", !series || series->nr_lines++ < MAX_LINES ? "finding" : NULL,
+		    finding->text);
+	emit_close(e);
+}
+
+/* In a grid, it would be of no use to say of each series that its limit is unclear. */
+static void emit_limits(struct emit *e, const struct bench *bench, struct series *series)
+{
+	struct findings_facts facts = bench->facts;
+	struct findings findings;
+
+	findings.nr = 0;
+	facts.window_bytes = series->request->params.window_bytes;
+	findings_add_sweep(&findings, &facts, &series->sweep, series->label);
+	for (size_t i = 0; i < findings.nr; i++) {
+		const struct finding *item = &findings.items[i];
+
+		if (item->direction && !(series->varied && !strcmp(item->code, "unclear")))
+			emit_finding(e, item, series);
+		if (!item->direction && !series->said_placement)
+			emit_finding(e, item, NULL);
+		series->said_placement |= !item->direction;
+	}
+}
+
 void bench_explain_emit_findings(struct emit *e, const struct bench *bench)
 {
+	struct bench_job **jobs = series_sort(bench);
 	struct findings findings = {};
-	struct sweep sweep;
+	size_t left_out;
 
+	e->failed |= !jobs;
+	if (!jobs)
+		return;
 	if (bench->nr_jobs) {
 		emit_gap(e);
 		show_cpu(e, bench);
 		findings_add_facts(&findings, &bench->facts);
 	}
 	emit_array(e, "fits");
-	for (unsigned int direction = 0; direction < DPUSCOPE_NR_DIRECTIONS; direction++) {
-		const char *name = dpuscope_direction_names[direction];
-
-		gather(&sweep, bench, direction);
-		if (sweep.nr)
-			emit_fit(e, &sweep, name);
-		findings_add_sweep(&findings, &bench->facts, &sweep, name);
-	}
+	emit_stream(e);
+	left_out = for_each_series(e, bench, jobs, emit_fit);
 	emit_close(e);
 	emit_array(e, "findings");
-	for (size_t i = 0; i < findings.nr; i++) {
-		emit_object(e, NULL);
-		emit_string(e, "code", NULL, findings.items[i].code);
-		emit_string(e, "direction", NULL, findings.items[i].direction);
-		emit_string(e, "text", "finding", findings.items[i].text);
-		emit_close(e);
-	}
+	emit_stream(e);
+	for (size_t i = 0; i < findings.nr; i++)
+		emit_finding(e, &findings.items[i], NULL);
+	left_out += for_each_series(e, bench, jobs, emit_limits);
 	emit_close(e);
+	if (left_out)
+		emit_line(e, "The JSON has %zu more fits and findings.", left_out);
+	free(jobs);
 }

@@ -335,18 +335,21 @@ static void keep_partial_latency(struct bench *bench, struct bench_job *job)
 }
 
 /* Says that the device grants less than was asked, but only when the grant changes. */
-static void note_shortfall(const struct bench *bench, const struct bench_job *job)
+static void note_shortfall(struct bench *bench, const struct bench_job *job)
 {
 	const struct dpuscope_params *asked = &job->request.params, *got = &job->setup.params;
-	const struct dpuscope_params *last = job == bench->jobs ? asked : &job[-1].setup.params;
+	struct dpuscope_params *last = &bench->granted;
 
-	if (!job->request.auto_depth && got->depth < asked->depth &&
-	    got->depth != last->depth)
+	if (!job->request.auto_depth && got->depth < asked->depth && got->depth != last->depth) {
 		progress_note("%s: the device grants a depth of %u, not %u",
 			      units_exact(got->size_bytes).text, got->depth, asked->depth);
-	if (got->queues < asked->queues && got->queues != last->queues)
+		last->depth = got->depth;
+	}
+	if (got->queues < asked->queues && got->queues != last->queues) {
 		progress_note("%s: the device grants %u of the %u queues",
 			      units_exact(got->size_bytes).text, got->queues, asked->queues);
+		last->queues = got->queues;
+	}
 }
 
 static int make_room(struct bench_job *job)

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Checks the memory that bench itself takes. The module checks the buffer and the queues. */
-#include <sys/param.h>
-
 #include "base/file.h"
 #include "base/memory.h"
 #include "cli/bench/bench.h"
@@ -9,44 +7,48 @@
 /* What json-c takes for one run and for the rest of one result, with their text and its file. */
 #define RUN_JSON_BYTES		1400
 #define RESULT_JSON_BYTES	(32 << 10)
+/* What a result keeps until the end, besides its job and its runs: its histogram and its cells. */
+#define RESULT_KEPT_BYTES	(4 << 10)
 
-static uint64_t count_results(const struct bench_options *options)
+static uint64_t count_runs(const struct bench_options *options)
 {
-	uint64_t flows = options->params.direction == DPUSCOPE_BOTH ? DPUSCOPE_NR_DIRECTIONS : 1;
-
-	return flows * MAX(options->nr_sizes, 1);
+	return (uint64_t)options->runs * bench_nr_rounds(options);
 }
 
-static uint64_t rows_bytes(const struct bench_options *options)
+static uint64_t kept_bytes(const struct bench_options *options, size_t nr_results)
 {
-	return count_results(options) * options->runs * sizeof(struct tag_row);
+	return nr_results * (sizeof(struct bench_job) + count_runs(options) * sizeof(struct tag_row) +
+			     bench_nr_rounds(options) * sizeof(struct bench_round));
 }
 
 static uint64_t output_bytes(const struct bench_options *options)
 {
 	bool stores = options->output && options->params.direction == DPUSCOPE_TO_HOST;
 
-	return stores && file_is_in_memory(options->output) ? options->sizes[0].bytes : 0;
+	if (!stores || !file_is_in_memory(options->output))
+		return 0;
+	return grid_sizes(&options->grid)->values[0].number;
 }
 
-int bench_memory_check_results(const struct bench_options *options)
+/* The JSON is made of one result at a time. */
+int bench_memory_check_results(const struct bench_options *options, size_t nr_results)
 {
-	uint64_t each = RESULT_JSON_BYTES + (uint64_t)options->runs * RUN_JSON_BYTES;
+	uint64_t json = RESULT_JSON_BYTES + count_runs(options) * RUN_JSON_BYTES;
 
-	return memory_check(count_results(options) * each + rows_bytes(options),
-			    "a report of %ju runs", count_results(options) * options->runs);
+	return memory_check(json + kept_bytes(options, nr_results) + nr_results * RESULT_KEPT_BYTES,
+			    "a report of %ju runs", nr_results * count_runs(options));
 }
 
 int bench_memory_check_jobs(const struct bench_options *options)
 {
-	uint64_t output = output_bytes(options), rows = rows_bytes(options);
+	size_t nr = grid_count(&options->grid);
+	uint64_t output = output_bytes(options), kept = kept_bytes(options, nr);
 
 	/* The module has left room for this much beside the buffer. */
-	if (output + rows < MEMORY_SMALL_BYTES)
+	if (output + kept < MEMORY_SMALL_BYTES)
 		return 0;
 	if (output)
-		return memory_check(output + rows, "besides the buffer, %s, which is on a tmpfs,",
+		return memory_check(output + kept, "besides the buffer, %s, which is on a tmpfs,",
 				    options->output);
-	return memory_check(rows, "besides the buffer, keeping %ju runs",
-			    count_results(options) * options->runs);
+	return memory_check(kept, "besides the buffer, keeping %ju runs", nr * count_runs(options));
 }

@@ -14,6 +14,9 @@
 
 enum {
 	ARG_RUNS = ARG_AFTER_TARGET,
+	ARG_ROUNDS,
+	ARG_RESUME,
+	ARG_DRY_RUN,
 	ARG_COUNT,
 	ARG_DURATION,
 	ARG_WARMUP,
@@ -52,7 +55,9 @@ static const struct command_option own_options[] = {
 
 	{ .help = "The job" },
 	{ "size", 's', "SIZES", "256M, 64,4K or 64:8M (the input's length, or 64:8M)" },
-	{ "runs", ARG_RUNS, "N", "timed runs of each size (10)" },
+	{ "runs", ARG_RUNS, "N", "timed runs of each job (10)" },
+	{ "rounds", ARG_ROUNDS, "N", "repeat all jobs, shuffled, each time on a new connection" },
+	{ "dry-run", ARG_DRY_RUN, NULL, "only print the number of jobs and their time" },
 	{ "count", ARG_COUNT, "N", "transfers a run (1 with a file or a tag)" },
 	{ "duration", ARG_DURATION, "TIME", "or as many as take this long (0.1s)" },
 	{ "warmup", ARG_WARMUP, "N", "runs to discard first (0)" },
@@ -72,7 +77,8 @@ static const struct command_option own_options[] = {
 	{ "output", 'o', "FILE", "where to store it, on the side that receives" },
 	{ "expect", ARG_EXPECT, "FILE", "what to-host must bring, on the host" },
 	{ "tag", ARG_TAG, "TAG", "append the runs to times_TAG.csv and bw_TAG.csv" },
-	{ "save", ARG_SAVE, "FILE", "write the JSON there too" },
+	{ "save", ARG_SAVE, "FILE", "write the JSON there too, after every job" },
+	{ "resume", ARG_RESUME, NULL, "run only the jobs that the file of --save lacks" },
 	{ "record", ARG_RECORD, "FILE", "sample the counters into this trace.dat" },
 	{ "counter", 'e', "COUNTER", "for --record: a counter or a perf event; up to 8" },
 	{ "period", ARG_PERIOD, "TIME", "for --record: from 100us to 60s (the device's)" },
@@ -101,42 +107,27 @@ struct parser {
 	bool consent;
 	const char *first_block;
 	const char *blocks;
+	const char *after_resume;
 };
 
-static int add_size(struct bench_options *options, uint64_t bytes, bool from_range)
+static int take_list(struct bench_options *options, size_t row, const struct args *args)
 {
-	if (options->nr_sizes == BENCH_MAX_SIZES)
-		return error_usage("--size: there can be at most %d sizes", BENCH_MAX_SIZES);
-	options->sizes[options->nr_sizes++] = (struct bench_size){ bytes, from_range };
-	return 0;
-}
+	const struct dpuscope_field *field = &dpuscope_param_table[row];
+	struct list *axis = &options->grid.axes[row];
+	int err = list_parse(axis, field, args);
 
-static int parse_size_item(struct bench_options *options, char *item)
-{
-	const char *first = strsep(&item, ":");
-	uint64_t bytes, last;
-	int err;
-
-	err = target_parse_size("--size", first, &bytes);
-	if (err || !item)
-		return err ?: add_size(options, bytes, false);
-	err = target_parse_size("--size", item, &last);
-	if (!err && last < bytes)
-		return error_usage("--size: the range %s:%s runs backwards", first, item);
-	for (; !err && bytes <= last; bytes *= 2)
-		err = add_size(options, bytes, true);
+	if (!err && row != GRID_SIZE_AXIS)
+		list_apply(field, axis->values[0], &options->params, &options->auto_depth);
 	return err;
 }
 
-static int parse_sizes(struct bench_options *options, const char *text)
+/* With several engines, the device is resolved as for the default one. */
+static int take_engines(struct bench_options *options, const struct args *args)
 {
-	char *copy = strdup(text), *rest = copy;
-	int err = copy ? 0 : error_errno(ENOMEM, "--size");
+	struct grid *grid = &options->grid;
+	int err = grid_parse_engines(grid, args);
 
-	options->nr_sizes = 0;
-	while (!err && rest)
-		err = parse_size_item(options, strsep(&rest, ","));
-	free(copy);
+	options->target.request.engine = grid->nr_engines == 1 ? grid->engines[0]->name : NULL;
 	return err;
 }
 
@@ -160,7 +151,18 @@ static int take_option(struct bench_options *options, int key, const struct args
 {
 	switch (key) {
 	case 's':
-		return parse_sizes(options, args->value);
+		return take_list(options, GRID_SIZE_AXIS, args);
+	case ARG_ENGINE:
+		return take_engines(options, args);
+	case ARG_ROUNDS:
+		return units_parse_u32(args->name, args->value, 1, BENCH_MAX_ROUNDS,
+				       &options->rounds);
+	case ARG_RESUME:
+		options->resume = true;
+		return 0;
+	case ARG_DRY_RUN:
+		options->dry_run = true;
+		return 0;
 	case ARG_RUNS:
 		return units_parse_u32(args->name, args->value, 1, MAX_RUNS, &options->runs);
 	case ARG_WARMUP:
@@ -238,11 +240,10 @@ static int take(struct parser *parser, int key)
 	}
 	if (key == ARG_FIRST_BLOCK)
 		return take_name(args, &parser->first_block);
-	if (is_param(key, "depth")) {
-		parser->options->auto_depth = !strcmp(args->value, "auto");
-		if (parser->options->auto_depth)
-			return 0;
-	}
+	if (key == ARG_WORD && parser->previous_key == ARG_RESUME && !parser->after_resume)
+		return take_name(args, &parser->after_resume);
+	if (key >= ARG_FIRST_PARAM && grid_has_axis(&dpuscope_param_table[key - ARG_FIRST_PARAM]))
+		return take_list(parser->options, key - ARG_FIRST_PARAM, args);
 	if (key >= ARG_FIRST_PARAM)
 		return params_take(dpuscope_param_table, &parser->options->params, key, args);
 	return take_option(parser->options, key, args);
@@ -285,16 +286,44 @@ static int finish_blocks(const struct parser *parser)
 	return err;
 }
 
+/* The word after --resume is the device if none was named, and otherwise the file. */
+static int finish_resume(const struct parser *parser)
+{
+	struct bench_options *options = parser->options;
+	const char *word = parser->after_resume;
+
+	if (word && !options->target.name)
+		options->target.name = word;
+	else if (word && options->save && strcmp(options->save, word))
+		return error_usage("--resume continues the file of --save, which is %s and not %s",
+				   options->save, word);
+	else if (word)
+		options->save = word;
+	if (options->resume && !options->save)
+		return error_usage("--resume needs --save FILE, which it continues");
+	return 0;
+}
+
 static int check_files(const struct bench_options *options)
 {
+	const struct grid *grid = &options->grid;
 	const char *file = options->input ? "--input" : options->output ? "--output" :
 			   options->expect ? "--expect" : NULL;
 	uint32_t direction = options->params.direction;
 
-	if (direction == DPUSCOPE_BOTH && (file || options->tag))
+	if ((direction == DPUSCOPE_BOTH || grid_axis(grid, "direction")->nr > 1) &&
+	    (file || options->tag))
 		return error_usage("%s needs one direction, not both", file ?: "--tag");
-	if (file && options->nr_sizes > 1)
+	if (file && grid_sizes(grid)->nr > 1)
 		return error_usage("%s needs one size, not several; give it with --size", file);
+	if (file && grid_count(grid) > 1)
+		return error_usage("%s needs one job, so no option can have a list", file);
+	if (file && options->resume)
+		return error_usage("%s does not go with --resume", file);
+	if (options->tag && !grid_is_sweep(grid))
+		return error_usage("the files of --tag have no column but the size, so only --size can have a list; use --save");
+	if (options->record && grid->nr_engines > 1)
+		return error_usage("--record needs one engine, since a change of engine ends the trace");
 	if (options->expect && direction != DPUSCOPE_TO_HOST)
 		return error_usage("--expect checks what arrives on the host, so it needs to-host");
 	if (options->expect && !options->params.check)
@@ -314,15 +343,17 @@ static int finish_amounts(struct bench_options *options)
 		options->count = once;
 		options->duration_ns = BENCH_DEFAULT_RUN_NS;
 	}
-	if (options->nr_sizes || options->input || options->expect)
+	if (grid_sizes(&options->grid)->nr || options->input || options->expect)
 		return 0;
-	return parse_sizes(options, DEFAULT_SIZES);
+	return take_list(options, GRID_SIZE_AXIS, &(struct args){ DEFAULT_SIZES, "--size" });
 }
 
 static int check_count(const struct bench_options *options)
 {
-	for (size_t i = 0; i < options->nr_sizes; i++) {
-		uint64_t bytes = options->sizes[i].bytes;
+	const struct list *sizes = grid_sizes(&options->grid);
+
+	for (size_t i = 0; i < sizes->nr; i++) {
+		uint64_t bytes = sizes->values[i].number;
 
 		if (options->count > INT64_MAX / bytes)
 			return error_usage("--count: at size %s it can be at most %" PRIu64,
@@ -340,6 +371,19 @@ void bench_options_init(struct bench_options *options)
 	};
 }
 
+struct bench_request bench_options_request(const struct bench_options *options)
+{
+	return (struct bench_request){
+		.params = options->params,
+		.runs = options->runs,
+		.warmup = options->warmup,
+		.count = options->count,
+		.duration_ns = options->duration_ns ?: BENCH_DEFAULT_RUN_NS,
+		.no_latency = options->no_latency,
+		.auto_depth = options->auto_depth,
+	};
+}
+
 int bench_options_parse(struct bench_options *options, struct args *args)
 {
 	struct parser parser = { .options = options, .args = args };
@@ -350,6 +394,7 @@ int bench_options_parse(struct bench_options *options, struct args *args)
 		err = take(&parser, key);
 		parser.previous_key = key;
 	}
-	return err ?: key ?: finish_blocks(&parser) ?: finish_amounts(options) ?:
+	return err ?: key ?: finish_blocks(&parser) ?: finish_resume(&parser) ?:
+	       finish_amounts(options) ?: grid_check_count(&options->grid) ?:
 	       check_count(options) ?: check_files(options);
 }

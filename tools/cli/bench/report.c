@@ -8,21 +8,38 @@
 #include "base/error.h"
 #include "base/file_stream.h"
 #include "base/units.h"
-#include "cli/bench/bench.h"
+#include "cli/bench/series.h"
 #include "results/stats.h"
+
+#define UNFINISHED	"the command was still running; --resume runs the jobs that are missing"
+
+const struct bench_path_flag bench_path_flags[] = {
+	{ DPUSCOPE_PATH_DPU_RELAXED_ORDERING, "dpu-relaxed-ordering" },
+	{ DPUSCOPE_PATH_DPU_NO_SCATTER_TO_CQE, "dpu-no-scatter-to-cqe" },
+	{}
+};
 
 static double rate(uint64_t amount, uint64_t time_ns)
 {
 	return time_ns ? 1e9 * amount / time_ns : NAN;
 }
 
-static void emit_parameters(struct emit *e, const struct bench_job *job, unsigned int direction)
+/* The size always has a column, and the direction has one of its own form. */
+static void emit_parameters(struct emit *e, const struct bench_job *job, unsigned int direction,
+			    uint64_t varied)
 {
 	struct dpuscope_params params = job->setup.params;
+	uint64_t direction_bit = series_bit("direction");
 
+	series_show_columns(e, job, varied & SERIES_ENGINE);
+	if (varied & direction_bit)
+		emit_string(e, NULL, "DIRECTION", params.direction != DPUSCOPE_BOTH ?
+			    dpuscope_direction_names[direction] :
+			    direction == DPUSCOPE_TO_HOST ? "both: to-host" : "both: to-dpu");
+	series_show_columns(e, job, varied & ~(SERIES_ENGINE | SERIES_SIZE | direction_bit));
 	emit_size(e, NULL, "SIZE", params.size_bytes);
 	emit_bool(e, "duplex", NULL, params.direction == DPUSCOPE_BOTH);
-	if (params.direction == DPUSCOPE_BOTH)
+	if (params.direction == DPUSCOPE_BOTH && !(varied & direction_bit))
 		emit_string(e, NULL, "DIRECTION", dpuscope_direction_names[direction]);
 	params.direction = direction;
 	params.initiator = job->setup.flow[direction].initiator;
@@ -52,10 +69,8 @@ struct stats_median bench_median_rate(const struct tag_row *runs, size_t nr)
 	return median;
 }
 
-static void emit_median(struct emit *e, const struct tag_row *runs, size_t nr)
+static void emit_median(struct emit *e, struct stats_median m)
 {
-	struct stats_median m = bench_median_rate(runs, nr);
-
 	emit_rate(e, "median_bytes_per_s", "MEDIAN", m.median);
 	if (isnan(m.low)) {
 		emit_null(e, "ci95_bytes_per_s", "95% CI");
@@ -119,7 +134,6 @@ static void show_shortfalls(struct emit *e, const struct bench *bench)
 static void emit_costs(struct emit *e, const struct bench_job *job, unsigned int direction)
 {
 	const struct bench_flow *flow = &job->flow[direction];
-	uint32_t path_flags = job->setup.path_flags;
 
 	emit_u64(e, "warmup_bytes", NULL, flow->warmup_bytes);
 	emit_u64(e, "latency_pass_bytes", NULL, flow->latency_bytes);
@@ -132,10 +146,9 @@ static void emit_costs(struct emit *e, const struct bench_job *job, unsigned int
 	emit_u64(e, "max_op_bytes", NULL, job->setup.max_op_bytes);
 	emit_u64(e, "inline_bytes", NULL, job->setup.flow[direction].inline_bytes);
 	emit_array(e, "path_flags");
-	if (path_flags & DPUSCOPE_PATH_DPU_RELAXED_ORDERING)
-		emit_string(e, NULL, NULL, "dpu-relaxed-ordering");
-	if (path_flags & DPUSCOPE_PATH_DPU_NO_SCATTER_TO_CQE)
-		emit_string(e, NULL, NULL, "dpu-no-scatter-to-cqe");
+	for (const struct bench_path_flag *row = bench_path_flags; row->name; row++)
+		if (job->setup.path_flags & row->flag)
+			emit_string(e, NULL, NULL, row->name);
 	emit_close(e);
 }
 
@@ -163,11 +176,18 @@ static void emit_connection(struct emit *e, const struct bench *bench, const str
 	emit_u64_if(e, "retransmissions", NULL, job->retransmissions_known, job->retransmissions);
 }
 
-static void emit_runs(struct emit *e, const struct tag_row *runs, size_t nr)
+static void emit_runs(struct emit *e, const struct bench *bench, const struct bench_job *job,
+		      unsigned int direction)
 {
+	const struct tag_row *runs = job->flow[direction].runs;
+
+	if (bench->options.rounds)
+		bench_rounds_emit(e, job, direction);
 	emit_array(e, "runs");
-	for (size_t i = 0; i < nr; i++) {
+	for (size_t i = 0; i < job->nr_runs; i++) {
 		emit_object(e, NULL);
+		if (bench->options.rounds)
+			emit_u64(e, "round", NULL, i / job->request.runs + 1);
 		emit_u64(e, "bytes", NULL, runs[i].bytes);
 		emit_u64(e, "time_ns", NULL, runs[i].time_ns);
 		emit_close(e);
@@ -175,50 +195,55 @@ static void emit_runs(struct emit *e, const struct tag_row *runs, size_t nr)
 	emit_close(e);
 }
 
+static bool has_grid(const struct bench *bench)
+{
+	return grid_sizes(&bench->options.grid)->nr;
+}
+
+static bool is_complete(const struct bench *bench, const struct bench_job *job)
+{
+	return job->nr_runs == job->request.runs * bench_nr_rounds(&bench->options) && !job->failed;
+}
+
 static void emit_result(struct emit *e, const struct bench *bench, const struct bench_job *job,
-			unsigned int direction)
+			unsigned int direction, uint64_t varied)
 {
 	const struct bench_flow *flow = &job->flow[direction];
 	const char *check = bench_job_check(bench, job, direction);
 
 	emit_object(e, NULL);
+	if (has_grid(bench))
+		emit_u64(e, "job", NULL, job->index + 1);
 	emit_string(e, "engine", NULL, job->request.engine->name);
 	emit_string(e, "path", NULL, bench_job_info(bench, job)->path);
 	emit_bool(e, "emulated", NULL, bench_job_info(bench, job)->emulated);
-	emit_parameters(e, job, direction);
+	emit_parameters(e, job, direction, varied);
 	emit_bool(e, "auto_depth", NULL, job->request.auto_depth);
-	if (job->request.auto_depth)
+	if (job->request.auto_depth && !(varied & series_bit("depth")))
 		emit_u64(e, NULL, "DEPTH", job->setup.params.depth);
 	emit_sums(e, &flow->sum);
-	emit_median(e, flow->runs, job->nr_runs);
+	emit_median(e, bench_job_median(bench, job, direction));
 	bench_explain_emit_result(e, bench, job, direction);
 	bench_latency_emit_offer(e, job, direction);
 	bench_latency_emit(e, job, direction);
 	emit_bool(e, "verified", "VERIFIED", check && flow->sum.verified_bytes && !job->failed);
 	emit_u64(e, "verified_bytes", NULL, flow->sum.verified_bytes);
 	emit_string(e, "check", NULL, check);
-	emit_bool(e, "complete", NULL, job->nr_runs == job->request.runs && !job->failed);
+	emit_bool(e, "complete", NULL, is_complete(bench, job));
 	emit_coverage(e, job);
 	emit_costs(e, job, direction);
 	emit_connection(e, bench, job);
 	bench_disk_emit(e, bench, job, direction);
-	emit_runs(e, flow->runs, job->nr_runs);
+	emit_runs(e, bench, job, direction);
 	emit_close(e);
 }
 
-static void emit_results(struct emit *e, const struct bench *bench)
+void bench_report_emit_job(struct emit *e, const struct bench *bench, const struct bench_job *job,
+			   uint64_t varied)
 {
-	emit_table(e, "results");
-	emit_stream(e);
-	for (const struct bench_job *job = bench->jobs; job < bench->jobs + bench->nr_jobs; job++)
-		bench_for_each_flow(direction, job)
-			if (job->nr_runs || job->failed)
-				emit_result(e, bench, job, direction);
-	emit_close(e);
-	emit_array(e, "skipped_sizes_bytes");
-	for (size_t i = 0; i < bench->nr_skipped; i++)
-		emit_u64(e, NULL, NULL, bench->skipped[i]);
-	emit_close(e);
+	bench_for_each_flow(direction, job)
+		if (job->nr_runs || job->failed)
+			emit_result(e, bench, job, direction, varied);
 }
 
 static void emit_buffer(struct emit *e, const struct chardev *dev)
@@ -259,29 +284,59 @@ static void emit_setup(struct emit *e, const struct bench *bench)
 			   dev->unmap_ns ? units_time(dev->unmap_ns).text : "-");
 }
 
-/* Shows the parameters once, to keep the table narrow. In JSON, each result has them. */
-static void show_job(struct emit *e, const struct bench *bench)
+/* Shows how each direction moves and is checked, which is the same in all jobs. */
+static void show_flows(struct emit *e, const struct bench *bench)
 {
-	const struct bench_job *job = bench_last_job(bench);
-	const struct dpuscope_params *params = &job->setup.params;
-	const struct dpuscope_buffer_params *buffer = &bench->dev.buffer;
-	char depth[16] = "auto";
+	bool shown[DPUSCOPE_NR_DIRECTIONS] = {};
 
-	bench_for_each_flow(direction, job)
-		emit_shown(e, dpuscope_direction_names[direction], "%s by the %s; check: %s",
-			   params_word("op", params->op),
-			   params_word("initiator", job->setup.flow[direction].initiator),
-			   bench_job_check(bench, job, direction) ?: "none");
-	if (!job->request.auto_depth)
-		snprintf(depth, sizeof(depth), "%u", params->depth);
-	emit_shown(e, "job", "runs %u, depth %s, queues %u, completion %s", job->request.runs,
-		   depth, params->queues, params_word("completion", params->completion));
-	if (params->window_bytes || params->offset_bytes)
+	for (const struct bench_job *job = bench->jobs; job < bench->jobs + bench->nr_jobs; job++) {
+		bench_for_each_flow(direction, job) {
+			if (shown[direction])
+				continue;
+			shown[direction] = true;
+			emit_shown(e, dpuscope_direction_names[direction],
+				   "%s by the %s; check: %s", params_word("op", job->setup.params.op),
+				   params_word("initiator", job->setup.flow[direction].initiator),
+				   bench_job_check(bench, job, direction) ?: "none");
+		}
+	}
+}
+
+/* Shows once the parameters that have no column, to keep the table narrow. */
+static void show_job(struct emit *e, const struct bench *bench, uint64_t varied)
+{
+	uint64_t how = series_bit("op") | series_bit("initiator");
+	uint64_t where = series_bit("window_bytes") | series_bit("pattern") |
+			 series_bit("offset_bytes");
+	uint64_t job_set = series_bit("depth") | series_bit("queues") | series_bit("completion");
+	const struct dpuscope_buffer_params *buffer = &bench->dev.buffer;
+	struct bench_request granted = bench_last_job(bench)->request;
+	const struct dpuscope_params *params = &granted.params;
+	char rounds[32] = "";
+	struct series_text rest;
+
+	granted.params = bench_last_job(bench)->setup.params;
+	if (varied & (SERIES_ENGINE | how))
+		job_set |= how | series_bit("direction");
+	else
+		show_flows(e, bench);
+	if (params->batch)
+		job_set |= series_bit("batch");
+	if (params->rate)
+		job_set |= series_bit("rate") | series_bit("arrival");
+	if (bench->options.rounds)
+		snprintf(rounds, sizeof(rounds), "rounds %u, ", bench->options.rounds);
+	rest = series_describe(&granted, job_set & ~varied);
+	emit_shown(e, "job", "%sruns %u%s%s", rounds, granted.runs, rest.text[0] ? ", " : "",
+		   rest.text);
+	if ((varied & where) && (where & ~varied))
+		emit_shown(e, "memory", "%s", series_describe(&granted, where & ~varied).text);
+	else if (!(varied & where) && (params->window_bytes || params->offset_bytes))
 		emit_shown(e, "memory", "window %s, pattern %s, offset %s",
 			   units_exact(params->window_bytes).text,
 			   params_word("pattern", params->pattern),
 			   units_exact(params->offset_bytes).text);
-	if (params->dpu_window_bytes)
+	if (params->dpu_window_bytes && !(varied & series_bit("dpu_window_bytes")))
 		emit_shown(e, "DPU memory", "window %s",
 			   units_exact(params->dpu_window_bytes).text);
 	bench_disk_show(e, bench);
@@ -302,27 +357,91 @@ static void emit_environment(struct emit *e, const struct bench *bench)
 	emit_close(e);
 }
 
-static void emit_own(struct emit *e, const struct bench *bench, int err)
+/* With several engines, each has a line for its path. */
+static void emit_paths(struct emit *e, const struct bench *bench, uint64_t varied)
 {
-	const struct bench_job *last = bench->nr_jobs ? bench_last_job(bench) : NULL;
+	struct device_info first = bench->info;
 
-	target_emit_path(e, &bench->info, bench->nr_jobs);
+	first.emulated |= bench->facts.emulated;
+	target_emit_path(e, &first, bench->nr_jobs);
+	for (size_t i = 0; i < ENGINE_MAX && (varied & SERIES_ENGINE); i++)
+		if (bench->infos[i].engine[0] && strcmp(bench->infos[i].engine, first.engine))
+			target_show_path(e, &bench->infos[i]);
+}
+
+static void emit_start(struct emit *e, const struct bench *bench, uint64_t varied,
+		       const char *error, bool interrupted)
+{
+	emit_paths(e, bench, varied);
 	emit_string(e, "tag", NULL, bench->options.tag);
-	emit_string(e, "error", NULL, err ? error_text() : NULL);
-	emit_bool(e, "interrupted", NULL, err == -EINTR);
+	emit_string(e, "error", NULL, error);
+	emit_bool(e, "interrupted", NULL, interrupted);
+	emit_array(e, "resumed_after");
+	for (size_t i = 0; i < bench->resumed.nr_errors; i++)
+		emit_string(e, NULL, NULL, bench->resumed.errors[i]);
+	emit_close(e);
 	emit_environment(e, bench);
+	if (has_grid(bench))
+		grid_emit(e, &bench->options);
 	emit_buffer(e, &bench->dev);
 	if (bench->nr_jobs)
-		show_job(e, bench);
+		show_job(e, bench, varied);
 	bench_explain_emit_setting(e, bench);
+}
+
+void bench_report_emit_unfinished(struct emit *e, struct bench *bench)
+{
+	struct pcie_link_errors errors = bench->facts.errors;
+
+	/* The counts are still those from before the first job. */
+	bench->facts.errors = (struct pcie_link_errors){ .blind = "the command was still running" };
+	emit_start(e, bench, 0, UNFINISHED, true);
+	bench->facts.errors = errors;
+	emit_null(e, "setup", NULL);
+	bench_skips_emit(e, bench);
+	emit_array(e, "fits");
+	emit_close(e);
+	emit_array(e, "findings");
+	emit_close(e);
+	emit_array(e, "results");
+	emit_stream(e);
+}
+
+static void show_unfinished(struct emit *e, const struct bench *bench)
+{
+	const struct bench_options *options = &bench->options;
+	size_t nr = grid_count(&options->grid) - bench->nr_skips, complete = 0;
+
+	for (const struct bench_job *job = bench->jobs; job < bench->jobs + bench->nr_jobs; job++) {
+		complete += is_complete(bench, job);
+		if (job->nr_runs < job->request.runs)
+			emit_line(e, "Only %u of the %u runs of %s finished.", job->nr_runs,
+				  job->request.runs, units_exact(job->setup.params.size_bytes).text);
+	}
+	if (bench->nr_jobs && has_grid(bench) && complete < nr && (nr > 1 || options->rounds > 1))
+		emit_line(e, "Only %zu of the %zu jobs are complete.%s", complete, nr,
+			  options->save ? " The same command with --resume runs the rest." : "");
+	if (bench->nr_jobs && options->rounds > 1)
+		emit_line(e, "MEDIAN and 95%% CI are over the rounds%s.",
+			  stats_median_rank(options->rounds) ? "" : ", and an interval needs 6");
+}
+
+static void emit_own(struct emit *e, const struct bench *bench, int err)
+{
+	uint64_t varied = series_varied(bench) | series_varied_in_grid(&bench->options.grid);
+
+	emit_start(e, bench, varied, err ? error_text() : NULL, err == -EINTR);
 	emit_setup(e, bench);
 	if (bench->nr_jobs)
 		emit_gap(e);
-	emit_results(e, bench);
+	emit_table(e, "results");
+	emit_stream(e);
+	for (size_t i = 0; i < bench->nr_jobs; i++)
+		bench_report_emit_job(e, bench, &bench->jobs[i], e->format == EMIT_TEXT ? varied : 0);
+	emit_close(e);
 	show_shortfalls(e, bench);
-	if (last && last->nr_runs < last->request.runs)
-		emit_line(e, "Only %u of the %u runs of %s finished.", last->nr_runs,
-			  last->request.runs, units_exact(last->setup.params.size_bytes).text);
+	show_unfinished(e, bench);
+	bench_skips_emit(e, bench);
 	bench_explain_emit_findings(e, bench);
 }
 

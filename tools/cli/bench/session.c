@@ -31,6 +31,7 @@ void bench_job_free(struct bench_job *job)
 		free(job->flow[direction].runs);
 		histogram_free(&job->flow[direction].histogram);
 	}
+	free(job->rounds);
 }
 
 void bench_drop_last_job(struct bench *bench)
@@ -48,6 +49,14 @@ void bench_free(struct bench *bench)
 	while (bench->nr_jobs)
 		bench_drop_last_job(bench);
 	free(bench->jobs);
+	for (size_t i = 0; i < bench->nr_skips; i++)
+		free(bench->skips[i].reason);
+	free(bench->skips);
+	for (size_t i = 0; i < bench->resumed.nr_errors; i++)
+		free(bench->resumed.errors[i]);
+	free(bench->resumed.errors);
+	bench_save_end(bench);
+	grid_free(&bench->options.grid);
 	free(bench);
 }
 
@@ -116,18 +125,10 @@ int bench_open(struct bench *bench, const struct engine *engine, char **argv)
 
 struct bench_request bench_request_default(const struct bench *bench)
 {
-	const struct bench_options *options = &bench->options;
+	struct bench_request request = bench_options_request(&bench->options);
 
-	return (struct bench_request){
-		.engine = bench->engine,
-		.params = options->params,
-		.runs = options->runs,
-		.warmup = options->warmup,
-		.count = options->count,
-		.duration_ns = options->duration_ns ?: BENCH_DEFAULT_RUN_NS,
-		.no_latency = options->no_latency,
-		.auto_depth = options->auto_depth,
-	};
+	request.engine = bench->engine;
+	return request;
 }
 
 void bench_reserve(struct bench *bench, const struct dpuscope_params *params)
@@ -180,23 +181,28 @@ void bench_renew(struct bench *bench)
 		bench_agent_stop(bench, true);
 }
 
+int bench_change_engine(struct bench *bench, const struct engine *engine)
+{
+	bench_renew(bench);
+	if (engine == bench->engine && bench->bound)
+		return 0;
+	unbind_engine(bench);
+	return bind_engine(bench, engine);
+}
+
 int bench_connect(struct bench *bench, const struct bench_request *request)
 {
 	bool has_agent = request->engine->has_agent;
-	int err = 0;
+	int err;
 
 	bench_reserve(bench, &request->params);
 	if (bench->connected && request->engine == bench->engine &&
 	    bench->buffer_bytes <= bench->dev.buffer.size_bytes)
 		return 0;
-	bench_renew(bench);
-	if (request->engine != bench->engine || !bench->bound) {
-		unbind_engine(bench);
-		err = bind_engine(bench, request->engine);
-	}
-	err = err ?: chardev_open(&bench->dev, &bench->info) ?:
+	err = bench_change_engine(bench, request->engine) ?:
+	      chardev_open(&bench->dev, &bench->info) ?:
 	      (has_agent ? bench_agent_start(bench) : 0) ?: make_buffer(bench, &request->params) ?:
-	      bench_memory_check_jobs(&bench->options) ?:
+	      (bench->began ? 0 : bench_memory_check_jobs(&bench->options)) ?:
 	      (has_agent ? bench_agent_connect(bench) : 0) ?:
 	      (bench->began ? 0 : bench_explain_begin(bench));
 	if (err)
@@ -236,6 +242,7 @@ int bench_measure(struct bench *bench, const struct bench_request *request)
 	err = bench_connect(bench, &own);
 	if (!err) {
 		err = bench_job_run(bench, &own);
+		bench->measured |= bench->nr_jobs > before;
 		if (bench->nr_jobs == before && is_refusal(&own, err))
 			bench->refusal = err;
 	}
@@ -259,7 +266,7 @@ int bench_close(struct bench *bench, int err)
 	bench->began = false;
 	unbind_engine(bench);
 	/* The report names the first job's engine as that of the whole command. */
-	if (bench->nr_jobs)
+	if (bench->nr_jobs && bench_job_info(bench, bench->jobs)->engine[0])
 		bench->info = *bench_job_info(bench, bench->jobs);
 	error_restore(&saved);
 	return err;

@@ -35,6 +35,7 @@ static void measure(void)
 		.setup.max_op_bytes = 65536,
 		.setup.flow[0].initiator = DPUSCOPE_INITIATOR_DPU,
 		.nr_runs = 1,
+		.memcpy_bytes_per_s = NAN,
 		.flow[0] = { &run, { .bytes = run.bytes, .ops = 100, .time_ns = run.time_ns } },
 		.dpu_cpu_ns = run.time_ns,
 	};

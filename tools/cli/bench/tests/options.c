@@ -4,6 +4,7 @@
 #include "cli/bench/bench.h"
 
 static struct bench_options options;
+static const struct list *const sizes = &options.grid.axes[GRID_SIZE_AXIS];
 
 /* The words of @line are separated by spaces. */
 static int parse(const char *line)
@@ -17,6 +18,7 @@ static int parse(const char *line)
 	while (rest)
 		argv[argc++] = strsep(&rest, " ");
 	argv[argc] = NULL;
+	grid_free(&options.grid);
 	args_init(&args, command_bench.options, argc, argv, 2);
 	return bench_options_parse(&options, &args);
 }
@@ -25,9 +27,9 @@ TEST(the_defaults)
 {
 	assert_ok(parse("--window 0"));
 	assert_ok(parse(""));
-	assert_int_equal(options.nr_sizes, 18);
-	assert_int_equal(options.sizes[0].bytes, 64);
-	assert_int_equal(options.sizes[17].bytes, 8 << 20);
+	assert_int_equal(sizes->nr, 18);
+	assert_int_equal(sizes->values[0].number, 64);
+	assert_int_equal(sizes->values[17].number, 8 << 20);
 	assert_int_equal(options.runs, 10);
 	assert_int_equal(options.count, 0);
 	assert_int_equal(options.duration_ns, 100000000);
@@ -55,12 +57,42 @@ TEST(a_file_or_a_tag_means_one_transfer_a_run)
 TEST(lists_and_ranges_mix)
 {
 	assert_ok(parse("--size=4294967297,3:13,010K"));
-	assert_int_equal(options.nr_sizes, 5);
-	assert_int_equal(options.sizes[0].bytes, 4294967297);
-	assert_false(options.sizes[0].from_range);
-	assert_int_equal(options.sizes[3].bytes, 12);
-	assert_true(options.sizes[3].from_range);
-	assert_int_equal(options.sizes[4].bytes, 10240);
+	assert_int_equal(sizes->nr, 5);
+	assert_int_equal(sizes->values[0].number, 4294967297);
+	assert_false(sizes->values[0].from_range);
+	assert_int_equal(sizes->values[3].number, 12);
+	assert_true(sizes->values[3].from_range);
+	assert_int_equal(sizes->values[4].number, 10240);
+}
+
+TEST(a_range_may_have_a_step)
+{
+	assert_ok(parse("--size 250:262+1"));
+	assert_int_equal(sizes->nr, 13);
+	assert_int_equal(sizes->values[12].number, 262);
+	assert_ok(parse("--size 4K:13K+4K"));
+	assert_int_equal(sizes->nr, 3);
+	assert_int_equal(sizes->values[2].number, 12288);
+	assert_ok(parse("--size 1:100000+1"));
+	assert_int_equal(grid_count(&options.grid), GRID_MAX_JOBS);
+}
+
+TEST(the_size_changes_fastest_and_the_engine_slowest)
+{
+	struct bench_request job;
+
+	assert_ok(parse("--offset 0:8+8 -s 1,2 --engine dma,rdma --depth 4,auto,1:2"));
+	assert_int_equal(grid_count(&options.grid), 32);
+	assert_false(grid_is_sweep(&options.grid));
+	job = grid_request(&options, 1);
+	assert_true(job.params.size_bytes == 2 && !job.params.offset_bytes);
+	assert_true(job.params.depth == 4 && !job.auto_depth);
+	assert_string_equal(job.engine->name, "dma");
+	job = grid_request(&options, 6);
+	assert_true(job.params.size_bytes == 1 && job.params.offset_bytes == 8 && job.auto_depth);
+	job = grid_request(&options, 31);
+	assert_true(job.params.depth == 2 && !job.auto_depth);
+	assert_string_equal(job.engine->name, "rdma");
 }
 
 TEST(consent_to_write_has_several_spellings)
@@ -81,9 +113,18 @@ TEST(mistakes_are_named)
 {
 	static const char *const lines[][2] = {
 		{ "--size 0", "size of 0" }, { "--size 17T", "more memory" },
-		{ "--size 4K,", "'' is not a size" }, { "--size 8K:4K", "backwards" },
+		{ "--size 4K,", "empty item" }, { "--size 8K:4K", "backwards" },
 		{ "--size 1:2:3", "not a size" }, { "--size", "needs a value" },
-		{ "-s 1:1T,1:1T,1:1T,1:1T,1:1T,1:1T,1:1T", "at most 256" },
+		{ "-s 1:1T+1", "at most 100000" }, { "-s 1:9091+1 --depth 1:11+1", "100001 jobs" },
+		{ "--depth 1,,2", "empty item" }, { "--depth 8:2", "8:2 runs backwards" },
+		{ "--depth 1:", "not a whole number" }, { "--depth 1:8+0", "step of 0" },
+		{ "--depth 1:8+", "the step" }, { "--depth 1+2", "no range" },
+		{ "--depth 1:65537", "1 to 65536" }, { "--offset 0:64", "double from 0" },
+		{ "--op rma:send", "is not rma" }, { "--engine rdma,x", "'x' is not" },
+		{ "--engine dma,dma", "twice" }, { "--namespace 1,2", "not a whole number" },
+		{ "--rounds 0", "1 to 1000" }, { "--resume", "needs --save" },
+		{ "--save a --resume b", "is a and not b" }, { "--tag t --depth 1,2", "only --size" },
+		{ "--input f --queues 1,2", "one job" }, { "--record f --engine rdma,dma", "one engine" },
 		{ "--siz 4K", "no option '--siz'" }, { "-x", "no option '-x'" },
 		{ "--json=1", "takes no value" }, { "other", "second device" },
 		{ "--runs 0", "--runs" }, { "--depth 65537", "1 to 65536" },
@@ -110,5 +151,7 @@ TEST(mistakes_are_named)
 UNIT_MAIN(cmocka_unit_test(the_defaults),
 	  cmocka_unit_test(a_file_or_a_tag_means_one_transfer_a_run),
 	  cmocka_unit_test(lists_and_ranges_mix),
+	  cmocka_unit_test(a_range_may_have_a_step),
+	  cmocka_unit_test(the_size_changes_fastest_and_the_engine_slowest),
 	  cmocka_unit_test(consent_to_write_has_several_spellings),
 	  cmocka_unit_test(mistakes_are_named))
