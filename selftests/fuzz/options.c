@@ -20,9 +20,11 @@ static void check_options(const struct bench_options *options)
 {
 	const struct dpuscope_params *params = &options->params;
 
-	assert(options->nr_sizes <= BENCH_MAX_SIZES && options->runs);
-	for (size_t i = 0; i < options->nr_sizes; i++)
-		assert(options->sizes[i].bytes && options->sizes[i].bytes <= DPUSCOPE_MAX_SIZE);
+	const struct list *sizes = grid_sizes(&options->grid);
+
+	assert(grid_count(&options->grid) <= GRID_MAX_JOBS && options->runs);
+	for (size_t i = 0; i < sizes->nr; i++)
+		assert(sizes->values[i].number && sizes->values[i].number <= DPUSCOPE_MAX_SIZE);
 	assert(params->write_blocks <= INT64_MAX);
 	for (const struct dpuscope_field *field = dpuscope_param_table; field->name; field++)
 		assert(field->flags & DPUSCOPE_FIELD_NO_OPTION ||

@@ -23,13 +23,13 @@ test_one_login_serves_two_engines_in_rounds() {
 		["dma", "send", 4096]] and
 		all(.results[]; .complete and .verified and [.runs[].round] == [1, 1, 2, 2] and
 			.bytes == 16 * .size_bytes and [.round_figures[].ops] == [8, 8]) and
-		[.fits[].series] == [{engine: "dma", op: "rma"}, {engine: "rdma", op: "rma"},
-			{engine: "rdma", op: "send"}]' saved
+		([.fits[].series] | sort) == [{engine: "dma", op: "rma"},
+			{engine: "rdma", op: "rma"}, {engine: "rdma", op: "send"}]' saved
 }
 
 test_a_killed_grid_is_whole_and_is_resumed() {
 	local grid=(--engine dma --size "64,4K" --direction "to-dpu,both" --rounds 6 --runs 1 --count 4
-		--save saved)
+		--rate 9000 --save saved)
 
 	dpuscope bench -p "$TEST_DEVICE" --remote "$TEST_REMOTE" "${grid[@]}" >out 2>err &
 	wait_for 60 grep -qs '"rounds": 2' saved
@@ -49,7 +49,8 @@ test_a_killed_grid_is_whole_and_is_resumed() {
 	# shellcheck disable=SC2016
 	expect_json '.error == null and (.resumed_after | length == 1) and
 		all(.results[]; .complete and .rounds == 6 and .ci95_bytes_per_s ==
-			([.round_figures[].median_bytes_per_s] | [min, max]))' saved
+			([.round_figures[].median_bytes_per_s] | [min, max]) and
+			.latency_samples == 24 and ([.latency_histogram[][1]] | add) == 24)' saved
 	# shellcheck disable=SC2016
 	expect_eq "$(jq -s '[.[].results | sort_by(.job) | map(.runs)] | transpose |
 		all(.[0] as $old | .[1][:$old | length] == $old)' killed saved)" true 'the old runs stay'

@@ -328,6 +328,8 @@ static int check_files(const struct bench_options *options)
 		return error_usage("--expect checks what arrives on the host, so it needs to-host");
 	if (options->expect && !options->params.check)
 		return error_usage("--expect and --no-verify contradict each other");
+	if (grid_axis(grid, "arrival")->nr && !grid_axis(grid, "rate")->nr)
+		return error_usage("--arrival says when transfers are due, so it needs --rate");
 	if (!options->record && (options->sampler.period_us || options->sampler.nr_counters))
 		return error_usage("-e and --period are for --record");
 	return 0;

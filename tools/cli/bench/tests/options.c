@@ -95,6 +95,18 @@ TEST(the_size_changes_fastest_and_the_engine_slowest)
 	assert_string_equal(job.engine->name, "rdma");
 }
 
+TEST(a_rate_is_a_number_or_a_percentage)
+{
+	struct dpuscope_params first, last;
+
+	assert_ok(parse("-s 1 --rate 1000,10%:90%+10%"));
+	assert_int_equal(grid_count(&options.grid), 10);
+	first = grid_request(&options, 0).params;
+	last = grid_request(&options, 9).params;
+	assert_true(first.rate == 1000 && !first.rate_percent);
+	assert_true(!last.rate && last.rate_percent == 90);
+}
+
 TEST(consent_to_write_has_several_spellings)
 {
 	static const char *const lines[] = {
@@ -122,6 +134,8 @@ TEST(mistakes_are_named)
 		{ "--depth 1:65537", "1 to 65536" }, { "--offset 0:64", "double from 0" },
 		{ "--op rma:send", "is not rma" }, { "--engine rdma,x", "'x' is not" },
 		{ "--engine dma,dma", "twice" }, { "--namespace 1,2", "not a whole number" },
+		{ "--rate 5,0", "rate of 0" }, { "--rate 0%", "rate of 0" },
+		{ "--rate 10:90%", "mixes" }, { "--arrival poisson", "needs --rate" },
 		{ "--rounds 0", "1 to 1000" }, { "--resume", "needs --save" },
 		{ "--save a --resume b", "is a and not b" }, { "--tag t --depth 1,2", "only --size" },
 		{ "--input f --queues 1,2", "one job" }, { "--record f --engine rdma,dma", "one engine" },
@@ -153,5 +167,6 @@ UNIT_MAIN(cmocka_unit_test(the_defaults),
 	  cmocka_unit_test(lists_and_ranges_mix),
 	  cmocka_unit_test(a_range_may_have_a_step),
 	  cmocka_unit_test(the_size_changes_fastest_and_the_engine_slowest),
+	  cmocka_unit_test(a_rate_is_a_number_or_a_percentage),
 	  cmocka_unit_test(consent_to_write_has_several_spellings),
 	  cmocka_unit_test(mistakes_are_named))
