@@ -46,4 +46,5 @@ void fuzz(char *text, size_t len __maybe_unused)
 	args_init(&args, bench_option_table, argc, argv, 2);
 	if (!bench_options_parse(&options, &args))
 		check_options(&options);
+	grid_free(&options.grid);
 }

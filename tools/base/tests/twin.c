@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Tests the output that changes often. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
