@@ -29,8 +29,9 @@ Recommends:	gnuplot
 dpuscope moves data between a host and a DPU (a SmartNIC such as BlueField),
 checks it, times it, and shows who else moves what.
 
-This package has the host's command and the library that counts a program's
-RDMA operations. Moving data also needs the modules of dpuscope-dkms.
+This package has the host's command, the library that counts a program's
+RDMA operations, and the C headers. Moving data also needs the modules of
+dpuscope-dkms.
 
 %if %{without agent_only}
 %package dkms
@@ -90,8 +91,10 @@ fi
 
 %files
 %license COPYING
-%doc Documentation/*.rst Documentation/ABI
+%doc Documentation/*.rst Documentation/ABI examples
 %{_bindir}/dpuscope
+%{_includedir}/dpuscope/
+%{_datadir}/pkgconfig/dpuscope.pc
 %{_prefix}/lib/dpuscope/
 %{_prefix}/lib/udev/rules.d/60-dpuscope.rules
 %{_datadir}/bash-completion/completions/dpuscope

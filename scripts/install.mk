@@ -10,6 +10,8 @@ VERSION := $(shell sed -n 's/.*define DPUSCOPE_VERSION\s*"\(.*\)"/\1/p' uapi/dpu
 BIN_DIR = $(DESTDIR)$(PREFIX)/bin
 HOOK_DIR = $(DESTDIR)$(PREFIX)/lib/dpuscope
 UDEV_DIR = $(DESTDIR)$(PREFIX)/lib/udev/rules.d
+INCLUDE_DIR = $(DESTDIR)$(PREFIX)/include/dpuscope
+PKGCONFIG_DIR = $(DESTDIR)$(PREFIX)/share/pkgconfig
 MAN_DIR = $(DESTDIR)$(PREFIX)/share/man/man1
 COMPLETION_DIR = $(DESTDIR)$(PREFIX)/share/bash-completion/completions
 MODULE_DIR = $(DESTDIR)/lib/modules/$(RELEASE)/extra/dpuscope
@@ -33,16 +35,22 @@ define install_program
 	fi
 endef
 
-.PHONY: install install-tools install-cli install-agent install-modules install-dkms uninstall
+.PHONY: install install-tools install-cli install-headers install-agent install-modules
+.PHONY: install-dkms uninstall
 
 install: install-tools install-modules
 
 install-tools: install-cli install-agent
 
-install-cli: tools
+install-cli: tools install-headers
 	$(call install_program,dpuscope,$(filter-out dpuscope-agent,$(PAGES)))
 	install -D -m 644 -t '$(HOOK_DIR)' $(BUILD)/lib/libdpuscope-verbs.so
 	install -D -m 644 -t '$(UDEV_DIR)' tools/60-dpuscope.rules
+
+install-headers:
+	install -D -m 644 -t '$(INCLUDE_DIR)' uapi/*.h
+	sed 's/@VERSION@/$(VERSION)/' scripts/dpuscope.pc | \
+		install -D -m 644 /dev/stdin '$(PKGCONFIG_DIR)/dpuscope.pc'
 
 # Two makes at once in tools/ would write the same files.
 install-agent: $(if $(filter-out install-agent,$(MAKECMDGOALS)),tools,agent)
@@ -73,6 +81,7 @@ uninstall:
 	rm -f $(foreach name,dpuscope dpuscope-agent,'$(BIN_DIR)/$(name)' '$(COMPLETION_DIR)/$(name)')
 	@rm -f $(foreach page,$(PAGES),'$(MAN_DIR)/$(page).1')
 	rm -rf '$(HOOK_DIR)' '$(UDEV_DIR)/60-dpuscope.rules'
+	rm -rf '$(INCLUDE_DIR)' '$(PKGCONFIG_DIR)/dpuscope.pc'
 	@for dir in '$(DESTDIR)'/lib/modules/*/extra/dpuscope; do \
 		[ -d "$$dir" ] || continue; \
 		echo "rm -r $$dir" && rm -r "$$dir" || exit; \

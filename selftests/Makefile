@@ -29,6 +29,13 @@ $(OUT)/%: helpers/%.c Makefile
 	$(CC) $(HELPER_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -MF $(OUT)/.deps/$*.d \
 		$(LDFLAGS) -o $@ $< $(HELPER_LIBS) $(LDLIBS)
 
+all: $(OUT)/example-histogram
+
+$(OUT)/example-%: $(ROOT)/examples/%.c $(wildcard $(ROOT)/uapi/*.h) Makefile
+	@mkdir -p $(@D)
+	$(CC) -Wall -Wextra $(if $(WERROR),-Werror) -I$(ROOT)/uapi $(CPPFLAGS) $(CFLAGS) \
+		$(LDFLAGS) -o $@ $<
+
 # This host uses the tools' own code for the card. It compiles that itself, so that it does
 # not write to the tools' archives while a parallel make builds them.
 DMA_FOLDERS := $(ROOT)/tools/dma $(ROOT)/tools/base $(ROOT)/common

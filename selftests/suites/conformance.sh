@@ -141,6 +141,19 @@ job_keeps_to_a_rate() {
 		.latency_samples == 20 and all(.runs[]; .time_ns >= 1e8 and .time_ns <= 1e8 + $max)'
 }
 
+job_runs_from_the_example_in_c() {
+	local agent=()
+
+	[[ $engine != dma ]] || skip "only the command makes this engine's key"
+	! has_agent || agent=("$TEST_REMOTE dpuscope-agent serve -")
+	hold
+	expect_ok example-histogram "/dev/$(basename "$(dirname \
+		"$(grep -lxF "$dev" /sys/class/dpuscope/*/bdf)")")" "${agent[@]}"
+	expect_match "$stdout" '^409600 bytes in [1-9]'
+	expect_eq "$(awk '/^up to [1-9]/ { n += $NF } END { print n }' <<<"$stdout")" 100 \
+		"the latencies in the histogram"
+}
+
 job_ends_when_unbound() {
 	local needs=()
 

@@ -97,7 +97,8 @@ test_install() {
 	expect_ok "${make[@]}" install
 	ls "$root"/lib/modules/*/extra/dpuscope/dpuscope{,-rdma,-nvme,-export}.ko \
 		"$prefix"/share/bash-completion/completions/dpuscope{,-agent} \
-		"$prefix/lib/udev/rules.d/60-dpuscope.rules"
+		"$prefix/lib/udev/rules.d/60-dpuscope.rules" \
+		"$prefix"/{include/dpuscope/dpuscope_ioctl.h,share/pkgconfig/dpuscope.pc}
 	for page in "$checkout"/Documentation/man/dpuscope*.rst; do
 		page=$(basename "$page" .rst)
 		grep -q "^$page \\\\- " "$prefix/share/man/man1/$page.1"
@@ -108,6 +109,21 @@ test_install() {
 	cp -r "$prefix" moved
 	expect_ok moved/bin/dpuscope profile -- printenv LD_PRELOAD
 	expect_match "$stdout" /moved/lib/dpuscope/
+}
+
+test_headers_and_the_example_build_outside_the_checkout() {
+	local header flags strict=(cc -std=gnu11 -Wall -Wextra -Werror)
+
+	expect_ok "${make[@]}" DESTDIR="$PWD/root" install-headers
+	export PKG_CONFIG_LIBDIR=$PWD/root/opt/d/share/pkgconfig
+	expect_match "$(dpuscope --version)" " $(pkg-config --modversion dpuscope)( |\$)"
+	read -ra flags < <(pkg-config --cflags dpuscope)
+	for header in "$checkout"/uapi/*.h; do
+		"${strict[@]}" "${flags[@]}" -fsyntax-only -xc - <<<"#include <${header##*/}>"
+	done
+	cp "$checkout/examples/histogram.c" .
+	"${strict[@]}" "${flags[@]}" -o histogram histogram.c
+	expect_error 1 'not a dpuscope device' ./histogram /dev/null
 }
 
 test_uninstall_finds_the_modules_of_any_kernel() {
