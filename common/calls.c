@@ -15,6 +15,9 @@
 #define RUN(member)		DPUSCOPE_FIELD(dpuscope_run_figures, member)
 #define RUN_FLOW(member) \
 	FLOW(#member, dpuscope_run_figures, dpuscope_flow_figures, member)
+#define RUN_LOAD(member) \
+	.name = "load_" #member, .offset = offsetof(struct dpuscope_run_figures, load.member), \
+	.width = sizeof(((struct dpuscope_load_figures *)0)->member)
 #define LATENCY_FLOW(member) \
 	FLOW(#member, dpuscope_latency_figures, dpuscope_percentiles, member)
 
@@ -51,6 +54,12 @@ static const struct dpuscope_field run_results[] = {
 	{ RUN(host_cpu_ns) },
 	{ RUN(dpu_cpu_ns) },
 	{ RUN(sync_ns) },
+	{ RUN_LOAD(bytes) },
+	{ RUN_LOAD(ops) },
+	{ RUN_LOAD(time_ns) },
+	{ RUN_LOAD(moved_bytes) },
+	{ RUN_LOAD(moved_ops) },
+	{ RUN_LOAD(verified_bytes) },
 	{}
 };
 

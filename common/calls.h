@@ -50,6 +50,19 @@ struct dpuscope_flow_figures {
 };
 
 /*
+ * What the job's load did. The first three cover the time of the measured run. The rest include
+ * what the load moved before that run began and after it ended.
+ */
+struct dpuscope_load_figures {
+	__u64 bytes;
+	__u64 ops;
+	__u64 time_ns;
+	__u64 moved_bytes;
+	__u64 moved_ops;
+	__u64 verified_bytes;
+};
+
+/*
  * The caller sets @count, @warmup and @latency. Only debugfs sets @duration_ns, which asks the
  * core to find the count of a run that takes so long.
  */
@@ -62,6 +75,7 @@ struct dpuscope_run_figures {
 	__u64 dpu_cpu_ns;
 	__u64 sync_ns;
 	__u64 duration_ns;
+	struct dpuscope_load_figures load;
 };
 
 struct dpuscope_percentiles {

@@ -84,5 +84,8 @@ const struct dpuscope_field dpuscope_param_table[] = {
 	{ PARAM(any_node), .key = "any_node", .type = DPUSCOPE_FIELD_SWITCH,
 	  .flags = UNLISTED | DPUSCOPE_FIELD_NO_KEY,
 	  .help = "workers use all of the caller's CPUs, not only those near the device" },
+	{ PARAM(load), .key = "load", .type = DPUSCOPE_FIELD_SWITCH,
+	  .flags = UNLISTED | DPUSCOPE_FIELD_NO_KEY,
+	  .help = "set up a load, which runs beside each run of the open job" },
 	{}
 };

@@ -31,6 +31,7 @@ struct dpuscope_params {
 	__u32 check;
 	__u32 fill;
 	__u32 any_node;
+	__u32 load;
 };
 
 extern const struct dpuscope_field dpuscope_param_table[];

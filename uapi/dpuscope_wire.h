@@ -104,6 +104,8 @@ enum dpuscope_wire_role {
 #define DPUSCOPE_WIRE_FEATURE_PARAMS	0x1
 /* Between two runs of a job on RDMA, the host may ask for COUNTERS. */
 #define DPUSCOPE_WIRE_FEATURE_COUNTERS	0x2
+/* A job may have a load: see DPUSCOPE_WIRE_FOR_LOAD. */
+#define DPUSCOPE_WIRE_FEATURE_LOAD	0x10
 
 /* A connection request's private data. It must stay within 56 bytes. */
 struct dpuscope_wire_request {
@@ -157,7 +159,20 @@ enum dpuscope_wire_type {
 	DPUSCOPE_WIRE_FAILED	= 13,
 	DPUSCOPE_WIRE_GREET	= 14,
 	DPUSCOPE_WIRE_COUNTERS	= 15,
+	DPUSCOPE_WIRE_OVERLAP	= 16,
 };
+
+/*
+ * A request with this bit in its type is for the load, and its reply does not have the bit. The
+ * load is a second job with the same id. It is set up once the first is, and is ended before it.
+ *
+ *	ARM, the load's ARM, GO, the load's GO, [OVERLAP]	(each run)
+ *
+ * A load starts at its ARM, which is answered once each of its lanes has posted. Its GO stops it.
+ * It lies on the first page after the first job's layout and guard. Documentation/protocol.rst
+ * gives the count in its ARM, and the least that it moves.
+ */
+#define DPUSCOPE_WIRE_FOR_LOAD		0x100
 
 /* Each control message starts with this. A message with no fields is the header alone. */
 struct dpuscope_wire_header {
@@ -314,6 +329,14 @@ struct dpuscope_wire_counters {
 	__le64 retransmissions;
 	__le32 known;		/* 0 if they cannot be read */
 	__le32 reserved;
+};
+
+/* The reply to OVERLAP: what a load that the agent initiates completed during the measured run. */
+struct dpuscope_wire_overlap {
+	struct dpuscope_wire_header header;
+	__le64 bytes;
+	__le64 ops;
+	__le64 time_ns;
 };
 
 struct dpuscope_wire_bucket {

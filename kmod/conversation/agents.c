@@ -269,12 +269,27 @@ int dpuscope_agents_peer_wait(struct dpuscope_device *dev, struct dpuscope_peer 
 }
 EXPORT_SYMBOL_GPL(dpuscope_agents_peer_wait);
 
+/* A load goes to the agent of the job that it runs beside. */
+static int share_agent(struct dpuscope_job *load)
+{
+	struct dpuscope_conversation *conv = load->measured->conversation;
+
+	if (!(conv->caller.features & DPUSCOPE_WIRE_FEATURE_LOAD))
+		return dpuscope_job_fail(load, -EOPNOTSUPP,
+					 "the agent's release, %s, cannot run a load; update the agent",
+					 conv->about.version);
+	load->conversation = conv;
+	return 0;
+}
+
 int dpuscope_agents_job_pick(struct dpuscope_job *job)
 {
 	struct dpuscope_agents *agents = job->dev->agents;
 	struct search search = { agents, job, READ_ONCE(agents->nr_mismatches) };
 	struct dpuscope_error err;
 
+	if (job->measured)
+		return share_agent(job);
 	if (job->for_sender) {
 		search_ends(&search);
 		if (!search.found)

@@ -74,7 +74,8 @@ static const char *take_hello(struct dpuscope_conversation *conv,
 static const char *take_progress(struct dpuscope_conversation *conv,
 				 const struct dpuscope_wire_progress *flow)
 {
-	struct dpuscope_job *job = conv->job;
+	u64 wall_ns = ktime_get_ns() - dpuscope_conversation_run_began_ns(conv);
+	struct dpuscope_job *job = conv->runner;
 	const char *fault;
 	u32 direction;
 	u64 ops;
@@ -83,7 +84,7 @@ static const char *take_progress(struct dpuscope_conversation *conv,
 		if (job->flow[direction].info.initiator != DPUSCOPE_INITIATOR_DPU)
 			continue;
 		ops = le64_to_cpu(flow[direction].ops);
-		fault = dpuscope_message_pace(ops, ktime_get_ns() - conv->asked_ns);
+		fault = dpuscope_message_pace(ops, wall_ns);
 		if (fault)
 			return fault;
 		if (!dpuscope_job_progress(job, direction, le64_to_cpu(flow[direction].bytes), ops,
@@ -112,7 +113,7 @@ static const char *take_pulse(struct dpuscope_conversation *conv,
 
 	if (conv->job && conv->job->for_sender && open->type)
 		check_sender_deadline(conv);
-	if (!conv->job || open->type != DPUSCOPE_WIRE_GO ||
+	if (!conv->runner || open->type != DPUSCOPE_WIRE_GO ||
 	    open->seq != le32_to_cpu(pulse->run_seq))
 		return NULL;
 	return take_progress(conv, pulse->flow);
@@ -125,10 +126,10 @@ static void take_failure(struct dpuscope_conversation *conv,
 	char text[DPUSCOPE_TEXT_LEN];
 
 	/* Bad figures are ignored, since the agent's own message is the more useful error. */
-	if (request == DPUSCOPE_WIRE_GO)
+	if (request == DPUSCOPE_WIRE_GO && conv->runner)
 		take_progress(conv, failed->flow);
 	dpuscope_message_text(text, failed->text, sizeof(text));
-	dpuscope_job_fail(conv->job, -EREMOTEIO, "on the DPU: %s", text);
+	dpuscope_job_fail(conv->asker, -EREMOTEIO, "on the DPU: %s", text);
 }
 
 static const char *take(struct dpuscope_conversation *conv, const void *message, size_t len)
@@ -145,7 +146,7 @@ static const char *take(struct dpuscope_conversation *conv, const void *message,
 	if (type == DPUSCOPE_WIRE_PULSE)
 		return take_pulse(conv, message);
 
-	if (type == DPUSCOPE_WIRE_FAILED && conv->job)
+	if (type == DPUSCOPE_WIRE_FAILED && conv->asker)
 		take_failure(conv, message, answered.type);
 	if (answered.seq == conv->turn.seq) {
 		memcpy(conv->reply, message, len);
@@ -208,7 +209,7 @@ static int send_request(struct dpuscope_conversation *conv, u32 type,
 	lockdep_assert_held(&conv->agents->lock);
 	request->type = cpu_to_le16(type);
 	request->len = cpu_to_le16(len);
-	request->seq = cpu_to_le32(dpuscope_turn_ask(&conv->turn, type));
+	request->seq = cpu_to_le32(dpuscope_turn_ask(&conv->turn, type & ~DPUSCOPE_WIRE_FOR_LOAD));
 	conv->asked_ns = ktime_get_ns();
 	return conv->transport->send(conv, request);
 }
@@ -233,19 +234,29 @@ void dpuscope_conversation_send_bye(struct dpuscope_conversation *conv)
 int dpuscope_conversation_ask(struct dpuscope_job *job, u32 type,
 			      struct dpuscope_wire_header *request, size_t len)
 {
+	u32 for_load = job->measured ? DPUSCOPE_WIRE_FOR_LOAD : 0;
 	struct dpuscope_conversation *conv = job->conversation;
 	int ret;
 
 	spin_lock(&conv->agents->lock);
-	ret = conv->error ?: send_request(conv, type, request, len);
+	conv->asker = job;
+	if (type == DPUSCOPE_WIRE_GO)
+		conv->runner = job;
+	ret = conv->error ?: send_request(conv, type | for_load, request, len);
 	if (ret) {
 		dpuscope_conversation_drop(conv, -EIO,
 					   "is cut off: the host cannot send to it (%pe)",
 					   ERR_PTR(ret));
 		ret = dpuscope_job_fail(job, conv->error, "%s", conv->why.text);
 	}
-	conv->announced |= type == DPUSCOPE_WIRE_JOB;
-	conv->ending = type == DPUSCOPE_WIRE_END;
+	if (job->measured) {
+		conv->load_announced |= type == DPUSCOPE_WIRE_JOB;
+		if (type == DPUSCOPE_WIRE_ARM)
+			conv->load_armed_ns = conv->asked_ns;
+	} else {
+		conv->announced |= type == DPUSCOPE_WIRE_JOB;
+		conv->ending = type == DPUSCOPE_WIRE_END;
+	}
 	spin_unlock(&conv->agents->lock);
 	return ret;
 }
@@ -316,8 +327,12 @@ void dpuscope_conversation_end(struct dpuscope_job *job)
 
 	if (!conv)
 		return;
-	if (conv->announced)
+	if (job->measured ? conv->load_announced : conv->announced)
 		send_end(job);
+	if (job->measured) {
+		job->conversation = NULL;
+		return;
+	}
 
 	spin_lock(&agents->lock);
 	/* A sender that was not sent END can learn only from BYE that its job is over. */
@@ -325,7 +340,10 @@ void dpuscope_conversation_end(struct dpuscope_job *job)
 		dpuscope_conversation_let_go(conv, job->why.text);
 	job->conversation = NULL;
 	conv->job = NULL;
+	conv->asker = NULL;
+	conv->runner = NULL;
 	conv->announced = false;
+	conv->load_announced = false;
 	conv->ending = false;
 	if (conv->error)
 		queue_work(agents->workqueue, &agents->cleanup);

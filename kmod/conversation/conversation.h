@@ -76,6 +76,10 @@ struct dpuscope_agents {
  * @job: the job that uses the conversation, which is not closed meanwhile
  * @job_id: a random number that stands for @job on the wire
  * @announced: the agent has been sent JOB, and so must be sent END
+ * @load_announced: the same for the load of @job
+ * @asker: @job or its load, whichever made the last request
+ * @runner: whichever of the two sent the last GO
+ * @load_armed_ns: when the load was sent ARM, at which its run begins
  * @ending: the last request was END
  * @served: the agent is a sender, and has been given its one job
  * @received_at: when the last message came, in jiffies
@@ -99,6 +103,10 @@ struct dpuscope_conversation {
 	struct dpuscope_job *job;
 	u64 job_id;
 	bool announced;
+	bool load_announced;
+	struct dpuscope_job *asker;
+	struct dpuscope_job *runner;
+	u64 load_armed_ns;
 	bool ending;
 	bool served;
 	unsigned long received_at;

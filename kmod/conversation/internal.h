@@ -17,6 +17,12 @@ void dpuscope_conversation_send_bye(struct dpuscope_conversation *conv);
 /* The first half of dpuscope_conversation_call(), which sends the request. */
 int dpuscope_conversation_ask(struct dpuscope_job *job, u32 type,
 			      struct dpuscope_wire_header *request, size_t len);
+/* Returns when the run began for which GO was last sent. */
+static inline u64 dpuscope_conversation_run_began_ns(const struct dpuscope_conversation *conv)
+{
+	return conv->runner->measured ? conv->load_armed_ns : conv->asked_ns;
+}
+
 /* Waits for the reply to GO, for as long as the run makes progress. */
 int dpuscope_conversation_follow_run(struct dpuscope_job *job);
 

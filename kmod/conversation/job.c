@@ -168,24 +168,51 @@ static int fetch_latency(struct dpuscope_job *job, u32 direction,
 	return dpuscope_conversation_enforce(job, fault);
 }
 
+/* A load was stopped at no particular count, so the agent says how many transfers it made. */
+static int take_load_figures(struct dpuscope_job *load, struct dpuscope_expected *expected)
+{
+	const union dpuscope_reply *reply = load->conversation->reply;
+	u32 direction = load->params.direction;
+	struct dpuscope_wire_progress whole = reply->done.flow[direction];
+	struct dpuscope_wire_header request;
+
+	expected->count = min(le64_to_cpu(whole.bytes) / expected->size, expected->count);
+	if (take_figures(load, direction, expected) ||
+	    dpuscope_conversation_call(load, DPUSCOPE_WIRE_OVERLAP, &request, sizeof(request),
+				       DPUSCOPE_STALL_TIMEOUT_MS))
+		return dpuscope_job_error(load);
+	load->overlap = (struct dpuscope_load_progress){
+		.bytes = le64_to_cpu(reply->overlap.bytes),
+		.ops = le64_to_cpu(reply->overlap.ops),
+		.time_ns = le64_to_cpu(reply->overlap.time_ns),
+	};
+	return dpuscope_conversation_enforce(load, dpuscope_message_overlap(&reply->overlap, &whole,
+									    expected));
+}
+
 int dpuscope_conversation_run_finish(struct dpuscope_job *job)
 {
 	struct dpuscope_expected expected = { job->params.size_bytes, job->run.count };
 	struct dpuscope_conversation *conv = job->conversation;
+	bool guard_broken;
 	u32 direction;
 	int ret;
 
 	ret = dpuscope_conversation_follow_run(job);
 	if (ret)
 		return ret;
-	expected.wall_ns = conv->replied_ns - conv->asked_ns;
+	expected.wall_ns = conv->replied_ns - dpuscope_conversation_run_began_ns(conv);
 	job->run.dpu_cpu_ns = le64_to_cpu(conv->reply->done.cpu_ns);
+	guard_broken = conv->reply->done.guard_broken;
 	dpuscope_for_each_flow(direction, job)
 		if (job->flow[direction].info.initiator == DPUSCOPE_INITIATOR_DPU)
-			ret = ret ?: take_figures(job, direction, &expected);
-	if (!ret && conv->reply->done.guard_broken && dpu_is_poisoned(job))
+			ret = ret ?: job->measured ? take_load_figures(job, &expected) :
+						     take_figures(job, direction, &expected);
+	if (!ret && guard_broken && dpu_is_poisoned(job))
 		ret = dpuscope_job_fail(job, -EILSEQ,
 					"to-dpu: bytes outside the destination were overwritten");
+	if (job->measured)
+		return ret;
 
 	dpuscope_for_each_flow(direction, job)
 		if (job->flow[direction].info.initiator == DPUSCOPE_INITIATOR_DPU && job->timing &&

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "message.h"
 
-#define HOST_FEATURES		(DPUSCOPE_WIRE_FEATURE_PARAMS | DPUSCOPE_WIRE_FEATURE_COUNTERS)
+#define HOST_FEATURES		(DPUSCOPE_WIRE_FEATURE_PARAMS | DPUSCOPE_WIRE_FEATURE_COUNTERS | \
+				 DPUSCOPE_WIRE_FEATURE_LOAD)
 #define MIN_SPAN_BYTES		4096
 #define MAX_INLINE_BYTES	65536
 /* Two machines' clocks differ in rate, and in resolution. */
@@ -122,6 +123,8 @@ static bool length_fits(const void *message, size_t len, __u32 type)
 		       (__u64)__le32_to_cpu(histogram->nr) * sizeof(*histogram->buckets);
 	case DPUSCOPE_WIRE_COUNTERS:
 		return len == sizeof(struct dpuscope_wire_counters);
+	case DPUSCOPE_WIRE_OVERLAP:
+		return len == sizeof(struct dpuscope_wire_overlap);
 	case DPUSCOPE_WIRE_FAILED:
 		return len == sizeof(struct dpuscope_wire_failed);
 	default:
@@ -148,7 +151,7 @@ const char *dpuscope_turn_check(struct dpuscope_turn *turn, const void *message,
 		return "a message with a false length";
 	type = __le16_to_cpu(header->type);
 	seq = __le32_to_cpu(header->seq);
-	if (type < DPUSCOPE_WIRE_HELLO || type > DPUSCOPE_WIRE_COUNTERS)
+	if (type < DPUSCOPE_WIRE_HELLO || type > DPUSCOPE_WIRE_OVERLAP)
 		return "a message of an unknown type";
 	if (!length_fits(message, len, type))
 		return "a message of the wrong length for its type";
@@ -271,6 +274,17 @@ const char *dpuscope_message_done(const struct dpuscope_wire_done *done, __u32 d
 	if (!within_run(time_ns, run))
 		return "a time longer than the host saw the run take";
 	return dpuscope_message_pace(ops, run->wall_ns);
+}
+
+const char *dpuscope_message_overlap(const struct dpuscope_wire_overlap *overlap,
+				     const struct dpuscope_wire_progress *whole,
+				     const struct dpuscope_expected *run)
+{
+	if (__le64_to_cpu(overlap->bytes) > __le64_to_cpu(whole->bytes) ||
+	    __le64_to_cpu(overlap->ops) > __le64_to_cpu(whole->ops) ||
+	    !within_run(__le64_to_cpu(overlap->time_ns), run))
+		return "a part of the load that is larger than the whole";
+	return NULL;
 }
 
 static const char *add_buckets(const struct dpuscope_wire_histogram *part, __u64 count,

@@ -83,6 +83,7 @@ union dpuscope_reply {
 	struct dpuscope_wire_digested digested;
 	struct dpuscope_wire_done done;
 	struct dpuscope_wire_counters counters;
+	struct dpuscope_wire_overlap overlap;
 	struct dpuscope_wire_histogram histogram;
 	__u8 bytes[DPUSCOPE_WIRE_MAX_MESSAGE];
 };
@@ -133,6 +134,11 @@ struct dpuscope_expected {
 
 /* Checks the number of operations that the agent reports @wall_ns after GO. */
 const char *dpuscope_message_pace(__u64 ops, __u64 wall_ns);
+
+/* Checks what a load did during the measured run against the @whole of its own @run. */
+const char *dpuscope_message_overlap(const struct dpuscope_wire_overlap *overlap,
+				     const struct dpuscope_wire_progress *whole,
+				     const struct dpuscope_expected *run);
 
 /* Checks the results of a direction that the agent initiated. */
 const char *dpuscope_message_done(const struct dpuscope_wire_done *done, __u32 direction,

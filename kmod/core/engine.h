@@ -96,6 +96,9 @@ enum dpuscope_engine_flag {
  * @info and @open_channel are called with the device's work_lock held. Those from @submit
  * on are the timed path: they run in the lane's thread, and must not sleep, allocate or log.
  *
+ * A device has one job, and that job's load if there is one: see job->measured. A load goes
+ * through the same callbacks. It starts at run_prepare, and its run_start comes when it is to stop.
+ *
  * Callbacks for jobs and lanes fail by returning dpuscope_job_fail(). If reap has
  * also found requests that succeeded, it fails the job and returns them.
  */

@@ -53,12 +53,19 @@ int dpuscope_job_plan(struct dpuscope_job *job);
 /* job.c, run.c and latency.c. All need work_lock. */
 int dpuscope_job_start(struct dpuscope_device *dev, struct dpuscope_setup *start,
 		       bool for_sender, struct dpuscope_error *err);
+/* Gives @job a load. If that cannot be set up, the job has failed. */
+int dpuscope_job_add_load(struct dpuscope_job *job, struct dpuscope_setup *start,
+			  struct dpuscope_error *err);
 /* Returns the failure of the job, unless an earlier call has. */
 int dpuscope_job_end(struct dpuscope_device *dev, struct dpuscope_error *err);
 int dpuscope_run_check(const struct dpuscope_run_figures *run, const struct dpuscope_params *params,
 		       struct dpuscope_error *err);
 int dpuscope_job_run(struct dpuscope_job *job, struct dpuscope_run_figures *run,
 		     struct dpuscope_error *err);
+/* The steps of a run. The last takes the result of those before it, and checks the data. */
+int dpuscope_run_prepare(struct dpuscope_job *job, const struct dpuscope_run_figures *run);
+int dpuscope_run_move(struct dpuscope_job *job);
+int dpuscope_run_conclude(struct dpuscope_job *job, int ret);
 /* Sets run->count for run->duration_ns, from runs that are discarded. */
 int dpuscope_job_calibrate(struct dpuscope_job *job, struct dpuscope_run_figures *run,
 			   struct dpuscope_error *err);
@@ -76,6 +83,12 @@ int dpuscope_job_once(struct dpuscope_device *dev, const struct dpuscope_params 
 		      struct dpuscope_error *err);
 /* Unless @ret is 0, fails the job, and returns its first error with the words in @err. */
 int dpuscope_job_explain(struct dpuscope_job *job, int ret, struct dpuscope_error *err);
+
+/* load.c. The load is under way once begin has succeeded, and end must follow either way. */
+int dpuscope_load_begin(struct dpuscope_job *load);
+int dpuscope_load_end(struct dpuscope_job *load);
+/* Notes what the load has completed by now. Any thread may call it, and it takes NULL. */
+void dpuscope_load_mark(struct dpuscope_job *load, enum dpuscope_load_mark mark);
 
 /* check.c. The buffer belongs to the CPU during all of these. */
 int dpuscope_check_setup(struct dpuscope_job *job);
@@ -113,7 +126,11 @@ int dpuscope_workers_create(struct dpuscope_job *job);
 void dpuscope_workers_stop(struct dpuscope_job *job);
 void dpuscope_workers_free(struct dpuscope_job *job);
 u32 dpuscope_workers_count(const struct dpuscope_job *job);
-/* Steps every lane until it is done or the job fails. No lane is in use on return. */
-int dpuscope_workers_run(struct dpuscope_job *job);
+/* The threads step every lane until it is done or the job fails. */
+void dpuscope_workers_start(struct dpuscope_job *job);
+/* Takes a load that has been started, and says whether each of its lanes has had a step. */
+bool dpuscope_workers_have_posted(void *load);
+/* No lane is in use on return. */
+int dpuscope_workers_wait(struct dpuscope_job *job);
 
 #endif

@@ -6,23 +6,36 @@
 
 #include "internal.h"
 
-int dpuscope_job_fail(struct dpuscope_job *job, int code, const char *fmt, ...)
+static int keep_failure(struct dpuscope_job *job, int code, const char *prefix,
+			struct va_format *text)
 {
-	struct va_format text = { .fmt = fmt };
 	unsigned long flags;
-	va_list args;
 
 	spin_lock_irqsave(&job->report_lock, flags);
 	if (!job->error) {
-		va_start(args, fmt);
-		text.va = &args;
-		dpuscope_error_set(&job->why, code, "%pV", &text);
-		va_end(args);
+		dpuscope_error_set(&job->why, code, "%s%pV", prefix, text);
 		/* Pairs with the acquire in dpuscope_job_error(). */
 		smp_store_release(&job->error, code);
 	}
 	code = job->error;
 	spin_unlock_irqrestore(&job->report_lock, flags);
+	return code;
+}
+
+/* The measured job fails first, so that it has the words once anyone sees its load fail. */
+int dpuscope_job_fail(struct dpuscope_job *job, int code, const char *fmt, ...)
+{
+	struct dpuscope_job *measured = job->measured ?: job, *load;
+	va_list args;
+	struct va_format text = { .fmt = fmt, .va = &args };
+
+	va_start(args, fmt);
+	code = keep_failure(measured, code, job->measured ? "the load: " : "", &text);
+	/* Pairs with the release in dpuscope_job_add_load(). */
+	load = smp_load_acquire(&measured->load);
+	if (load)
+		keep_failure(load, code, "", &text);
+	va_end(args);
 	wake_up_all(&job->dev->wait);
 	return code;
 }
@@ -192,6 +205,21 @@ static int no_job(bool for_sender, struct dpuscope_error *err)
 				  "not enough memory for a job");
 }
 
+static struct dpuscope_job *create(struct dpuscope_device *dev,
+				   const struct dpuscope_params *params)
+{
+	struct dpuscope_job *job = kvzalloc(sizeof(*job), GFP_KERNEL);
+
+	if (!job)
+		return NULL;
+	spin_lock_init(&job->report_lock);
+	job->dev = dev;
+	job->buffer = dev->buffer;
+	job->params = *params;
+	job->grain = DPUSCOPE_PLAN_ALIGN;
+	return job;
+}
+
 int dpuscope_job_start(struct dpuscope_device *dev, struct dpuscope_setup *start,
 		       bool for_sender, struct dpuscope_error *err)
 {
@@ -203,15 +231,10 @@ int dpuscope_job_start(struct dpuscope_device *dev, struct dpuscope_setup *start
 		return dpuscope_error_set(err, -EIO,
 					  "%s did not stop after its last job, and may still be using the buffer",
 					  dpuscope_device_name(dev));
-	job = kvzalloc(sizeof(*job), GFP_KERNEL);
+	job = create(dev, &start->params);
 	if (!job)
 		return no_job(for_sender, err);
-	spin_lock_init(&job->report_lock);
-	job->dev = dev;
-	job->buffer = dev->buffer;
-	job->params = start->params;
 	job->for_sender = for_sender;
-	job->grain = DPUSCOPE_PLAN_ALIGN;
 	set_job(dev, job);
 	if (dev->watcher)
 		dev->watcher->job_started(job);
@@ -227,30 +250,68 @@ int dpuscope_job_start(struct dpuscope_device *dev, struct dpuscope_setup *start
 	return 0;
 }
 
-int dpuscope_job_end(struct dpuscope_device *dev, struct dpuscope_error *err)
+int dpuscope_job_add_load(struct dpuscope_job *job, struct dpuscope_setup *start,
+			  struct dpuscope_error *err)
 {
-	struct dpuscope_job *job = dev->job;
-	struct dpuscope_lane *lane;
-	int ret = 0;
+	struct dpuscope_job *load;
+	int ret;
 
-	lockdep_assert_held(&dev->work_lock);
+	if (job->load)
+		return dpuscope_error_set(err, -EBUSY, "the job already has a load");
+	load = create(job->dev, &start->params);
+	if (!load)
+		return no_job(false, err);
+	load->measured = job;
+	spin_lock_irq(&job->report_lock);
+	/* Pairs with the acquire in dpuscope_job_fail(). With the lock, no failure is missed. */
+	smp_store_release(&job->load, load);
+	spin_unlock_irq(&job->report_lock);
+
+	ret = dpuscope_job_explain(job, dpuscope_job_error(job) ?: set_up(load), err);
+	if (!ret)
+		describe(load, start);
+	return ret;
+}
+
+static void tear_down(struct dpuscope_job *job)
+{
 	dpuscope_workers_stop(job);
-	if (job->engaged && !dev->engine->job_teardown(job)) {
-		dev->stuck = true;
+	if (job->engaged && !job->dev->engine->job_teardown(job)) {
+		job->dev->stuck = true;
 		dpuscope_job_fail(job, -EIO, "the device did not stop");
 	}
-	if (!job->error_told)
-		ret = dpuscope_job_explain(job, dpuscope_job_error(job), err);
 	dpuscope_check_teardown(job);
-	if (dev->watcher)
-		dev->watcher->job_ended(job);
-	set_job(dev, NULL);
+}
+
+static void destroy(struct dpuscope_job *job)
+{
+	struct dpuscope_lane *lane;
 
 	dpuscope_workers_free(job);
 	dpuscope_for_each_lane(lane, job)
 		dpuscope_loop_destroy(lane);
 	kvfree(job->lanes);
 	kvfree(job);
+}
+
+int dpuscope_job_end(struct dpuscope_device *dev, struct dpuscope_error *err)
+{
+	struct dpuscope_job *job = dev->job;
+	int ret = 0;
+
+	lockdep_assert_held(&dev->work_lock);
+	if (job->load)
+		tear_down(job->load);
+	tear_down(job);
+	if (!job->error_told)
+		ret = dpuscope_job_explain(job, dpuscope_job_error(job), err);
+	if (dev->watcher)
+		dev->watcher->job_ended(job);
+	set_job(dev, NULL);
+
+	if (job->load)
+		destroy(job->load);
+	destroy(job);
 	return ret;
 }
 

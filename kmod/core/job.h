@@ -5,7 +5,7 @@
 
 #include <linux/cache.h>
 
-#include "common/dpu_window.h"
+#include "common/load.h"
 #include "device.h"
 #include "uapi/dpuscope_histogram.h"
 #include "uapi/dpuscope_plan.h"
@@ -101,6 +101,8 @@ struct dpuscope_flow {
  * @dpu_window: where it lies on the DPU. With an agent, job_setup sets it
  * @for_sender: it was asked for with dpuscope_device_offer(). The size is the buffer's,
  *	and job_pick lowers it
+ * @measured: if this job is a load, the job that it runs beside. That one is set up first and
+ *	torn down last, and the two share the buffer and the agent. If either fails, both do
  * @split: where transfers are cut. job_setup or lanes_setup sets it, with max_op below 4 GiB
  * @grain: the alignment of stripes, which job_setup may raise above DPUSCOPE_PLAN_ALIGN
  * @ring: a receiver's depth, which job_setup sets
@@ -121,6 +123,7 @@ struct dpuscope_flow {
  * @timing: every transfer of the current run is signalled and timed
  * @checking: the job poisons and checks
  * @poison: the byte that fills the destination before the current run
+ * @overlap: what a load completed during the measured run. run_finish sets it if the DPU initiates
  * @error: the first failure, as -errno; see dpuscope_job_error()
  * @why: that failure in words. It does not change once @error is set
  */
@@ -133,6 +136,7 @@ struct dpuscope_job {
 	struct dpuscope_layout layout;
 	struct dpuscope_dpu_window dpu_window;
 	bool for_sender;
+	struct dpuscope_job *measured;
 
 	struct dpuscope_split split;
 	u64 grain;
@@ -152,6 +156,7 @@ struct dpuscope_job {
 	bool timing;
 	bool checking;
 	u8 poison;
+	struct dpuscope_load_progress overlap;
 
 	int error;
 	struct dpuscope_error why;
@@ -173,6 +178,13 @@ struct dpuscope_job {
 	u64 retransmissions;
 	struct dpuscope_flow_figures reported[DPUSCOPE_NR_DIRECTIONS];
 	u8 saved_guard[DPUSCOPE_GUARD_BYTES];
+	struct dpuscope_job *load;	/* set once, under report_lock, and freed with this job */
+
+	/* private: for a load */
+	bool running;			/* it has begun, and has not been ended */
+	bool stopping;			/* its workers are to shorten their lanes */
+	struct dpuscope_load_quota quota;
+	struct dpuscope_load_progress marks[DPUSCOPE_LOAD_NR_MARKS];
 };
 
 static inline bool dpuscope_job_has(const struct dpuscope_job *job, u32 direction)

@@ -288,6 +288,9 @@ int dpuscope_owner_peer(struct dpuscope_device *dev, const void *owner,
 int dpuscope_owner_start(struct dpuscope_device *dev, const void *owner,
 			 struct dpuscope_setup *start, struct dpuscope_error *err)
 {
+	if (start->params.load)
+		return enter_job(dev, owner, true, err) ?:
+		       leave(dev, dpuscope_job_add_load(dev->job, start, err));
 	return enter_job(dev, owner, false, err) ?:
 	       leave(dev, dpuscope_job_start(dev, start, false, err));
 }

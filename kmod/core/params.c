@@ -91,6 +91,10 @@ int dpuscope_job_plan(struct dpuscope_job *job)
 
 	dpuscope_layout_init(&job->layout, p->size_bytes, p->window_bytes, p->offset_bytes,
 			     p->direction, p->pattern);
+	if (job->measured && dpuscope_load_refusal(p))
+		return dpuscope_job_fail(job, -EINVAL, "%s", dpuscope_load_refusal(p));
+	if (job->measured)
+		dpuscope_load_place(&job->layout, &job->measured->layout);
 	if (job->layout.bytes > job->buffer->size)
 		return dpuscope_job_fail(job, -ENOSPC,
 					 "the job needs a buffer of %llu bytes, and this one has %llu",

@@ -98,15 +98,21 @@ static void collect(struct dpuscope_job *job, u32 direction)
 	dpuscope_job_account(job, direction, 0, 0, errors);
 }
 
-static int move(struct dpuscope_job *job)
+int dpuscope_run_move(struct dpuscope_job *job)
 {
 	const struct dpuscope_engine *engine = job->dev->engine;
 	u32 direction;
 	int ret;
 
 	dpuscope_device_set_busy(job->dev, true);
-	ret = engine->run_start ? engine->run_start(job) : 0;
-	ret = ret ?: dpuscope_workers_run(job);
+	ret = dpuscope_job_error(job);
+	if (!ret && engine->run_start)
+		ret = engine->run_start(job);
+	/* A load's workers have been running since before the measured run. */
+	if (!ret && !job->measured)
+		dpuscope_workers_start(job);
+	if (!ret || job->measured)
+		ret = dpuscope_workers_wait(job);
 	if (!ret && engine->run_finish)
 		ret = engine->run_finish(job);
 	dpuscope_device_set_busy(job->dev, false);
@@ -187,6 +193,39 @@ static void reset(struct dpuscope_job *job, const struct dpuscope_run_figures *r
 			       sizeof(struct dpuscope_histogram));
 }
 
+int dpuscope_run_prepare(struct dpuscope_job *job, const struct dpuscope_run_figures *run)
+{
+	reset(job, run);
+	return prepare(job);
+}
+
+int dpuscope_run_conclude(struct dpuscope_job *job, int ret)
+{
+	ret = ret ?: check_figures(job);
+	if (job->dev->watcher)
+		job->dev->watcher->run_ended(job, run_latency(job));
+	if (!ret) {
+		sync_buffer(job, dpuscope_buffer_sync_for_cpu);
+		ret = dpuscope_check_verify(job);
+	}
+	if (!ret) {
+		keep_latency(job);
+		job->nr_runs++;
+	}
+	return ret;
+}
+
+/* No data is checked until the load has stopped too. */
+static int move_beside_load(struct dpuscope_job *job)
+{
+	int ret = dpuscope_load_begin(job->load) ?: dpuscope_run_move(job);
+
+	/* Only a failure of the job makes the load's workers give up. */
+	if (ret)
+		dpuscope_job_fail(job, ret, "the run failed: %pe", ERR_PTR(ret));
+	return dpuscope_load_end(job->load);
+}
+
 int dpuscope_run_check(const struct dpuscope_run_figures *run, const struct dpuscope_params *params,
 		       struct dpuscope_error *err)
 {
@@ -215,18 +254,10 @@ int dpuscope_job_run(struct dpuscope_job *job, struct dpuscope_run_figures *run,
 	if (dpuscope_job_error(job))
 		return dpuscope_job_explain(job, dpuscope_job_error(job), err);
 
-	reset(job, run);
-	ret = prepare(job) ?: move(job) ?: check_figures(job);
-	if (job->dev->watcher)
-		job->dev->watcher->run_ended(job, run_latency(job));
-	if (!ret) {
-		sync_buffer(job, dpuscope_buffer_sync_for_cpu);
-		ret = dpuscope_check_verify(job);
-	}
-	if (!ret) {
-		keep_latency(job);
-		job->nr_runs++;
-	}
+	ret = dpuscope_run_prepare(job, run);
+	if (!ret)
+		ret = job->load ? move_beside_load(job) : dpuscope_run_move(job);
+	ret = dpuscope_run_conclude(job, ret);
 	*run = job->run;
 	return dpuscope_job_explain(job, ret, err);
 }

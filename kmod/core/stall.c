@@ -165,21 +165,22 @@ static u32 find_stalled(struct dpuscope_job *job, char *who, size_t size)
 static int fail_for_stall(const struct watch *watch)
 {
 	struct dpuscope_job *job = watch->job;
-	char who[24], port[64] = "", hint[112] = "";
+	char who[24], whole[32] = "", port[64] = "", hint[112] = "";
 	u32 direction = find_stalled(job, who, sizeof(who));
 	struct dpuscope_flow_figures done = completed_in(job, direction);
 
+	if (!job->measured)
+		snprintf(whole, sizeof(whole), " of %llu", job->run.count * job->params.size_bytes);
 	if (traffic_is_too_much(watch))
 		snprintf(port, sizeof(port), ", though the port moved %llu KiB",
 			 watch->traffic >> 10);
 	if (job->dev->engine->stall_hint)
 		job->dev->engine->stall_hint(job, hint, sizeof(hint));
 	return dpuscope_job_fail(job, -ETIMEDOUT,
-				 "%s: %s completed nothing for %lu s%s; the run stopped at %llu of %llu bytes and %llu operations%s%s",
+				 "%s: %s completed nothing for %lu s%s; the run stopped at %llu%s bytes and %llu operations%s%s",
 				 dpuscope_direction_names[direction], who,
 				 watch->idle_checks * CHECK_MS / MSEC_PER_SEC, port, done.bytes,
-				 job->run.count * job->params.size_bytes, done.ops,
-				 *hint ? "; " : "", hint);
+				 whole, done.ops, *hint ? "; " : "", hint);
 }
 
 /* Time is counted in checks, so that a pause of the whole machine is not taken for a stall. */

@@ -44,6 +44,8 @@ struct dpuscope_worker {
  * struct dpuscope_workers - a job's workers
  * @running: how many have not finished the current run
  * @arriving: how many of those that post are not yet ready to start it
+ * @stepping: how many still step their lanes
+ * @unposted: for a load: how many have not yet stepped each of their lanes once
  * @nr_posting: how many post. They come first, and one more may serve all the targets
  * @nr: the length of @each
  * @cpus: the CPUs that the job may use
@@ -52,6 +54,8 @@ struct dpuscope_worker {
 struct dpuscope_workers {
 	atomic_t running;
 	atomic_t arriving;
+	atomic_t stepping;
+	atomic_t unposted;
 	u32 nr_posting;
 	u32 nr;
 	struct cpumask cpus;
@@ -100,6 +104,17 @@ static void sleep_for_completion(struct dpuscope_worker *worker, u32 nr, u64 due
 		sleep_until(worker, due_ns);
 }
 
+/* A load's worker calls this after each pass over its lanes, of which @nr are not done. */
+static void tend_load(struct dpuscope_worker *worker, u32 nr, bool first_pass)
+{
+	struct dpuscope_job *load = worker->job;
+
+	if (first_pass && atomic_dec_and_test(&load->workers->unposted))
+		wake_up_all(&load->dev->wait);
+	while (READ_ONCE(load->stopping) && nr--)
+		dpuscope_load_shorten(&worker->lanes[nr]->cursor, &load->quota);
+}
+
 /* A worker that polls gives up its CPU while nothing is in flight and nothing is due soon. */
 static void pause_if_idle(struct dpuscope_worker *worker, const struct dpuscope_wait *wait)
 {
@@ -111,13 +126,13 @@ static void pause_if_idle(struct dpuscope_worker *worker, const struct dpuscope_
 	sleep_until(worker, until_ns);
 }
 
-/* @paced is a constant, so that a job with no rate pays nothing for it. */
-static __always_inline void step_lanes(struct dpuscope_worker *worker, bool paced)
+/* The switches are constants for a job with no rate that is no load, which so pays nothing. */
+static __always_inline void step_lanes(struct dpuscope_worker *worker, bool paced, bool is_load)
 {
 	struct dpuscope_job *job = worker->job;
 	u32 nr = worker->nr_lanes, i;
 	struct dpuscope_wait wait;
-	bool moved;
+	bool moved, first_pass = true;
 
 	while (nr && !dpuscope_job_error(job)) {
 		moved = false;
@@ -136,6 +151,10 @@ static __always_inline void step_lanes(struct dpuscope_worker *worker, bool pace
 				break;
 			}
 		}
+		if (is_load) {
+			tend_load(worker, nr, first_pass);
+			first_pass = false;
+		}
 		if (!moved && worker->sleeps)
 			sleep_for_completion(worker, nr, wait.due_ns);
 		else if (!moved && paced)
@@ -150,7 +169,8 @@ static void wait_for_the_others(struct dpuscope_worker *worker)
 {
 	struct dpuscope_workers *all = worker->job->workers;
 
-	atomic_dec(&all->arriving);
+	if (atomic_dec_and_test(&all->arriving))
+		dpuscope_load_mark(worker->job->load, DPUSCOPE_LOAD_RUN_BEGAN);
 	while (atomic_read(&all->arriving) && !dpuscope_job_error(worker->job)) {
 		cpu_relax();
 		cond_resched();
@@ -176,7 +196,7 @@ static int work(void *arg)
 	if (job->params.rate)
 		current->timer_slack_ns = 1;
 	for (;;) {
-		/* Pairs with the release in dpuscope_workers_run(). */
+		/* Pairs with the release in dpuscope_workers_start(). */
 		wait_event_idle(worker->wait, smp_load_acquire(&worker->go) ||
 				kthread_should_stop());
 		if (kthread_should_stop())
@@ -186,10 +206,14 @@ static int work(void *arg)
 		start_ns = current->se.sum_exec_runtime;
 		if (worker->posts)
 			wait_for_the_others(worker);
-		if (job->params.rate)
-			step_lanes(worker, true);
+		if (job->measured)
+			step_lanes(worker, job->params.rate, true);
+		else if (job->params.rate)
+			step_lanes(worker, true, false);
 		else
-			step_lanes(worker, false);
+			step_lanes(worker, false, false);
+		if (atomic_dec_and_test(&job->workers->stepping))
+			dpuscope_load_mark(job->load, DPUSCOPE_LOAD_RUN_ENDED);
 		worker->cpu_ns = cpu_time_ns() - start_ns;
 		if (atomic_dec_and_test(&job->workers->running))
 			wake_up_all(&job->dev->wait);
@@ -203,18 +227,33 @@ static bool all_finished(void *arg)
 	return !atomic_read_acquire(&all->running);
 }
 
-int dpuscope_workers_run(struct dpuscope_job *job)
+void dpuscope_workers_start(struct dpuscope_job *job)
 {
 	struct dpuscope_workers *all = job->workers;
 	u32 i;
 
 	atomic_set(&all->running, all->nr);
 	atomic_set(&all->arriving, all->nr_posting);
+	atomic_set(&all->stepping, all->nr);
+	atomic_set(&all->unposted, all->nr);
+	/* If the host posts, a worker makes this mark again just before it does. */
+	dpuscope_load_mark(job->load, DPUSCOPE_LOAD_RUN_BEGAN);
 	for (i = all->nr; i--;) {
 		/* The worker must see its lanes as dpuscope_loop_begin() left them. */
 		smp_store_release(&all->each[i].go, true);
 		wake_up(&all->each[i].wait);
 	}
+}
+
+bool dpuscope_workers_have_posted(void *load)
+{
+	return !atomic_read(&((struct dpuscope_job *)load)->workers->unposted);
+}
+
+int dpuscope_workers_wait(struct dpuscope_job *job)
+{
+	struct dpuscope_workers *all = job->workers;
+	u32 i;
 
 	if (dpuscope_job_follow(job, all_finished, all)) {
 		/* Each worker looks for a failure after every step, so this is short. */

@@ -266,6 +266,20 @@ test_progress_is_for_terminals() {
 	expect_json '.results[0].verified' json
 }
 
+test_only_the_traffic_of_others_is_foreign() {
+	local job=(bench --size 16K --duration 0.2s --runs 2 --no-latency --json)
+
+	expect_ok "${job[@]}" --load 'to-dpu size=64K depth=2 rate=50'
+	expect_json '.results[0] | (.foreign_bytes_per_s == 0 or .retransmissions > 0) and
+		.load.bytes_per_s <= 60 * 65536'
+	expect_json 'all(.findings[]; .code != "foreign-traffic")'
+	$TEST_REMOTE 'timeout 60 cat /dev/zero' > >(head -c 1 >flowing && cat >/dev/null) &
+	wait_for 60 test -s flowing
+	expect_ok "${job[@]}" --depth 1
+	expect_json '.results[0] | .foreign_bytes_per_s > 131072 and .no_foreign == null'
+	expect_json 'any(.findings[]; .code == "foreign-traffic")'
+}
+
 test_without_remote_it_waits_for_an_agent() {
 	dpuscope bench -p "$TEST_DEVICE" --size 4K --count 1 --runs 1 >out 2>err &
 	wait_for 60 handover_is_there

@@ -141,6 +141,21 @@ job_keeps_to_a_rate() {
 		.latency_samples == 20 and all(.runs[]; .time_ns >= 1e8 and .time_ns <= 1e8 + $max)'
 }
 
+job_runs_beside_a_load() {
+	local load="size=20K depth=4 queues=2 window=140K pattern=random initiator=$initiator"
+
+	has_agent || need_lab nvme
+	good_bench --size 4K --count 40 --depth 2 --direction both --load "to-host $load"
+	expect_json '.results | length == 2 and all(.load | .verified and .queues == 2 and
+		.verified_bytes == 2 * 7 * 20480 and .bytes <= .moved_bytes and .time_ns > 0)'
+	expect_json "all(.results[]; .foreign_bytes_per_s == null and .no_foreign != null) ==
+		(.engine == \"nvme\")"
+	good_bench --size 4K --count 40 --initiator "$initiator" --completion irq \
+		--load 'to-dpu size=64K completion=irq'
+	expect_json '.results[0].load | .spec == "to-dpu size=64K depth=16 completion=irq" and
+		.verified_bytes == 2 * 65536 and .moved_bytes >= 2 * 16 * 65536'
+}
+
 job_runs_from_the_example_in_c() {
 	local agent=()
 

@@ -108,6 +108,19 @@ test_a_rate_is_held_only_below_the_peak() {
 	expect_json '.results[0] | .rate_held == false and .latency_ns.max >= 200e6'
 }
 
+# The card serves requests in turn. Each small one waits for the 4 of the load, at 12.5 ms each.
+test_a_load_takes_its_turns_on_the_card() {
+	expect_ok on_card rate=20M --size 64 --count 20 --runs 1 --depth 1 --json \
+		--load 'to-dpu size=256K depth=4'
+	expect_near latency_ns.p50 50000000 25
+	expect_near load.bytes_per_s $((20 << 20)) 10
+	expect_json '.results[0] | .verified and .load.verified and .unloaded_latency_ns == null'
+	expect_error 1 'the load: to-host: wrong data at offset 131072' on_card fault=flip,min=8K \
+		--size 4K --count 4 --runs 1 --load 'to-host size=256K'
+	expect_error 2 'load: .*only the DPU' bench --engine dma --size 4K \
+		--load 'to-dpu size=4K initiator=host'
+}
+
 # Each operation takes 20 ms and completes 40 ms later, so 3 keep the card busy. A loop that
 # is slow to post again needs more, and the ends of a short run add a little to that.
 test_depth_auto_finds_the_depth_that_fills_the_card() {

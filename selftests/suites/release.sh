@@ -74,6 +74,11 @@ only_the_host_is_recorded() {
 		-p "$TEST_DEVICE" --remote "$TEST_REMOTE" --agent-path "$agent" -- true
 }
 
+a_load_is_refused_by_name() {
+	expect_error 1 'release, 0.1.0, cannot run a load' bench --agent-path "$agent" --size 64 \
+		--load 'to-dpu size=4K'
+}
+
 recv_stores_what_send_sent() {
 	dpuscope recv -p "$TEST_DEVICE" -o copy -s 1M --json </dev/null >out 2>err &
 	wait_for 60 handover_is_there
@@ -150,5 +155,6 @@ add_pairings bench_moves_a_file_each_way released,current
 add_pairings recv_stores_what_send_sent released,current
 add_pairings new_parameters_are_refused_by_name current,released
 add_pairings only_the_host_is_recorded current,released
+add_pairings a_load_is_refused_by_name current,released
 add_pairings ioctls_run_a_job released,released released,current
 ktap_main

@@ -72,7 +72,7 @@ static int reach_host(struct agent *agent, struct transport **transport)
 
 	request.role = sender ? DPUSCOPE_WIRE_SENDER : DPUSCOPE_WIRE_SERVE;
 	request.features = cpu_to_le32(DPUSCOPE_WIRE_FEATURE_PARAMS |
-				       DPUSCOPE_WIRE_FEATURE_COUNTERS);
+				       DPUSCOPE_WIRE_FEATURE_COUNTERS | DPUSCOPE_WIRE_FEATURE_LOAD);
 	/* If even the transport cannot be pinned, the user should hear of the whole need. */
 	memory_raise_lock_limit();
 	memory_plan_pinning(1, MIN(sender ? agent->input_bytes : UINT64_MAX,

@@ -311,6 +311,51 @@ int traffic_read(struct traffic *traffic, const struct traffic_map *map, const c
 	return err;
 }
 
+static bool counts_bytes(const struct traffic_meter *meter)
+{
+	return meter->counters[TRAFFIC_BYTES_IN].name;
+}
+
+static unsigned int seen_by_group(const struct traffic *traffic, bool netdevs)
+{
+	unsigned int sees = 0;
+
+	for (size_t i = 0; i < traffic->nr_meters; i++)
+		if (counts_bytes(&traffic->meters[i]) &&
+		    (traffic->meters[i].source == TRAFFIC_NETDEV) == netdevs)
+			sees |= traffic->meters[i].sees;
+	return sees;
+}
+
+/* The RDMA ports or the netdevs are left out if the others see all that they see. */
+struct traffic_total traffic_total_of(const struct traffic *traffic)
+{
+	unsigned int ports = seen_by_group(traffic, false), netdevs = seen_by_group(traffic, true);
+	bool uses_ports = ports & ~netdevs, uses_netdevs = !uses_ports || (netdevs & ~ports);
+	struct traffic_total total = { .has = { true, true, true, true }, .sees = ports | netdevs };
+
+	for (size_t i = 0; i < traffic->nr_meters; i++) {
+		const struct traffic_meter *meter = &traffic->meters[i];
+
+		if (!counts_bytes(meter) ||
+		    !(meter->source == TRAFFIC_NETDEV ? uses_netdevs : uses_ports))
+			continue;
+		for (int figure = 0; figure < TRAFFIC_NR_FIGURES; figure++) {
+			const struct traffic_counter *counter = &meter->counters[figure];
+
+			total.of[figure] += counter->total;
+			total.has[figure] &= counter->name && !counter->trouble;
+		}
+	}
+	if (!traffic->carried)
+		total.unknown = "the device has no netdev or RDMA port that counts its bytes";
+	else if (*traffic->blind)
+		total.unknown = "no counter sees all of the traffic; 'dpuscope top' says why";
+	else if (!total.has[TRAFFIC_BYTES_IN] || !total.has[TRAFFIC_BYTES_OUT])
+		total.unknown = "a counter is unreadable or has stopped; see 'dpuscope top'";
+	return total;
+}
+
 unsigned int traffic_seen_by(const struct traffic *traffic, const char *counter)
 {
 	unsigned int sees = 0;

@@ -67,6 +67,20 @@ struct traffic {
 	char blind[TRAFFIC_REASON_LEN];
 };
 
+/**
+ * struct traffic_total - the sum of as many of a device's meters as count no packet twice
+ * @of: by enum traffic_figure
+ * @has: every one of those meters has that figure
+ * @sees: the kinds of traffic that they see
+ * @unknown: a constant text that says why the bytes are not known, or NULL
+ */
+struct traffic_total {
+	uint64_t of[TRAFFIC_NR_FIGURES];
+	bool has[TRAFFIC_NR_FIGURES];
+	unsigned int sees;
+	const char *unknown;
+};
+
 /* A netdev or an RDMA device. @device is its function, or else an RDMA device's own name. */
 struct traffic_member {
 	char name[TRAFFIC_NAME_LEN];
@@ -87,6 +101,8 @@ bool traffic_map_has(const struct traffic_map *map, const char *device);
 /* Reads the first @nr_figures counters of each meter, since each may cost a firmware command. */
 int traffic_read(struct traffic *traffic, const struct traffic_map *map, const char *device,
 		 int nr_figures);
+
+struct traffic_total traffic_total_of(const struct traffic *traffic);
 
 /* Says what the counter with this name sees, which is nothing if it counts no traffic. */
 unsigned int traffic_seen_by(const struct traffic *traffic, const char *counter);

@@ -30,6 +30,15 @@ static struct units_text number_text(const struct dpuscope_field *field, uint64_
 	return field->type == DPUSCOPE_FIELD_SIZE ? units_size(value) : number;
 }
 
+struct units_text params_text(const struct dpuscope_field *field, uint64_t value)
+{
+	struct units_text text = number_text(field, value);
+
+	if (field->type == DPUSCOPE_FIELD_CHOICE)
+		snprintf(text.text, sizeof(text.text), "%s", word_of(field, value));
+	return text;
+}
+
 static void describe(const struct dpuscope_field *field, char *help, size_t size)
 {
 	FILE *out = fmemopen(help, size - 1, "w");

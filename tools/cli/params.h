@@ -4,6 +4,7 @@
 #define DPUSCOPE_CLI_PARAMS_H
 
 #include "base/args.h"
+#include "base/units.h"
 #include "common/params.h"
 #include "output/emit.h"
 
@@ -23,6 +24,9 @@ int params_take(const struct dpuscope_field *table, void *object, int key, const
 
 /* Adds each parameter that results record to the JSON. It prints no text. */
 void params_emit(struct emit *e, const struct dpuscope_field *table, const void *object);
+
+/* Returns a parameter's value as users would type it. */
+struct units_text params_text(const struct dpuscope_field *field, uint64_t value);
 
 /* Returns the word for the value of the choice called @name, or "unknown". */
 const char *params_word(const char *name, uint64_t value);

@@ -52,6 +52,19 @@ static __printf(3, 4) void add(const struct analysis *analysis, const char *code
 	va_end(args);
 }
 
+static void add_foreign(const struct analysis *analysis, const struct findings_facts *facts)
+{
+	const struct foreign *foreign = &facts->foreign;
+
+	add(analysis, "foreign-traffic",
+	    "Other traffic shared the device during %zu job%s, whose figures may be lower for it. At %s, the counters show at least %s to-host and %s to-dpu beyond the job's own %s. 'dpuscope top' shows who moves what.",
+	    facts->nr_disturbed, facts->nr_disturbed > 1 ? "s" : "",
+	    units_exact(facts->disturbed_size_bytes).text,
+	    units_rate(1e9 * foreign->bytes[DPUSCOPE_TO_HOST] / foreign->time_ns).text,
+	    units_rate(1e9 * foreign->bytes[DPUSCOPE_TO_DPU] / foreign->time_ns).text,
+	    units_rate(facts->disturbed_bytes_per_s).text);
+}
+
 void findings_add_facts(struct findings *findings, const struct findings_facts *facts)
 {
 	const struct pcie_link_hop *slow = pcie_link_trained_down(&facts->link);
@@ -71,6 +84,8 @@ void findings_add_facts(struct findings *findings, const struct findings_facts *
 		    "AER counted %" PRIu64 " corrected and %" PRIu64
 		    " uncorrected errors on the path during the run, and replays cost time. See dmesg for the port, and reseat the card.",
 		    facts->errors.corrected, facts->errors.uncorrected);
+	if (facts->nr_disturbed)
+		add_foreign(&analysis, facts);
 	if (facts->retransmissions)
 		add(&analysis, "retransmissions",
 		    "The two RDMA ports counted %" PRIu64
@@ -276,6 +291,9 @@ void findings_add_sweep(struct findings *findings, const struct findings_facts *
 		if (sweep->points[i].rate.median > analysis.best->rate.median)
 			analysis.best = &sweep->points[i];
 	explained = limited_by_link(&analysis);
+	/* The wait behind a load would be taken for a fixed cost, or for a slow path. */
+	if (facts->loaded)
+		return;
 	if (!explained)
 		add_far_node(findings, facts);
 	explained |= limited_by_iommu(&analysis);

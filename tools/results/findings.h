@@ -4,6 +4,7 @@
 #define DPUSCOPE_RESULTS_FINDINGS_H
 
 #include "host/pcie_link.h"
+#include "results/foreign.h"
 #include "results/sweep.h"
 
 #define FINDINGS_MAX		32
@@ -18,6 +19,13 @@ struct findings_facts {
 	/* These are the retransmissions that are known, and the jobs that had any. */
 	uint64_t retransmissions;
 	size_t nr_retransmitting;
+	/* @nr_disturbed jobs met much foreign traffic. The rest describe the one that met most. */
+	size_t nr_disturbed;
+	struct foreign foreign;
+	uint64_t disturbed_size_bytes;
+	double disturbed_bytes_per_s;
+	/* The jobs ran beside a load. */
+	bool loaded;
 	/* Bounce buffers cost @sync_ns in DMA syncs, beside the @time_ns of all runs. */
 	bool bounced;
 	uint64_t sync_ns;

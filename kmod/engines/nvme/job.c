@@ -38,6 +38,22 @@ static int check_params(struct dnvme_job *nj)
 	return 0;
 }
 
+/* A load's blocks and queues follow those of the measured job. */
+static const struct dnvme_job *measured_by(const struct dnvme_job *nj)
+{
+	return nj->core->measured ? nj->core->measured->priv : NULL;
+}
+
+static u64 first_free_block(const struct dnvme_job *nj)
+{
+	const struct dnvme_job *measured = measured_by(nj);
+
+	if (!measured)
+		return nj->core->params.first_block;
+	return measured->first_block[DPUSCOPE_TO_HOST] +
+	       (measured->core->params.size_bytes >> measured->ns.block_shift);
+}
+
 static bool fits(const struct dnvme_namespace *ns, u64 first, u64 blocks)
 {
 	return first < ns->blocks && blocks <= ns->blocks - first;
@@ -47,6 +63,7 @@ static int allow_writes(struct dnvme_job *nj, u64 blocks)
 {
 	const struct dpuscope_params *p = &nj->core->params;
 	const struct dnvme_namespace *ns = &nj->ns;
+	u64 first = nj->first_block[DPUSCOPE_TO_DPU];
 
 	/* A range past the end suggests that the user means another device or block size. */
 	if (!fits(ns, p->first_block, p->write_blocks))
@@ -54,6 +71,11 @@ static int allow_writes(struct dnvme_job *nj, u64 blocks)
 				      "the allowed range %llu:%llu goes past namespace %u, which has %llu blocks of %u bytes",
 				      p->first_block, p->write_blocks, ns->id, ns->blocks,
 				      1U << ns->block_shift);
+	if (measured_by(nj) &&
+	    (first < p->first_block || first - p->first_block + blocks > p->write_blocks))
+		return dnvme_job_fail(nj, -EDOM,
+				      "it writes the blocks %llu:%llu, which follow those of the measured job, but the allowed range is %llu:%llu",
+				      first, blocks, p->first_block, p->write_blocks);
 	if (blocks > p->write_blocks)
 		return dnvme_job_fail(nj, -EDOM,
 				      "%llu bytes are %llu blocks, but the allowed range has only %llu blocks of %u bytes",
@@ -68,21 +90,20 @@ static int place_blocks(struct dnvme_job *nj)
 {
 	const struct dpuscope_params *p = &nj->core->params;
 	const struct dnvme_namespace *ns = &nj->ns;
-	u64 blocks = p->size_bytes >> ns->block_shift;
+	u64 blocks = p->size_bytes >> ns->block_shift, first = first_free_block(nj);
 	u32 flows = count_flows(nj->core);
 
 	if (blocks << ns->block_shift != p->size_bytes)
 		return dnvme_job_fail(nj, -EDOM,
 				      "%llu bytes is not a multiple of the namespace's block size, %u bytes",
 				      p->size_bytes, 1U << ns->block_shift);
-	if (!fits(ns, p->first_block, flows * blocks))
+	if (!fits(ns, first, flows * blocks))
 		return dnvme_job_fail(nj, -EDOM,
 				      "%s%llu bytes from block %llu go past namespace %u, which has %llu bytes (%llu blocks)",
-				      flows > 1 ? "two ranges of " : "", p->size_bytes,
-				      p->first_block, ns->id, ns->blocks << ns->block_shift,
-				      ns->blocks);
-	nj->first_block[DPUSCOPE_TO_DPU] = p->first_block;
-	nj->first_block[DPUSCOPE_TO_HOST] = p->first_block + (flows - 1) * blocks;
+				      flows > 1 ? "two ranges of " : "", p->size_bytes, first,
+				      ns->id, ns->blocks << ns->block_shift, ns->blocks);
+	nj->first_block[DPUSCOPE_TO_DPU] = first;
+	nj->first_block[DPUSCOPE_TO_HOST] = first + (flows - 1) * blocks;
 	return dpuscope_job_has(nj->core, DPUSCOPE_TO_DPU) ? allow_writes(nj, blocks) : 0;
 }
 
@@ -96,6 +117,7 @@ static int grant_queues(struct dnvme_job *nj)
 {
 	struct dpuscope_params *p = &nj->core->params;
 	u32 flows = count_flows(nj->core), most = nj->fn->ctrl.max_queues;
+	u32 taken = measured_by(nj) ? measured_by(nj)->nr_lanes : 0;
 
 	if (most < flows)
 		return dnvme_job_fail(nj, -EOPNOTSUPP,
@@ -106,7 +128,12 @@ static int grant_queues(struct dnvme_job *nj)
 		return dnvme_job_fail(nj, -EOPNOTSUPP,
 				      "the function has too few MSI-X vectors (%u); use --completion poll",
 				      nj->fn->nr_vectors);
-	p->queues = min(p->queues, most / flows);
+	if (most <= taken)
+		return dnvme_job_fail(nj, -EOPNOTSUPP,
+				      "the measured job has all of the %u queues that it could use; lower --queues",
+				      most);
+	nj->first_queue = taken + 1;
+	p->queues = min(p->queues, (most - taken) / flows);
 	p->depth = min(p->depth, nj->fn->ctrl.max_depth);
 	nj->nr_lanes = p->queues * flows;
 	return 0;
@@ -212,7 +239,7 @@ static int create_queues(struct dnvme_job *nj)
 		struct dnvme_lane *nl = &nj->lanes[i];
 
 		nl->job = nj;
-		if (dnvme_controller_alloc_queue(ctrl, &nl->queue, i + 1, depth))
+		if (dnvme_controller_alloc_queue(ctrl, &nl->queue, nj->first_queue + i, depth))
 			return dnvme_job_fail(nj, -ENOMEM,
 					      "no contiguous memory for a queue of depth %u; try a lower one",
 					      depth);
@@ -242,8 +269,10 @@ int dnvme_job_setup(struct dpuscope_job *job)
 	if (ret)
 		return ret;
 
+	/* Starting the function again would take the measured job's queues away. */
+	ret = job->measured ? 0 : dnvme_function_start(fn, &err);
 	/* A DPU may attach or replace a namespace at any time, so each job looks it up again. */
-	ret = dnvme_function_start(fn, &err) ?:
+	ret = ret ?:
 	      dnvme_admin_find_namespace(&fn->ctrl, job->params.namespace,
 					 dpuscope_job_has(job, DPUSCOPE_TO_DPU), &nj->ns, &err);
 	if (ret)
@@ -279,12 +308,17 @@ static int request_interrupt(struct dnvme_lane *nl)
 	return 0;
 }
 
-static void release_interrupt(struct dnvme_lane *nl)
+static void release_interrupts(const struct dnvme_job *nj)
 {
-	if (!nl->irq)
-		return;
-	irq_set_affinity_hint(nl->irq, NULL);
-	free_irq(nl->irq, nl);
+	struct dnvme_lane *nl;
+
+	for (nl = nj->lanes; nl < nj->lanes + nj->nr_lanes; nl++) {
+		if (!nl->irq)
+			continue;
+		irq_set_affinity_hint(nl->irq, NULL);
+		free_irq(nl->irq, nl);
+		nl->irq = 0;
+	}
 }
 
 int dnvme_lanes_setup(struct dpuscope_job *job)
@@ -354,14 +388,16 @@ bool dnvme_job_teardown(struct dpuscope_job *job)
 {
 	struct dnvme_job *nj = job->priv;
 	bool stopped = true;
-	u32 i;
 
 	if (!nj)
 		return true;
 	if (nj->lanes) {
-		for (i = 0; i < nj->nr_lanes; i++)
-			release_interrupt(&nj->lanes[i]);
-		stopped = delete_queues(nj) || dnvme_function_stop(nj->fn);
+		release_interrupts(nj);
+		/* Stopping the function frees every vector, so none may have a handler. */
+		if (measured_by(nj))
+			release_interrupts(measured_by(nj));
+		/* Tearing down the load may have stopped the function, with all its queues. */
+		stopped = !nj->fn->started || delete_queues(nj) || dnvme_function_stop(nj->fn);
 	}
 	if (stopped)
 		free_dma_memory(nj);

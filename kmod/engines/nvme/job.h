@@ -32,6 +32,7 @@ struct dnvme_job {
 	struct dnvme_prp scratch_prp;
 	struct dnvme_lane *lanes;	/* in the same order as the core's lanes */
 	u32 nr_lanes;
+	u32 first_queue;		/* the id of the first lane's queue */
 };
 
 /* A Read or a Write of @len bytes, between @block and @offset in @prp's buffer. */

@@ -23,11 +23,19 @@ enum stage {
 	STAGE_FAILED,
 };
 
-struct conversation {
-	struct control *control;
-	struct sent *sent;
+struct served {
 	enum stage stage;
 	struct job job;
+};
+
+/* @asked is whichever of @measured and @load the current request is for. */
+struct conversation {
+	struct agent *agent;
+	struct control *control;
+	struct sent *sent;
+	struct served measured;
+	struct served load;
+	struct served *asked;
 	union message request;
 	union message reply;
 	struct error_saved failure;
@@ -48,6 +56,7 @@ static const struct {
 	[DPUSCOPE_WIRE_GO]		= { STAGE_ARMED,	STAGE_CONNECTED },
 	[DPUSCOPE_WIRE_HISTOGRAM]	= { STAGE_CONNECTED,	STAGE_CONNECTED },
 	[DPUSCOPE_WIRE_COUNTERS]	= { STAGE_CONNECTED,	STAGE_CONNECTED },
+	[DPUSCOPE_WIRE_OVERLAP]		= { STAGE_CONNECTED,	STAGE_CONNECTED },
 };
 
 static void begin_reply(struct conversation *c, unsigned int type)
@@ -92,7 +101,7 @@ static int answer(void *arg)
 {
 	struct conversation *c = arg;
 
-	return request_answer(&c->job, &c->request, &c->reply);
+	return request_answer(&c->asked->job, &c->request, &c->reply);
 }
 
 static bool is_slow(const struct conversation *c)
@@ -104,7 +113,7 @@ static bool is_slow(const struct conversation *c)
 	case DPUSCOPE_WIRE_DIGEST:
 		return le64_to_cpu(c->request.digest.len) > QUICK_BYTES;
 	case DPUSCOPE_WIRE_ARM:
-		return c->job.flows[DPUSCOPE_TO_DPU].region.size_bytes > QUICK_BYTES;
+		return c->asked->job.flows[DPUSCOPE_TO_DPU].region.size_bytes > QUICK_BYTES;
 	default:
 		return false;
 	}
@@ -115,23 +124,32 @@ static int finish_run(void *arg)
 	struct conversation *c = arg;
 
 	message_set_len(&c->reply, sizeof(c->reply.done));
-	return run_finish(&c->job, &c->reply.done);
+	return run_finish(&c->asked->job, &c->reply.done);
 }
 
 static int go(struct conversation *c)
 {
 	int ret;
 
-	control_set_run(c->control, le32_to_cpu(c->request.header.seq), &c->job);
-	control_wait(c->control, workers_go(c->job.workers), true);
-	ret = c->job.agent->mover->lane_end ? run_task(c, finish_run) : finish_run(c);
+	control_set_run(c->control, le32_to_cpu(c->request.header.seq), &c->asked->job);
+	control_wait(c->control, workers_go(c->asked->job.workers), true);
+	ret = c->agent->mover->lane_end ? run_task(c, finish_run) : finish_run(c);
 	control_set_run(c->control, 0, NULL);
 	return ret;
 }
 
+/* A load is set up between two runs of the measured job, and runs only around one of them. */
+static bool is_in_turn(const struct conversation *c, unsigned int type)
+{
+	if (c->asked->stage != turns[type].from)
+		return false;
+	return c->asked != &c->load ||
+	       c->measured.stage == (type == DPUSCOPE_WIRE_ARM ? STAGE_ARMED : STAGE_CONNECTED);
+}
+
 static void take_request(struct conversation *c, unsigned int type)
 {
-	bool in_turn = c->stage == turns[type].from;
+	bool in_turn = is_in_turn(c, type);
 	int ret;
 
 	if (!in_turn)
@@ -141,19 +159,19 @@ static void take_request(struct conversation *c, unsigned int type)
 	else
 		ret = is_slow(c) ? run_task(c, answer) : answer(c);
 	if (!ret) {
-		c->stage = turns[type].to;
-		if (c->stage == STAGE_UNGREETED && !c->job.agent->mover->answer)
-			c->stage = STAGE_CONNECTED;
+		c->asked->stage = turns[type].to;
+		if (c->asked->stage == STAGE_UNGREETED && !c->agent->mover->answer)
+			c->asked->stage = STAGE_CONNECTED;
 		return;
 	}
 
-	workers_collect(c->job.workers);
+	workers_collect(c->asked->job.workers);
 	make_failed_reply(c);
 	if (in_turn && type == DPUSCOPE_WIRE_GO)
-		run_progress(&c->job, c->reply.failed.flow);
-	if (c->stage != STAGE_FAILED && ret != -ECANCELED)
+		run_progress(&c->asked->job, c->reply.failed.flow);
+	if (c->asked->stage != STAGE_FAILED && ret != -ECANCELED)
 		error_save(&c->failure);
-	c->stage = STAGE_FAILED;
+	c->asked->stage = STAGE_FAILED;
 }
 
 /* Returns how the job went. The agent's own text comes first, since a message may cut it short. */
@@ -163,9 +181,9 @@ static int judge_job(const struct conversation *c)
 		return error_set(EIO, "%s", c->failure.text);
 	if (c->request.verdict.failed)
 		return message_verdict_error(&c->request.verdict, "the host says");
-	if (c->stage == STAGE_ARMED || c->stage == STAGE_FAILED)
+	if (c->asked->stage == STAGE_ARMED || c->asked->stage == STAGE_FAILED)
 		return error_set(EPROTO, "the host ended the job in the middle of a run");
-	if (agent_is_sender(c->job.agent) && !c->job.nr_runs)
+	if (agent_is_sender(c->agent) && !c->asked->job.nr_runs)
 		return error_set(EPROTO, "the host ended the job before anything was sent");
 	return 0;
 }
@@ -173,11 +191,12 @@ static int judge_job(const struct conversation *c)
 static int finish_job(void *arg)
 {
 	struct conversation *c = arg;
-	struct job *job = &c->job;
+	struct job *job = &c->asked->job;
 	const struct region *received = &job->flows[DPUSCOPE_TO_DPU].region;
 	const char *output = job->agent->options.output;
 	int ret = judge_job(c);
 
+	job_free(&c->load.job);
 	job_disconnect(job);
 	if (!ret && output && received->data && job->nr_runs)
 		ret = region_store(received, job->layout.size, output);
@@ -192,22 +211,42 @@ static int end_job(struct conversation *c)
 	int ret = run_task(c, finish_job);
 
 	/* If no thread could be started, the job is still there. */
-	job_free(&c->job);
-	c->stage = STAGE_IDLE;
+	job_free(&c->load.job);
+	job_free(&c->measured.job);
+	c->load.stage = STAGE_IDLE;
+	c->measured.stage = STAGE_IDLE;
 	c->failure.text[0] = '\0';
 	/* With --announce, the command that started the agent hears of it from the host. */
-	if (ret && !agent_is_sender(c->job.agent) && !c->job.agent->options.announce)
+	if (ret && !agent_is_sender(c->agent) && !c->agent->options.announce)
 		error_note("a job failed: %s", error_text());
 	if (ret && !c->request.verdict.failed)
 		make_failed_reply(c);
 	return ret;
 }
 
+static int free_load(void *arg)
+{
+	struct conversation *c = arg;
+
+	job_free(&c->load.job);
+	return 0;
+}
+
+/* The END of the measured job follows, and reports any failure of the two. */
+static void end_load(struct conversation *c)
+{
+	if (run_task(c, free_load))
+		free_load(c);
+	c->load.stage = STAGE_IDLE;
+	if (c->measured.stage == STAGE_ARMED)
+		c->measured.stage = STAGE_FAILED;
+}
+
 static int take_bye(const struct conversation *c)
 {
 	if (c->request.verdict.failed)
 		return message_verdict_error(&c->request.verdict, "the host let go");
-	if (agent_is_sender(c->job.agent))
+	if (agent_is_sender(c->agent))
 		return error_set(ECONNRESET, "the host let go before the file was sent");
 	return 0;
 }
@@ -218,6 +257,7 @@ static int serve(struct conversation *c)
 
 	for (;;) {
 		int ret = control_receive(c->control, &c->request);
+		bool for_load = message_is_for_load(&c->request);
 		unsigned int type = message_type(&c->request);
 
 		if (ret)
@@ -229,14 +269,17 @@ static int serve(struct conversation *c)
 					 "the host made a request before the last was answered");
 
 		begin_reply(c, type);
-		if (type == DPUSCOPE_WIRE_END)
-			ret = end_job(c);
-		else
+		c->asked = for_load ? &c->load : &c->measured;
+		if (type != DPUSCOPE_WIRE_END)
 			take_request(c, type);
+		else if (for_load)
+			end_load(c);
+		else
+			ret = end_job(c);
 		overtaken = control_overtaken(c->control);
 		if (!overtaken)
 			control_send(c->control, &c->reply);
-		if (type == DPUSCOPE_WIRE_END && agent_is_sender(c->job.agent))
+		if (type == DPUSCOPE_WIRE_END && !for_load && agent_is_sender(c->agent))
 			return ret;
 	}
 }
@@ -263,14 +306,18 @@ int conversation_serve(struct agent *agent, struct control *control, struct sent
 
 	if (!c)
 		return error_set(ENOMEM, "no memory for a conversation");
-	c->job.agent = agent;
+	c->agent = agent;
+	c->measured.job.agent = agent;
+	c->load.job.agent = agent;
+	c->load.job.measured = &c->measured.job;
 	c->control = control;
 	c->sent = sent;
 	say_hello(c, agent);
 	ret = serve(c);
 	if (ret && c->failure.text[0] && strcmp(error_text(), c->failure.text))
 		error_set(-ret, "%s; then %s", c->failure.text, error_text());
-	job_free(&c->job);
+	job_free(&c->load.job);
+	job_free(&c->measured.job);
 	free(c);
 	return ret;
 }

@@ -12,6 +12,7 @@ static const size_t request_bytes[] = {
 	[DPUSCOPE_WIRE_GO]		= sizeof(struct dpuscope_wire_header),
 	[DPUSCOPE_WIRE_HISTOGRAM]	= sizeof(struct dpuscope_wire_histogram),
 	[DPUSCOPE_WIRE_COUNTERS]	= sizeof(struct dpuscope_wire_header),
+	[DPUSCOPE_WIRE_OVERLAP]		= sizeof(struct dpuscope_wire_header),
 	[DPUSCOPE_WIRE_END]		= sizeof(struct dpuscope_wire_verdict),
 	[DPUSCOPE_WIRE_BYE]		= sizeof(struct dpuscope_wire_verdict),
 };
@@ -38,8 +39,11 @@ int message_check(const union message *message, size_t received_bytes, uint32_t 
 	    received_bytes != le16_to_cpu(message->header.len))
 		return error_set(EPROTO, "the host sent a message of %zu bytes with a false length",
 				 received_bytes);
-	if (type >= ARRAY_SIZE(request_bytes) || !request_bytes[type])
-		return error_set(EPROTO, "the host sent a request of unknown type %u", type);
+	if (type >= ARRAY_SIZE(request_bytes) || !request_bytes[type] ||
+	    (message_is_for_load(message) ? !(features & DPUSCOPE_WIRE_FEATURE_LOAD) :
+					    type == DPUSCOPE_WIRE_OVERLAP))
+		return error_set(EPROTO, "the host sent a request of unknown type %u",
+				 le16_to_cpu(message->header.type));
 
 	want_bytes = request_bytes[type];
 	if (type == DPUSCOPE_WIRE_PUT_KEYS && received_bytes >= want_bytes)
@@ -147,6 +151,8 @@ int message_parse_job(struct job *job, const union message *message)
 	if (!ret)
 		dpuscope_layout_init(&job->layout, params->size_bytes, params->window_bytes,
 				     params->offset_bytes, params->direction, params->pattern);
+	if (!ret && job->measured)
+		dpuscope_load_place(&job->layout, &job->measured->layout);
 	return ret;
 }
 

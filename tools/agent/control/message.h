@@ -19,6 +19,7 @@ union message {
 	struct dpuscope_wire_arm arm;
 	struct dpuscope_wire_done done;
 	struct dpuscope_wire_counters counters;
+	struct dpuscope_wire_overlap overlap;
 	struct dpuscope_wire_histogram histogram;
 	struct dpuscope_wire_verdict verdict;
 	struct dpuscope_wire_failed failed;
@@ -27,7 +28,12 @@ union message {
 
 static inline unsigned int message_type(const union message *message)
 {
-	return le16_to_cpu(message->header.type);
+	return le16_to_cpu(message->header.type) & ~DPUSCOPE_WIRE_FOR_LOAD;
+}
+
+static inline bool message_is_for_load(const union message *message)
+{
+	return le16_to_cpu(message->header.type) & DPUSCOPE_WIRE_FOR_LOAD;
 }
 
 static inline void message_set_len(union message *message, size_t len)

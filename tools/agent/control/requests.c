@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The requests that set a job up and ask for its results. */
+#include "agent/job/load.h"
 #include "agent/movers/mover.h"
 #include "conversation.h"
 
@@ -61,7 +62,7 @@ static int answer_arm(struct job *job, const struct dpuscope_wire_arm *arm)
 	if (!job->count || job->count > UINT64_MAX / job->layout.size ||
 	    !dpuscope_pace_fits(&job->params, job->count))
 		return error_set(EPROTO, "the host asked for a run of %ju transfers", job->count);
-	return run_arm(job);
+	return (job->measured ? load_check_arm(job) : 0) ?: run_arm(job);
 }
 
 static int answer_histogram(struct job *job, const union message *request, union message *reply)
@@ -103,6 +104,10 @@ int request_answer(struct job *job, const union message *request, union message 
 		return answer_arm(job, &request->arm);
 	case DPUSCOPE_WIRE_HISTOGRAM:
 		return answer_histogram(job, request, reply);
+	case DPUSCOPE_WIRE_OVERLAP:
+		load_give_overlap(job, &reply->overlap);
+		message_set_len(reply, sizeof(reply->overlap));
+		return 0;
 	}
 	if (job->agent->mover->answer)
 		return job->agent->mover->answer(job, request, reply);

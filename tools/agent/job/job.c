@@ -17,6 +17,12 @@ static uint32_t nr_flows(const struct job *job)
 	return job->params.direction == DPUSCOPE_BOTH ? DPUSCOPE_NR_DIRECTIONS : 1;
 }
 
+/* The input file is only for the measured job. */
+static bool reads_input(const struct job *job)
+{
+	return job->agent->input_fd >= 0 && !job->measured;
+}
+
 static int check_job(const struct job *job)
 {
 	const struct agent *agent = job->agent;
@@ -30,10 +36,13 @@ static int check_job(const struct job *job)
 	if (job->layout.bytes > agent->descriptor.size_bytes)
 		return error_set(EPROTO, "the host's job takes %ju bytes, and its buffer has %ju",
 				 (uint64_t)job->layout.bytes, agent->descriptor.size_bytes);
-	if (agent_is_sender(agent) && (nr_flows(job) > 1 || to_host != ROLE_INITIATOR))
+	if (job->measured && dpuscope_load_refusal(&job->params))
+		return error_set(EPROTO, "%s", dpuscope_load_refusal(&job->params));
+	if (agent_is_sender(agent) &&
+	    (nr_flows(job) > 1 || to_host != ROLE_INITIATOR || job->measured))
 		return error_set(EPROTO,
 				 "the host asked a sender for something other than its file");
-	if (to_host && agent->input_fd >= 0 && agent->input_bytes < job->layout.size)
+	if (to_host && reads_input(job) && agent->input_bytes < job->layout.size)
 		return error_set(ENODATA,
 				 "the input has %ju bytes, fewer than the size of %ju (%s)",
 				 agent->input_bytes, (uint64_t)job->layout.size,
@@ -43,7 +52,14 @@ static int check_job(const struct job *job)
 
 static void plan_pinning(const struct job *job, uint32_t depth)
 {
+	const struct job *measured = job->measured;
+	uint64_t beside = 0;
+
+	if (measured)
+		beside = memory_plan_pinning(nr_flows(measured), measured->dpu_window.bytes,
+					     measured->params.queues, measured->depth);
 	memory_plan_pinning(nr_flows(job), job->dpu_window.bytes, job->params.queues, depth);
+	memory_plan_more(beside);
 }
 
 /* Returns what the lanes will take. A target posts nothing, so its queues are short. */
@@ -79,8 +95,8 @@ static int start_flow(struct job *job, struct flow *flow)
 	ret = region_map(region, job->dpu_window.bytes) ?: agent->mover->flow_setup(job, flow);
 	if (ret || flow->direction == DPUSCOPE_TO_DPU)
 		return ret;
-	if (agent->input_fd < 0)
-		ret = region_generate(region, size, job->id);
+	if (!reads_input(job))
+		ret = region_generate(region, size, job->measured ? ~job->id : job->id);
 	else
 		ret = region_load(region, size, agent->input_fd, agent->options.input);
 	return ret ?: region_replicate(region, size, job->dpu_window.stride);
@@ -126,11 +142,19 @@ int job_connect(struct job *job)
 		return error_set(ENOMEM, "no memory for %u queues", nr);
 	job_for_each_flow(flow, job)
 		ret = ret ?: connect_flow(job, flow);
-	return ret ?: workers_create(job);
+	ret = ret ?: workers_create(job);
+	if (!ret && job->measured)
+		job->measured->load = job;
+	return ret;
 }
 
 void job_disconnect(struct job *job)
 {
+	/* The measured job's workers read the progress of the load's lanes. */
+	if (job->measured) {
+		workers_collect(job->measured->workers);
+		job->measured->load = NULL;
+	}
 	workers_destroy(job->workers);
 	job->workers = NULL;
 	job->agent->mover->job_teardown(job);
@@ -138,6 +162,7 @@ void job_disconnect(struct job *job)
 
 void job_free(struct job *job)
 {
+	struct job *measured = job->measured;
 	struct agent *agent = job->agent;
 
 	job_disconnect(job);
@@ -148,4 +173,5 @@ void job_free(struct job *job)
 		region_free(&flow->region);
 	memset(job, 0, sizeof(*job));
 	job->agent = agent;
+	job->measured = measured;
 }

@@ -9,8 +9,7 @@
 #include "agent/agent.h"
 #include "base/byteorder.h"
 #include "base/error.h"
-#include "common/dpu_window.h"
-#include "common/pace.h"
+#include "common/load.h"
 #include "region.h"
 #include "uapi/dpuscope_histogram.h"
 #include "uapi/dpuscope_plan.h"
@@ -69,8 +68,10 @@ struct flow {
 };
 
 /**
- * struct job - a job, or none if all but @agent is zero
+ * struct job - a job, or none if all but @agent and @measured is zero
  * @agent: the program
+ * @measured: if this job is a load, the job that it runs beside
+ * @load: this job's load, once that has its lanes
  * @id: the host's random number for the job
  * @params: the parameters that JOB gave
  * @layout: where they put the transfers in the host's buffer
@@ -88,9 +89,13 @@ struct flow {
  * @poisoned: that run's destination was filled with @poison
  * @poison: see @poisoned
  * @nr_runs: how many runs have finished
+ * @quota: a load's transfers in each run
+ * @marks: a load's progress when the measured run began and ended
  */
 struct job {
 	struct agent *agent;
+	struct job *measured;
+	struct job *load;
 	uint64_t id;
 	struct dpuscope_params params;
 	struct dpuscope_layout layout;
@@ -108,6 +113,8 @@ struct job {
 	bool poisoned;
 	uint8_t poison;
 	uint64_t nr_runs;
+	struct dpuscope_load_quota quota;
+	struct dpuscope_load_progress marks[DPUSCOPE_LOAD_NR_MARKS];
 };
 
 /* Returns the first flow that the job has from direction @from on, or NULL. */
@@ -128,7 +135,7 @@ int job_start(struct job *job);
 /* Sets up the lanes and workers of a job whose CONNECT has been parsed. */
 int job_connect(struct job *job);
 
-/* Stops the workers and the device, and keeps the data. */
+/* Stops the workers and the device, and keeps the data. A job's load must be freed first. */
 void job_disconnect(struct job *job);
 void job_free(struct job *job);
 

@@ -42,6 +42,11 @@ uint64_t memory_plan_pinning(uint32_t flows, uint64_t size_bytes, uint32_t queue
 	return bytes;
 }
 
+void memory_plan_more(uint64_t bytes)
+{
+	planned_bytes += bytes;
+}
+
 int memory_pin_error(int errnum, const char *action)
 {
 	struct rlimit limit;

@@ -14,6 +14,9 @@ uint64_t memory_queue_bytes(uint32_t depth);
 /* Returns what a job of this shape will pin, and remembers that for memory_pin_error(). */
 uint64_t memory_plan_pinning(uint32_t flows, uint64_t size_bytes, uint32_t queues, uint32_t depth);
 
+/* Adds to what the last call has remembered. */
+void memory_plan_more(uint64_t bytes);
+
 /* Returns the error for a failure to @action. If the memlock limit may be why, it says so. */
 int memory_pin_error(int errnum, const char *action);
 

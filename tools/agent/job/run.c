@@ -13,9 +13,12 @@ int run_arm(struct job *job)
 		ret = region_poison(&job->flows[DPUSCOPE_TO_DPU].region, job->poison);
 	for (uint32_t i = 0; i < job->nr_lanes && !ret; i++)
 		ret = lane_arm(&job->lanes[i]);
-	if (!ret)
-		workers_arm(job->workers);
-	return ret;
+	if (ret)
+		return ret;
+	workers_arm(job->workers);
+	if (job->measured)
+		workers_start_load(job->workers);
+	return 0;
 }
 
 void run_progress(struct job *job, struct dpuscope_wire_progress *progress)

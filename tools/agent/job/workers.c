@@ -7,6 +7,7 @@
 
 #include "agent/movers/mover.h"
 #include "base/clock.h"
+#include "load.h"
 #include "task.h"
 #include "workers.h"
 
@@ -24,6 +25,7 @@ struct worker {
 	bool sleeps;
 	bool initiates;
 	bool listens;
+	bool has_posted;
 	int wake_fd;
 	uint64_t cpu_ns;
 	uint32_t nr_lanes;
@@ -32,11 +34,14 @@ struct worker {
 
 /**
  * struct workers - a job's threads
+ * @job: that job
  * @armed: the number of the latest run
  * @go: the host has sent GO
  * @stop: the run is to end now
+ * @shorten: the job is a load, and its lanes are to finish
  * @quit: the threads are to end
  * @starting: how many initiating threads have not yet woken for the run
+ * @unposted: for a load: how many initiating threads have not yet stepped their lanes
  * @busy: how many threads are in the run
  * @done_fd: an eventfd, which the last thread to leave the run writes
  * @in_run: true between workers_arm() and workers_collect()
@@ -46,11 +51,14 @@ struct worker {
  * @each: the threads
  */
 struct workers {
+	struct job *job;
 	_Atomic uint64_t armed;
 	atomic_bool go;
 	atomic_bool stop;
+	atomic_bool shorten;
 	atomic_bool quit;
 	atomic_uint starting;
+	atomic_uint unposted;
 	atomic_uint busy;
 	int done_fd;
 	bool in_run;
@@ -131,13 +139,28 @@ worker_step(struct worker *worker, bool paced, bool started, uint64_t now_ns,
 /* No clock starts until every initiating thread is awake, so that no run includes a wake-up. */
 static void wait_for_initiators(struct workers *all)
 {
-	atomic_fetch_sub(&all->starting, 1);
+	if (atomic_fetch_sub(&all->starting, 1) == 1)
+		load_mark(all->job->load, DPUSCOPE_LOAD_RUN_BEGAN);
 	while (atomic_load(&all->starting) && !atomic_load(&all->stop))
 		sched_yield();
 }
 
-/* @paced is a constant, so that a job with no rate pays nothing for it. */
-static __always_inline void worker_run(struct worker *worker, bool paced)
+/* A load's initiating thread calls this after each step. */
+static void worker_tend_load(struct worker *worker)
+{
+	struct workers *all = worker->all;
+
+	if (!worker->has_posted)
+		atomic_fetch_sub(&all->unposted, 1);
+	worker->has_posted = true;
+	if (!atomic_load_explicit(&all->shorten, memory_order_relaxed))
+		return;
+	for (uint32_t i = 0; i < worker->nr_lanes; i++)
+		load_shorten(worker->lanes[i]);
+}
+
+/* The switches are constants for a job with no rate that is no load, which so pays nothing. */
+static __always_inline void worker_run(struct worker *worker, bool paced, bool is_load)
 {
 	bool started = !worker->initiates, requested = false;
 	uint64_t now_ns = 0, polls = 0, pause_ns;
@@ -153,6 +176,8 @@ static __always_inline void worker_run(struct worker *worker, bool paced)
 		state = worker_step(worker, paced, started, now_ns, &wait);
 		if (state == DPUSCOPE_STEP_DONE)
 			return;
+		if (is_load && started)
+			worker_tend_load(worker);
 		if (state == DPUSCOPE_STEP_MOVED)
 			continue;
 		pause_ns = paced && wait.idle ? dpuscope_wait_pause_ns(&wait, monotonic_ns()) : 0;
@@ -191,14 +216,19 @@ static void *worker_main(void *arg)
 			continue;
 		}
 		run++;
+		worker->has_posted = false;
 		cpu_ns = clock_thread_cpu_ns();
-		if (all->paced)
-			worker_run(worker, true);
+		if (all->job->measured && worker->initiates)
+			worker_run(worker, all->paced, true);
+		else if (all->paced)
+			worker_run(worker, true, false);
 		else
-			worker_run(worker, false);
+			worker_run(worker, false, false);
 		worker->cpu_ns = clock_thread_cpu_ns() - cpu_ns;
-		if (atomic_fetch_sub(&all->busy, 1) == 1)
+		if (atomic_fetch_sub(&all->busy, 1) == 1) {
+			load_mark(all->job->load, DPUSCOPE_LOAD_RUN_ENDED);
 			eventfd_write(all->done_fd, 1);
+		}
 	}
 	return NULL;
 }
@@ -230,6 +260,24 @@ static void share_lanes(struct job *job, uint32_t nr_posting)
 	}
 }
 
+static uint32_t count_pollers(struct workers *all)
+{
+	uint32_t nr = 0;
+
+	for_each_worker(worker, all)
+		nr += !worker->sleeps;
+	return nr;
+}
+
+/* Without this, a thread that polls would keep another's CPU for a whole time slice. */
+static void share_cpus(struct workers *load, struct workers *measured)
+{
+	if (count_pollers(load) + count_pollers(measured) <= usable_cpus())
+		return;
+	load->yield = true;
+	measured->yield = true;
+}
+
 int workers_create(struct job *job)
 {
 	uint32_t targets = 0, nr_posting, nr;
@@ -244,6 +292,7 @@ int workers_create(struct job *job)
 	if (!all)
 		return error_set(ENOMEM, "no memory for %u threads", nr);
 	job->workers = all;
+	all->job = job;
 	share_lanes(job, nr_posting);
 	all->yield = job->limits.software;
 	all->paced = job->params.rate;
@@ -258,6 +307,8 @@ int workers_create(struct job *job)
 		      thread_start(&worker->thread, worker_main, worker);
 		worker->started = !ret;
 	}
+	if (job->measured)
+		share_cpus(all, job->measured->workers);
 	return ret ? error_errno(ret, "cannot start %u threads", nr) : 0;
 }
 
@@ -269,7 +320,9 @@ void workers_arm(struct workers *all)
 		initiators += worker->initiates;
 	atomic_store(&all->go, false);
 	atomic_store(&all->stop, false);
+	atomic_store(&all->shorten, false);
 	atomic_store(&all->starting, initiators);
+	atomic_store(&all->unposted, initiators);
 	atomic_store(&all->busy, all->nr);
 	atomic_fetch_add(&all->armed, 1);
 	all->in_run = true;
@@ -278,12 +331,29 @@ void workers_arm(struct workers *all)
 			eventfd_write(worker->wake_fd, 1);
 }
 
-int workers_go(struct workers *all)
+static void start_initiators(struct workers *all)
 {
 	atomic_store(&all->go, true);
 	for_each_worker(worker, all)
 		if (worker->initiates)
 			eventfd_write(worker->wake_fd, 1);
+}
+
+void workers_start_load(struct workers *all)
+{
+	start_initiators(all);
+	while (atomic_load(&all->unposted) && !atomic_load(&all->stop))
+		sched_yield();
+}
+
+int workers_go(struct workers *all)
+{
+	/* If the agent initiates, a thread makes this mark again just before it posts. */
+	load_mark(all->job->load, DPUSCOPE_LOAD_RUN_BEGAN);
+	if (all->job->measured)
+		atomic_store(&all->shorten, true);
+	else
+		start_initiators(all);
 	return all->done_fd;
 }
 

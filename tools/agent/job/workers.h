@@ -17,7 +17,13 @@ void workers_destroy(struct workers *all);
 /* Hands over the armed lanes. Those that the host initiates start now, and the rest at go. */
 void workers_arm(struct workers *all);
 
-/* Returns a file descriptor that becomes readable when every lane is done, or one has failed. */
+/* Starts all the armed lanes of a load, and returns once each has had a step. */
+void workers_start_load(struct workers *all);
+
+/*
+ * Starts the lanes that the agent initiates, or tells a load to stop. Returns a file descriptor
+ * that becomes readable when every lane is done, or one has failed.
+ */
 int workers_go(struct workers *all);
 
 /* Takes the lanes back, stopping them if need be. Returns the threads' CPU time in the run. */

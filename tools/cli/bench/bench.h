@@ -14,6 +14,7 @@
 #define DPUSCOPE_CLI_BENCH_BENCH_H
 
 #include "cli/bench/grid.h"
+#include "cli/bench/load.h"
 #include "cli/dma/offer.h"
 #include "cli/params.h"
 #include "cli/recorder.h"
@@ -38,6 +39,7 @@
  * struct bench_options - the command line, with its defaults
  * @target: the device
  * @params: the parameters of every job, with the first value of each list and no size
+ * @load: what runs beside every job
  * @buffer: the parameters of the buffer, except for its size
  * @cpus: the workers' CPUs. If it is empty, the module chooses
  * @grid: the lists. If it has no size, the input's length is used
@@ -69,6 +71,7 @@
 struct bench_options {
 	struct target target;
 	struct dpuscope_params params;
+	struct bench_load_spec load;
 	struct dpuscope_buffer_params buffer;
 	struct placement_cpus cpus;
 	struct grid grid;
@@ -102,6 +105,7 @@ struct bench_options {
  * struct bench_request - one job, as it is asked for
  * @engine: if this is not the session's, the device is bound again
  * @params: its parameters. The session sets those called fill and any_node
+ * @load: the load of the session's options, or NULL for none
  * @runs: the number of timed runs
  * @warmup: runs to discard, besides those that calibrate
  * @count: transfers a run, or 0 to calibrate it to @duration_ns
@@ -113,6 +117,7 @@ struct bench_options {
 struct bench_request {
 	const struct engine *engine;
 	struct dpuscope_params params;
+	const struct bench_load_spec *load;
 	uint32_t runs;
 	uint32_t warmup;
 	uint64_t count;
@@ -176,6 +181,8 @@ struct bench_round {
  * @sync_ns: the time that those runs spent in DMA syncs
  * @retransmissions: those of both sides during the runs, if @retransmissions_known
  * @retransmissions_known: both sides could count them
+ * @load: what the load of @request did
+ * @foreign: the traffic of others during the runs
  * @memcpy_bytes_per_s: the baseline at this size, or NaN
  * @peak_transfers_per_s: what a percentage for the rate refers to, or 0
  * @failed: something other than Ctrl-C ended it
@@ -194,6 +201,8 @@ struct bench_job {
 	uint64_t sync_ns;
 	uint64_t retransmissions;
 	bool retransmissions_known;
+	struct bench_load load;
+	struct foreign foreign;
 	double memcpy_bytes_per_s;
 	double peak_transfers_per_s;
 	bool failed;
@@ -256,6 +265,7 @@ struct bench_resumed {
  * @info: the device as it is bound; only the address if it never was
  * @infos: the same for each row of engine_table that has been used
  * @environment: where it ran
+ * @map: the machine's netdevs and RDMA devices, once a job has needed them
  * @dev: the open device
  * @buffer_bytes: the least size of the next buffer
  * @peak: jobs that differ only in their percentage of it share this
@@ -296,6 +306,7 @@ struct bench {
 	struct device_info info;
 	struct device_info infos[ENGINE_MAX];
 	struct environment environment;
+	struct traffic_map map;
 	struct chardev dev;
 	uint64_t buffer_bytes;
 	struct bench_peak peak;

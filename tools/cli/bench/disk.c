@@ -23,14 +23,53 @@ static struct disk_text describe_disk(const struct bench *bench, const struct dp
 	return disk;
 }
 
-static struct disk_text describe_writes(const struct dpuscope_setup *setup, uint64_t bytes)
+static struct disk_text describe_bytes(uint64_t first, uint64_t bytes)
 {
-	uint64_t first = setup->flow[DPUSCOPE_TO_DPU].disk_offset;
 	struct disk_text range;
 
 	snprintf(range.text, sizeof(range.text), "bytes %" PRIu64 " to %" PRIu64, first,
 		 first + bytes - 1);
 	return range;
+}
+
+static struct disk_text describe_writes(const struct dpuscope_setup *setup, uint64_t bytes)
+{
+	return describe_bytes(setup->flow[DPUSCOPE_TO_DPU].disk_offset, bytes);
+}
+
+/* Returns the size of the job's load if that writes to a disk, and else 0. */
+static uint64_t load_writes(const struct bench_job *job)
+{
+	const struct bench_load_spec *load = job->request.load;
+	bool writes = load && load->params.direction == DPUSCOPE_TO_DPU;
+
+	return writes && job->setup.disk.block_bytes ? load->params.size_bytes : 0;
+}
+
+/* A load's blocks follow those of its job, so they move with the job's size. */
+static void announce_load(const struct bench *bench, const struct bench_job *job)
+{
+	if (!load_writes(job) ||
+	    (job > bench->jobs && job[-1].load.disk_offset == job->load.disk_offset))
+		return;
+	progress_note("the load is overwriting %s of %s: %s",
+		      describe_bytes(job->load.disk_offset, load_writes(job)).text,
+		      bench->info.bdf.text, describe_disk(bench, &job->setup).text);
+}
+
+static void show_load(struct emit *e, const struct bench *bench)
+{
+	uint64_t first = UINT64_MAX, end = 0;
+
+	for (const struct bench_job *job = bench->jobs; job < bench->jobs + bench->nr_jobs; job++) {
+		if (!load_writes(job))
+			continue;
+		first = MIN(first, job->load.disk_offset);
+		end = MAX(end, job->load.disk_offset + load_writes(job));
+	}
+	if (end)
+		emit_shown(e, "overwritten", "within %s, by the load",
+			   describe_bytes(first, end - first).text);
 }
 
 /* Every size starts at the same block, so the longest one that is allowed covers the others. */
@@ -54,6 +93,7 @@ void bench_disk_announce(struct bench *bench, const struct bench_job *job)
 	struct disk_text disk = describe_disk(bench, setup), range;
 	uint32_t block_bytes = setup->disk.block_bytes;
 
+	announce_load(bench, job);
 	if (!bench->engine->is_disk || !bench_job_has(job, DPUSCOPE_TO_DPU))
 		return;
 	/* Each job looks for the namespace anew, and a DPU may have replaced it. */
@@ -84,6 +124,7 @@ void bench_disk_show(struct emit *e, const struct bench *bench)
 	if (longest)
 		emit_shown(e, "overwritten", "%s",
 			   describe_writes(&longest->setup, longest->setup.params.size_bytes).text);
+	show_load(e, bench);
 }
 
 void bench_disk_emit(struct emit *e, const struct bench *bench, const struct bench_job *job,

@@ -78,6 +78,7 @@ void bench_explain_end(struct bench *bench)
 	for (struct bench_job *job = bench->jobs; job < bench->jobs + bench->nr_jobs; job++) {
 		facts->retransmissions += job->retransmissions;
 		facts->nr_retransmitting += job->retransmissions > 0;
+		bench_foreign_add_facts(facts, job);
 		facts->sync_ns += job->sync_ns;
 		facts->time_ns += fmax(job->flow[DPUSCOPE_TO_HOST].sum.time_ns,
 				       job->flow[DPUSCOPE_TO_DPU].sum.time_ns);

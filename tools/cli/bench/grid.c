@@ -134,6 +134,7 @@ void grid_emit(struct emit *e, const struct bench_options *options)
 
 	emit_object(e, "grid");
 	emit_axes(e, options);
+	emit_string(e, "load", NULL, options->load.text);
 	emit_u64(e, "runs", NULL, options->runs);
 	emit_u64(e, "rounds", NULL, bench_nr_rounds(options));
 	emit_u64_if(e, "count", NULL, options->count, options->count);

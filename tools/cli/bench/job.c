@@ -35,6 +35,27 @@ int job_call(struct bench *bench, const struct dpuscope_call *kind, void *arg)
 	return err ? bench_agent_find_cause(bench, err) : 0;
 }
 
+/* Sets up the kernel's job with the parameters in @setup, and its load. A failure leaves none. */
+static int set_up(struct bench *bench, struct bench_job *job, struct dpuscope_setup *setup)
+{
+	int err = job_call(bench, &dpuscope_call_setup, setup);
+	struct dpuscope_setup load = {};
+	struct error_saved saved;
+
+	if (err || !job->request.load)
+		return err;
+	load.params = bench_load_params(&job->request);
+	err = job_call(bench, &dpuscope_call_setup, &load);
+	if (!err) {
+		bench_load_granted(&job->load, &load);
+		return 0;
+	}
+	error_save(&saved);
+	chardev_call(&bench->dev, DPUSCOPE_IOC_JOB_END, NULL);
+	error_restore(&saved);
+	return err;
+}
+
 const char *bench_job_check(const struct bench *bench, const struct bench_job *job,
 			    unsigned int direction)
 {
@@ -140,7 +161,13 @@ int job_calibrate(struct bench *bench, struct bench_job *job)
 
 	if (enough_ns > CALIBRATION_ENOUGH_NS)
 		enough_ns = CALIBRATION_ENOUGH_NS;
-	err = job_time_one(bench, job, &time_ns);
+	/* Transfers in flight together wait for a load only once, so one alone would mislead. */
+	if (job->request.load) {
+		count = bench_depth_count(job);
+		err = warm_up(bench, job, count, &time_ns);
+	} else {
+		err = job_time_one(bench, job, &time_ns);
+	}
 	while (!err && time_ns < enough_ns) {
 		double growth = 2.0 * enough_ns / time_ns;
 
@@ -177,6 +204,7 @@ static int timed_run(struct bench *bench, struct bench_job *job)
 	job->host_cpu_ns += run.host_cpu_ns;
 	job->dpu_cpu_ns += run.dpu_cpu_ns;
 	job->sync_ns += run.sync_ns;
+	bench_load_add(&job->load.sum, &run.load);
 	job->nr_runs++;
 	return 0;
 }
@@ -251,7 +279,7 @@ static int change_params(struct bench *bench, struct bench_job *job, struct dpus
 	struct dpuscope_setup setup = { .params = params };
 	int err;
 
-	err = job_call(bench, NULL, NULL) ?: job_call(bench, &dpuscope_call_setup, &setup);
+	err = job_call(bench, NULL, NULL) ?: set_up(bench, job, &setup);
 	if (err)
 		return err;
 	setup.register_ns += job->setup.register_ns;
@@ -305,6 +333,23 @@ static int settle(struct bench *bench, struct bench_job *job)
 	return err ?: change_params(bench, job, params);
 }
 
+/* The timed runs, with the traffic of others during them, and then their latency. */
+static int measure_runs(struct bench *bench, struct bench_job *job)
+{
+	struct bench_reading before = bench_foreign_read(bench), after;
+	int err = 0;
+
+	while (!err && job->nr_runs < job->request.runs)
+		err = timed_run(bench, job);
+	if (err)
+		return err;
+	after = bench_foreign_read(bench);
+	err = measure_latency(bench, job);
+	if (!err)
+		bench_foreign_keep(job, &before, &after);
+	return err;
+}
+
 static int measure(struct bench *bench, struct bench_job *job)
 {
 	const struct bench_request *request = &job->request;
@@ -317,9 +362,7 @@ static int measure(struct bench *bench, struct bench_job *job)
 		err = set_count(bench, job);
 	for (uint32_t i = 0; i < request->warmup && !err; i++)
 		err = warm_up(bench, job, job->count, &time_ns);
-	while (!err && job->nr_runs < request->runs)
-		err = timed_run(bench, job);
-	return err ?: measure_latency(bench, job);
+	return err ?: measure_runs(bench, job);
 }
 
 /* Fetches the latency of a failed job's finished runs. Closing the device ends the job. */
@@ -376,7 +419,7 @@ int bench_job_run(struct bench *bench, const struct bench_request *request)
 			    trial_params(request, request->params.depth) : request->params;
 	job->memcpy_bytes_per_s = NAN;
 	job_show(bench, job, "setting up");
-	err = job_call(bench, &dpuscope_call_setup, &job->setup);
+	err = set_up(bench, job, &job->setup);
 	if (err) {
 		bench_drop_last_job(bench);
 		return err;

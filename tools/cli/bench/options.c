@@ -20,6 +20,7 @@ enum {
 	ARG_COUNT,
 	ARG_DURATION,
 	ARG_WARMUP,
+	ARG_LOAD,
 	ARG_NO_VERIFY,
 	ARG_NO_LATENCY,
 	ARG_CPU,
@@ -62,6 +63,7 @@ static const struct command_option own_options[] = {
 	{ "duration", ARG_DURATION, "TIME", "or as many as take this long (0.1s)" },
 	{ "warmup", ARG_WARMUP, "N", "runs to discard first (0)" },
 	{ .key = ARG_FIRST_PARAM },
+	{ "load", ARG_LOAD, "SPEC", "run a second stream, such as 'to-dpu size=1M depth=16'" },
 	{ "no-verify", ARG_NO_VERIFY, NULL, "neither poison nor check the data" },
 	{ "no-latency", ARG_NO_LATENCY, NULL, "make no separate pass to measure latency" },
 	{ "cpu", ARG_CPU, "LIST", "the host's workers run there, as in 0-3,8 (the node's)" },
@@ -171,6 +173,8 @@ static int take_option(struct bench_options *options, int key, const struct args
 		return units_parse_u64(args->name, args->value, 1, INT64_MAX, &options->count);
 	case ARG_DURATION:
 		return units_parse_duration(args->name, args->value, &options->duration_ns);
+	case ARG_LOAD:
+		return bench_load_parse(&options->load, args->value);
 	case ARG_NO_LATENCY:
 		options->no_latency = true;
 		return 0;
@@ -377,6 +381,7 @@ struct bench_request bench_options_request(const struct bench_options *options)
 {
 	return (struct bench_request){
 		.params = options->params,
+		.load = *options->load.text ? &options->load : NULL,
 		.runs = options->runs,
 		.warmup = options->warmup,
 		.count = options->count,

@@ -103,7 +103,7 @@ int probe_unloaded(struct bench *bench, struct bench_job *job)
 {
 	const struct dpuscope_params *params = &job->setup.params;
 	bool is_alone = params->depth == 1 && params->queues == 1 &&
-			params->direction != DPUSCOPE_BOTH;
+			params->direction != DPUSCOPE_BOTH && !job->request.load;
 	int err = 0;
 
 	if (params->rate)

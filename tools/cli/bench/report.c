@@ -233,6 +233,8 @@ static void emit_result(struct emit *e, const struct bench *bench, const struct 
 	emit_coverage(e, job);
 	emit_costs(e, job, direction);
 	emit_connection(e, bench, job);
+	bench_load_emit(e, job);
+	bench_foreign_emit(e, job);
 	bench_disk_emit(e, bench, job, direction);
 	emit_runs(e, bench, job, direction);
 	emit_close(e);
@@ -339,6 +341,7 @@ static void show_job(struct emit *e, const struct bench *bench, uint64_t varied)
 	if (params->dpu_window_bytes && !(varied & series_bit("dpu_window_bytes")))
 		emit_shown(e, "DPU memory", "window %s",
 			   units_exact(params->dpu_window_bytes).text);
+	bench_load_show(e, bench_last_job(bench));
 	bench_disk_show(e, bench);
 	emit_shown(e, "buffer", "%s%s%s", units_bytes(buffer->size_bytes).text,
 		   buffer->mapping & DPUSCOPE_MAPPING_IOMMU ? ", behind an IOMMU" : "",

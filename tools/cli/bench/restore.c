@@ -73,6 +73,40 @@ static void read_costs(struct bench_job *job, const struct member *result)
 	job->memcpy_bytes_per_s = member_number(result, "memcpy_bytes_per_s");
 }
 
+static void read_load(struct bench_job *job, const struct member *saved)
+{
+	struct dpuscope_params params = {};
+
+	if (!saved)
+		return;
+	read_params(&params, saved);
+	job->load = (struct bench_load){
+		.initiator = params.initiator,
+		.depth = params.depth,
+		.queues = params.queues,
+		.disk_offset = params.first_block * job->setup.disk.block_bytes,
+		.sum.bytes = number(saved, "bytes"),
+		.sum.ops = number(saved, "ops"),
+		.sum.time_ns = number(saved, "time_ns"),
+		.sum.moved_bytes = number(saved, "moved_bytes"),
+		.sum.verified_bytes = number(saved, "verified_bytes"),
+	};
+}
+
+static void read_foreign(struct foreign *foreign, const struct member *result)
+{
+	const struct member *saved = member_of(result, "foreign");
+
+	foreign->bytes[DPUSCOPE_TO_HOST] = number(saved, "bytes_to_host");
+	foreign->bytes[DPUSCOPE_TO_DPU] = number(saved, "bytes_to_dpu");
+	foreign->time_ns = number(saved, "time_ns");
+	for (unsigned int kinds = 1; kinds <= (TRAFFIC_RDMA | TRAFFIC_ETHERNET); kinds++)
+		if (!strcmp(member_string(saved, "sees"), traffic_kinds_name(kinds)))
+			foreign->sees = kinds;
+	snprintf(foreign->unknown, sizeof(foreign->unknown), "%s",
+		 member_string(result, "no_foreign"));
+}
+
 static int read_flow(struct bench_flow *flow, const struct member *result, uint32_t nr_runs)
 {
 	const struct member *latency = member_of(result, "latency_ns");
@@ -184,6 +218,8 @@ static int read_result(struct bench *bench, const struct member *result, uint32_
 		return error_set(EINVAL, "its runs do not agree with the grid");
 	read_setup(job, result, &saved);
 	read_costs(job, result);
+	read_load(job, member_of(result, "load"));
+	read_foreign(&job->foreign, result);
 	return read_flow(&job->flow[saved.direction], result, nr_runs) ?:
 	       read_rounds(job, result, saved.direction);
 }

@@ -136,6 +136,8 @@ int bench_round_add(struct bench_job *to, const struct bench_job *from)
 	to->host_cpu_ns += from->host_cpu_ns;
 	to->dpu_cpu_ns += from->dpu_cpu_ns;
 	to->sync_ns += from->sync_ns;
+	bench_load_add(&to->load.sum, &from->load.sum);
+	foreign_add(&to->foreign, &from->foreign);
 	to->retransmissions += from->retransmissions;
 	to->retransmissions_known &= from->retransmissions_known;
 	return err;

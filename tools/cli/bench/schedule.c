@@ -76,9 +76,10 @@ static int plan_job(struct schedule *schedule, size_t index)
 	size_t missing = bench_nr_rounds(&bench->options) - rounds_done(schedule, index);
 
 	if (request.engine && grid_is_sweep(&bench->options.grid)) {
-		if (bench_check_job(request.engine, &request.params))
+		if (bench_check_job(request.engine, &request.params) || bench_load_check(&request))
 			return -EUSAGE;
-	} else if (request.engine && bench_check_possible(request.engine, &request.params)) {
+	} else if (request.engine && (bench_check_possible(request.engine, &request.params) ||
+				      bench_load_check(&request))) {
 		return skip(schedule, index);
 	}
 	bench_reserve(bench, &request.params);

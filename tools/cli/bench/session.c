@@ -49,6 +49,7 @@ void bench_free(struct bench *bench)
 	while (bench->nr_jobs)
 		bench_drop_last_job(bench);
 	free(bench->jobs);
+	free(bench->map.members);
 	for (size_t i = 0; i < bench->nr_skips; i++)
 		free(bench->skips[i].reason);
 	free(bench->skips);
@@ -133,11 +134,10 @@ struct bench_request bench_request_default(const struct bench *bench)
 
 void bench_reserve(struct bench *bench, const struct dpuscope_params *params)
 {
-	struct dpuscope_layout layout;
+	struct bench_request request = bench_request_default(bench);
 
-	dpuscope_layout_init(&layout, params->size_bytes, params->window_bytes,
-			     params->offset_bytes, params->direction, params->pattern);
-	bench->buffer_bytes = MAX(bench->buffer_bytes, layout.bytes);
+	request.params = *params;
+	bench->buffer_bytes = MAX(bench->buffer_bytes, bench_load_buffer_bytes(&request));
 }
 
 static int make_buffer(struct bench *bench, const struct dpuscope_params *params)
@@ -236,7 +236,7 @@ int bench_measure(struct bench *bench, const struct bench_request *request)
 	own.engine = own.engine ?: bench->engine;
 	own.params.fill = own.params.direction != DPUSCOPE_TO_HOST && !bench->options.input;
 	own.params.any_node = bench->options.params.any_node;
-	bench->refusal = bench_check_job(own.engine, &own.params);
+	bench->refusal = bench_check_job(own.engine, &own.params) ?: bench_load_check(&own);
 	if (bench->refusal)
 		return -EDOM;
 	err = bench_connect(bench, &own);

@@ -53,7 +53,8 @@ static int job_setup(struct job *job)
 		.span_bytes = DPUSCOPE_MAX_SIZE,
 		.max_depth = MIN(caps->max_depth, DPUSCOPE_MAX_DEPTH),
 	};
-	return dma_alias_create(&own->buffer, &own->card, host, &host->buffer);
+	/* A load uses the alias of the measured job, which outlasts it. */
+	return job->measured ? 0 : dma_alias_create(&own->buffer, &own->card, host, &host->buffer);
 }
 
 /* flow->own is the data's registration, which allows no remote access. */
@@ -135,7 +136,8 @@ static void job_teardown(struct job *job)
 		free(copies);
 		lane->own = NULL;
 	}
-	dma_alias_drop(&own->buffer);
+	if (!job->measured)
+		dma_alias_drop(&own->buffer);
 	job_for_each_flow(flow, job) {
 		if (flow->own)
 			ibv_dereg_mr(flow->own);
