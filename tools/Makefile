@@ -137,8 +137,9 @@ ifneq ($(CHECK),)
 	$(Q)$(CHECK) $(CHECKFLAGS) $(ALL_CPPFLAGS) -std=gnu11 $<
 endif
 
+members_of = $(filter-out $(UNUSED),$(call sources,$(1)))
 $(foreach folder,$(filter-out hook,$(FOLDERS)),$(eval $(OBJ)/$(folder).a: \
-	$(call objects,$(filter-out $(UNUSED),$(call sources,$(folder)))) $(OBJ)/$(folder).lacking))
+	$(call objects,$(call members_of,$(folder))) $(OBJ)/$(folder).members))
 # The rest of the hook would replace libibverbs' functions in a program that linked it.
 $(OBJ)/hook.a: $(call objects,hook/hooked.c hook/ledger.c)
 $(OBJ)/common.a: $(COMMON_OBJS)
@@ -148,15 +149,14 @@ $(OBJ)/%.a:
 	@mkdir -p $(@D)
 	$(Q)rm -f $@ && $(AR) rcs $@ $(filter %.o,$^)
 
-# This changes when a library comes or goes, and the folder's archive is then made again.
-lacking_in = $(filter $(LACKING:%=$(1)/without/%.c),$(REPLACEMENTS))
+# This changes when a file or a library comes or goes, and the folder's archive is then made again.
 differ = $(filter-out $(1),$(2))$(filter-out $(2),$(1))
-$(foreach folder,$(FOLDERS),$(if $(call differ,$(call lacking_in,$(folder)),\
-	$(file <$(OBJ)/$(folder).lacking)),$(eval $(OBJ)/$(folder).lacking: FORCE)))
+$(foreach folder,$(FOLDERS),$(if $(call differ,$(call members_of,$(folder)),\
+	$(file <$(OBJ)/$(folder).members)),$(eval $(OBJ)/$(folder).members: FORCE)))
 
-$(OBJ)/%.lacking:
+$(OBJ)/%.members:
 	@mkdir -p $(@D)
-	@printf '%s\n' '$(call lacking_in,$*)' >$@
+	@printf '%s\n' '$(call members_of,$*)' >$@
 
 define link
 	$(call say,LINK,$@)
