@@ -9,6 +9,14 @@
 #define U64_DIGITS	20
 /* This is enough for one device. */
 #define ROW_LEN		((TIMELINE_MAX_COUNTERS + 2) * (U64_DIGITS + 1) + 2)
+#define FLUSH_LEN	(64 * 1024)
+
+/* Rows are collected here, which is quicker than a call of fwrite() for each. */
+struct csv {
+	const struct timeline *timeline;
+	size_t len;
+	char text[FLUSH_LEN + ROW_LEN];
+};
 
 static const char digit_pairs[100][3] = {
 	"00", "01", "02", "03", "04", "05", "06", "07", "08", "09",
@@ -54,18 +62,28 @@ static inline char *put_cells(char *at, const struct timeline_device *device, ui
 	return at;
 }
 
-static int print_from(const char *at, const char *end)
+static int flush(struct csv *csv)
 {
-	if (at < end && !fwrite_unlocked(at, end - at, 1, stdout))
+	size_t len = csv->len;
+
+	csv->len = 0;
+	if (fwrite_unlocked(csv->text, 1, len, stdout) < len)
 		return error_errno(errno, "cannot write to standard output");
 	return 0;
+}
+
+static inline int print_from(struct csv *csv, const char *at, const char *end)
+{
+	memcpy(csv->text + csv->len, at, end - at);
+	csv->len += end - at;
+	return csv->len < FLUSH_LEN ? 0 : flush(csv);
 }
 
 static int print_row(void *arg, struct timeline_device *device,
 		     const struct timeline_sample *sample)
 {
-	const struct timeline *timeline = arg;
 	char row[ROW_LEN], *end = row + sizeof(row), *at = end;
+	struct csv *csv = arg;
 
 	if (device->index)
 		return 0;
@@ -74,15 +92,16 @@ static int print_row(void *arg, struct timeline_device *device,
 	if (!device->is_track)
 		at = put_number(at, sample->raw->cycles);
 	*--at = ',';
-	if (sample->time_ns || timeline->clock.hz)
+	if (sample->time_ns || csv->timeline->clock.hz)
 		at = put_time(at, sample->time_ns);
-	return print_from(at, end);
+	return print_from(csv, at, end);
 }
 
 static int print_joined_row(void *arg, uint64_t time_ns, uint64_t cycles,
 			    const struct join_cells *cells)
 {
-	const struct timeline *timeline = arg;
+	struct csv *csv = arg;
+	const struct timeline *timeline = csv->timeline;
 	char row[ROW_LEN], *end = row + sizeof(row);
 	int err = 0;
 
@@ -97,7 +116,7 @@ static int print_joined_row(void *arg, uint64_t time_ns, uint64_t cycles,
 			*--at = ',';
 			at = put_time(at, time_ns);
 		}
-		err = print_from(at, end);
+		err = print_from(csv, at, end);
 	}
 	return err;
 }
@@ -120,11 +139,11 @@ static void print_track_labels(const struct timeline_device *device)
 
 int report_csv(struct timeline *timeline)
 {
-	static char buffer[64 * 1024];
-	const struct timeline_visitor visitor = { .sample = print_row, .arg = timeline };
+	struct csv csv = { .timeline = timeline };
+	const struct timeline_visitor visitor = { .sample = print_row, .arg = &csv };
 	const struct timeline_device *device = timeline->devices[0];
+	int err;
 
-	setvbuf(stdout, buffer, _IOFBF, sizeof(buffer));
 	fputs("timestamp,cycles", stdout);
 	for (unsigned int i = 0; i < device->nr_counters; i++)
 		print_label(device->counters[i].label);
@@ -132,6 +151,8 @@ int report_csv(struct timeline *timeline)
 		print_track_labels(timeline->devices[i]);
 	putchar('\n');
 	if (timeline_has_tracks(timeline))
-		return join_replay(timeline, print_joined_row, timeline);
-	return timeline_replay(timeline, &visitor);
+		err = join_replay(timeline, print_joined_row, &csv);
+	else
+		err = timeline_replay(timeline, &visitor);
+	return err ?: flush(&csv);
 }
