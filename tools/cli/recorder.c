@@ -311,10 +311,10 @@ static void describe_tracks(const struct timeline *timeline)
 
 	for (unsigned int i = timeline->nr_main; i < timeline->nr_devices; i++) {
 		const struct timeline_device *device = timeline->devices[i];
+		struct report_text clock = report_clock(device);
 
-		if (*report_clock(device).text)
-			error_note("and %" PRIu64 " of the DPU, %s", device->span.samples,
-				   report_clock(device).text);
+		if (*clock.text)
+			error_note("and %" PRIu64 " of the DPU, %s", device->span.samples, clock.text);
 		else
 			nr_processes++;
 	}

@@ -198,9 +198,10 @@ static void emit_origin(struct emit *e, const struct timeline_device *device)
 static void emit_clock(struct emit *e, const struct timeline_device *device, bool on_axis)
 {
 	const struct trace_sync *sync = &device->track.sync;
+	struct report_text clock = report_clock(device);
 
-	if (on_axis && *report_clock(device).text)
-		emit_shown(e, "clock", "%s", report_clock(device).text);
+	if (on_axis && *clock.text)
+		emit_shown(e, "clock", "%s", clock.text);
 	if (!on_axis || !sync->error_ns) {
 		emit_null(e, "clock", NULL);
 		return;

@@ -273,6 +273,7 @@ static int add_device(struct page *page, const struct page_input *input,
 {
 	const struct timeline_device *device = reduced->device;
 	bool emulated = page_is_emulated(page, input, device->name);
+	struct report_text clock = report_clock(device);
 	FILE *out = page->body;
 	int err;
 
@@ -286,8 +287,8 @@ static int add_device(struct page *page, const struct page_input *input,
 	if (device->runs)
 		fprintf(out, "; %" PRIu64 " runs, with their size above them", device->runs);
 	fputs(".", out);
-	if (input->timeline.clock.hz && *report_clock(device).text)
-		fprintf(out, " Its times are %s.", report_clock(device).text);
+	if (input->timeline.clock.hz && *clock.text)
+		fprintf(out, " Its times are %s.", clock.text);
 	if (reduced->merged)
 		fputs(" A line is the mean, and its shade spans the single samples.", out);
 	if (!emulated && !device->has_origin)
