@@ -15,7 +15,7 @@ test_one_login_serves_two_engines_in_rounds() {
 		--count 4 --save saved
 	expect_eq "$(wc -l <logins)" 1 'the logins'
 	expect_match "$stdout" 'ENGINE +OP +SIZE.*rdma +send +4K'
-	expect_match "$stdout" 'skipped: +2 jobs, such as \(engine dma, size 64, op send\): .*copies'
+	expect_match "$stdout" 'skipped: +2 jobs \(first: engine dma, size 64, op send\): .*copies'
 	expect_json '[.results[] | [.engine, .op, .size_bytes]] == [["dma", "rma", 64],
 		["dma", "rma", 4096], ["rdma", "rma", 64], ["rdma", "rma", 4096],
 		["rdma", "send", 64], ["rdma", "send", 4096]] and
@@ -28,16 +28,16 @@ test_one_login_serves_two_engines_in_rounds() {
 }
 
 test_a_killed_grid_is_whole_and_is_resumed() {
-	local grid=(--engine dma --size "64,4K" --direction "to-dpu,both" --rounds 6 --runs 1 --count 4
-		--rate 9000 --save saved)
+	local grid=(--engine dma --size "64,4K" --direction "to-dpu,both" --rounds 6 --runs 1
+		--count 4 --rate 9000 --save saved)
 
 	dpuscope bench -p "$TEST_DEVICE" --remote "$TEST_REMOTE" "${grid[@]}" >out 2>err &
 	wait_for 60 grep -qs '"rounds": 2' saved
 	kill -KILL $!
 	wait $! || :
 	cp saved killed
-	expect_json '.interrupted and (.results | length == 6) and any(.results[]; .complete | not)' \
-		killed
+	expect_json '.interrupted and (.results | length == 6) and
+		any(.results[]; .complete | not)' killed
 
 	expect_error 1 'another grid.*its depth is \[ 16 \], not \[ 2 \]' \
 		bench "${grid[@]}" --depth 2 --resume
@@ -46,7 +46,6 @@ test_a_killed_grid_is_whole_and_is_resumed() {
 	cmp saved killed
 
 	expect_ok bench "${grid[@]}" --resume
-	# shellcheck disable=SC2016
 	expect_json '.error == null and (.resumed_after | length == 1) and
 		all(.results[]; .complete and .rounds == 6 and .ci95_bytes_per_s ==
 			([.round_figures[].median_bytes_per_s] | [min, max]) and

@@ -20,7 +20,7 @@ struct file_stream {
 
 int file_stream_open(struct file_stream *file, const char *name);
 
-/* Commits the output, unless @err is set or a write has failed. Returns that write's error first. */
+/* Commits the output, unless a write has failed or @err is set. Returns that error. */
 int file_stream_close(struct file_stream *file, int err);
 
 #endif

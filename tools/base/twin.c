@@ -60,22 +60,25 @@ void twin_close(struct twin *twin)
 	*twin = (struct twin){};
 }
 
+static int open_hidden(struct file_out *out, const char *name, const char *ending)
+{
+	struct path hidden;
+	int err = file_out_open(out, name, 0);
+
+	if (err)
+		return err;
+	hidden = hidden_name(out->target, ending);
+	err = file_rename(out->temp, hidden.text);
+	if (!err)
+		memcpy(out->temp, hidden.text, sizeof(hidden.text));
+	return err;
+}
+
 int twin_open(struct twin *twin, const char *name)
 {
-	struct path next;
-	int err;
-
 	*twin = (struct twin){ .is_open = true, .shown.fd = -1, .hidden.fd = -1 };
 	twin_clean(name);
-	err = file_out_open(&twin->hidden, name, 0);
-	if (err)
-		return err;
-	next = hidden_name(twin->hidden.target, "next");
-	err = file_rename(twin->hidden.temp, next.text);
-	if (err)
-		return err;
-	memcpy(twin->hidden.temp, next.text, sizeof(next.text));
-	return file_out_open(&twin->shown, name, 0);
+	return open_hidden(&twin->hidden, name, "next") ?: open_hidden(&twin->shown, name, "last");
 }
 
 int twin_write(struct twin *twin, const void *data, size_t len)

@@ -272,9 +272,10 @@ const struct command command_bench = {
 	.summary = "move data, check it and time it",
 	.usage = "-p DEV [--remote 'ssh dpu'] [OPTION]...",
 	.options = bench_option_table,
-	.details = "Sizes are powers of 1024. Defaults are in parentheses. --engine, --size and the\n"
-		   "options from --direction on take lists, and every combination is a job. In a\n"
-		   "list, a range doubles (1:64) or has a step (250:262+1).\n\n"
+	.details = "Sizes are powers of 1024, and defaults are in parentheses.\n\n"
+		   "--engine, --size and the options from --direction to --dpu-window take\n"
+		   "lists, and every combination is a job. A range in a list doubles (1:64)\n"
+		   "or has a step (250:262+1).\n\n"
 		   "  dpuscope bench -p 5e:00.0 --engine dma --remote 'ssh dpu'\n"
 		   "  dpuscope bench -p 5e:00.0 --remote 'ssh dpu'\n"
 		   "  dpuscope bench -p 5e:00.0 --remote 'ssh dpu' --depth 1:64 --save grid.json\n"

@@ -502,7 +502,7 @@ int bench_skip_add(struct bench *bench, size_t index, const char *reason);
 void bench_skips_sort(struct bench *bench);
 void bench_skips_emit(struct emit *e, const struct bench *bench);
 
-/* Refuses a disk that cannot hold the results. Call the second after each job, and then the third. */
+/* The first refuses a disk that cannot hold the results. Call the second after each job. */
 int bench_save_begin(struct bench *bench, size_t nr_results);
 int bench_save_job(struct bench *bench, const struct bench_job *job);
 void bench_save_end(struct bench *bench);

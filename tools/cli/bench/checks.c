@@ -93,7 +93,8 @@ static int check_sender(const struct dpuscope_params *params)
 	if (params->op == DPUSCOPE_OP_RMA || !params->initiator ||
 	    (params->direction != DPUSCOPE_BOTH && params->initiator == sender))
 		return 0;
-	return error_set(EDOM, "%s is posted by the side that has the data, so the %s cannot post %s",
+	return error_set(EDOM,
+			 "%s is posted by the side that has the data, so the %s cannot post %s",
 			 dpuscope_op_names[params->op], dpuscope_initiator_names[params->initiator],
 			 dpuscope_direction_names[params->direction]);
 }

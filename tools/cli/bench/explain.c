@@ -275,9 +275,9 @@ static void label_series(struct series *series)
 }
 
 /* Calls @explain for each series that has a rate. Returns the lines of text left out. */
-static size_t for_each_series(struct emit *e, const struct bench *bench, struct bench_job **jobs,
-			      void (*explain)(struct emit *e, const struct bench *bench,
-					      struct series *series))
+static size_t explain_series(struct emit *e, const struct bench *bench, struct bench_job **jobs,
+			     void (*explain)(struct emit *e, const struct bench *bench,
+					     struct series *series))
 {
 	struct series series = { .varied = series_varied(bench) & ~SERIES_SIZE };
 	size_t nr;
@@ -418,13 +418,13 @@ void bench_explain_emit_findings(struct emit *e, const struct bench *bench)
 	}
 	emit_array(e, "fits");
 	emit_stream(e);
-	left_out = for_each_series(e, bench, jobs, emit_fit);
+	left_out = explain_series(e, bench, jobs, emit_fit);
 	emit_close(e);
 	emit_array(e, "findings");
 	emit_stream(e);
 	for (size_t i = 0; i < findings.nr; i++)
 		emit_finding(e, &findings.items[i], NULL);
-	left_out += for_each_series(e, bench, jobs, emit_limits);
+	left_out += explain_series(e, bench, jobs, emit_limits);
 	emit_close(e);
 	if (left_out)
 		emit_line(e, "The JSON has %zu more fits and findings.", left_out);

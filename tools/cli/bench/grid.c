@@ -13,6 +13,13 @@ bool grid_has_axis(const struct dpuscope_field *field)
 		!(field->flags & (DPUSCOPE_FIELD_NO_OPTION | DPUSCOPE_FIELD_NO_JSON)));
 }
 
+const struct dpuscope_field *grid_next_axis(const struct dpuscope_field *field)
+{
+	while (field->name && !grid_has_axis(field))
+		field++;
+	return field;
+}
+
 const struct list *grid_axis(const struct grid *grid, const char *name)
 {
 	return &grid->axes[dpuscope_field_find(dpuscope_param_table, name) - dpuscope_param_table];

@@ -27,11 +27,13 @@ struct bench_request;
 /* Says whether the row is the size, or has an option that takes a list. */
 bool grid_has_axis(const struct dpuscope_field *field);
 
+/* Returns the first such row from @field on, or the table's end. */
+const struct dpuscope_field *grid_next_axis(const struct dpuscope_field *field);
+
 /* Declares @field, and sets it to each such row. */
 #define grid_for_each_axis(field) \
-	for (const struct dpuscope_field *(field) = dpuscope_param_table; (field)->name; \
-	     (field)++) \
-		if (grid_has_axis(field))
+	for (const struct dpuscope_field *(field) = grid_next_axis(dpuscope_param_table); \
+	     (field)->name; (field) = grid_next_axis((field) + 1))
 
 /* Returns the axis of the row called @name. */
 const struct list *grid_axis(const struct grid *grid, const char *name);

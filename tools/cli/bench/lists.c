@@ -120,8 +120,9 @@ static int parse_range(struct parser *parser, const char *text, char *rest)
 	if (rest && !step.number)
 		return error_usage("%s: the range %s has a step of 0", name, text);
 	if (!rest && !at.number)
-		return error_usage("%s: the range %s cannot double from 0; give a step, as in %s+64",
-				   name, text, text);
+		return error_set(EUSAGE,
+				 "%s: the range %s cannot double from 0; give a step, as in %s+64",
+				 name, text, text);
 	for (;;) {
 		uint64_t rise = step.number ?: at.number;
 

@@ -17,8 +17,9 @@ static uint64_t count_runs(const struct bench_options *options)
 
 static uint64_t kept_bytes(const struct bench_options *options, size_t nr_results)
 {
-	return nr_results * (sizeof(struct bench_job) + count_runs(options) * sizeof(struct tag_row) +
-			     bench_nr_rounds(options) * sizeof(struct bench_round));
+	uint64_t round = sizeof(struct bench_round) + options->runs * sizeof(struct tag_row);
+
+	return nr_results * (sizeof(struct bench_job) + bench_nr_rounds(options) * round);
 }
 
 static uint64_t output_bytes(const struct bench_options *options)

@@ -325,9 +325,11 @@ static int check_files(const struct bench_options *options)
 	if (file && options->resume)
 		return error_usage("%s does not go with --resume", file);
 	if (options->tag && !grid_is_sweep(grid))
-		return error_usage("the files of --tag have no column but the size, so only --size can have a list; use --save");
+		return error_set(EUSAGE,
+				 "the files of --tag have no column but the size, so only --size can have a list; use --save");
 	if (options->record && grid->nr_engines > 1)
-		return error_usage("--record needs one engine, since a change of engine ends the trace");
+		return error_set(EUSAGE,
+				 "--record needs one engine, since a change of engine ends the trace");
 	if (options->expect && direction != DPUSCOPE_TO_HOST)
 		return error_usage("--expect checks what arrives on the host, so it needs to-host");
 	if (options->expect && !options->params.check)

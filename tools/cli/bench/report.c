@@ -297,7 +297,8 @@ static void show_flows(struct emit *e, const struct bench *bench)
 				continue;
 			shown[direction] = true;
 			emit_shown(e, dpuscope_direction_names[direction],
-				   "%s by the %s; check: %s", params_word("op", job->setup.params.op),
+				   "%s by the %s; check: %s",
+				   params_word("op", job->setup.params.op),
 				   params_word("initiator", job->setup.flow[direction].initiator),
 				   bench_job_check(bench, job, direction) ?: "none");
 		}
@@ -319,7 +320,7 @@ static void show_job(struct emit *e, const struct bench *bench, uint64_t varied)
 
 	granted.params = bench_last_job(bench)->setup.params;
 	if (varied & (SERIES_ENGINE | how))
-		job_set |= how | series_bit("direction");
+		job_set |= series_bit("direction") | (params->initiator ? how : series_bit("op"));
 	else
 		show_flows(e, bench);
 	if (params->batch)
@@ -419,7 +420,8 @@ static void show_unfinished(struct emit *e, const struct bench *bench)
 		complete += is_complete(bench, job);
 		if (job->nr_runs < job->request.runs)
 			emit_line(e, "Only %u of the %u runs of %s finished.", job->nr_runs,
-				  job->request.runs, units_exact(job->setup.params.size_bytes).text);
+				  job->request.runs,
+				  units_exact(job->setup.params.size_bytes).text);
 	}
 	if (bench->nr_jobs && has_grid(bench) && complete < nr && (nr > 1 || options->rounds > 1))
 		emit_line(e, "Only %zu of the %zu jobs are complete.%s", complete, nr,
@@ -440,7 +442,7 @@ static void emit_own(struct emit *e, const struct bench *bench, int err)
 	emit_table(e, "results");
 	emit_stream(e);
 	for (size_t i = 0; i < bench->nr_jobs; i++)
-		bench_report_emit_job(e, bench, &bench->jobs[i], e->format == EMIT_TEXT ? varied : 0);
+		bench_report_emit_job(e, bench, &bench->jobs[i], varied);
 	emit_close(e);
 	show_shortfalls(e, bench);
 	show_unfinished(e, bench);

@@ -251,6 +251,7 @@ int bench_restore(struct bench *bench, const struct member *results)
 		err = read_result(bench, result, places);
 	free(places);
 	drop_halves(bench);
-	return err ? error_prefix(err, "%s cannot be resumed: result %zu", bench->options.save, nr) :
-		     0;
+	if (err)
+		error_prefix(err, "%s cannot be resumed: result %zu", bench->options.save, nr);
+	return err;
 }

@@ -31,8 +31,9 @@ static int read_document(struct document *document, int fd, const char *name)
 
 	if (fstat(fd, &st) || !st.st_size)
 		return 0;
-	err = (st.st_size < MEMORY_SMALL_BYTES ? 0 : memory_check(st.st_size, "reading %s", name)) ?:
-	      file_read_all(fd, name, MAX_FILE_BYTES, &document->text, &len);
+	if (st.st_size >= MEMORY_SMALL_BYTES && memory_check(st.st_size, "reading %s", name))
+		return -ENOMEM;
+	err = file_read_all(fd, name, MAX_FILE_BYTES, &document->text, &len);
 	if (err)
 		return err;
 	if (!strncmp(document->text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
@@ -86,7 +87,8 @@ static int check_member(const char *name, const char *other, const struct member
 
 	if (is_same(was, is))
 		return 0;
-	return error_set(EINVAL, "%s is of another %s, so it cannot be resumed: its %s is %s, not %s",
+	return error_set(EINVAL,
+			 "%s is of another %s, so it cannot be resumed: its %s is %s, not %s",
 			 name, other, key, member_text(was, &texts[0]) ?: "none",
 			 member_text(is, &texts[1]) ?: "none");
 }

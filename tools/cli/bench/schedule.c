@@ -221,7 +221,8 @@ static int run_job(struct schedule *schedule, size_t index, uint32_t round)
 		request.params.depth = earlier->setup.params.depth;
 		request.auto_depth = false;
 	}
-	err = interrupt_check() ?: bench_connect(bench, &request) ?: bench_resume_check_agent(bench);
+	err = interrupt_check() ?: bench_connect(bench, &request) ?:
+	      bench_resume_check_agent(bench);
 	if (err)
 		return err;
 	schedule->start_ns = schedule->start_ns ?: monotonic_ns();
@@ -303,8 +304,9 @@ int schedule_run(struct schedule *schedule)
 	struct bench *bench = schedule->bench;
 	const struct grid *grid = &bench->options.grid;
 	uint32_t *order = calloc(grid_count(grid), sizeof(*order));
-	int err = order ? run_rounds(schedule, order) : error_errno(ENOMEM, "cannot order the jobs");
+	int err;
 
+	err = order ? run_rounds(schedule, order) : error_errno(ENOMEM, "cannot order the jobs");
 	free(order);
 	bench_save_end(bench);
 	if (bench->nr_jobs)

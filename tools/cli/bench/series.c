@@ -86,8 +86,8 @@ void series_emit(struct emit *e, const struct bench_request *request, uint64_t s
 		else if (value.kind == LIST_AUTO || field->type == DPUSCOPE_FIELD_CHOICE)
 			emit_string(e, field->name, NULL, list_text(field, value).text);
 		else
-			emit_u64_if(e, field->name, NULL, value.number || !list_percent_field(field),
-				    value.number);
+			emit_u64_if(e, field->name, NULL,
+				    value.number || !list_percent_field(field), value.number);
 	}
 }
 

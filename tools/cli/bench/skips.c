@@ -51,8 +51,8 @@ static void show_reasons(struct emit *e, const struct bench *bench)
 	for (size_t i = 0; i < nr; i++) {
 		struct bench_request request = grid_request(&bench->options, firsts[i]->index);
 
-		emit_shown(e, "skipped", "%zu %s (%s): %s", counts[i],
-			   counts[i] > 1 ? "jobs, such as" : "job",
+		emit_shown(e, "skipped", "%zu %s%s): %s", counts[i],
+			   counts[i] > 1 ? "jobs (first: " : "job (",
 			   series_describe(&request, varied).text, firsts[i]->reason);
 	}
 	if (counts[MAX_REASONS_SHOWN])
