@@ -89,7 +89,7 @@ void findings_add_facts(struct findings *findings, const struct findings_facts *
 	if (facts->retransmissions)
 		add(&analysis, "retransmissions",
 		    "The two RDMA ports counted %" PRIu64
-		    " retransmission%s during the runs of %zu size%s, so packets were lost or late, and the figures include the recovery.",
+		    " retransmission%s during the runs of %zu job%s, so packets were lost or late, and the figures include the recovery.",
 		    facts->retransmissions, facts->retransmissions > 1 ? "s" : "",
 		    facts->nr_retransmitting, facts->nr_retransmitting > 1 ? "s" : "");
 	if (facts->retransmissions && facts->emulated)
