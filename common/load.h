@@ -11,7 +11,7 @@
 #include "pace.h"
 
 /* No link moves this much in one run. */
-#define DPUSCOPE_LOAD_BYTES	(1ULL << 62)
+#define DPUSCOPE_LOAD_BYTES	0x4000000000000000ULL
 
 /* Moves the layout of a load to the first page after the @measured job and its guard. */
 static inline void dpuscope_load_place(struct dpuscope_layout *load,

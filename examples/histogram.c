@@ -2,7 +2,7 @@
 /*
  * Allocates a buffer, times 100 transfers of 4 KiB to the host, and prints their latencies.
  *
- *	cc -o histogram histogram.c $(pkg-config --cflags dpuscope)
+ *	cc $(pkg-config --cflags dpuscope) histogram.c -o histogram
  *	sudo dpuscope bind 5e:00.0 --engine rdma
  *	sudo ./histogram /dev/dpuscope0 'ssh dpu dpuscope-agent serve -'
  *

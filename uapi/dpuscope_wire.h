@@ -169,7 +169,7 @@ enum dpuscope_wire_type {
  *	ARM, the load's ARM, GO, the load's GO, [OVERLAP]	(each run)
  *
  * A load starts at its ARM, which is answered once each of its lanes has posted. Its GO stops it.
- * It lies on the first page after the first job's layout and guard. Documentation/protocol.rst
+ * It lies on the first page after the first job's layout and guard. The source's common/load.h
  * gives the count in its ARM, and the least that it moves.
  */
 #define DPUSCOPE_WIRE_FOR_LOAD		0x100

@@ -194,6 +194,7 @@ static inline void fill_with_escapes(char *text, size_t room)
 	memcpy(text, escapes, strlen(escapes));
 }
 
-#define ALL_FEATURES	(DPUSCOPE_WIRE_FEATURE_PARAMS | DPUSCOPE_WIRE_FEATURE_COUNTERS)
+#define ALL_FEATURES	(DPUSCOPE_WIRE_FEATURE_PARAMS | DPUSCOPE_WIRE_FEATURE_COUNTERS | \
+			 DPUSCOPE_WIRE_FEATURE_LOAD)
 
 #endif

@@ -320,10 +320,12 @@ static unsigned int seen_by_group(const struct traffic *traffic, bool netdevs)
 {
 	unsigned int sees = 0;
 
-	for (size_t i = 0; i < traffic->nr_meters; i++)
-		if (counts_bytes(&traffic->meters[i]) &&
-		    (traffic->meters[i].source == TRAFFIC_NETDEV) == netdevs)
+	for (size_t i = 0; i < traffic->nr_meters; i++) {
+		bool is_netdev = traffic->meters[i].source == TRAFFIC_NETDEV;
+
+		if (is_netdev == netdevs && counts_bytes(&traffic->meters[i]))
 			sees |= traffic->meters[i].sees;
+	}
 	return sees;
 }
 

@@ -94,7 +94,8 @@ static void the_answer_has_the_features_of_both_sides(struct kunit *test)
 	request.features = cpu_to_le32(U32_MAX);
 	check(&request, PADDED_BYTES, &caller);
 	KUNIT_EXPECT_EQ(test, le32_to_cpu(dpuscope_message_answer(&caller, 0).features),
-			DPUSCOPE_WIRE_FEATURE_PARAMS | DPUSCOPE_WIRE_FEATURE_COUNTERS);
+			DPUSCOPE_WIRE_FEATURE_PARAMS | DPUSCOPE_WIRE_FEATURE_COUNTERS |
+			DPUSCOPE_WIRE_FEATURE_LOAD);
 }
 
 static void a_new_parameter_is_sent_by_name_or_refused(struct kunit *test)
@@ -295,6 +296,21 @@ static bool histogram_passes(struct kunit *test, u64 min_ns, u64 max_ns, u32 low
 	return !dpuscope_message_histogram(part, 0, &run, &next, sum);
 }
 
+static void a_part_of_a_load_must_fit_the_whole(struct kunit *test)
+{
+	const struct dpuscope_wire_progress whole = { cpu_to_le64(1000), cpu_to_le64(10) };
+	struct dpuscope_wire_overlap part = {
+		.bytes = whole.bytes, .ops = whole.ops, .time_ns = cpu_to_le64(run.wall_ns),
+	};
+
+	KUNIT_EXPECT_NULL(test, dpuscope_message_overlap(&part, &whole, &run));
+	part.bytes = cpu_to_le64(1001);
+	KUNIT_EXPECT_NOT_NULL(test, dpuscope_message_overlap(&part, &whole, &run));
+	part.bytes = whole.bytes;
+	part.time_ns = cpu_to_le64(2 * run.wall_ns);
+	KUNIT_EXPECT_NOT_NULL(test, dpuscope_message_overlap(&part, &whole, &run));
+}
+
 static void latencies_must_add_up(struct kunit *test)
 {
 	const u64 late_ns = 2 * run.wall_ns;
@@ -326,6 +342,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(greetings_and_limits_are_checked),
 	KUNIT_CASE(keys_stay_within_their_table),
 	KUNIT_CASE(results_must_fit_the_run),
+	KUNIT_CASE(a_part_of_a_load_must_fit_the_whole),
 	KUNIT_CASE(latencies_must_add_up),
 	{}
 };

@@ -52,7 +52,7 @@ struct worker {
  */
 struct workers {
 	struct job *job;
-	_Atomic uint64_t armed;
+	atomic_ullong armed;
 	atomic_bool go;
 	atomic_bool stop;
 	atomic_bool shorten;

@@ -24,6 +24,8 @@ TEST(lengths_must_agree)
 	assert_refused(check(DPUSCOPE_WIRE_JOB, len + 1, len + 1), "where it takes");
 	assert_refused(check(DPUSCOPE_WIRE_PULSE, 8, 8), "unknown type");
 	assert_refused(check(0xffff, 8, 8), "unknown type");
+	assert_refused(check(DPUSCOPE_WIRE_GO | DPUSCOPE_WIRE_FOR_LOAD, 8, 8), "unknown type");
+	assert_refused(check(DPUSCOPE_WIRE_OVERLAP, 8, 8), "unknown type");
 
 	request.keys.nr = cpu_to_le32(2);
 	assert_int_equal(check(DPUSCOPE_WIRE_PUT_KEYS, keys + 32, keys + 32), 0);
