@@ -9,6 +9,7 @@ listens() {
 }
 
 # pair PORT SERVER... -- CLIENT...: both run here, into server.json and profile.json.
+# With client=timed, the client is timed.
 pair() {
 	local port=$1 server=() word
 
@@ -18,7 +19,7 @@ pair() {
 	done
 	dpuscope profile --json -o server.json -- timeout 100 "${server[@]}" &
 	wait_for 60 listens "$port"
-	profile timeout 100 "${@:${#server[@]} + 3}"
+	"${client:-profile}" timeout 100 "${@:${#server[@]} + 3}"
 	wait $!
 }
 
@@ -67,6 +68,20 @@ test_rping() {
 	expect_rows '.api == "ibv_poll_cq(rx)"' 'ibv_poll_cq(rx) 0_64 20 320'
 	mv server.json profile.json
 	expect_rows '.group == "read" or .group == "write"' 'ibv_post_send('{read,write}') 512_1K 10 10000'
+}
+
+# rping posts in one thread, and waits for completion events in another.
+test_rping_timed() {
+	client=timed pair 18602 rping -s -a "$address" -p 18602 -C 10 -- \
+		rping -c -a "$address" -p 18602 -C 10
+	expect_json '.emulated and (.timing | .requests == 20 and .latency_samples >= 19 and
+		.armings > 1 and .min_ns > 0) and all(.findings[]; .code != "errors")' profile.json
+}
+
+test_perftest_timed() {
+	client=timed LD_PRELOAD=$mock_libraries/connectx.so perftest ib_write_bw -s 64 -t 1 -n 200
+	expect_json '.timing | .latency_samples == 200 and .in_flight == 1' profile.json
+	expect_json '["small-operations", "unbatched"] - (.findings | map(.code)) == []' profile.json
 }
 
 # pingpong API OPTION...

@@ -54,7 +54,7 @@ static const struct {
 	[10] = { "remote access error", "Check the rkey, the range and the peer's access flags." },
 	[11] = { "remote operation error", "See what the peer's own completions say." },
 	[12] = { "transport retry counter exceeded",
-		 "The peer did not answer: check that it is alive and ready, and the GID and MTU." },
+		 "The peer did not answer: check that it is ready, and the GID and MTU." },
 	[13] = { "RNR retry counter exceeded", "Have the peer post its receives sooner." },
 };
 
