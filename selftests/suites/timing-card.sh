@@ -87,7 +87,7 @@ test_a_well_tuned_perftest_finds_only_the_link() {
 
 # The port says 100 Gb/s, so only the queueing shows the limit.
 test_a_limit_below_the_port_shows_as_a_queue() {
-	perftest data=0,ops=1000 ib_write_bw -s 65536 -t 128 -n 400
+	perftest data=0,ops=2000 ib_write_bw -s 65536 -t 256 -n 800
 	expect_codes findings link
 	expect_json '.findings[0].text | test("they queue")' profile.json
 }
@@ -110,6 +110,12 @@ test_a_program_that_polls_late() {
 	planted data=0,latency=10us lag_us=500 count=400 depth=4
 	expect_codes findings idle
 	expect_json '.findings[0].text | test("finished before the program looked")' profile.json
+}
+
+# Its latencies spread as those of a queue do, but the card has no limit on its rate.
+test_a_program_that_polls_between_bursts_does_not_blame_the_link() {
+	planted data=0,latency=200us depth=64 qps=2 batch=8 think_us=50
+	expect_json 'all(.findings[]; .code != "link")' profile.json
 }
 
 test_a_wrong_key() {

@@ -27,6 +27,7 @@
 #define WAITING_EMPTY_SHARE	0.5
 #define LAGGING_EMPTY_SHARE	0.05
 #define LAGGING_NS		5000
+#define PROMPT_SHARE		0.125
 #define MIN_REGISTRATIONS	10
 #define REGISTRATION_SHARE	0.05
 
@@ -159,12 +160,21 @@ static bool is_queued(const double *of)
 	       of[PROFILE_IN_FLIGHT] >= QUEUED_FACTOR;
 }
 
+/* A program that polls late has long latencies too, but it then finds many completions at once. */
+static bool polls_promptly(const double *of)
+{
+	double at_once = of[PROFILE_SAMPLES] / (of[PROFILE_POLLS] - of[PROFILE_EMPTY_POLLS]);
+	double awaited = of[PROFILE_IN_FLIGHT] * of[PROFILE_SIGNALLED_SHARE];
+
+	return at_once <= fmax(2, PROMPT_SHARE * awaited);
+}
+
 static bool find_queueing(const struct analysis *a)
 {
 	const double *of = a->figures.of;
 
 	if (!a->waits || !is_queued(of) || !(1 - of[PROFILE_IDLE_SHARE] >= OCCUPIED_SHARE) ||
-	    a->size_bytes <= SMALL_BYTES)
+	    a->size_bytes <= SMALL_BYTES || !polls_promptly(of))
 		return false;
 	add(a, "link",
 	    "The link, a device or the peer is the limit, at %s. The program keeps %.1f requests in flight and they queue: the median takes %s and the fastest %s. More depth would only add latency.",
@@ -201,6 +211,7 @@ static bool find_idleness(const struct analysis *a)
 static void find_depth(const struct analysis *a)
 {
 	const double *of = a->figures.of;
+	const struct profile_sums *sums = &a->tally->timing.sums;
 	/* A rare signal makes even the fastest latency that of a long queue. */
 	bool well_sampled = of[PROFILE_DEPTH] * of[PROFILE_SIGNALLED_SHARE] >= 4;
 
@@ -210,8 +221,8 @@ static void find_depth(const struct analysis *a)
 	if (of[PROFILE_IN_FLIGHT] < 2 ||
 	    (a->waits && (of[PROFILE_DEPTH] < SHALLOW || well_sampled)))
 		add(a, "depth",
-		    "Too little is in flight. With %.1f request(s) at a time and a median latency of %s, the round trip holds the rate at %s a second. Post more before you wait, unless each request needs the answer to the last.",
-		    of[PROFILE_IN_FLIGHT], units_time(of[PROFILE_P50_NS]).text,
+		    "Too little is in flight. With %.1f request(s) at a time, each for %s on average, the round trip holds the rate at %s a second. Post more before you wait, unless each request needs the answer to the last.",
+		    of[PROFILE_IN_FLIGHT], units_time(sums->request_ns / sums->posted.count).text,
 		    profile_format(PROFILE_MEAN, of[PROFILE_OPS_PER_S]).text);
 }
 

@@ -268,9 +268,9 @@ const struct command command_profile = {
 	.summary = "show what a program moves, and what limits it",
 	.usage = "[-p DEV] [-o FILE] [OPTION]... [-- CMD...]",
 	.options = options,
-	.details = "With CMD: its verbs calls, rates and findings, on standard error, and its exit\n"
-		   "status. That needs no module and no root. With DEV alone: what the kernel has\n"
-		   "counted. With both: CMD's calls on DEV, and the kernel's meanwhile.\n",
+	.details = "With CMD: its verbs calls, rates and findings on standard error, and its\n"
+		   "exit status. That needs no module and no root. With DEV alone: the kernel's\n"
+		   "counts. With both: CMD's calls on DEV, and the kernel's counts meanwhile.\n",
 	.takes_command = true,
 	.run = profile_run,
 };

@@ -153,8 +153,9 @@ static int add_latency_chart(struct page *page)
 	if (!all.samples)
 		return 0;
 	plot_begin(&plot, "Latency from post to completion", page_note(nr_emulated, nr));
+	/* The axis holds two powers of ten at least, and leaves room for the label of the last. */
 	plot_set(&plot, "set logscale x; set xrange [%g:%g]", pow(10, ceil(log10(all.least)) - 1),
-		 pow(10, floor(log10(all.most)) + 1));
+		 1.3 * pow(10, floor(log10(all.most)) + 1));
 	plot_set(&plot, "set yrange [0:102]; set ytics 20; set format x '%%.10g'");
 	plot_set(&plot, "set xlabel 'Latency (us)'; set ylabel 'Completed by then (%%)'");
 	for (struct page_input *input = NULL; next_timed(page, &input);)
