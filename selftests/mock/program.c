@@ -220,6 +220,14 @@ static void step_fail(void)
 	poll_one(number, IBV_WC_RETRY_EXC_ERR);
 }
 
+static void step_empty(void)
+{
+	struct ibv_wc wc;
+
+	for (unsigned long i = 0; i < number; i++)
+		assert(!ibv_poll_cq(send_cq, 1, &wc));
+}
+
 /* Signalled requests, one after the other, whose completions are never polled. */
 static void step_pile(void)
 {
@@ -474,7 +482,7 @@ static const struct {
 	{ "await", step_await }, { "pause", step_pause }, { "ping", step_ping },
 	{ "ping-wr", step_ping_wr }, { "signal", step_signal }, { "signal-wr", step_signal_wr },
 	{ "complete", step_complete }, { "fail", step_fail }, { "pile", step_pile },
-	{ "churn", step_churn }, { "sleep-ms", step_sleep_ms },
+	{ "churn", step_churn }, { "sleep-ms", step_sleep_ms }, { "empty", step_empty },
 };
 
 int main(int argc, char **argv)

@@ -67,6 +67,13 @@ test_unseen_completions_give_no_times() {
 	done
 }
 
+test_a_spread_of_latencies_is_no_queue_with_one_signal_in_flight() {
+	timed mock-verbs open size=4096 ping write=99 signal=1 sleep-ms=50 empty=9 complete=1 \
+		write=99 signal=2 sleep-ms=50 empty=9 complete=2
+	expect_json '.timing.p50_ns > 2 * .timing.min_ns and .timing.empty_polls == 18 and
+		all(.findings[]; .code != "link")' profile.json
+}
+
 test_records_are_shared_once_they_run_out() {
 	timed mock-verbs open-dv churn=1100
 	expect_json '.timing.latency_samples == 1100 and (.queue_pairs | length == 1024 and

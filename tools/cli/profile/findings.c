@@ -154,19 +154,24 @@ static bool find_full_link(const struct analysis *a)
 	return fills(a, rate, ceilings.pcie, "PCIe") || fills(a, rate, ceilings.port, "the port");
 }
 
+static double signalled_in_flight(const double *of)
+{
+	return of[PROFILE_IN_FLIGHT] * of[PROFILE_SIGNALLED_SHARE];
+}
+
+/* With one signalled request at a time, a spread of latencies is only the path's own. */
 static bool is_queued(const double *of)
 {
 	return of[PROFILE_P50_NS] >= QUEUED_FACTOR * of[PROFILE_MIN_NS] &&
-	       of[PROFILE_IN_FLIGHT] >= QUEUED_FACTOR;
+	       signalled_in_flight(of) >= QUEUED_FACTOR;
 }
 
 /* A program that polls late has long latencies too, but it then finds many completions at once. */
 static bool polls_promptly(const double *of)
 {
 	double at_once = of[PROFILE_SAMPLES] / (of[PROFILE_POLLS] - of[PROFILE_EMPTY_POLLS]);
-	double awaited = of[PROFILE_IN_FLIGHT] * of[PROFILE_SIGNALLED_SHARE];
 
-	return at_once <= fmax(2, PROMPT_SHARE * awaited);
+	return at_once <= fmax(2, PROMPT_SHARE * signalled_in_flight(of));
 }
 
 static bool find_queueing(const struct analysis *a)
