@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# "dpuscope compare", on made-up results.
+# "dpuscope compare", on made-up results and profiles.
 . "$(dirname "$0")/../lib/ktap.sh"
 
 # results FILE SLOWDOWN [FILTER]: ten runs of 4K and of 1M. Only 1M is slowed down.
@@ -365,5 +365,20 @@ that_is_empty@1@new has no operation@.rows = [] | .timing = null | .bytes_per_s 
 of_a_killed_program@1@ended with status 137@.exit_status = 137@.results[0].change == 0
 with_calls_missing@1@lacks some of the program's calls@.complete = false@.regression | not
 END
+
+test_like_refuses_what_it_cannot_replay_before_it_binds() {
+	local like=(dpuscope bench -p 5e:00.0 --like)
+
+	profile good 1 1
+	profile idle 1 1 '.rows = []'
+	results bench 1
+	head -c 100 good >short
+	expect_error 2 'takes no --size' "${like[@]}" good -s 4K
+	expect_error 2 'takes no list' "${like[@]}" good --depth 1,2
+	expect_error 1 'idle has .* nothing to replay' "${like[@]}" idle
+	expect_error 1 'bench is no profile' "${like[@]}" bench
+	expect_error 1 'short is cut short' "${like[@]}" short --json
+	expect_json '.like == null and (.error | test("cut short"))'
+}
 
 ktap_main

@@ -80,14 +80,11 @@ const char *profiled_lack(const struct profiled *program)
 	if (!program->count)
 		return "has no operation of a program, and so no rate, latency or depth";
 	if (!program->is_timed && isnan(program->elapsed_bytes_per_s))
-		return "has no time, and so no rate, latency or depth; "
-		       "make it again with 'dpuscope profile --timing --json'";
+		return "has no time, and so no rate, latency or depth; profile again with --timing";
 	if (!program->is_timed && profiled_only_receives(program))
-		return "is of a program that only received, so it has no latency or depth; "
-		       "profile the sender";
+		return "has only receives, and so no latency or depth; profile the sender";
 	if (!program->is_timed)
-		return "was made without --timing, so it has no latency or depth, "
-		       "and its rate includes the program's start-up";
+		return "was made without --timing, so it has no latency or depth";
 	if (isnan(program->p50_ns))
 		return "has no latency, because no completion was timed";
 	if (isnan(program->p99_ns))

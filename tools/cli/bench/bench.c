@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/units.h"
+#include "cli/bench/like.h"
 #include "cli/bench/schedule.h"
 #include "process/interrupt.h"
 
@@ -253,8 +254,12 @@ static int bench_run(struct args *args)
 	if (!bench)
 		return -ENOMEM;
 	interrupt_catch();
-	err = bench_options_parse(&bench->options, args) ?: plan(bench, &schedule, args->argv);
-	if (!err && bench->options.dry_run) {
+	err = bench_options_parse(&bench->options, args);
+	if (!err && !bench->options.like)
+		err = plan(bench, &schedule, args->argv);
+	if (!err && bench->options.like) {
+		err = like_run(bench, args->argv);
+	} else if (!err && bench->options.dry_run) {
 		err = schedule_print(&schedule);
 	} else {
 		err = err ?: measure(bench, &schedule, args->argv);

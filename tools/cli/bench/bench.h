@@ -46,6 +46,7 @@
  * @rounds: how often the grid is run, or 0 without --rounds
  * @resume: @save holds results to keep
  * @dry_run: only count the jobs
+ * @like: the profile to replay, in place of a grid; or NULL
  * @runs: the number of timed runs in each job
  * @count: transfers a run, or 0 to calibrate it to @duration_ns
  * @duration_ns: how long a calibrated run should take
@@ -78,6 +79,7 @@ struct bench_options {
 	uint32_t rounds;
 	bool resume;
 	bool dry_run;
+	const char *like;
 	uint32_t runs;
 	uint64_t count;
 	uint64_t duration_ns;

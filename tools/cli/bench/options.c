@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/units.h"
-#include "cli/bench/bench.h"
+#include "cli/bench/like.h"
 
 #define DEFAULT_SIZES		"64:8M"
 #define DEFAULT_RUNS		10
@@ -17,6 +17,7 @@ enum {
 	ARG_ROUNDS,
 	ARG_RESUME,
 	ARG_DRY_RUN,
+	ARG_LIKE,
 	ARG_COUNT,
 	ARG_DURATION,
 	ARG_WARMUP,
@@ -59,6 +60,7 @@ static const struct command_option own_options[] = {
 	{ "runs", ARG_RUNS, "N", "timed runs of each job (10)" },
 	{ "rounds", ARG_ROUNDS, "N", "repeat all jobs, shuffled, each time on a new connection" },
 	{ "dry-run", ARG_DRY_RUN, NULL, "only print the number of jobs and their time" },
+	{ "like", ARG_LIKE, "FILE", "replay this profile's program, and try changes to it" },
 	{ "count", ARG_COUNT, "N", "transfers a run (1 with a file or a tag)" },
 	{ "duration", ARG_DURATION, "TIME", "or as many as take this long (0.1s)" },
 	{ "warmup", ARG_WARMUP, "N", "runs to discard first (0)" },
@@ -110,6 +112,7 @@ struct parser {
 	const char *first_block;
 	const char *blocks;
 	const char *after_resume;
+	const char *not_for_like;
 };
 
 static int take_list(struct bench_options *options, size_t row, const struct args *args)
@@ -165,6 +168,8 @@ static int take_option(struct bench_options *options, int key, const struct args
 	case ARG_DRY_RUN:
 		options->dry_run = true;
 		return 0;
+	case ARG_LIKE:
+		return take_name(args, &options->like);
 	case ARG_RUNS:
 		return units_parse_u32(args->name, args->value, 1, MAX_RUNS, &options->runs);
 	case ARG_WARMUP:
@@ -236,6 +241,7 @@ static int take(struct parser *parser, int key)
 	parser->options->gave_sizes |= key == 's';
 	parser->options->gave_depth |= is_param(key, "depth");
 	parser->options->gave_queues |= is_param(key, "queues");
+	parser->not_for_like = parser->not_for_like ?: like_find_conflict(key, args);
 	parser->consent |= key == ARG_ALLOW_WRITE;
 	if (key == ARG_ALLOW_WRITE || key == ARG_BLOCKS ||
 	    (key == ARG_WORD && parser->previous_key == ARG_ALLOW_WRITE && !parser->blocks)) {
@@ -308,6 +314,20 @@ static int finish_resume(const struct parser *parser)
 	return 0;
 }
 
+static int check_like(const struct parser *parser)
+{
+	const struct bench_options *options = parser->options;
+
+	if (options->like && parser->not_for_like)
+		return error_usage("--like chooses its own jobs, so it takes no %s",
+				   parser->not_for_like);
+	if (options->like && (options->auto_depth || grid_check_count(&options->grid) ||
+			      grid_count(&options->grid) > 1))
+		return error_set(EUSAGE,
+				 "--like tries other depths and engines itself, so it takes no list and no --depth auto");
+	return 0;
+}
+
 static int check_files(const struct bench_options *options)
 {
 	const struct grid *grid = &options->grid;
@@ -351,7 +371,7 @@ static int finish_amounts(struct bench_options *options)
 		options->count = once;
 		options->duration_ns = BENCH_DEFAULT_RUN_NS;
 	}
-	if (grid_sizes(&options->grid)->nr || options->input || options->expect)
+	if (grid_sizes(&options->grid)->nr || options->input || options->expect || options->like)
 		return 0;
 	return take_list(options, GRID_SIZE_AXIS, &(struct args){ DEFAULT_SIZES, "--size" });
 }
@@ -403,7 +423,8 @@ int bench_options_parse(struct bench_options *options, struct args *args)
 		err = take(&parser, key);
 		parser.previous_key = key;
 	}
-	return err ?: key ?: finish_blocks(&parser) ?: finish_resume(&parser) ?:
+	return err ?: key ?: finish_blocks(&parser) ?: check_like(&parser) ?:
+	       finish_resume(&parser) ?:
 	       finish_amounts(options) ?: grid_check_count(&options->grid) ?:
 	       check_count(options) ?: check_files(options);
 }
