@@ -59,7 +59,7 @@ struct report_text report_name(const struct timeline_device *device)
 struct report_text report_clock(const struct timeline_device *device)
 {
 	const struct trace_sync *sync = &device->track.sync;
-	char drift[64] = "too small to tell in this time";
+	char drift[64] = "unknown in so short a time";
 	struct report_text clock = {};
 
 	if (sync->drift_error_ppb < MAX(fabs((double)sync->drift_ppb), USEFUL_DRIFT_PPB))
