@@ -88,10 +88,11 @@ static noinline int send_refused(const struct ledger_cell *cell, int err)
 }
 
 /* Says whether this is one ordinary request, on the thread's last device. */
-static inline bool is_plain(const struct ibv_qp *qp, const struct ibv_send_wr *wr)
+static __always_inline bool is_plain(const struct ibv_qp *qp, const struct ibv_send_wr *wr)
 {
-	return hook_thread.context.object->key == qp->context && wr && !wr->next &&
-	       wr->num_sge == 1 && (unsigned int)wr->opcode <= LAST_PLAIN_OPCODE;
+	return likely(hook_thread.context.object->key == qp->context) && likely(wr) &&
+	       likely(!wr->next) && likely(wr->num_sge == 1) &&
+	       likely((unsigned int)wr->opcode <= LAST_PLAIN_OPCODE);
 }
 
 static int post_send(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_wr **bad)

@@ -117,10 +117,10 @@ struct ledger_file {
 
 static inline uint64_t ledger_ticks(void)
 {
-	uint64_t low, high;
+	uint64_t ticks;
 
-	asm volatile("rdtsc" : "=a"(low), "=d"(high));
-	return high << 32 | low;
+	asm volatile("rdtsc; shl $32, %%rdx; or %%rdx, %%rax" : "=a"(ticks) : : "rdx", "cc");
+	return ticks;
 }
 #elif defined(__aarch64__)
 #define LEDGER_CLOCK_SOURCE	"arch_sys_counter"
