@@ -314,7 +314,8 @@ static void describe_tracks(const struct timeline *timeline)
 		struct report_text clock = report_clock(device);
 
 		if (*clock.text)
-			error_note("and %" PRIu64 " of the DPU, %s", device->span.samples, clock.text);
+			error_note("and %" PRIu64 " of the DPU, %s", device->span.samples,
+				   clock.text);
 		else
 			nr_processes++;
 	}
