@@ -93,7 +93,7 @@ test_users_text_stays_text() {
 	view a.json b.json ./*.txt --labels "$words" --svg charts
 	expect_json '.charts | (.bandwidth.texts | index(env.words + " to-host") != null) and
 		all(.["buckets-count", "timeline-1-1"]; .texts | index(env.words) != null)'
-	expect_json '.findings[0] == env.words * 2 and (.cells | index(env.words) != null)'
+	expect_json '.findings[0] == env.words * 3 and (.cells | index(env.words) != null)'
 	[[ ! -e ran ]] || fail 'gnuplot ran a command'
 	expect_ok xmllint --noout charts/{bandwidth,latency,timeline-1-1,buckets-count}.svg
 }
