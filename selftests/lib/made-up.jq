@@ -66,4 +66,4 @@ def survey:
 	.survey = ($paths | map({engine, direction, latency_ns: 2005, peak_bytes_per_s: 12e9,
 				 peak_ops_per_s: 5e6, knee_depth: .depth,
 				 cliffs: [select(.engine == "rdma") |
-					  {axis: "window", at_bytes: 4194304, ratio: 0.5}]}));
+					  {axis: "window", at_bytes: 4194304, ratio: 2}]}));

@@ -80,7 +80,7 @@ the_readme_without_tools() {
 the_readme_with_tools() {
 	use_far_home
 	follow README 'make install' '/make install/d; s/YOUR_VERBS_PROGRAM/ibv_devinfo/
-		s/YOUR_PROGRAM/sleep 1/; s/dpuscope top/& 1/'
+		s/YOUR_PROGRAM/sleep 1/; s/dpuscope top/& 1/; s/dpuscope survey/& --budget 40s/'
 	expect_match "$stdout" '8M .* yes'
 	remote cat data | cmp - copy
 	[[ -s report.html ]] || fail "there is no page"

@@ -31,6 +31,7 @@ struct command {
 extern const struct command command_list;
 extern const struct command command_bind;
 extern const struct command command_unbind;
+extern const struct command command_survey;
 extern const struct command command_bench;
 extern const struct command command_recv;
 extern const struct command command_record;

@@ -13,6 +13,7 @@ static const struct command *const commands[] = {
 	&command_list,
 	&command_bind,
 	&command_unbind,
+	&command_survey,
 	&command_bench,
 	&command_recv,
 	&command_record,

@@ -11,8 +11,6 @@
 #include "common/announcement.h"
 #include "process/interrupt.h"
 
-#define MAX_WORDS		(BENCH_MAX_AGENT_ARGS + 9)
-
 #define CONNECT_TIMEOUT_S	30
 #define CONNECT_SLICE_MS	1000
 /* A failure must be reported in 10 s. The kernel may have used 6, and the agent may hang. */
@@ -20,7 +18,7 @@
 #define DONE_GRACE_MS		5000
 #define RECALL_PERIOD_MS	20
 
-static void build_words(const struct bench_options *options, const char **words)
+void bench_agent_words(const struct bench_options *options, const char **words)
 {
 	bool to_host = options->params.direction == DPUSCOPE_TO_HOST;
 	const char *file = to_host ? options->input : options->output;
@@ -102,9 +100,9 @@ static int read_announcement(struct bench *bench, uint64_t deadline_ns)
 
 static int log_in(struct bench *bench)
 {
-	const char *words[MAX_WORDS];
+	const char *words[BENCH_AGENT_MAX_WORDS];
 
-	build_words(&bench->options, words);
+	bench_agent_words(&bench->options, words);
 	return remote_start(&bench->remote, bench->options.remote, words) ?:
 	       read_announcement(bench, monotonic_ns() + REMOTE_LOGIN_NS);
 }
@@ -135,6 +133,11 @@ int bench_agent_start(struct bench *bench)
 		return handover_clear_stale();
 	if (bench->agent.ready)
 		return 0;
+	if (bench->agent.is_starting) {
+		bench->agent.is_starting = false;
+		err = read_announcement(bench, monotonic_ns() + CONNECT_TIMEOUT_S * NSEC_PER_SEC);
+		return err == -EPIPE ? remote_failed(&bench->remote) : err;
+	}
 	if (bench->remote.pid)
 		err = recall(bench);
 	if (err == -EPIPE) {
@@ -163,14 +166,14 @@ static int send_descriptor(struct bench *bench)
 
 static int leave_descriptor(struct bench *bench)
 {
-	const char *words[MAX_WORDS];
+	const char *words[BENCH_AGENT_MAX_WORDS];
 	char *line;
 	int err;
 
 	err = handover_publish(&bench->handover, &bench->dev);
 	if (err)
 		return err;
-	build_words(&bench->options, words);
+	bench_agent_words(&bench->options, words);
 	line = text_shell_words(words);
 	error_note("waiting for the agent (see --remote); copy %s to the DPU and run:\n  %s",
 		   HANDOVER_DESCRIPTOR, line ?: words[0]);

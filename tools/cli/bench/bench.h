@@ -33,6 +33,7 @@
 #define BENCH_MAX_ROUNDS	1000
 #define BENCH_DISK_TEXT_LEN	192
 #define BENCH_MAX_AGENT_ARGS	16
+#define BENCH_AGENT_MAX_WORDS	(BENCH_MAX_AGENT_ARGS + 9)
 #define BENCH_DEFAULT_RUN_NS	(100 * NSEC_PER_MSEC)
 
 /**
@@ -226,11 +227,13 @@ struct bench_file {
 /**
  * struct bench_agent - an agent that we started
  * @input_bytes: the length of its input, or -1
+ * @is_starting: the caller has started it in bench->remote, and has not read its announcement
  * @ready: it has announced itself, and waits for a descriptor
  * @stays: it will take another descriptor after this one's connection
  */
 struct bench_agent {
 	int64_t input_bytes;
+	bool is_starting;
 	bool ready;
 	bool stays;
 };
@@ -428,6 +431,13 @@ static inline uint32_t bench_nr_rounds(const struct bench_options *options)
 
 /* Returns 0 or -EUSAGE. It checks only the words, and not the machine. */
 int bench_options_parse(struct bench_options *options, struct args *args);
+
+/* These parse what other commands take as bench does. @text is that of --allow-write. */
+int bench_take_agent_arg(struct bench_options *options, const struct args *args);
+int bench_parse_blocks(const char *text, uint64_t *first, uint64_t *count);
+
+/* Fills @words with the agent's command line. It ends with NULL. */
+void bench_agent_words(const struct bench_options *options, const char **words);
 
 /* With --remote, makes an agent ready for a descriptor. It logs in only if none has stayed. */
 int bench_agent_start(struct bench *bench);

@@ -78,6 +78,9 @@ static uint64_t longest_write(const struct bench_options *options, uint32_t bloc
 	const struct list *sizes = grid_sizes(&options->grid);
 	uint64_t longest = 0;
 
+	/* A command that chooses its sizes as it goes may use all the blocks. */
+	if (!sizes->nr)
+		return options->params.write_blocks * block_bytes;
 	for (size_t i = 0; i < sizes->nr; i++) {
 		uint64_t bytes = sizes->values[i].number;
 

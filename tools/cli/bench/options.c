@@ -142,6 +142,14 @@ static int take_name(const struct args *args, const char **name)
 	return *args->value ? 0 : error_usage("%s: its value is empty", args->name);
 }
 
+int bench_take_agent_arg(struct bench_options *options, const struct args *args)
+{
+	if (options->nr_agent_args == BENCH_MAX_AGENT_ARGS)
+		return error_usage("--agent-arg: there can be at most %d", BENCH_MAX_AGENT_ARGS);
+	options->agent_args[options->nr_agent_args++] = args->value;
+	return 0;
+}
+
 static int take_node(const struct args *args, struct dpuscope_buffer_params *buffer)
 {
 	uint32_t node = 0;
@@ -209,11 +217,7 @@ static int take_option(struct bench_options *options, int key, const struct args
 	case ARG_AGENT_PATH:
 		return take_name(args, &options->agent_path);
 	case ARG_AGENT_ARG:
-		if (options->nr_agent_args == BENCH_MAX_AGENT_ARGS)
-			return error_usage("--agent-arg: there can be at most %d",
-					   BENCH_MAX_AGENT_ARGS);
-		options->agent_args[options->nr_agent_args++] = args->value;
-		return 0;
+		return bench_take_agent_arg(options, args);
 	case ARG_TAG:
 		options->tag = args->value;
 		return tag_check_name(args->value);
@@ -259,7 +263,7 @@ static int take(struct parser *parser, int key)
 	return take_option(parser->options, key, args);
 }
 
-static int parse_blocks(const char *text, uint64_t *first, uint64_t *count)
+int bench_parse_blocks(const char *text, uint64_t *first, uint64_t *count)
 {
 	size_t len = strcspn(text, ":");
 	char digits[32];
@@ -285,7 +289,7 @@ static int finish_blocks(const struct parser *parser)
 		return error_set(EUSAGE,
 				 "--blocks is the range for --allow-write; to read, give --first-block");
 	if (consent)
-		err = parse_blocks(parser->blocks, &allowed, &count);
+		err = bench_parse_blocks(parser->blocks, &allowed, &count);
 	if (!err && parser->first_block)
 		err = units_parse_u64("--first-block", parser->first_block, 0, INT64_MAX, &first);
 	if (!err && consent && parser->first_block && first != allowed)

@@ -116,7 +116,7 @@ static void try_engine(struct doctor *doctor, const struct doctor_request *reque
 	free(line);
 }
 
-static bool fits(const struct doctor *doctor, const struct engine *engine, const char *bdf)
+bool doctor_finds_ready(const struct doctor *doctor, const struct engine *engine, const char *bdf)
 {
 	if (engine->exports_key)
 		return doctor->nr_hosts && doctor->hosts[0].usable && doctor->dpu.usable;
@@ -136,8 +136,8 @@ void doctor_connect(struct doctor *doctor, const struct doctor_request *request,
 	sysfs_link_name(driver, sizeof(driver), SYSFS_PCI "%s/driver", bdf);
 	for (const struct engine *engine = engine_table; engine->name && !interrupt_pending();
 	     engine++) {
-		if (!engine->runs_jobs ||
-		    !(request->engine ? engine == request->engine : fits(doctor, engine, bdf)))
+		if (request->engine ? engine != request->engine :
+				      !doctor_finds_ready(doctor, engine, bdf))
 			continue;
 		any = true;
 		if (engine->has_agent && !request->remote)

@@ -48,30 +48,42 @@ void doctor_subject(struct doctor *doctor, const char *subject, const char *rema
 	emit_line(&doctor->e, "%s%s:", subject, remark);
 }
 
+static const char *const status_names[] = { "ok", "note", "unknown", "warning", "problem" };
+
+void doctor_emit_fault(struct emit *e, const struct doctor_fault *fault)
+{
+	emit_object(e, NULL);
+	emit_string(e, "subject", NULL, fault->subject);
+	emit_string(e, "code", NULL, fault->code);
+	emit_string(e, "status", NULL, status_names[fault->status]);
+	emit_string(e, "text", NULL, fault->text);
+	emit_string(e, "remedy", NULL, fault->remedy);
+	emit_close(e);
+}
+
 void doctor_say(struct doctor *doctor, enum doctor_status status, const char *code,
 		const char *remedy, const char *fmt, ...)
 {
-	static const char *const names[] = { "ok", "note", "unknown", "warning", "problem" };
+	struct doctor_verdict *verdict = doctor->verdict;
+	struct doctor_fault fault = { .code = code };
 	struct emit *e = &doctor->e;
-	char text[ERROR_TEXT_LEN];
 	va_list args;
 
 	va_start(args, fmt);
-	vsnprintf(text, sizeof(text), fmt, args);
+	vsnprintf(fault.text, sizeof(fault.text), fmt, args);
 	va_end(args);
 	if (status == DOCTOR_PROBLEM && doctor->optional)
 		status = DOCTOR_WARNING;
 	if (status != DOCTOR_OK && doctor->only_notes)
 		status = DOCTOR_NOTE;
 	doctor->counts[status]++;
-	emit_object(e, NULL);
-	emit_string(e, "subject", NULL, doctor->subject);
-	emit_string(e, "code", NULL, code);
-	emit_string(e, "status", NULL, names[status]);
-	emit_string(e, "text", NULL, text);
-	emit_string(e, "remedy", NULL, remedy);
-	emit_close(e);
-	emit_line(e, "  %-8s %-12s %s", names[status], code, text);
+	fault.status = status;
+	snprintf(fault.subject, sizeof(fault.subject), "%s", doctor->subject);
+	snprintf(fault.remedy, sizeof(fault.remedy), "%s", remedy ?: "");
+	if (verdict && status != DOCTOR_OK && verdict->nr_faults < DOCTOR_MAX_FAULTS)
+		verdict->faults[verdict->nr_faults++] = fault;
+	doctor_emit_fault(e, &fault);
+	emit_line(e, "  %-8s %-12s %s", status_names[status], code, fault.text);
 	if (remedy)
 		emit_line(e, "%24sremedy: %s", "", remedy);
 }
@@ -111,40 +123,68 @@ static int check_candidates(struct doctor *doctor, int nr, struct bdf *last)
 	return err;
 }
 
-static int examine(const struct doctor_request *request)
+/* Makes every check, and leaves doctor->e open unless it fails. @bdf gets the last function. */
+static int check_all(struct doctor *doctor, const struct doctor_request *request,
+		     enum emit_format format, struct bdf *bdf)
 {
-	static struct doctor doctor;
-	struct bdf bdf;
 	int nr, err;
 
-	err = request->device ? device_resolve(request->device, &bdf) : 0;
+	err = request->device ? device_resolve(request->device, bdf) : 0;
 	if (err)
 		return err;
 	if (request->engine) {
-		doctor.needs_dma = request->engine->exports_key;
-		doctor.skips_dma = !doctor.needs_dma;
-		doctor.skips_network = !request->engine->listens;
+		doctor->needs_dma = request->engine->exports_key;
+		doctor->skips_dma = !doctor->needs_dma;
+		doctor->skips_network = !request->engine->listens;
 	}
-	nr = request->device ? 1 : count_candidates(&doctor);
+	nr = request->device ? 1 : count_candidates(doctor);
 	if (request->connect && nr != 1)
 		return error_usage("--connect needs one function, and %d fit an engine; name it",
 				   nr);
 	if (request->connect && request->engine && !request->engine->runs_jobs)
 		return error_usage("--connect cannot move data with the engine %s",
 				   request->engine->name);
-	emit_begin(&doctor.e, stdout, request->format);
-	emit_array(&doctor.e, "checks");
-	doctor_check_host(&doctor);
-	err = request->device ? doctor_check_device(&doctor, request->device, &bdf) :
-				check_candidates(&doctor, nr, &bdf);
+	emit_begin(&doctor->e, stdout, format);
+	emit_array(&doctor->e, "checks");
+	doctor_check_host(doctor);
+	err = request->device ? doctor_check_device(doctor, request->device, bdf) :
+				check_candidates(doctor, nr, bdf);
 	if (err)
-		doctor_say(&doctor, DOCTOR_PROBLEM, "device", "run this again", "%s", error_text());
+		doctor_say(doctor, DOCTOR_PROBLEM, "device", "run this again", "%s", error_text());
 	if (request->remote)
-		doctor_check_dpu(&doctor, request);
+		doctor_check_dpu(doctor, request);
 	if (request->connect)
-		doctor_connect(&doctor, request, request->device ?: bdf.text, bdf.text);
-	emit_close(&doctor.e);
-	doctor_check_dma(&doctor);
+		doctor_connect(doctor, request, request->device ?: bdf->text, bdf->text);
+	emit_close(&doctor->e);
+	doctor_check_dma(doctor);
+	return 0;
+}
+
+int doctor_consult(const struct doctor_request *request, struct doctor_verdict *verdict)
+{
+	struct doctor doctor = { .verdict = verdict };
+	struct bdf bdf;
+	int err = check_all(&doctor, request, EMIT_JSON, &bdf);
+
+	if (err)
+		return err;
+	emit_discard(&doctor.e);
+	verdict->problems = doctor.counts[DOCTOR_PROBLEM];
+	verdict->warnings = doctor.counts[DOCTOR_WARNING];
+	for (size_t i = 0; engine_table[i].name; i++)
+		verdict->fits[i] = doctor_finds_ready(&doctor, &engine_table[i], bdf.text);
+	free(doctor.hosts);
+	return interrupt_check();
+}
+
+static int examine(const struct doctor_request *request)
+{
+	static struct doctor doctor;
+	struct bdf bdf;
+	int err = check_all(&doctor, request, request->format, &bdf);
+
+	if (err)
+		return err;
 	emit_gap(&doctor.e);
 	emit_u64(&doctor.e, "problems", "problems", doctor.counts[DOCTOR_PROBLEM]);
 	emit_u64(&doctor.e, "warnings", "warnings", doctor.counts[DOCTOR_WARNING]);

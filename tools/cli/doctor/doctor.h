@@ -22,8 +22,14 @@
 #define DOCTOR_HOST_ADDRESS	"192.0.2.1"
 /* A remedy starts with this if its command is for the other side. */
 #define DOCTOR_THERE		"on the DPU: "
+#define DOCTOR_MAX_FAULTS	32
 
-/* The command line. Each pointer is NULL if its option was not given, except @agent_path. */
+/*
+ * The command line. Each pointer is NULL if its option was not given, except @agent_path.
+ *
+ * Another command may set @then, which ends with NULL, and @login. An agent that has described the
+ * DPU is then followed by those words, and *@login gets that program. Otherwise it stays all zero.
+ */
 struct doctor_request {
 	const char *device;
 	const struct engine *engine;
@@ -31,6 +37,8 @@ struct doctor_request {
 	const char *agent_path;
 	bool connect;
 	enum emit_format format;
+	const char *const *then;
+	struct remote *login;
 };
 
 enum doctor_status {
@@ -41,6 +49,31 @@ enum doctor_status {
 	DOCTOR_WARNING,
 	/* A problem would spoil a run. */
 	DOCTOR_PROBLEM,
+};
+
+/* The result of one check. @remedy is empty if there is nothing to do. */
+struct doctor_fault {
+	char subject[32];
+	const char *code;
+	enum doctor_status status;
+	char text[ERROR_TEXT_LEN];
+	char remedy[ERROR_TEXT_LEN];
+};
+
+/**
+ * struct doctor_verdict - what doctor tells another command
+ * @faults: the first of the checks that were not ok
+ * @nr_faults: the number of @faults
+ * @problems: the number of problems
+ * @warnings: the number of warnings
+ * @fits: for each row of engine_table, whether that engine is ready to run jobs
+ */
+struct doctor_verdict {
+	struct doctor_fault faults[DOCTOR_MAX_FAULTS];
+	size_t nr_faults;
+	unsigned int problems;
+	unsigned int warnings;
+	bool fits[ENGINE_MAX];
 };
 
 /**
@@ -82,6 +115,7 @@ struct doctor_end {
 /**
  * struct doctor - the whole command
  * @e: its output, with the array of checks open
+ * @verdict: gets the faults, if another command has asked; or NULL
  * @subject: what is being checked: "host", a BDF or "dpu"
  * @optional: a run may not need @subject, so its problems are only warnings
  * @only_notes: faults are reported as notes
@@ -97,6 +131,7 @@ struct doctor_end {
  */
 struct doctor {
 	struct emit e;
+	struct doctor_verdict *verdict;
 	char subject[32];
 	bool optional;
 	bool only_notes;
@@ -114,6 +149,12 @@ struct doctor {
 struct doctor_text {
 	char text[ERROR_TEXT_LEN / 2];
 };
+
+/* Checks one device as the command does, and prints nothing. A problem is no error. */
+int doctor_consult(const struct doctor_request *request, struct doctor_verdict *verdict);
+
+/* Emits @fault as an element of "checks". */
+void doctor_emit_fault(struct emit *e, const struct doctor_fault *fault);
 
 /* These return a text by value. doctor_word() quotes a name for a shell, if it needs that. */
 struct doctor_text doctor_text(const char *fmt, ...) __printf(1, 2);
@@ -162,6 +203,9 @@ void doctor_check_network(struct doctor *doctor, const char *name, const char *b
 			  const struct topology_path *path, bool has_dma);
 void doctor_check_dpu(struct doctor *doctor, const struct doctor_request *request);
 void doctor_check_path(struct doctor *doctor, const struct side *dpu);
+
+/* Says whether the checks have found @engine ready for jobs on the function @bdf. */
+bool doctor_finds_ready(const struct doctor *doctor, const struct engine *engine, const char *bdf);
 
 /* Moves data with the engine of @request, or else with each that the checks found ready. */
 void doctor_connect(struct doctor *doctor, const struct doctor_request *request, const char *name,

@@ -54,9 +54,12 @@ static void take_line(struct doctor *doctor, struct answer *answer, const char *
 	free(line);
 }
 
-/* Returns 0 if any facts came. An agent that fails after that has still described the network. */
+/*
+ * Returns 0 if any facts came. An agent that fails after that has still described the network.
+ * If all of them came and there is a @kept, that gets the program, which goes on running.
+ */
 static int ask(struct doctor *doctor, const char *command, const char *const *words,
-	       struct answer *answer)
+	       struct answer *answer, struct remote *kept)
 {
 	uint64_t deadline_ns = monotonic_ns() + REMOTE_LOGIN_NS;
 	struct remote remote;
@@ -73,6 +76,10 @@ static int ask(struct doctor *doctor, const char *command, const char *const *wo
 		if (!err)
 			take_line(doctor, answer, line);
 	}
+	if (!err && kept && answer->side.uid[0]) {
+		*kept = remote;
+		return 0;
+	}
 	remote_stop(&remote, GRACE_MS);
 	answer->status = WIFSIGNALED(remote.status) ? 128 + WTERMSIG(remote.status) :
 						      WEXITSTATUS(remote.status);
@@ -80,6 +87,26 @@ static int ask(struct doctor *doctor, const char *command, const char *const *wo
 		return 0;
 	return error_set(err ? -err : EPIPE, "%s%s%s", err ? error_text() : "it gave no facts",
 			 remote.last_error_line[0] ? ": " : "", remote.last_error_line);
+}
+
+static int ask_and_keep(struct doctor *doctor, const struct doctor_request *request,
+			const char *const *words, struct answer *answer)
+{
+	char *first = text_shell_words(words), *second = text_shell_words(request->then), *script;
+	int err;
+
+	if (first && second && asprintf(&script, "%s </dev/null && exec %s", first, second) >= 0) {
+		err = ask(doctor, request->remote, (const char *[]){ "sh", "-c", script, NULL },
+			  answer, request->login);
+		request->login->program = request->then[0];
+		free(script);
+	} else {
+		*answer = (struct answer){};
+		err = error_errno(ENOMEM, "the agent's command line");
+	}
+	free(first);
+	free(second);
+	return err;
 }
 
 static int ask_agent(struct doctor *doctor, const struct doctor_request *request,
@@ -97,7 +124,9 @@ static int ask_agent(struct doctor *doctor, const struct doctor_request *request
 	}
 	if (doctor->nr_hosts)
 		*word++ = "--probe";
-	return ask(doctor, request->remote, words, answer);
+	if (request->then)
+		return ask_and_keep(doctor, request, words, answer);
+	return ask(doctor, request->remote, words, answer, NULL);
 }
 
 static int ask_shell(struct doctor *doctor, const struct doctor_request *request,
@@ -108,7 +137,7 @@ static int ask_shell(struct doctor *doctor, const struct doctor_request *request
 		"sh", "-c", WITHOUT_AGENT, "sh", request->agent_path, host, NULL,
 	};
 
-	return ask(doctor, request->remote, words, answer);
+	return ask(doctor, request->remote, words, answer, NULL);
 }
 
 static void check_agent(struct doctor *doctor, struct answer *answer, bool described)

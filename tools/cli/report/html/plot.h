@@ -120,6 +120,9 @@ unsigned int plot_panel_len(const struct plot *plot);
 int plot_draw_svg(struct plot *plot, const char *id, int height, char **svg);
 int plot_draw_pdf(struct plot *plot, int height, char **pdf, size_t *len);
 
+/* Fails if gnuplot does not run. */
+int plot_check(void);
+
 /* These are for the files plot*.c. The caller frees the script. */
 void plot_open_part(struct plot *plot, struct plot_part *part);
 void plot_close_part(struct plot *plot, struct plot_part *part);

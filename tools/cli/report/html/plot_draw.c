@@ -38,6 +38,16 @@ static int run_gnuplot(const char *script, char **drawn, size_t *len)
 	return err;
 }
 
+int plot_check(void)
+{
+	char *drawn = NULL;
+	size_t len;
+	int err = run_gnuplot("", &drawn, &len);
+
+	free(drawn);
+	return err;
+}
+
 /* Returns the text for a placeholder at @at, or NULL. *@len gets the placeholder's length. */
 static const char *find_text(const struct plot *plot, const char *at, size_t *len)
 {

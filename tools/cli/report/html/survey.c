@@ -7,8 +7,9 @@
 #define MAX_ROWS	256
 #define MAX_CLIFFS	8
 
-static void add_cliffs(FILE *out, const struct member *cliffs)
+static void add_cliffs(FILE *out, const struct member *row)
 {
+	const struct member *cliffs = member_of(row, "cliffs");
 	size_t nr = 0;
 
 	fputs("<td>", out);
@@ -24,10 +25,12 @@ static void add_cliffs(FILE *out, const struct member *cliffs)
 		markup_text(out, member_string(cliff, "axis"));
 		fprintf(out, " %s", isnan(bytes) ? "-" : units_size(bytes).text);
 		if (!isnan(ratio))
-			fprintf(out, ": rate &times; %.2f", ratio);
+			fprintf(out, ": %.1f times slower", ratio);
 	}
 	if (!nr)
 		fputs(member_is_array(cliffs) ? "none found" : "-", out);
+	if (member_length(member_of(row, "unfinished")))
+		fputs(" (the search is unfinished)", out);
 }
 
 static void add_count(FILE *out, double count)
@@ -54,7 +57,7 @@ static void add_row(struct page *page, const struct page_input *input, const str
 		isnan(peak) ? "-" : units_rate(peak).text);
 	add_count(out, member_number(row, "peak_ops_per_s"));
 	add_count(out, member_number(row, "knee_depth"));
-	add_cliffs(out, member_of(row, "cliffs"));
+	add_cliffs(out, row);
 }
 
 void page_add_surveys(struct page *page)
@@ -66,7 +69,7 @@ void page_add_surveys(struct page *page)
 			if (!nr++) {
 				fputs("<section id=\"survey\"><h2>Survey</h2>\n", page->body);
 				page_begin_table(page,
-						 "Result|Path|Unloaded latency|Peak bandwidth|Peak operations/s|Knee depth|Cliffs",
+						 "Result|Path|Fixed latency|Peak bandwidth|Peak operations/s|Knee depth|Cliffs",
 						 2);
 			}
 			if (nr <= MAX_ROWS)
