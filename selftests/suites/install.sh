@@ -68,7 +68,7 @@ test_completion() {
 	done <<-'END'
 		dpuscope re|record recv report
 		dpuscope help b|bench bind
-		dpuscope bench --d|--depth --device --direction --dma-bits --dpu-window --duration
+		dpuscope bench --d|--depth --device --direction --dma-bits --dpu-window --dry-run --duration
 		dpuscope bench --engine |dma export none nvme rdma
 		dpuscope bench --direction=to|to-dpu to-host
 		dpuscope bench --pattern |random seq
