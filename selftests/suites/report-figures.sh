@@ -164,7 +164,7 @@ test_each_nine_of_the_tail_has_the_same_height() {
 	printf '#!/bin/sh\ntee -a %s | %s "$@"\n' "$PWD/script" "$(command -v gnuplot)" >bin/gnuplot
 	chmod +x bin/gnuplot
 	PATH=$PWD/bin:$PATH expect_ok dpuscope report tail.json --svg charts
-	expect_match "$(tr '\n' ';' <script)" 'with steps[^;]*;3 0;3 1;4 2;5 3;6 3;e;'
+	expect_match "$(tr '\n' ';' <script)" ' e;3 0;3 1;4 2;5 3;6 3;e;plot [^;]*with steps'
 	expect_match "$(texts latency-cdf)" '^50\|90\|99\|99.9\|1 µs\|10 µs\|100 µs\|1 ms\|'
 }
 

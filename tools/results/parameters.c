@@ -110,7 +110,7 @@ static struct parameter value_of(int index, const struct member *value)
 	return (struct parameter){ NULL, number };
 }
 
-/* A file without "duplex" is from a command with one --direction. With both, they alternate. */
+/* An older file is from a command with one --direction. With both, they alternate. */
 static bool was_duplex(const struct member *document)
 {
 	const struct member *first = member_first_of_array(member_of(document, "results"));
@@ -126,13 +126,15 @@ static bool read_values(struct parameters *parameters, const struct member *docu
 {
 	const struct member *found[PARAMETERS_MAX + 1];
 	struct member_buffer unused;
+	bool is_old;
 
 	member_pick(result, names, nr_fields + 1, found);
 	/* The first field is the engine, which older files give only once. */
+	is_old = !found[0] && !found[duplex_index];
 	found[0] = found[0] ?: member_of(document, "engine");
 	for (size_t i = 0; i < nr_fields; i++)
 		parameters->values[i] = value_of(i, found[i]);
-	if (!found[duplex_index] && was_duplex(document))
+	if (is_old && was_duplex(document))
 		parameters->values[duplex_index] = word_of("true", switch_words);
 	return !strcmp(member_text(found[nr_fields], &unused) ?: "", "true");
 }

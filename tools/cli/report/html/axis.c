@@ -99,7 +99,8 @@ void scale_draw(struct scale *scale, struct plot *plot, const char *axis)
 		set_range(plot, axis, from, to);
 		draw_log_tics(scale, plot, axis, from, to);
 		snprintf(scale->label, sizeof(scale->label), "%s",
-			 scale->kind == SCALE_TIME ? "Latency" : "per second");
+			 scale->kind == SCALE_TIME ? "Latency" :
+			 bytes ? "Bytes/s" : "Operations/s");
 		return;
 	}
 	scale->unit = page_scale(max, bytes);

@@ -150,15 +150,21 @@ void plot_panel(struct plot *plot, const char *title)
 
 void plot_add_entry(struct plot *plot, bool curve, const char *title, const char *style, ...)
 {
+	unsigned int nr = plot->panel->nr_curves;
 	FILE *out = plot->panel->curves.file;
 	struct plot_text text;
 	va_list args;
 
 	if (plot->failed)
 		return;
-	if (curve && plot->panel->nr_curves++)
-		plot_point(plot, "e");
-	fprintf(out, "%s%s ", ftell(out) ? ", " : "", curve ? "'-'" : "keyentry");
+	fputs(ftell(out) ? ", " : "", out);
+	if (curve) {
+		/* Between panels, gnuplot 6 takes data only from named blocks. */
+		plot_point(plot, "%s$c%u << e", nr ? "e\n" : "", nr);
+		fprintf(out, "$c%u ", plot->panel->nr_curves++);
+	} else {
+		fputs("keyentry ", out);
+	}
 	va_start(args, style);
 	vfprintf(out, style, args);
 	va_end(args);

@@ -231,10 +231,11 @@ static void write_panel(struct sheet *sheet, unsigned int index)
 			    (top + bottom) / 2, "center rotate by 90");
 	if (index + 1 == plot->nr_panels)
 		write_key(sheet);
-	/* gnuplot draws no axes without a curve. */
-	fprintf(sheet->out, "%splot %s%s\n%s%s", panel->settings.data,
-		panel->nr_curves ? "" : panel->curves.len ? "NaN notitle, " : "NaN notitle",
-		panel->curves.data, panel->points.data, panel->nr_curves ? "e\n" : "");
+	fprintf(sheet->out, "%s%s%s", panel->settings.data, panel->points.data,
+		panel->nr_curves ? "e\n" : "");
+	/* gnuplot draws no axes unless one of the curves has a point or is a function. */
+	fprintf(sheet->out, "plot NaN notitle%s%s\n", panel->curves.len ? ", " : "",
+		panel->curves.data);
 	fputs("unset label; unset arrow\n", sheet->out);
 }
 

@@ -123,7 +123,7 @@ static void mark(struct chart *chart, const struct view *view, const struct seri
 	if (!(x >= from && x <= to))
 		return;
 	plot_set(&chart->plot,
-		 "set arrow from %.15g, graph 0 to %.15g, graph 1 nohead dt (2,4) lw 1.4 lc rgb '%s'",
+		 "set arrow from %.15g, graph 0 to %.15g, graph 1 nohead dt (5,4) lw 1.6 lc rgb '%s'",
 		 x, x, color.text);
 	plot_set(&chart->plot,
 		 "set label %s at %.15g, graph 0 offset %g,%g %s front font ',11' tc rgb '%s'",
