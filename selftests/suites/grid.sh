@@ -27,6 +27,19 @@ test_one_login_serves_two_engines_in_rounds() {
 			{engine: "rdma", op: "rma"}, {engine: "rdma", op: "send"}]' saved
 }
 
+test_the_csv_is_that_of_the_saved_file() {
+	local table
+
+	expect_ok bench --engine dma --op rma,send --size 64,4K --direction both --rounds 2 --runs 1 \
+		--count 4 --save saved --csv
+	expect_match "$stderr" 'skipped: +2 jobs'
+	table=$stdout
+	expect_eq "$(wc -l <<<"$table")" 9 'a header, and 2 rounds of 2 sizes in 2 directions'
+	expect_ok dpuscope report saved --csv
+	expect_eq "$table" "$stdout" 'the table'
+	expect_error 2 'give --csv or --json, not both' bench --csv --json
+}
+
 test_a_killed_grid_is_whole_and_is_resumed() {
 	local grid=(--engine dma --size "64,4K" --direction "to-dpu,both" --rounds 6 --runs 1
 		--count 4 --rate 9000 --save saved)

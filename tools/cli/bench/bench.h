@@ -65,6 +65,7 @@
  * @agent_args: further arguments for the agent
  * @nr_agent_args: the number of @agent_args
  * @format: the format of stdout
+ * @csv: stdout gets a row for each run instead
  * @gave_sizes: --size was given
  * @gave_depth: --depth was given
  * @auto_depth: its value was "auto"
@@ -98,6 +99,7 @@ struct bench_options {
 	const char *agent_args[BENCH_MAX_AGENT_ARGS];
 	size_t nr_agent_args;
 	enum emit_format format;
+	bool csv;
 	bool gave_sizes;
 	bool gave_depth;
 	bool auto_depth;
@@ -546,6 +548,9 @@ void bench_report_save_early(const struct bench *bench, int err);
 
 /* Writes the JSON of a command that ended with @err. Returns 0 or its own failure. */
 int bench_write_json(const struct bench *bench, int err, FILE *out);
+
+/* Prints the table of runs, and on stderr the jobs that were skipped. */
+int bench_csv_print(const struct bench *bench);
 
 /* Prints the results of a command that ended with @err. Returns @err, or its own failure. */
 int bench_report(const struct bench *bench, int err);

@@ -33,6 +33,7 @@ enum {
 	ARG_EXPECT,
 	ARG_TAG,
 	ARG_SAVE,
+	ARG_CSV,
 	ARG_RECORD,
 	ARG_PERIOD,
 	ARG_REMOTE,
@@ -86,6 +87,7 @@ static const struct command_option own_options[] = {
 	{ "record", ARG_RECORD, "FILE", "sample the counters into this trace.dat" },
 	{ "counter", 'e', "COUNTER", "for --record: a counter or a perf event; up to 8" },
 	{ "period", ARG_PERIOD, "TIME", "for --record: from 100us to 60s (the device's)" },
+	{ "csv", ARG_CSV, NULL, "print a row for each run, with every parameter" },
 	COMMAND_OPTION_JSON,
 };
 
@@ -224,6 +226,9 @@ static int take_option(struct bench_options *options, int key, const struct args
 	case ARG_ADDR:
 	case ARG_PORT:
 		return target_take_listening(&options->buffer, key, args);
+	case ARG_CSV:
+		options->csv = true;
+		return 0;
 	case ARG_JSON:
 		options->format = EMIT_JSON;
 		return 0;
@@ -346,6 +351,8 @@ static int check_files(const struct bench_options *options)
 		return error_usage("%s needs one size, not several; give it with --size", file);
 	if (file && grid_count(grid) > 1)
 		return error_usage("%s needs one job, so no option can have a list", file);
+	if (options->csv && options->format != EMIT_TEXT)
+		return error_usage("give --csv or --json, not both; --save FILE keeps the JSON");
 	if (file && options->resume)
 		return error_usage("%s does not go with --resume", file);
 	if (options->tag && !grid_is_sweep(grid))

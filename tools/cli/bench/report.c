@@ -508,7 +508,8 @@ int bench_report(const struct bench *bench, int err)
 		first = keep_first(first, save(bench, err), &saved);
 	if (err)
 		error_restore(&saved);
-	first = keep_first(first, print(bench, err, stdout, bench->options.format), &saved);
+	first = keep_first(first, bench->options.csv ? bench_csv_print(bench) :
+			   print(bench, err, stdout, bench->options.format), &saved);
 	error_restore(&saved);
 	return first;
 }
