@@ -127,6 +127,22 @@ recording_and_reports() {
 	expect_match "$(<samples.csv)" '^timestamp,cycles,'
 }
 
+# a_figure NAME: the commands that draw into NAME/ must make each file that the page names there.
+a_figure() {
+	local pdf nr=0
+
+	follow figures "--pdf $1" 's/--rounds 6/--rounds 1 --runs 1 --duration 10ms/; s/:1G/:16M/
+		s/64:1M/64:256/; s/\+8$/+32/; s/--save survey.json/--budget 40s &/'
+	while read -r pdf; do
+		expect_match "$(pdftotext "$pdf" -)" EMULATED
+		nr=$((nr + 1))
+	done < <(grep -o "\`$1/[a-z-]*\.pdf" "$checkout/Documentation/figures.rst" | tr -d '`')
+	((nr)) || fail "the page names no file in $1"
+	[[ $1 == map ]] || return 0
+	follow figures '--csv'
+	expect_eq "$(wc -l <map.csv)" 22 'a header, and a row for each of 3 sizes and 7 depths'
+}
+
 tracing_by_hand() {
 	tidy_up
 	ln -s "$checkout/build/modules/$(uname -r)"/*.ko .
@@ -192,6 +208,9 @@ bluefield)
 		the_shortest_path_on_a_card checking_the_path recording_and_reports \
 		tracing_by_hand profiling; do
 		in_soak add $name
+	done
+	for name in survey size tail offered scaling map window offset paths interference; do
+		in_soak ktap_add "the_figure_$name" a_figure $name
 	done
 	;;
 nvme)
