@@ -112,6 +112,13 @@ test_a_survey_has_its_table_its_series_and_its_cliffs() {
 	expect_json '.charts["latency-rate"].texts | contains(["% of peak", "rate not held"])'
 }
 
+test_a_cliff_of_alignment_is_marked_at_that_offset() {
+	made_up 'document({offset_bytes: doubling(1; 256)[]}) | .survey = [{engine: "rdma",
+		direction: "to-host", cliffs: [{axis: "alignment", at_bytes: 64, ratio: 1.25}]}]' >s.json
+	expect_ok dpuscope report s.json --svg charts
+	expect_match "$(texts bandwidth)" 'cliff at 64\|'
+}
+
 test_x_is_what_varied() {
 	draw '{window_bytes: [0, 1048576, 16777216, 268435456]}'
 	expect_match "$(texts bandwidth)" '\|0\|1M\|16M\|256M\|.*against window\|.*size 4K'

@@ -124,18 +124,19 @@ int plot_draw_svg(struct plot *plot, const char *id, int height, char **svg)
 }
 
 /*
- * A PDF cannot be edited afterwards, so gnuplot must get the text. Every byte but a letter or
- * a digit is written in octal, which gnuplot decodes only after it has looked for commands,
- * macros and the end of the string. A tic's label is a format, in which % is written twice.
+ * A PDF cannot be edited afterwards, so gnuplot must get the text. Every byte but a letter is
+ * written in octal, which gnuplot decodes only after it has looked for commands, macros and the end
+ * of the string. gnuplot 5 would take a plain digit for a part of the escape before it. A tic's
+ * label is a format, in which % is written twice.
  */
 static void print_string(FILE *out, const char *text, bool is_format)
 {
 	putc('"', out);
 	for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
-		if (*c < 128 && isalnum(*c))
+		if (*c < 128 && isalpha(*c))
 			putc(*c, out);
 		else
-			fprintf(out, *c == '%' && is_format ? "%%%%" : "\\0%03o", *c);
+			fprintf(out, *c == '%' && is_format ? "%%%%" : "\\%03o", *c);
 	}
 	putc('"', out);
 }
@@ -168,9 +169,9 @@ int plot_draw_pdf(struct plot *plot, int height, char **pdf, size_t *len)
 
 	*pdf = NULL;
 	err = check_memory(plot) ?: run_gnuplot(script, pdf, len);
-	if (!err && strncmp(*pdf ?: "", "%PDF", 4))
+	if (!err && !(*pdf && memmem(*pdf, *len, "%%EOF", 5)))
 		err = error_set(EIO,
-				"gnuplot gave no PDF; check that it has the terminal pdfcairo");
+				"gnuplot gave no whole PDF; check that it has the terminal pdfcairo");
 	free(blank);
 	free(script);
 	return err;

@@ -131,6 +131,14 @@ static void mark(struct chart *chart, const struct view *view, const struct seri
 		 left ? -0.5 : 0.5, 0.6 + 0.9 * number, left ? "right" : "left", color.text);
 }
 
+/* A survey gives a transfer an alignment by moving it that far from an aligned address. */
+static int factor_of(const struct member *cliff)
+{
+	const char *axis = member_string(cliff, "axis");
+
+	return study_factor(strcmp(axis, "alignment") ? axis : "offset");
+}
+
 void chart_mark_cliffs(struct chart *chart, const struct view *view)
 {
 	unsigned int nr = 0;
@@ -142,7 +150,7 @@ void chart_mark_cliffs(struct chart *chart, const struct view *view)
 			if (!series || series->panel != chart->panel || view->x.is_even)
 				continue;
 			member_for_each(cliff, member_of(row, "cliffs"))
-				if (study_factor(member_string(cliff, "axis")) == view->layout.x &&
+				if (factor_of(cliff) == view->layout.x &&
 				    member_number(cliff, "at_bytes") >= 0 && nr < MAX_CLIFFS)
 					mark(chart, view, series, member_number(cliff, "at_bytes"),
 					     nr++);
