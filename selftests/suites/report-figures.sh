@@ -103,7 +103,7 @@ test_a_survey_has_its_table_its_series_and_its_cliffs() {
 	expect_json '.headings == ["Survey", "Findings", "Bandwidth", "Latency", "Against depth",
 		"Against queues", "Against window", "Against offset", "Against offered load", "Environment"]'
 	expect_json '.cells | index(["rdma to-dpu", "2.005 us", "11.18 GiB/s", "5000000", "16",
-		"window 4M: 2.0 times slower"]) != null'
+		"window 4M: rate ÷ 2.0"]) != null'
 	expect_json '.charts | all(.[]; .overlaps == []) and
 		(map_values(.texts | map(select(. == "cliff at 4M")) | length | select(. > 0)) ==
 		 {"bandwidth-window": 2, "latency-window": 2})'

@@ -32,6 +32,13 @@ recovers() {
 	expect_ok dpuscope compare saved saved
 }
 
+test_a_bad_request_is_refused_before_the_login() {
+	expect_error 2 'no time at all' survey log=0 --budget 0
+	expect_error 2 'destroys its data' survey log=0 --engine nvme --direction to-dpu
+	expect_error 1 'No space left' survey log=0 --save /dev/full
+	[[ ! -e logins ]] || fail "it logged in"
+}
+
 test_ctrl_c_keeps_what_was_found() {
 	setsid env --default-signal=INT dpuscope survey -p "$TEST_DEVICE" --engine dma --window 8M \
 		--remote "$TEST_REMOTE env CARD_OPTS=latency=2ms,ops=1000" --save saved >out 2>err &

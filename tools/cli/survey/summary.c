@@ -9,7 +9,7 @@
 #define MAX_PROBLEMS	3
 
 #define for_each_entry(entry, survey) \
-	for (const struct survey_entry *entry = (survey)->entries; \
+	for (typeof(&(survey)->entries[0]) entry = (survey)->entries; \
 	     (entry) < (survey)->entries + (survey)->nr_entries; (entry)++)
 
 static const enum search_stage axes[] = { SEARCH_SIZE, SEARCH_WINDOW, SEARCH_ALIGN };
@@ -205,7 +205,7 @@ static void emit_doctor(struct emit *e, const struct doctor_verdict *verdict)
 	unsigned int shown = 0;
 
 	emit_shown(e, "doctor", "problems %u, warnings %u%s", verdict->problems, verdict->warnings,
-		   verdict->problems || verdict->warnings ? "; 'dpuscope doctor' has remedies" : "");
+		   verdict->problems + verdict->warnings ? "; see 'dpuscope doctor'" : "");
 	emit_array(e, "doctor");
 	for (const struct doctor_fault *fault = verdict->faults;
 	     fault < verdict->faults + verdict->nr_faults; fault++) {
@@ -221,6 +221,11 @@ void survey_emit(struct emit *e, const struct bench *bench, void *context)
 	const struct survey *survey = context;
 	uint64_t elapsed_ns = (survey->end_ns ?: monotonic_ns()) - survey->start_ns;
 
+	if (!survey->has_verdict) {
+		emit_array(e, "survey");
+		emit_close(e);
+		return;
+	}
 	emit_shown(e, "device", "%s", bench->info.bdf.text);
 	if (bench->facts.emulated)
 		emit_shown(e, "emulated", "yes: these figures measure software, not hardware");
@@ -229,7 +234,7 @@ void survey_emit(struct emit *e, const struct bench *bench, void *context)
 	emit_shown(e, "time", "%.0f s of a budget of %g s", elapsed_ns / 1e9,
 		   survey->budget_ns / 1e9);
 	emit_doctor(e, &survey->verdict);
-	if (survey->nr_entries)
+	if (bench->nr_jobs)
 		emit_gap(e);
 	emit_table(e, "survey");
 	for_each_entry(entry, survey)
@@ -237,7 +242,8 @@ void survey_emit(struct emit *e, const struct bench *bench, void *context)
 			emit_entry(e, bench, entry);
 	emit_close(e);
 	if (bench->nr_jobs)
-		emit_line(e, "FIXED is the least latency less one service. AT gives size and queues x depth.");
+		emit_line(e,
+			  "FIXED is the least latency less one service. AT gives size and queues x depth.");
 	show_loads(e, survey);
 	emit_array(e, "survey_skipped");
 	for_each_entry(entry, survey) {

@@ -88,6 +88,7 @@ static int see_doctor(struct survey *survey)
 
 	bench_agent_words(options, serve);
 	err = doctor_consult(&request, &survey->verdict);
+	survey->has_verdict = !err;
 	bench->agent.is_starting = bench->remote.pid;
 	for (size_t i = 0; i < survey->verdict.nr_faults && !err; i++)
 		if (!strcmp(survey->verdict.faults[i].code, "remote"))
@@ -95,7 +96,7 @@ static int see_doctor(struct survey *survey)
 	return err;
 }
 
-static void add_engine(struct survey *survey, const struct engine *engine)
+static void add_engine(struct survey *survey, const struct engine *engine, bool is_ready)
 {
 	for (uint32_t direction = 0; direction < DPUSCOPE_NR_DIRECTIONS; direction++) {
 		struct survey_entry *entry = &survey->entries[survey->nr_entries];
@@ -105,9 +106,27 @@ static void add_engine(struct survey *survey, const struct engine *engine)
 		*entry = (struct survey_entry){ engine, direction };
 		if (engine->is_disk && direction == DPUSCOPE_TO_DPU &&
 		    !survey->bench->options.params.write_blocks)
-			strcpy(entry->left_out,
-			       "it would write to the disk; consent with --allow-write FIRST:COUNT");
+			snprintf(entry->left_out, ERROR_TEXT_LEN,
+				 "it would write to the disk; consent with --allow-write FIRST:COUNT");
+		if (!is_ready)
+			snprintf(entry->left_out, ERROR_TEXT_LEN,
+				 "'dpuscope doctor --engine %s --remote CMD' says why",
+				 engine->name);
 		survey->nr_entries++;
+	}
+}
+
+/* The user is told of an engine that the function has, but that cannot be used. */
+static void add_unready(struct survey *survey)
+{
+	const char *bdf = survey->bench->info.bdf.text;
+
+	for (size_t i = 0; engine_table[i].name; i++) {
+		const struct engine *engine = &engine_table[i];
+
+		if (!survey->verdict.fits[i] &&
+		    (engine->exports_key ? dma_card_fits(bdf) : engine->fits && engine->fits(bdf)))
+			add_engine(survey, engine, false);
 	}
 }
 
@@ -115,15 +134,17 @@ static void add_engine(struct survey *survey, const struct engine *engine)
 static int choose_engines(struct survey *survey)
 {
 	if (named_engine(survey)) {
-		add_engine(survey, named_engine(survey));
+		add_engine(survey, named_engine(survey), true);
 		return 0;
 	}
 	for (int own = 1; own >= 0; own--)
 		for (size_t i = 0; engine_table[i].name; i++)
 			if (survey->verdict.fits[i] && engine_table[i].exports_key == own)
-				add_engine(survey, &engine_table[i]);
-	if (survey->nr_entries)
+				add_engine(survey, &engine_table[i], true);
+	if (survey->nr_entries) {
+		add_unready(survey);
 		return 0;
+	}
 	return error_set(ENODEV, "no engine is ready on %s; 'dpuscope doctor%s' says why",
 			 survey->bench->info.bdf.text,
 			 survey->bench->options.remote ? " --remote CMD" : "");
@@ -199,7 +220,8 @@ static int search_entries(struct survey *survey, char **argv)
 	if (failure)
 		error_restore(&first);
 	else if (!survey->bench->nr_jobs)
-		return error_set(ETIME, "the budget was used up before the first job; raise --budget");
+		return error_set(ETIME,
+				 "the budget was used up before the first job; raise --budget");
 	return failure;
 }
 

@@ -33,6 +33,7 @@ struct survey_entry {
  * @start_ns: when the command began
  * @end_ns: when it had given the device back, or 0
  * @verdict: what doctor found
+ * @has_verdict: doctor has run
  * @entries: in the order in which they are searched
  * @nr_entries: the number of @entries
  * @current: the entry that is being searched
@@ -47,6 +48,7 @@ struct survey {
 	uint64_t start_ns;
 	uint64_t end_ns;
 	struct doctor_verdict verdict;
+	bool has_verdict;
 	struct survey_entry entries[ENGINE_MAX * DPUSCOPE_NR_DIRECTIONS];
 	size_t nr_entries;
 	struct survey_entry *current;

@@ -25,12 +25,12 @@ static void add_cliffs(FILE *out, const struct member *row)
 		markup_text(out, member_string(cliff, "axis"));
 		fprintf(out, " %s", isnan(bytes) ? "-" : units_size(bytes).text);
 		if (!isnan(ratio))
-			fprintf(out, ": %.1f times slower", ratio);
+			fprintf(out, ": rate &divide; %.1f", ratio);
 	}
 	if (!nr)
 		fputs(member_is_array(cliffs) ? "none found" : "-", out);
 	if (member_length(member_of(row, "unfinished")))
-		fputs(" (the search is unfinished)", out);
+		fputs("<br>(unfinished)", out);
 }
 
 static void add_count(FILE *out, double count)
@@ -69,7 +69,7 @@ void page_add_surveys(struct page *page)
 			if (!nr++) {
 				fputs("<section id=\"survey\"><h2>Survey</h2>\n", page->body);
 				page_begin_table(page,
-						 "Result|Path|Fixed latency|Peak bandwidth|Peak operations/s|Knee depth|Cliffs",
+						 "Result|Path|Fixed latency|Peak rate|Peak ops/s|Knee depth|Cliffs",
 						 2);
 			}
 			if (nr <= MAX_ROWS)

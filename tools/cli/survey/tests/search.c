@@ -173,8 +173,10 @@ static bool recovers(const struct model *m, const struct search_result *r)
 
 static void describe(const struct model *m, const struct search_result *r)
 {
-	print_message("planted %.0f ns, %.0f/s, %.0f B/s, reach %.0f; found %ju, %.0f, %.0f, %zu cliffs, at %ju, ratio %.2f, in %.0f s\n",
-		      m->latency_ns, m->ops, m->rate, m->reach, search_delay_ns(r), r->ops.per_s,
+	print_message("planted %.0f ns, %.0f/s, %.0f B/s, reach %.0f\n", m->latency_ns, m->ops,
+		      m->rate, m->reach);
+	print_message("found %ju, %.0f, %.0f, %zu cliffs, at %ju, ratio %.2f, in %.0f s\n",
+		      search_delay_ns(r), r->ops.per_s,
 		      search_peak_bytes(r), r->nr_cliffs, r->cliffs[0].at_bytes,
 		      r->cliffs[0].ratio, m->now_ns / 1e9);
 }
@@ -213,6 +215,7 @@ TEST(recovers_them_on_a_busy_machine)
 
 TEST(finds_no_cliff_in_noise)
 {
+	static const double scatters[] = { 0.02, 0.5, 1.4 };
 	unsigned int found = 0;
 
 	for (unsigned int seed = 0; seed < 3000; seed++) {
@@ -220,7 +223,7 @@ TEST(finds_no_cliff_in_noise)
 
 		m.reach = 0;
 		m.latency_ns = 300 * US;
-		m.scatter = (double[]){ 0.02, 0.5, 1.4 }[seed % 3];
+		m.scatter = scatters[seed % 3];
 		m.late_jobs = seed % 3 ? 0 : 0.5;
 		found += search(&m, 75).nr_cliffs;
 	}
