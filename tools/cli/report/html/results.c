@@ -266,6 +266,20 @@ static const char *name_in_file(const struct layout *layout)
 	return study_factor_name(layout->x);
 }
 
+/* A survey does not measure the latency of every job, and single points would say nothing. */
+static bool has_latency_line(const struct layout *layout)
+{
+	layout_for_each(series, layout) {
+		size_t nr = 0;
+
+		for (size_t i = 0; i < series->nr; i++)
+			nr += series->points[i].values[MEASURE_P50] > 0;
+		if (nr > 1)
+			return true;
+	}
+	return false;
+}
+
 /* At one size, operations a second would only repeat the bandwidth. */
 static int add_further_view(struct view *view)
 {
@@ -285,7 +299,8 @@ static int add_further_view(struct view *view)
 	err = chart_add_curves(view, MEASURE_BYTES, MEASURE_BYTES, "bandwidth");
 	if (!err && !is_constant(layout, study_factor("size")))
 		err = chart_add_curves(view, MEASURE_OPS, MEASURE_OPS, "operations");
-	err = err ?: chart_add_curves(view, MEASURE_P50, MEASURE_P50, "latency");
+	if (!err && has_latency_line(layout))
+		err = chart_add_curves(view, MEASURE_P50, MEASURE_P50, "latency");
 	return end_section(view, err);
 }
 
