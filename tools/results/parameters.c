@@ -110,14 +110,14 @@ static struct parameter value_of(int index, const struct member *value)
 	return (struct parameter){ NULL, number };
 }
 
-/* An older file is from a command with one --direction. With both, they alternate. */
+/* An older file is from a command with one --direction. With both, each size has two. */
 static bool was_duplex(const struct member *document)
 {
 	const struct member *first = member_first_of_array(member_of(document, "results"));
 	const struct member *second = member_next(first);
 
-	return second && strcmp(member_string(first, "direction"),
-				member_string(second, "direction"));
+	return member_number(first, "size_bytes") == member_number(second, "size_bytes") &&
+	       strcmp(member_string(first, "direction"), member_string(second, "direction"));
 }
 
 /* Returns whether bench chose the depth. */
