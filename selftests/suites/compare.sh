@@ -249,6 +249,20 @@ test_rounds_and_not_runs_give_the_interval() {
 	expect_json '.results | all(.verdict == "within-noise")'
 }
 
+test_over_rounds_a_loss_must_clear_the_threshold_with_its_interval() {
+	grid old 6 '.results |= .[:1]'
+	grid new 6 '.results |= [.[0] | slow(1.08)]'
+	expect_ok dpuscope compare old new
+	expect_match "$stdout" '-7.4% .* small-loss'
+	expect_error 1 'significant loss' dpuscope compare old new --threshold 2
+}
+
+test_a_huge_interval_is_shown_short() {
+	results old 1 '.results[].runs |= [.[0], (.[1] | .time_ns *= 50)]'
+	expect_ok dpuscope compare old old
+	expect_match "$stdout" '-100.0% to over \+100000% '
+}
+
 test_jobs_are_paired_by_the_parameters_that_vary() {
 	grid old 6
 	grid new 6 '.engine = "dma" | (.results[] | select(.depth == 64)).depth = 128'

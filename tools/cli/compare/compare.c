@@ -10,6 +10,8 @@
 #include "results/profiled.h"
 
 #define DEFAULT_THRESHOLD	0.05
+/* With two runs, an interval can have hundreds of digits. */
+#define MAX_SHOWN_CHANGE	1000
 
 enum {
 	ARG_THRESHOLD = ARG_OWN,
@@ -118,7 +120,12 @@ static void emit_change(struct emit *e, const struct rate_change *change)
 	emit_real(e, NULL, NULL, change->low, 0);
 	emit_real(e, NULL, NULL, change->high, 0);
 	emit_close(e);
-	emit_shown(e, "95% CI", "%+.1f%% to %+.1f%%", 100 * change->low, 100 * change->high);
+	if (change->high < MAX_SHOWN_CHANGE)
+		emit_shown(e, "95% CI", "%+.1f%% to %+.1f%%", 100 * change->low,
+			   100 * change->high);
+	else
+		emit_shown(e, "95% CI", "%+.1f%% to over %+d%%", 100 * change->low,
+			   100 * MAX_SHOWN_CHANGE);
 }
 
 static void emit_judgements(struct comparison *c, const struct compare_judgement *judgements)

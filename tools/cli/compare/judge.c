@@ -55,20 +55,32 @@ static bool is_plain_loss(const struct compare_judgement *j, enum metric metric)
 	return (metric == METRIC_RATE ? j->old / j->new : j->new / j->old) >= PLAIN_LOSS_FACTOR;
 }
 
+/* Commands drift apart by more than their rounds show, and the threshold allows for that. */
+static bool is_surely_large(const struct comparison *c, struct log_rates old,
+			    struct log_rates new, enum metric metric)
+{
+	struct rate_change alone = significance_measure(old, new, 1, SIGNIFICANCE_ROUNDS);
+
+	return as_gain(alone, metric).high < -c->threshold;
+}
+
 /* This replaces the values of both sides with their logarithms. */
 static void judge_values(const struct comparison *c, struct compare_judgement *j,
 			 enum metric metric, struct rounds old, struct rounds new,
 			 enum significance_unit unit)
 {
+	struct log_rates was = significance_prepare(old.values, old.nr);
+	struct log_rates is = significance_prepare(new.values, new.nr);
 	struct rate_change gain;
 	bool is_large, has_few;
 
-	j->change = significance_measure(significance_prepare(old.values, old.nr),
-					 significance_prepare(new.values, new.nr), c->nr_pairs,
-					 unit);
+	j->change = significance_measure(was, is, c->nr_pairs, unit);
 	gain = as_gain(j->change, metric);
 	is_large = gain.estimate < -c->threshold;
 	j->verdict = significance_judge(&gain, c->threshold);
+	if (j->verdict == VERDICT_LOSS && unit == SIGNIFICANCE_ROUNDS &&
+	    !is_surely_large(c, was, is, metric))
+		j->verdict = VERDICT_SMALL_LOSS;
 	if (!gain.method && unit == SIGNIFICANCE_ROUNDS && is_large && is_plain_loss(j, metric))
 		j->verdict = VERDICT_LOSS;
 	/* Student's t serves when the values are too few for ranks, and can be very wide. */
