@@ -84,7 +84,7 @@ test_completion() {
 		dpuscope report a.json tr|trace.dat
 		dpuscope record -p 5e:00.0 -- dpuscope ben|bench
 		dpuscope nonsense --|
-		dpuscope-agent |describe probe send serve
+		dpuscope-agent |describe probe sample send serve
 		dpuscope-agent send --|--addr --device --file --help --json --no-inline --relaxed-ordering --version
 		dpuscope-agent serve --input tr|trace.dat
 	END
