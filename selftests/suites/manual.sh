@@ -113,9 +113,14 @@ moving_over() {
 	expect_eq "$(grep -c SUM <<<"$stdout")" 3 reports
 }
 
-# The lab drifts, so the old result is a copy of the new.
 explaining() {
-	follow explaining compare 's/--save new.json/--size 4K:32K & \&\& cp new.json old.json/'
+	follow explaining model 's/--save/--size 4K:32K &/'
+}
+
+# The lab drifts, so the old result is a copy of the new. The suite compare has directories.
+comparing() {
+	follow comparing old.json '/old\//d
+		s/--save new.json/--size 4K --runs 3 & \&\& cp new.json old.json/'
 	expect_match "$stdout" 'within.noise'
 }
 
@@ -204,7 +209,7 @@ bluefield)
 	add the_first_example
 	add a_job_with_echo_and_cat interfaces '> transfer'
 	for name in the_readme_without_tools the_readme_with_tools the_first_sweep_and_its_page \
-		binding_for_good the_receiver_and_its_sender moving_over explaining \
+		binding_for_good the_receiver_and_its_sender moving_over explaining comparing \
 		the_shortest_path_on_a_card checking_the_path recording_and_reports \
 		tracing_by_hand profiling; do
 		in_soak add $name
