@@ -7,6 +7,7 @@ set -e
 # options CMD...: those that its help lists. Its parser must take each in that form.
 options() {
 	local pattern='^ +((-[[:alpha:]]), )?(--[a-z-]+)( ([^ ]+))?' help line short long value kind
+	local example
 
 	echo "$* = command"
 	help=$("$@" --help)
@@ -18,8 +19,9 @@ options() {
 		\[*) kind='optional value' ;;
 		*) kind=value ;;
 		esac
-		# The agent parses an address before it sees --help.
-		"$@" "$long${value:+=192.0.2.1}" --help --help >/dev/null || fail "$* refuses $long"
+		# The agent parses an address or a time before it sees --help.
+		[[ $value == TIME ]] && example=1s || example=192.0.2.1
+		"$@" "$long${value:+=$example}" --help --help >/dev/null || fail "$* refuses $long"
 		echo "$* $long = $kind"
 		[[ $short ]] || continue
 		"$@" "$short${value:+x}" --help --help >/dev/null || fail "$* refuses $short"
@@ -46,9 +48,10 @@ for option in help --help -h --version -V; do
 	dpuscope $option >/dev/null
 	echo "dpuscope $option = no value"
 done
-for option in engine direction initiator op completion pattern; do
+for option in engine direction initiator op completion pattern arrival; do
 	words dpuscope bench --$option
 done
+words dpuscope compare --metric
 words dpuscope softroce
 words dpuscope softroce --type
 
