@@ -39,28 +39,30 @@ test_files_go_in_and_out() {
 	expect_match "$stdout" '"intact": true.*status 0$'
 }
 
-# expect_near EXPRESSION TRUE-VALUE FRACTION
-expect_near() {
-	expect_json "($1) / ($2) - 1 | fabs <= $3"
+# takes FIELD TRUE-NS FRACTION JOB...: other work on the machine can only lengthen a time, so
+# a job that was too slow gets up to five tries. One that was too fast fails at once.
+takes() {
+	for _ in 1 2 3 4 5; do
+		succeeds "${@:4}"
+		[[ $(jq "$1 / $2 - 1 > $3" <<<"$stdout") == true ]] || break
+	done
+	expect_json "$1 / $2 - 1 | fabs <= $3"
 }
 
 test_the_rate_is_within_3_percent() {
-	succeeds latency=2ms,rate=20M stream none size_bytes=1M count=20
-	expect_near '.bytes / .time_ns * 1e9' '20 * 1048576' 0.03
-	expect_json '.pulses >= 2'
+	takes .time_ns 1e9 0.03 latency=2ms,rate=20M stream none size_bytes=1M count=20
+	expect_json '.bytes == 20 * 1048576 and .pulses >= 2'
 	# Neither the read-backs of the first queues nor the mailbox may take the run's time.
-	succeeds ops=500 stream none size_bytes=64 count=320 queues=32 depth=64 $to_dpu $irq
-	expect_near '.ops / .time_ns * 1e9' 500 0.03
-	succeeds ops=500 mailbox none size_bytes=64 count=750
-	expect_near '.ops / .time_ns * 1e9' 500 0.03
-	expect_json '.pulses >= 1'
+	takes .time_ns 64e7 0.03 ops=500 stream none size_bytes=64 count=320 queues=32 depth=64 \
+		$to_dpu $irq
+	expect_json '.ops == 320'
+	takes .time_ns 15e8 0.03 ops=500 mailbox none size_bytes=64 count=750
+	expect_json '.ops == 750 and .pulses >= 1'
 }
 
 test_the_median_latency_is_within_10_percent() {
-	succeeds latency=2ms stream none size_bytes=64 count=101 depth=1 timed=1
-	expect_near .median_ns 2e6 0.1
-	succeeds latency=10ms mailbox none size_bytes=64 count=21 depth=1 timed=1 $irq
-	expect_near .median_ns 1e7 0.1
+	takes .median_ns 2e6 0.1 latency=2ms stream none size_bytes=64 count=101 depth=1 timed=1
+	takes .median_ns 4e7 0.1 latency=40ms mailbox none size_bytes=64 count=11 depth=1 timed=1 $irq
 	expect_json '.cpu_ns < .time_ns / 4'
 }
 

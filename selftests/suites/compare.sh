@@ -45,7 +45,7 @@ test_limits() {
 test_differences_are_warned_of() {
 	results old 1
 	results new 1 '.environment.kernel = "6.1" | .error = "it broke" | .results[0].depth = 1 |
-		.results[1].direction = "to-dpu" | .results[0].runs |= .[:1]'
+		.results[1].size_bytes *= 2 | .results[0].runs |= .[:1]'
 	run dpuscope compare old new --json
 	expect_eq "$status" 1
 	expect_match "$stderr" 'kernel differs: it was 6.12, and is 6.1'
