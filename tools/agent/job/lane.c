@@ -90,23 +90,25 @@ static void build_ahead(struct lane *lane)
 static __always_inline bool post(struct lane *lane)
 {
 	uint64_t before = lane->posted, room = lane->completed + lane->depth - before;
+	bool moved = lane->held;
 
 	if (lane->held) {
 		if (before > lane->completed + lane->depth)
 			return false;
 		lane->held = 0;
 		lane->mover->commit(lane);
-		return true;
+		if (lane->state == LANE_FAILED)
+			return true;
 	}
 	if (!lane->cursor.left)
-		return false;
+		return moved;
 	if (!room) {
 		build_ahead(lane);
-		return false;
+		return moved;
 	}
 	lane->mover->submit(lane, MIN(room, lane->batch));
 	if (lane->posted == before)
-		return false;
+		return moved;
 	if (lane->timing || !lane->time.start_ns)
 		stamp_starts(lane);
 	lane->mover->commit(lane);
