@@ -22,6 +22,8 @@ int dpuscope_load_begin(struct dpuscope_job *load)
 	load->quota = dpuscope_load_quota_of(&load->layout, &load->dpu_window, &load->params);
 	load->stopping = false;
 	run.count = load->quota.most * load->params.queues;
+	if (!dpuscope_pace_fits(&load->params, run.count))
+		return dpuscope_job_fail(load, -EINVAL, "its rate is too low for its window");
 	ret = dpuscope_run_prepare(load, &run);
 	if (ret)
 		return ret;
