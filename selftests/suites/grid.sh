@@ -73,6 +73,17 @@ test_a_killed_grid_is_whole_and_is_resumed() {
 	expect_eq "$(jq -c '.results, .fits' saved)" "$(jq -c '.results, .fits' whole)" 'what was read'
 }
 
+test_a_resumed_sweep_is_one_series() {
+	local sweep=(--engine dma --size 64:8K --direction to-dpu --runs 1 --count 16 --save saved)
+
+	expect_ok bench "${sweep[@]}"
+	expect_json '.fits | length == 1' saved
+	jq '.results |= .[:4]' saved >half
+	mv half saved
+	expect_ok bench "${sweep[@]}" --resume
+	expect_json '(.results | length == 8) and (.fits | length == 1)' saved
+}
+
 test_a_full_disk_is_refused_before_any_job() {
 	small_disk disk 16k
 	expect_error 1 'disk/saved: No space left.* 144 results' counted --depth 1:128 --save disk/saved

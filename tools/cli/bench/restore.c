@@ -146,8 +146,13 @@ static int read_rounds(struct bench_job *job, const struct member *result, unsig
 {
 	size_t index = 0;
 
-	if (!member_of(result, "round_figures"))
-		return job->nr_rounds ? 0 : bench_round_finish(job);
+	/* The only round is made from the flows, and is made again for a second direction. */
+	if (!member_of(result, "round_figures")) {
+		free(job->rounds);
+		job->rounds = NULL;
+		job->nr_rounds = 0;
+		return bench_round_finish(job);
+	}
 	member_for_each(figures, member_of(result, "round_figures")) {
 		struct bench_round *round;
 
@@ -167,12 +172,13 @@ static int read_rounds(struct bench_job *job, const struct member *result, unsig
 	return 0;
 }
 
-/* Returns the rounds that finished. A job that was stopped in its latency pass has none. */
+/* Returns the rounds that finished. A job that was stopped in a latency pass has none. */
 static size_t count_rounds(const struct member *result, const struct bench_request *request)
 {
 	if (member_of(result, "round_figures"))
 		return member_length(member_of(result, "round_figures"));
 	return member_is_true(result, "complete") &&
+	       (!request->unloaded || number(result, "unloaded_latency_ns")) &&
 	       (request->no_latency || number(result, "latency_samples"));
 }
 

@@ -124,14 +124,16 @@ void series_show_columns(struct emit *e, const struct bench_job *job, uint64_t s
 	}
 }
 
+/* A job that was resumed has only the parameters that the JSON holds. */
 static int compare_series(const struct bench_request *a, const struct bench_request *b)
 {
 	int order = ORDER(a->engine, b->engine);
 
 	for (const struct dpuscope_field *field = &dpuscope_param_table[GRID_SIZE_AXIS + 1];
 	     field->name && !order; field++)
-		order = ORDER(dpuscope_field_get(field, &a->params),
-			      dpuscope_field_get(field, &b->params));
+		if (!(field->flags & DPUSCOPE_FIELD_NO_JSON))
+			order = ORDER(dpuscope_field_get(field, &a->params),
+				      dpuscope_field_get(field, &b->params));
 	return order ?: ORDER(a->auto_depth, b->auto_depth);
 }
 
