@@ -85,7 +85,7 @@ static int parse_value(struct parser *parser, char *word, struct list_value *val
 			  ARG_FIRST_PARAM + (field - dpuscope_param_table), &parser->item);
 	value->number = dpuscope_field_get(field, &params);
 	if (err && percent)
-		return error_usage("%s: '%s%s' is not a whole number from 1 to %ju, or 1%% to %ju%%",
+		return error_usage("%s: '%s%s' is no whole number from 1 to %ju, or 1%% to %ju%%",
 				   parser->item.name, word, field == percent ? "%" : "",
 				   (uintmax_t)parser->field->max, (uintmax_t)percent->max);
 	if (!err && percent && !value->number)
