@@ -349,6 +349,18 @@ test_directories_of_profiles_are_a_gate() {
 	expect_error 1 'significant rise in p99 latency' dpuscope compare old late --metric p99
 }
 
+test_a_cut_profile_gives_its_whole_members() {
+	profile old 1 1
+	profile whole 4 1
+	sed '/"p99_ns"/,$d' whole >in-timing
+	sed '/"count"/,$d' whole >in-rows
+	expect_error 1 'in-timing is cut short, and lacks' dpuscope compare old in-timing --json
+	expect_json '.rate_over == "elapsed" and .results[0].change == -0.75'
+	expect_error 1 'in-rows is cut short: its JSON' dpuscope compare old in-rows
+	expect_ok dpuscope report in-timing --html page
+	grep -q 'file is cut short' page
+}
+
 test_single_profiles_fail_only_if_twice_as_bad() {
 	profile old 1 1
 	profile new 1.5 10

@@ -17,7 +17,8 @@ struct member;
 
 /*
  * Packs the JSON in *@text, which is from malloc() and may move, and sets *@root. The caller frees
- * *@text, also after an error. @name is for messages.
+ * *@text, also after an error. @name is for messages. If the text is cut short, the error is
+ * -ENODATA, and *@root may still be set, to those of the document's members that are whole.
  */
 int member_parse(char **text, const char *name, const struct member **root);
 

@@ -22,6 +22,8 @@ struct packer {
 	char *out;
 	size_t line;
 	const char *fault;
+	/* Where the last whole item of the outermost container ends. */
+	char *whole_end;
 };
 
 static bool fail(struct packer *p, const char *fault)
@@ -185,27 +187,12 @@ static bool pack_key(struct packer *p)
 	return true;
 }
 
-static bool pack_container(struct packer *p, int depth)
+static void close_container(struct packer *p, char *start)
 {
-	char *start = p->out, *items = start + 1 + PACKED_HEADER_BYTES;
-	bool is_object = *p->in == '{';
-	char closing = is_object ? '}' : ']';
+	char *items = start + 1 + PACKED_HEADER_BYTES;
 	uint32_t len;
 
-	if (depth == MAX_DEPTH)
-		return fail(p, "nesting too deep");
-	*start = *p->in++;
-	p->out = items;
-	while (peek(p) != closing) {
-		if ((is_object && !pack_key(p)) || !pack_value(p, depth + 1))
-			return false;
-		if (peek(p) == ',')
-			p->in++;
-		else if (*p->in != closing)
-			return fail(p, is_object ? "object value separator ',' expected" :
-						   "array value separator ',' expected");
-	}
-	*p->out++ = *p->in++;
+	*p->out++ = *start == '{' ? '}' : ']';
 	len = p->out - start;
 	if (len < PACKED_LONG_BYTES) {
 		memmove(start + 1, items, p->out - items);
@@ -214,6 +201,30 @@ static bool pack_container(struct packer *p, int depth)
 		start[1] = PACKED_LONG;
 		memcpy(start + 2, &len, sizeof(len));
 	}
+}
+
+static bool pack_container(struct packer *p, int depth)
+{
+	bool is_object = *p->in == '{';
+	char *start = p->out, closing = is_object ? '}' : ']';
+
+	if (depth == MAX_DEPTH)
+		return fail(p, "nesting too deep");
+	*start = *p->in++;
+	p->out += 1 + PACKED_HEADER_BYTES;
+	while (peek(p) != closing) {
+		if (!depth)
+			p->whole_end = p->out;
+		if ((is_object && !pack_key(p)) || !pack_value(p, depth + 1))
+			return false;
+		if (peek(p) == ',')
+			p->in++;
+		else if (*p->in != closing)
+			return fail(p, is_object ? "object value separator ',' expected" :
+						   "array value separator ',' expected");
+	}
+	p->in++;
+	close_container(p, start);
 	return true;
 }
 
@@ -251,10 +262,15 @@ int member_parse(char **text, const char *name, const struct member **root)
 	*text = room;
 	p.in = memmove(room + gap, room, len);
 	if (!pack_value(&p, 0)) {
-		if (!*p.in)
-			return error_set(ENODATA, "%s is cut short: its JSON does not end", name);
-		return error_set(EINVAL, "%s, line %zu: this is not valid JSON: %s", name, p.line,
-				 p.fault);
+		if (*p.in)
+			return error_set(EINVAL, "%s, line %zu: this is not valid JSON: %s", name,
+					 p.line, p.fault);
+		if (p.whole_end) {
+			p.out = p.whole_end;
+			close_container(&p, room);
+			*root = (const struct member *)room;
+		}
+		return error_set(ENODATA, "%s is cut short: its JSON does not end", name);
 	}
 	if (peek(&p))
 		return error_set(EINVAL,

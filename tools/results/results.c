@@ -232,6 +232,7 @@ static int convert_utf16(const char *name, char **text, size_t *len)
 static int parse(struct results *results, size_t len)
 {
 	const char *name = results->name, *text = results->text;
+	int err;
 
 	if (!strncmp(text, "PK\3\4", 4) || !strncmp(text, "\xd0\xcf\x11\xe0", 4))
 		return error_set(EINVAL, "%s is a workbook or an archive; save the sheet as CSV",
@@ -245,7 +246,9 @@ static int parse(struct results *results, size_t len)
 	if (!is_json(text))
 		return results_parse_csv(results, text);
 	memset(results->text, ' ', text - results->text);
-	return member_parse(&results->text, name, &results->json) ?: take_document(results);
+	err = member_parse(&results->text, name, &results->json);
+	results->is_cut = err == -ENODATA && member_is_array(member_of(results->json, "rows"));
+	return err && !results->is_cut ? err : take_document(results);
 }
 
 bool results_recognize(int fd)
@@ -334,6 +337,9 @@ bool results_find_failure(const struct results *results, char *why, size_t size)
 	const char *error = member_text(member_of(results->json, "error"), &buffer);
 	size_t number = 0;
 
+	if (results->is_cut)
+		return snprintf(why, size, "%s is cut short, and lacks what followed the cut",
+				results->name);
 	if (member_is_true(results->json, "interrupted"))
 		return snprintf(why, size, "%s is from a command that was interrupted",
 				results->name);

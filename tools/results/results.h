@@ -35,6 +35,8 @@ struct results {
 	/* This is the memory that @json lies in. */
 	char *text;
 	bool is_profile;
+	/* The profile's file was cut short after its rows, and @json lacks the later members. */
+	bool is_cut;
 	/* The number, from 1, of a result that has only its summary and no array of runs. */
 	size_t without_runs;
 	/* Some run says that it is from a later round than the first. */

@@ -117,7 +117,11 @@ static void add_profile(struct page *page, const struct page_input *input)
 	member_for_each(lack, member_of(input->json, "lacks"))
 		if (strcmp(member_string(lack, "code"), "complete"))
 			add_finding(page, input->tag, member_string(lack, "text"), "");
-	if (!member_find(input->json, "lacks"))
+	if (input->results.is_cut)
+		add_finding(page, input->tag,
+			    "This profile's file is cut short, so it lacks its findings and may lack its times.",
+			    NULL);
+	else if (!member_find(input->json, "lacks"))
 		add_finding(page, input->tag,
 			    "An earlier dpuscope made this profile, so it has no rates, latency or findings. Make it again with 'profile --timing'.",
 			    "");
