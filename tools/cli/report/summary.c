@@ -71,7 +71,7 @@ struct report_text report_clock(const struct timeline_device *device)
 			 units_time(sync->error_ns).text, sync->date_offset_ns / 1e9, drift);
 	else if (!strcmp(device->name, TRACE_DPU))
 		snprintf(clock.text, sizeof(clock.text),
-			 "on the host's axis, with an error that is unknown");
+			 "on the host's axis, with an error that is not known");
 	return clock;
 }
 
