@@ -93,10 +93,10 @@ test_a_limit_below_the_port_shows_as_a_queue() {
 }
 
 test_registration_in_the_data_path() {
-	planted data=0 reregister=1 depth=64 count=2000
+	planted data=0 reregister=1 size=4096 depth=64 count=2000
 	expect_json 'any(.findings[]; .code == "registration") and (.timing | .registrations == 1999 and
 		.registration_ns < .all_registration_ns)' profile.json
-	expect_ok on_card data=0 dpuscope profile -- slow-verbs reregister=1
+	expect_ok on_card data=0 dpuscope profile -- slow-verbs reregister=1 size=4096
 	expect_match "$stderr" 'finding: +\[registration\] .* 1001 times, for 1000 requests'
 }
 
@@ -114,7 +114,7 @@ test_a_program_that_polls_late() {
 
 # Its latencies spread as those of a queue do, but the card has no limit on its rate.
 test_a_program_that_polls_between_bursts_does_not_blame_the_link() {
-	planted data=0,latency=200us depth=64 qps=2 batch=8 think_us=50
+	planted data=0,latency=200us size=8192 depth=64 qps=2 batch=8 think_us=50
 	expect_json 'all(.findings[]; .code != "link")' profile.json
 }
 
