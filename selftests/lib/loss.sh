@@ -13,3 +13,18 @@ lose_large_packets() {
 	END
 	defer "${@:2}" tc qdisc del dev eth0 ingress
 }
+
+# Takes the host's link down. virtio_net frees a sent packet late, and never while its link is
+# down. rxe would wait 50 s for such a packet before it destroyed its QP, and then warn. So the
+# link comes up once more, with no route to the DPU, and frees what it has sent.
+lose_link() {
+	ip link set eth0 down
+	[[ -d /sys/class/infiniband/rxe0 ]] || return 0
+	# By then the DPU's QPs have failed, and cannot tell the host anything.
+	sleep 2.5
+	ip route add blackhole 192.0.2.2
+	ip link set eth0 up
+	sleep 0.2
+	ip link set eth0 down
+	ip route del blackhole 192.0.2.2
+}

@@ -6,6 +6,7 @@
 # shellcheck disable=SC2119
 . "$(dirname "$0")/../lib/ktap.sh"
 . "$(dirname "$0")/../lib/faults.sh"
+. "$(dirname "$0")/../lib/loss.sh"
 . "$(dirname "$0")/../lib/spare.sh"
 
 cpu=/sys/devices/system/cpu/cpu1
@@ -123,7 +124,7 @@ stop_the_agent() {
 # before the link is back, the agent hears nothing more, and must give up by itself.
 take_the_link_down() {
 	defer renew_network
-	ip link set eth0 down
+	lose_link
 	expect_end 1 'link is down|check the link|disconnected'
 	rdma link delete rxe0
 	renew_network

@@ -326,7 +326,7 @@ test_a_downed_link_fails_the_run() {
 	defer put $keep_ipv6 "$(<$keep_ipv6)"
 	defer ip link set eth0 up
 	put $keep_ipv6 1
-	ip link set eth0 down
+	lose_link
 	expect_run_fails 'link is down|check the link|disconnected'
 	ip link set eth0 up
 	end_agent
