@@ -110,8 +110,9 @@ test_exited_processes_make_room_for_new_ones() {
 test_top_and_profile_turn_it_on_while_they_run() {
 	watch_linux
 	expect_ok dpuscope profile -p "$dev" --json -- "${read_once[@]}" bs=4k if="$disk"
-	expect_json '.rows == [{source: "observer", group: "dma map", api: "map:to-host",
-		bucket: "1K_4K", count: 1, bytes: 4096}]' <(sed -n '/^{/,$p' <<<"$stderr")
+	expect_json '.rows | map(del(.ops_per_s, .bytes_per_s)) == [{source: "observer",
+		group: "dma map", api: "map:to-host", bucket: "1K_4K", count: 1, bytes: 4096}]' \
+		<(sed -n '/^{/,$p' <<<"$stderr")
 	wait_for 30 is_on 0
 
 	start_top -n "$dev"
