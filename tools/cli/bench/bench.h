@@ -299,7 +299,7 @@ struct bench_resumed {
 struct bench {
 	struct bench_options options;
 	bool quiet;
-	char label[80];
+	char label[128];
 	bool one_connection;
 	bool own_text;
 	void (*emit_extra)(struct emit *e, const struct bench *bench, void *extra);
