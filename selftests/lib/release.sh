@@ -8,6 +8,7 @@
 need_release() {
 	local dir=$checkout/build/release
 
+	[[ ! ${TEST_SYSTEM-} ]] || skip "the released programs need this machine's libraries"
 	# A guest cannot build them, because it sees the cache read-only.
 	[[ ${LAB_ROLE-} ]] || "$checkout/selftests/release/build" || fail "the release does not build"
 	[[ ! -e $dir.skip ]] || skip "$(<"$dir.skip")"
