@@ -434,8 +434,23 @@ static inline uint32_t bench_nr_rounds(const struct bench_options *options)
 /* Returns 0 or -EUSAGE. It checks only the words, and not the machine. */
 int bench_options_parse(struct bench_options *options, struct args *args);
 
+/* The options for the agent, which each command that drives a session has. */
+enum {
+	BENCH_ARG_REMOTE = ARG_AFTER_TARGET,
+	BENCH_ARG_AGENT_PATH,
+	BENCH_ARG_AGENT_ARG,
+	BENCH_ARG_AFTER_AGENT,
+};
+
+#define BENCH_OPTION_REMOTE \
+	{ "remote", BENCH_ARG_REMOTE, "CMD", "start it through CMD, such as 'ssh dpu'" }
+#define BENCH_OPTION_AGENT_PATH \
+	{ "agent-path", BENCH_ARG_AGENT_PATH, "PATH", "its name on the DPU (dpuscope-agent)" }
+#define BENCH_OPTION_AGENT_ARG \
+	{ "agent-arg", BENCH_ARG_AGENT_ARG, "ARG", "pass ARG to it; may be repeated" }
+
 /* These parse what other commands take as bench does. @text is that of --allow-write. */
-int bench_take_agent_arg(struct bench_options *options, const struct args *args);
+int bench_take_agent_option(struct bench_options *options, int key, const struct args *args);
 int bench_parse_blocks(const char *text, uint64_t *first, uint64_t *count);
 
 /* Fills @words with the agent's command line. It ends with NULL. */

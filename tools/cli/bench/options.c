@@ -13,7 +13,7 @@
 #define MAX_RUNS		100000
 
 enum {
-	ARG_RUNS = ARG_AFTER_TARGET,
+	ARG_RUNS = BENCH_ARG_AFTER_AGENT,
 	ARG_ROUNDS,
 	ARG_RESUME,
 	ARG_DRY_RUN,
@@ -36,9 +36,6 @@ enum {
 	ARG_CSV,
 	ARG_RECORD,
 	ARG_PERIOD,
-	ARG_REMOTE,
-	ARG_AGENT_PATH,
-	ARG_AGENT_ARG,
 };
 
 /* The options of dpuscope_param_table take the place of the row with ARG_FIRST_PARAM. */
@@ -50,9 +47,9 @@ static const struct command_option own_options[] = {
 	TARGET_OPTION_FORCE,
 
 	{ .help = "The agent" },
-	{ "remote", ARG_REMOTE, "CMD", "start it through CMD, such as 'ssh dpu'" },
-	{ "agent-path", ARG_AGENT_PATH, "PATH", "its name on the DPU (dpuscope-agent)" },
-	{ "agent-arg", ARG_AGENT_ARG, "ARG", "pass ARG to it; may be repeated" },
+	BENCH_OPTION_REMOTE,
+	BENCH_OPTION_AGENT_PATH,
+	BENCH_OPTION_AGENT_ARG,
 	TARGET_OPTION_ADDR,
 	TARGET_OPTION_PORT,
 
@@ -144,12 +141,21 @@ static int take_name(const struct args *args, const char **name)
 	return *args->value ? 0 : error_usage("%s: its value is empty", args->name);
 }
 
-int bench_take_agent_arg(struct bench_options *options, const struct args *args)
+static int take_agent_arg(struct bench_options *options, const struct args *args)
 {
 	if (options->nr_agent_args == BENCH_MAX_AGENT_ARGS)
 		return error_usage("--agent-arg: there can be at most %d", BENCH_MAX_AGENT_ARGS);
 	options->agent_args[options->nr_agent_args++] = args->value;
 	return 0;
+}
+
+int bench_take_agent_option(struct bench_options *options, int key, const struct args *args)
+{
+	if (key == BENCH_ARG_REMOTE)
+		return remote_take_option(&options->remote, args);
+	if (key == BENCH_ARG_AGENT_PATH)
+		return take_name(args, &options->agent_path);
+	return take_agent_arg(options, args);
 }
 
 static int take_node(const struct args *args, struct dpuscope_buffer_params *buffer)
@@ -214,12 +220,8 @@ static int take_option(struct bench_options *options, int key, const struct args
 		return sampler_add_counter(&options->sampler, "-e", args->value);
 	case ARG_PERIOD:
 		return sampler_parse_period(&options->sampler, args->name, args->value);
-	case ARG_REMOTE:
-		return remote_take_option(&options->remote, args);
-	case ARG_AGENT_PATH:
-		return take_name(args, &options->agent_path);
-	case ARG_AGENT_ARG:
-		return bench_take_agent_arg(options, args);
+	case BENCH_ARG_REMOTE ... BENCH_ARG_AGENT_ARG:
+		return bench_take_agent_option(options, key, args);
 	case ARG_TAG:
 		options->tag = args->value;
 		return tag_check_name(args->value);

@@ -10,10 +10,7 @@
 #define MIN_WINDOW_BYTES	(1 << 20)
 
 enum {
-	ARG_REMOTE = ARG_AFTER_TARGET,
-	ARG_AGENT_PATH,
-	ARG_AGENT_ARG,
-	ARG_BUDGET,
+	ARG_BUDGET = BENCH_ARG_AFTER_AGENT,
 	ARG_DIRECTION,
 	ARG_WINDOW,
 	ARG_NAMESPACE,
@@ -29,9 +26,9 @@ const struct command_option survey_option_table[] = {
 	TARGET_OPTION_FORCE,
 
 	{ .help = "The agent" },
-	{ "remote", ARG_REMOTE, "CMD", "start it through CMD, such as 'ssh dpu'" },
-	{ "agent-path", ARG_AGENT_PATH, "PATH", "its name on the DPU (dpuscope-agent)" },
-	{ "agent-arg", ARG_AGENT_ARG, "ARG", "pass ARG to it; may be repeated" },
+	BENCH_OPTION_REMOTE,
+	BENCH_OPTION_AGENT_PATH,
+	BENCH_OPTION_AGENT_ARG,
 	TARGET_OPTION_ADDR,
 	TARGET_OPTION_PORT,
 
@@ -94,13 +91,8 @@ static int take(struct survey *survey, int key, const struct args *args)
 	if (key != ARG_WORD && args->value && !*args->value)
 		return error_usage("%s: its value is empty", args->name);
 	switch (key) {
-	case ARG_REMOTE:
-		return remote_take_option(&options->remote, args);
-	case ARG_AGENT_PATH:
-		options->agent_path = args->value;
-		return 0;
-	case ARG_AGENT_ARG:
-		return bench_take_agent_arg(options, args);
+	case BENCH_ARG_REMOTE ... BENCH_ARG_AGENT_ARG:
+		return bench_take_agent_option(options, key, args);
 	case ARG_ADDR:
 	case ARG_PORT:
 		return target_take_listening(&options->buffer, key, args);
