@@ -18,6 +18,10 @@ static bool invert;
 module_param(invert, bool, 0444);
 MODULE_PARM_DESC(invert, "take two locks in both orders");
 
+static bool stale;
+module_param(stale, bool, 0444);
+MODULE_PARM_DESC(stale, "trap at a breakpoint that is not in memory");
+
 static DEFINE_MUTEX(first_lock);
 static DEFINE_MUTEX(second_lock);
 static void *last_allocation;
@@ -38,6 +42,9 @@ static int __init planted_init(void)
 	/* A stale pointer on some stack can hide one object, but not many. */
 	for (i = 0; leak && i < PLANTED_LEAKS; i++)
 		WRITE_ONCE(last_allocation, kzalloc(1000, GFP_KERNEL));
+	/* This is the long form of "int $3". From one byte back, it reads "add %eax, %eax". */
+	if (stale)
+		asm volatile(".byte 0xcd, 0x03, 0xc0" : : : "eax", "cc");
 	if (invert) {
 		take_both(&first_lock, &second_lock);
 		take_both(&second_lock, &first_lock);

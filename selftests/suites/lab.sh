@@ -47,12 +47,15 @@ test_streams_status_and_image_survive_a_boot_that_dies() {
 	expect_match "$(<logs/host.boot1.log)" 'Kernel panic'
 }
 
-# One boot shows three things: removal, a warning in the DPU, and a guest that dies in the command.
+# One boot shows four things: the repair of a stale breakpoint, removal, a warning in the DPU,
+# and a guest that dies in the command.
 test_each_guests_fault_is_named_and_the_command_runs_once() {
 	build_planted 6.1
 	cat >script <<-'END'
 		set -e
 		echo began >>runs
+		insmod planted.ko stale=1
+		grep -qvx 0 /sys/module/stale_int3/parameters/repairs
 		ssh -n dpu insmod "$PWD/planted.ko" warn=1
 		lab-monitor device_del dut
 		while test -e /sys/bus/pci/devices/0000:5e:00.0; do sleep 0.1; done
@@ -67,7 +70,7 @@ test_each_guests_fault_is_named_and_the_command_runs_once() {
 test_debug_kernel_reports_leaks_and_lock_order() {
 	build_planted debug
 	expect_verdict 'the host guest leaked kernel memory' --kernel debug --topology edu -- \
-		insmod planted.ko leak=1 invert=1
+		insmod planted.ko leak=1 invert=1 stale=1
 	expect_match "$stderr" 'WARNING: possible circular locking.*unreferenced object'
 }
 
