@@ -269,11 +269,14 @@ test_progress_is_for_terminals() {
 test_only_the_traffic_of_others_is_foreign() {
 	local job=(bench --size 16K --duration 0.2s --runs 2 --no-latency --json)
 
+	need_lab pair
 	expect_ok "${job[@]}" --load 'to-dpu size=64K depth=2 rate=50'
 	expect_json '.results[0] | (.foreign_bytes_per_s == 0 or .retransmissions > 0) and
 		.load.bytes_per_s <= 60 * 65536'
 	expect_json 'all(.findings[]; .code != "foreign-traffic")'
-	$TEST_REMOTE 'timeout 60 cat /dev/zero' > >(head -c 1 >flowing && cat >/dev/null) &
+	# On a busy machine, ssh is too slow to pass the threshold. Plain TCP passes it 50 times over.
+	socat -u TCP-LISTEN:7471,reuseaddr - > >(head -c 1 >flowing && cat >/dev/null) &
+	remote socat -u /dev/zero TCP:192.0.2.1:7471,retry=60 &
 	wait_for 60 test -s flowing
 	expect_ok "${job[@]}" --depth 1
 	expect_json '.results[0] | .foreign_bytes_per_s > 131072 and .no_foreign == null'
