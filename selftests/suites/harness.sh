@@ -75,13 +75,14 @@ test_a_suite_leaves_no_process() {
 
 test_check_adds_up_and_fails() {
 	echo 'echo 1..2; echo ok 1; echo "ok 2 # SKIP"' >good.sh
-	echo 'echo 1..2; echo ok 1; echo not ok 2 planted' >bad.sh
+	echo 'echo 1..2; echo ok 1; echo "# bad.sh:7: why"; echo not ok 2 planted' >bad.sh
 	printf 'machine | | %s\n' "$PWD/good.sh $PWD/bad.sh" absent >plan
 	export PLAN=$PWD/plan CHECK_LOGS=$PWD/logs
 
 	run "$checkout/selftests/check"
 	expect_eq "$status" 1 status
-	expect_match "$stdout" 'FAILED.*planted.*FAILED.*absent.*2 passed, 2 failed, 1 skipped$'
+	expect_match "$stdout" 'FAILED.*planted: bad.sh:7: why.*FAILED.*absent'
+	expect_match "$stdout" '2 passed, 2 failed, 1 skipped$'
 	ONLY=$PWD/good.sh expect_ok "$checkout/selftests/check"
 	expect_match "$stdout" '1 passed, 0 failed, 1 skipped$'
 	ONLY=typo expect_error 2 "'typo' is no place or suite" "$checkout/selftests/check"
