@@ -11,6 +11,8 @@
 
 #define EXAMPLE		"'to-dpu size=1M depth=16'"
 #define SPACES		" \t\r\n"
+/* A load's rate may keep it going for this long, even beside a shorter run. */
+#define LONGEST_NS	(2 * NSEC_PER_SEC)
 
 /* The load takes the rest from the measured job. */
 static bool is_key(const struct dpuscope_field *field)
@@ -176,6 +178,36 @@ static struct dpuscope_layout layout_of(const struct dpuscope_params *params)
 	dpuscope_layout_init(&layout, params->size_bytes, params->window_bytes,
 			     params->offset_bytes, params->direction, params->pattern);
 	return layout;
+}
+
+/* Returns the transfers that a load makes in each run, however soon it is stopped. */
+static uint64_t least_count(const struct dpuscope_params *params)
+{
+	struct dpuscope_dpu_window window = dpuscope_dpu_window_of(params, 0);
+	struct dpuscope_layout layout = layout_of(params);
+
+	return dpuscope_load_quota_of(&layout, &window, params).least * params->queues;
+}
+
+double bench_load_least_ns(const struct bench_load_spec *spec)
+{
+	return spec->params.rate ? 1e9 * least_count(&spec->params) / spec->params.rate : 0;
+}
+
+int bench_load_check_rate(const struct bench_load_spec *spec, uint64_t duration_ns)
+{
+	double least_ns = bench_load_least_ns(spec), allowed_ns = fmax(duration_ns, LONGEST_NS);
+	uint64_t count;
+
+	if (least_ns <= allowed_ns)
+		return 0;
+	count = least_count(&spec->params);
+	return error_set(EUSAGE,
+			 "--load: in every run it makes %" PRIu64
+			 " transfers to use all its %s, which takes %.1f s at its rate; give it %s, or a rate of at least %.0f",
+			 count, count > spec->params.queues ? "window" : "queues", least_ns / 1e9,
+			 count > spec->params.queues ? "a smaller window" : "fewer queues",
+			 ceil(1e9 * count / allowed_ns));
 }
 
 uint64_t bench_load_buffer_bytes(const struct bench_request *request)

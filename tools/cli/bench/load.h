@@ -38,6 +38,12 @@ struct bench_load {
 /* Reads a text such as "to-dpu size=1M depth=16". Returns 0 or -EUSAGE. */
 int bench_load_parse(struct bench_load_spec *spec, const char *text);
 
+/* Returns how long the load's rate makes it go on in each run, at least. Without one this is 0. */
+double bench_load_least_ns(const struct bench_load_spec *spec);
+
+/* Fails with -EUSAGE if that would add much to a run of @duration_ns. */
+int bench_load_check_rate(const struct bench_load_spec *spec, uint64_t duration_ns);
+
 /* Returns the parameters with which the load of @request is set up. */
 struct dpuscope_params bench_load_params(const struct bench_request *request);
 

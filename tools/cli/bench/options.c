@@ -439,5 +439,6 @@ int bench_options_parse(struct bench_options *options, struct args *args)
 	return err ?: key ?: finish_blocks(&parser) ?: check_like(&parser) ?:
 	       finish_resume(&parser) ?:
 	       finish_amounts(options) ?: grid_check_count(&options->grid) ?:
-	       check_count(options) ?: check_files(options);
+	       check_count(options) ?: check_files(options) ?:
+	       bench_load_check_rate(&options->load, options->duration_ns);
 }

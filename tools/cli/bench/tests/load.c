@@ -62,6 +62,28 @@ TEST(a_bad_text_is_refused_with_its_cause)
 	}
 }
 
+TEST(a_rate_too_low_for_the_window_is_refused)
+{
+	static const char *const cases[][2] = {
+		{ "to-dpu size=4K window=1G rate=10", "window, which takes 26214.4 s" },
+		{ "to-dpu size=4K dpu_window=1M rate=127", "a rate of at least 128" },
+		{ "to-dpu size=4K queues=64 rate=1", "fewer queues, or a rate of at least 32" },
+		{ "to-dpu size=4K window=1M rate=128" },
+		{ "to-dpu size=1M rate=1" },
+		{ "to-dpu size=64 window=1T" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct bench_load_spec spec = parsed(cases[i][0]);
+
+		if (cases[i][1])
+			assert_error(bench_load_check_rate(&spec, 0), EUSAGE, cases[i][1]);
+		else
+			assert_ok(bench_load_check_rate(&spec, 0));
+		assert_ok(bench_load_check_rate(&spec, 26215 * NSEC_PER_SEC));
+	}
+}
+
 TEST(a_load_lies_after_the_guard_of_the_measured_job)
 {
 	struct bench_load_spec spec = parsed("to-host size=100");
@@ -119,5 +141,6 @@ TEST(a_load_that_is_stopped_has_used_every_slot)
 
 UNIT_MAIN(cmocka_unit_test(equal_loads_get_the_same_text),
 	  cmocka_unit_test(a_bad_text_is_refused_with_its_cause),
+	  cmocka_unit_test(a_rate_too_low_for_the_window_is_refused),
 	  cmocka_unit_test(a_load_lies_after_the_guard_of_the_measured_job),
 	  cmocka_unit_test(a_load_that_is_stopped_has_used_every_slot))
