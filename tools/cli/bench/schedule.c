@@ -13,13 +13,25 @@
 #define SETUP_NS		(10 * NSEC_PER_MSEC)
 #define CALIBRATION_RUNS	0.6
 #define CALIBRATION_MAX_NS	(250 * NSEC_PER_MSEC)
+#define CALIBRATION_STEPS	2
 #define DEPTH_SEARCH_RUNS	30
 #define PEAK_RUNS		3.6
 #define UNLOADED_RUNS		0.25
 
+/* A run covers its window, which at a low rate takes longer than the duration. */
+static double run_ns(const struct bench_request *request)
+{
+	const struct dpuscope_params *params = &request->params;
+
+	if (!params->rate || !params->size_bytes)
+		return request->duration_ns;
+	return fmax(request->duration_ns, 1e9 * support_window_count(params) / params->rate);
+}
+
 static double estimate_ns(const struct bench_request *request)
 {
 	double runs = request->runs + request->warmup + !request->no_latency;
+	double load_ns = request->load ? bench_load_least_ns(request->load) : 0;
 
 	if (request->count)
 		return NAN;
@@ -29,7 +41,7 @@ static double estimate_ns(const struct bench_request *request)
 		runs += PEAK_RUNS;
 	if (request->unloaded)
 		runs += UNLOADED_RUNS;
-	return SETUP_NS + runs * request->duration_ns +
+	return SETUP_NS + runs * fmax(run_ns(request), load_ns) + CALIBRATION_STEPS * load_ns +
 	       fmin(CALIBRATION_RUNS * request->duration_ns, CALIBRATION_MAX_NS);
 }
 
@@ -82,7 +94,9 @@ static int plan_job(struct schedule *schedule, size_t index)
 				      bench_load_check(&request))) {
 		return skip(schedule, index);
 	}
-	bench_reserve(bench, &request.params);
+	/* The size is not known yet if it is the length of a file on the DPU. */
+	if (request.params.size_bytes)
+		bench_reserve(bench, &request.params);
 	schedule->nr_jobs++;
 	schedule->nr_results += request.params.direction == DPUSCOPE_BOTH ? 2 : 1;
 	schedule->nr_steps += missing;

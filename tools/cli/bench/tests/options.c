@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Tests bench's command line. */
+/* Tests bench's command line, and the plan that follows from it. */
 #include "base/tests/unit.h"
-#include "cli/bench/bench.h"
+#include "cli/bench/schedule.h"
 
 static struct bench_options options;
 static const struct list *const sizes = &options.grid.axes[GRID_SIZE_AXIS];
@@ -121,6 +121,34 @@ TEST(consent_to_write_has_several_spellings)
 	}
 }
 
+static uint64_t planned_seconds(const char *line)
+{
+	static struct bench bench;
+	struct schedule schedule;
+
+	assert_ok(parse(line));
+	bench.options = options;
+	assert_ok(schedule_plan(&schedule, &bench));
+	schedule_free(&schedule);
+	return schedule.estimated_ns / NSEC_PER_SEC;
+}
+
+/* Each job has 10 runs, and one more for latency. */
+TEST(the_estimate_allows_for_low_rates)
+{
+	assert_in_range(planned_seconds("-s 4K --window 4M --rate 1000000"), 1, 2);
+	assert_in_range(planned_seconds("-s 4K --window 4M --rate 8"), 11 * 128, 12 * 128);
+	assert_in_range(planned_seconds("-s 4K,8K --rate 1"), 2 * 11, 2 * 13);
+	assert_in_range(planned_seconds("-s 4K --load to-dpu\tsize=4K\twindow=1M\trate=128"),
+			22, 28);
+}
+
+TEST(a_window_is_planned_before_the_dpu_gives_the_size)
+{
+	assert_in_range(planned_seconds("--remote r --input f --window 1M --duration 1s --rate 9"),
+			11, 12);
+}
+
 TEST(mistakes_are_named)
 {
 	static const char *const lines[][2] = {
@@ -136,6 +164,7 @@ TEST(mistakes_are_named)
 		{ "--engine dma,dma", "twice" }, { "--namespace 1,2", "not a whole number" },
 		{ "--rate 5,0", "rate of 0" }, { "--rate 0%", "rate of 0" },
 		{ "--rate 10:90%", "mixes" }, { "--arrival poisson", "needs --rate" },
+		{ "--load to-dpu\tsize=4K\twindow=1G\trate=10", "a smaller window" },
 		{ "--rounds 0", "1 to 1000" }, { "--resume", "needs --save" },
 		{ "--save a --resume b", "is a and not b" },
 		{ "--tag t --depth 1,2", "only --size" },
@@ -171,4 +200,6 @@ UNIT_MAIN(cmocka_unit_test(the_defaults),
 	  cmocka_unit_test(the_size_changes_fastest_and_the_engine_slowest),
 	  cmocka_unit_test(a_rate_is_a_number_or_a_percentage),
 	  cmocka_unit_test(consent_to_write_has_several_spellings),
+	  cmocka_unit_test(the_estimate_allows_for_low_rates),
+	  cmocka_unit_test(a_window_is_planned_before_the_dpu_gives_the_size),
 	  cmocka_unit_test(mistakes_are_named))
