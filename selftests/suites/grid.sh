@@ -27,6 +27,13 @@ test_one_login_serves_two_engines_in_rounds() {
 			{engine: "rdma", op: "rma"}, {engine: "rdma", op: "send"}]' saved
 }
 
+test_a_share_of_the_peak_that_is_no_rate_is_skipped() {
+	expect_ok dpuscope bench -p "$TEST_DEVICE" --remote "$TEST_REMOTE env CARD_OPTS=ops=40" \
+		--engine dma --size 64 --depth 2 --rate 1%,90% --runs 1 --count 2 --json
+	expect_json '[.results[] | .rate_percent, .complete] == [90, true] and
+		(.skipped_jobs | length == 1 and (.[0].reason | test("below the lowest rate")))'
+}
+
 test_the_csv_is_that_of_the_saved_file() {
 	local table
 

@@ -469,7 +469,7 @@ int bench_agent_find_cause(struct bench *bench, int err);
 void bench_agent_release(struct bench *bench);
 void bench_agent_stop(struct bench *bench, bool failed);
 
-/* Runs a job on a session that is connected. If its set-up fails, no job is added. */
+/* Runs a job on a session that is connected. If it is refused or not set up, none is added. */
 int bench_job_run(struct bench *bench, const struct bench_request *request);
 
 /* Returns the name of the check that @direction of @job gets, or NULL. */

@@ -431,6 +431,10 @@ int bench_job_run(struct bench *bench, const struct bench_request *request)
 		note_shortfall(bench, job);
 	bench_disk_announce(bench, job);
 	err = make_room(job) ?: measure(bench, job);
+	if (bench->refusal) {
+		bench_drop_last_job(bench);
+		return err;
+	}
 	if (err)
 		keep_partial_latency(bench, job);
 	else

@@ -17,7 +17,10 @@ int job_time_one(struct bench *bench, struct bench_job *job, uint64_t *time_ns);
 int job_calibrate(struct bench *bench, struct bench_job *job);
 int job_try_rate(struct bench *bench, struct bench_job *job, double *bytes_per_s);
 
-/* Works out the rate for the request's percentage. @job must be set up with no rate. */
+/*
+ * Works out the rate for the request's percentage. @job must be set up with no rate. If the
+ * rate would be too low, this ends the kernel's job and sets bench->refusal.
+ */
 int probe_rate(struct bench *bench, struct bench_job *job, __u64 *rate);
 
 /* Sets the unloaded latencies, where they are known or asked for. The kernel has no job. */

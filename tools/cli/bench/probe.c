@@ -34,6 +34,14 @@ static int measure_peak(struct bench *bench, struct bench_job *job)
 	return err;
 }
 
+static int refuse_share(struct bench *bench, const struct bench_job *job)
+{
+	bench->refusal = -EDOM;
+	return error_set(EDOM,
+			 "--rate %u%% of the peak, which is %.3g transfers a second, is below the lowest rate of 1 a second",
+			 job->request.params.rate_percent, job->peak_transfers_per_s);
+}
+
 int probe_rate(struct bench *bench, struct bench_job *job, __u64 *rate)
 {
 	int err = is_last_peak(bench, job) ? 0 : measure_peak(bench, job);
@@ -44,9 +52,7 @@ int probe_rate(struct bench *bench, struct bench_job *job, __u64 *rate)
 	job->peak_transfers_per_s = bench->peak.transfers_per_s;
 	share = job->peak_transfers_per_s * job->request.params.rate_percent / 100;
 	if (share < 0.5)
-		return error_set(ERANGE,
-				 "--rate %u%% of the peak, which is %.3g transfers a second, is below the lowest rate of 1 a second",
-				 job->request.params.rate_percent, job->peak_transfers_per_s);
+		return job_call(bench, NULL, NULL) ?: refuse_share(bench, job);
 	*rate = MIN(share + 0.5, DPUSCOPE_MAX_RATE);
 	return 0;
 }
