@@ -401,6 +401,7 @@ test_like_refuses_what_it_cannot_replay_before_it_binds() {
 	head -c 100 good >short
 	expect_error 2 'takes no --size' "${like[@]}" good -s 4K
 	expect_error 2 'takes no list' "${like[@]}" good --depth 1,2
+	expect_error 2 'good is an input, and would be overwritten' "${like[@]}" good --save ./good
 	expect_error 1 'idle has .* nothing to replay' "${like[@]}" idle
 	expect_error 1 'bench is no profile' "${like[@]}" bench
 	expect_error 1 'short is cut short' "${like[@]}" short --json

@@ -49,6 +49,13 @@ test_a_mix_is_replayed_class_by_class_and_a_missing_engine_is_skipped() {
 	expect_json '.like.skipped | any(.engine == "dma" and .change == "engine")'
 }
 
+test_a_window_below_the_programs_size_is_refused_before_the_login() {
+	profile profile.json
+	expect_error 2 'smaller than the size 4 KiB' dpuscope bench -p "$TEST_DEVICE" \
+		--remote "echo >>logins; $TEST_REMOTE" --like profile.json --window 1K
+	[[ ! -e logins ]] || fail 'it logged in'
+}
+
 need_lab bluefield
 need_device
 need_remote

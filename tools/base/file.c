@@ -258,6 +258,16 @@ bool file_is_replaced(const char *name)
 	return file_find_replaced(&out, name);
 }
 
+int file_check_not_input(const char *output, const char *input)
+{
+	struct stat out, in;
+
+	if (stat(output, &out) || !S_ISREG(out.st_mode) || stat(input, &in) ||
+	    in.st_dev != out.st_dev || in.st_ino != out.st_ino)
+		return 0;
+	return error_usage("%s is an input, and would be overwritten", output);
+}
+
 bool file_is_in_memory(const char *name)
 {
 	struct file_out out;

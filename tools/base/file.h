@@ -53,6 +53,9 @@ bool file_is_replaced(const char *name);
 /* The same, and fills in out->target. It records no error. */
 bool file_find_replaced(struct file_out *out, const char *name);
 
+/* Fails with -EUSAGE if @output is the regular file @input, under any name. */
+int file_check_not_input(const char *output, const char *input);
+
 /* Opens, writes and commits an output. It refuses one on a tmpfs that memory cannot hold. */
 int file_write(const char *name, const void *data, size_t len, unsigned int flags);
 

@@ -328,6 +328,28 @@ static int run_trials(struct like *like)
 	return err;
 }
 
+static int check_save(const struct bench_options *options)
+{
+	if (!options->save)
+		return 0;
+	return file_check_not_input(options->save, options->like) ?:
+	       file_check_writable(options->save);
+}
+
+/* This runs before binding, so that no function is taken from its driver for a refused job. */
+static int check_mix(const struct like *like)
+{
+	const struct engine *engine = like->bench->engine;
+	int err = bench_check_engine(engine);
+
+	for (size_t i = 0; i < like->nr_classes && !err; i++) {
+		struct dpuscope_params params = like_params(like, &like->mix[i], engine);
+
+		err = bench_check_job(engine, &params);
+	}
+	return err;
+}
+
 int like_run(struct bench *bench, char **argv)
 {
 	const struct bench_options *options = &bench->options;
@@ -340,9 +362,9 @@ int like_run(struct bench *bench, char **argv)
 	bench->own_text = true;
 	bench->emit_extra = like_emit;
 	bench->extra = like;
-	err = load_profile(like, options->like) ?:
-	      (options->save ? file_check_writable(options->save) : 0) ?:
-	      bench_open(bench, NULL, argv) ?: run_trials(like);
+	err = load_profile(like, options->like) ?: check_save(options) ?:
+	      bench_choose(bench, NULL) ?: check_mix(like) ?: bench_open(bench, NULL, argv) ?:
+	      run_trials(like);
 	err = bench_close(bench, err);
 	if (err != -EUSAGE)
 		err = bench_report(bench, err);

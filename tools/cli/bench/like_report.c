@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Prints the program's rate beside each trial's, and what the replay cannot reproduce. */
+#include <inttypes.h>
 #include <stdarg.h>
+#include <sys/param.h>
 
 #include "base/units.h"
 #include "cli/bench/like.h"
@@ -207,6 +209,18 @@ static void emit_limits_of_mix(struct emit *e, const struct like *like)
 		    like->own_count - like->count);
 }
 
+static void emit_limit_of_count(struct emit *e, const struct bench *bench)
+{
+	uint64_t needed = 0;
+
+	for (const struct bench_job *job = bench->jobs; job < bench->jobs + bench->nr_jobs; job++)
+		if (job->nr_runs && job->count < bench_depth_count(job))
+			needed = MAX(needed, bench_depth_count(job));
+	if (needed)
+		say(e, "Every depth: to fill them all, --count must be at least %" PRIu64 ".",
+		    needed);
+}
+
 static void emit_limits(struct emit *e, const struct like *like)
 {
 	const struct profiled *program = &like->program;
@@ -228,6 +242,7 @@ static void emit_limits(struct emit *e, const struct like *like)
 		    "Its depth, queues and batch, which the profile lacks. Each is 1 unless you give it.");
 	if (like->cannot_batch)
 		say(e, "Its batch: the agent or the module is too old to set one.");
+	emit_limit_of_count(e, like->bench);
 	emit_limits_of_mix(e, like);
 	for (size_t i = 0; i < like->nr_trials; i++)
 		if (!like->trials[i].skipped[0] && !like->trials[i].settings.engine->uses_network)

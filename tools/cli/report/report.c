@@ -2,9 +2,9 @@
 /* "dpuscope report": reads its options and its files, and chooses the output. */
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/device.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/report/html/page.h"
@@ -138,15 +138,11 @@ static int take(struct report *report, int key, const struct args *args)
 
 static int check_not_an_input(const struct report *report, const char *output)
 {
-	struct stat out, in;
+	int err = 0;
 
-	if (!output || stat(output, &out) || !S_ISREG(out.st_mode))
-		return 0;
-	for (size_t i = 0; i < report->nr_files; i++)
-		if (!stat(report->files[i], &in) && in.st_dev == out.st_dev &&
-		    in.st_ino == out.st_ino)
-			return error_usage("%s is an input, and would be overwritten", output);
-	return 0;
+	for (size_t i = 0; output && i < report->nr_files && !err; i++)
+		err = file_check_not_input(output, report->files[i]);
+	return err;
 }
 
 /* "--html *.json" would take the first result for the page's name. */
