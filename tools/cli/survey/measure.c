@@ -140,8 +140,8 @@ static int measure(void *context, const struct search_job *job, struct search_ou
 		mark(bench_last_job(bench), job);
 	if (err == -EINTR && bench->nr_jobs > before)
 		bench_drop_last_job(bench);
-	if (err == -EDOM && !survey->current->result.refused[SEARCH_LOAD])
-		snprintf(survey->current->refusal, ERROR_TEXT_LEN, "%s", error_text());
+	if (err == -EDOM)
+		snprintf(survey->current->refusals[job->stage], ERROR_TEXT_LEN, "%s", error_text());
 	/* To the search, -ETIME means that its own time is up. */
 	if (err)
 		return err == -ETIME ? -ETIMEDOUT : err;

@@ -239,7 +239,7 @@ static int search_windows(struct stages *stages)
 			break;
 		per_s = axis.points[axis.nr_points - 1].best;
 	}
-	return err && err != -EDOM ? err : cliff_find(&axis, last);
+	return err && (err != -EDOM || !axis.nr_points) ? err : cliff_find(&axis, last);
 }
 
 /* Little's law gives the least depth that could reach @peak, and a real loop may need more. */
@@ -279,12 +279,14 @@ static int find_knees(struct stages *stages)
 /* A transfer is a window of its own size, so a cliff in the window would be found once more. */
 static int search_sizes(struct stages *stages)
 {
-	const struct search_result *result = stages->search.result;
+	struct search_result *result = stages->search.result;
+	struct search_range *range = &result->ranges[SEARCH_SIZE];
 	uint64_t last = SEARCH_MAX_SIZE;
 
 	for (size_t i = 0; i < result->nr_cliffs; i++)
 		if (result->cliffs[i].axis == SEARCH_WINDOW)
 			last = MIN(last, result->cliffs[i].at_bytes);
+	range->to_bytes = MIN(range->to_bytes, last);
 	return cliff_find(&stages->sizes, last);
 }
 
@@ -332,7 +334,7 @@ static int search_alignments(struct stages *stages)
 		if (err && err != -EDOM)
 			return err;
 	}
-	return cliff_find(&axis, SEARCH_ALIGNMENT);
+	return axis.nr_points ? cliff_find(&axis, SEARCH_ALIGNMENT) : -EDOM;
 }
 
 /* @nr_jobs is about what the stage needs at a step of 4, with one cliff on each axis. */

@@ -188,7 +188,7 @@ static void show_findings(struct emit *e, const struct survey_entry *entry)
 			undone[nr++] = search_stage_names[stage];
 		else if (result->refused[stage] && !entry->left_out[0])
 			emit_line(e, "%s: the stage %s was refused: %s", name_of(entry).text,
-				  search_stage_names[stage], entry->refusal);
+				  search_stage_names[stage], entry->refusals[stage]);
 	}
 	if (entry->left_out[0])
 		emit_line(e, "%s: %s: %s", name_of(entry).text,

@@ -12,14 +12,14 @@
  * @engine: the engine
  * @direction: the direction
  * @left_out: why the search did not begin or did not end, or empty
- * @refusal: why the engine last refused a job
+ * @refusals: why the engine last refused a job of each stage
  * @result: what the search found
  */
 struct survey_entry {
 	const struct engine *engine;
 	uint32_t direction;
 	char left_out[ERROR_TEXT_LEN];
-	char refusal[ERROR_TEXT_LEN];
+	char refusals[SEARCH_NR_STAGES][ERROR_TEXT_LEN];
 	struct search_result result;
 };
 

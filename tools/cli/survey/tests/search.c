@@ -24,6 +24,7 @@
  * @size_cliff: a larger transfer takes 1.6 times as long; or 0
  * @alignment: a transfer that is less aligned takes 1.5 times as long; or 0
  * @block: sizes that are no multiple of this are refused; or 0
+ * @largest: larger sizes are refused; or 0
  * @no_load: an offered load is refused
  * @job_ns: the time to set up a job
  * @late_runs: the share of runs that something slows, by a factor of up to 3
@@ -45,6 +46,7 @@ struct model {
 	double size_cliff;
 	uint64_t alignment;
 	uint64_t block;
+	uint64_t largest;
 	bool no_load;
 	double job_ns;
 	double late_runs;
@@ -85,7 +87,7 @@ static int measure(void *context, const struct search_job *job, struct search_ou
 	assert_true(job->count && job->runs && job->depth && job->queues);
 	assert_in_range(job->size_bytes, 1, SEARCH_MAX_SIZE);
 	if ((m->block && (job->size_bytes % m->block || job->offset_bytes % 4)) ||
-	    (m->no_load && job->load_per_s))
+	    (m->largest && job->size_bytes > m->largest) || (m->no_load && job->load_per_s))
 		return -EDOM;
 	if (++m->nr_jobs == m->fails_at)
 		return -EINTR;
@@ -332,6 +334,18 @@ TEST(goes_on_past_what_a_device_refuses)
 	assert_int_equal(r.ranges[SEARCH_ALIGN].from_bytes, 4);
 }
 
+TEST(claims_only_what_it_searched)
+{
+	struct model small = { 2 * MS, 1000, 20 * MIB, .largest = 128 };
+	struct model near_reach = { 2 * MS, 1000, 20 * MIB, .reach = MIB };
+	struct search_result r = search(&small, 75);
+
+	assert_true(r.refused[SEARCH_WINDOW] && !r.done[SEARCH_WINDOW]);
+	assert_true(r.refused[SEARCH_ALIGN] && !r.done[SEARCH_ALIGN]);
+	assert_true(r.done[SEARCH_LOAD]);
+	assert_int_equal(search(&near_reach, 75).ranges[SEARCH_SIZE].to_bytes, MIB);
+}
+
 TEST(an_error_keeps_what_was_found)
 {
 	struct model whole = lab_model(1);
@@ -359,4 +373,5 @@ UNIT_MAIN(cmocka_unit_test(recovers_planted_values),
 	  cmocka_unit_test(keeps_to_any_budget),
 	  cmocka_unit_test(latency_rises_with_load),
 	  cmocka_unit_test(goes_on_past_what_a_device_refuses),
+	  cmocka_unit_test(claims_only_what_it_searched),
 	  cmocka_unit_test(an_error_keeps_what_was_found))
