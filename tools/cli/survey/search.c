@@ -24,6 +24,8 @@
 #define LOAD_SAMPLES		120
 #define MIN_WINDOW_SIZE		(4 << 10)
 #define MAX_WINDOW_SIZE		(64 << 10)
+/* A CPU can keep up with transfers that take this long. */
+#define ENOUGH_TRANSFER_S	0.001
 #define MAX_WINDOW_RUNS		3
 /* To cover its window, a run may take this part of the time that is left. */
 #define COVER_DIVISOR		250
@@ -184,9 +186,11 @@ static int climb_sizes(struct stages *stages)
 	struct cliff_axis *axis = &stages->sizes;
 	uint64_t size = search->result->ops.size_bytes;
 	double per_s = search->result->ops.per_s;
+	/* When time is short, the search of the windows needs it more than the largest sizes do. */
+	double longest_ns = (search->step > 4 ? 1 : LONGEST_TRANSFER) * search->run_ns;
 
 	axis->size_bytes = size;
-	while (NSEC_PER_SEC / per_s < LONGEST_TRANSFER * search->run_ns) {
+	while (NSEC_PER_SEC / per_s < longest_ns) {
 		int err = cliff_measure(axis, size, per_s);
 		const struct cliff_point *last = &axis->points[MAX(axis->nr_points, 1) - 1];
 		uint64_t next = MIN(size * MIN(search->step, 4), SEARCH_MAX_SIZE);
@@ -214,10 +218,10 @@ static int find_peaks(struct stages *stages)
 /* The transfers must be large enough that the device sets their pace, and not the CPU. */
 static uint64_t size_for_windows(const struct search_result *result)
 {
-	double bend = result->bytes.per_s * result->bytes.size_bytes / result->ops.per_s;
+	double enough_s = fmin(2 / result->ops.per_s, ENOUGH_TRANSFER_S);
 	uint64_t size = MIN_WINDOW_SIZE;
 
-	while (size < MAX_WINDOW_SIZE && size < 2 * bend)
+	while (size < MAX_WINDOW_SIZE && size < enough_s * search_peak_bytes(result))
 		size *= 2;
 	return size;
 }

@@ -7,6 +7,8 @@
 
 /* The summary quotes this many of doctor's problems. */
 #define MAX_PROBLEMS	3
+/* It names both sides of a cliff if they differ by more than this. */
+#define ROUGH_FACTOR	1.25
 
 #define for_each_entry(entry, survey) \
 	for (typeof(&(survey)->entries[0]) entry = (survey)->entries; \
@@ -157,14 +159,21 @@ static void show_loads(struct emit *e, const struct survey *survey)
 static void show_cliff(struct emit *e, const struct survey_entry *entry,
 		       const struct search_cliff *cliff)
 {
+	char rough[80] = "";
+
+	if (cliff->slow_bytes > ROUGH_FACTOR * cliff->at_bytes)
+		snprintf(rough, sizeof(rough), " (the next one tried was %s)",
+			 units_exact(cliff->slow_bytes).text);
 	if (cliff->axis == SEARCH_SIZE)
-		emit_line(e, "%s: CLIFF: %.1f times slower above a size of %s", name_of(entry).text,
-			  cliff->ratio, units_exact(cliff->at_bytes).text);
+		emit_line(e, "%s: CLIFF: %.1f times slower above a size of %s%s",
+			  name_of(entry).text, cliff->ratio, units_exact(cliff->at_bytes).text,
+			  rough);
 	else
-		emit_line(e, "%s: CLIFF: %.1f times slower %s of %s, at the size %s",
+		emit_line(e, "%s: CLIFF: %.1f times slower %s of %s%s, at the size %s",
 			  name_of(entry).text, cliff->ratio,
 			  cliff->axis == SEARCH_WINDOW ? "above a window" : "below an alignment",
-			  units_exact(cliff->at_bytes).text, units_exact(cliff->size_bytes).text);
+			  units_exact(cliff->at_bytes).text, rough,
+			  units_exact(cliff->size_bytes).text);
 }
 
 static void show_findings(struct emit *e, const struct survey_entry *entry)

@@ -311,6 +311,32 @@ TEST(keeps_to_any_budget)
 	}
 }
 
+TEST(recovers_a_card_with_few_operations)
+{
+	for (unsigned int seed = 0; seed < 300; seed++) {
+		struct model m = lab_model(seed);
+		struct search_result r;
+
+		m.ops = between(&m, 100, 500);
+		m.rate = between(&m, 1 * MIB, 20 * MIB);
+		r = search(&m, 75);
+		assert_true(recovers(&m, &r));
+	}
+}
+
+TEST(recovers_most_in_half_a_minute)
+{
+	unsigned int missed = 0;
+
+	for (unsigned int seed = 0; seed < 2000; seed++) {
+		struct model m = lab_model(seed);
+		struct search_result r = search(&m, 28);
+
+		missed += !recovers(&m, &r);
+	}
+	assert_in_range(missed, 0, 40);
+}
+
 TEST(latency_rises_with_load)
 {
 	struct model m = { 2 * MS, 1000, 20 * MIB };
@@ -371,6 +397,8 @@ UNIT_MAIN(cmocka_unit_test(recovers_planted_values),
 	  cmocka_unit_test(finds_a_cliff_that_only_operations_show),
 	  cmocka_unit_test(a_cache_that_fades_is_one_cliff),
 	  cmocka_unit_test(keeps_to_any_budget),
+	  cmocka_unit_test(recovers_a_card_with_few_operations),
+	  cmocka_unit_test(recovers_most_in_half_a_minute),
 	  cmocka_unit_test(latency_rises_with_load),
 	  cmocka_unit_test(goes_on_past_what_a_device_refuses),
 	  cmocka_unit_test(claims_only_what_it_searched),
