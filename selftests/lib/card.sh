@@ -41,19 +41,19 @@ expect_key_to_die_with_its_process() {
 	wait $!
 }
 
-# expect_time OPTS HOST_BYTES 'SIZE COUNT DEPTH MODE' FIELD TRUE_VALUE PERCENT
-# Other work on the machine can spoil a reading, so there are up to three tries.
-expect_time() {
-	local args near="(.$4 / $5 - 1 | fabs) <= $6 / 100"
+# time_client OPTS HOST_BYTES 'SIZE COUNT DEPTH MODE' FIELD TRUE_VALUE
+time_client() {
+	local args
 
 	read -ra args <<<"$3"
-	for _ in 1 2 3; do
-		expect_ok "${on_host[@]}" card-client serve "$2" "${on_dpu[@]}" env "CARD_OPTS=$1" \
-			card-client time "${args[@]}"
-		note "$1, $3: $4 is $(jq ".$4" <<<"$stdout"), against $5"
-		[[ $(jq "$near" <<<"$stdout") == false ]] || break
-	done
-	expect_json "$near"
+	expect_ok "${on_host[@]}" card-client serve "$2" "${on_dpu[@]}" env "CARD_OPTS=$1" \
+		card-client time "${args[@]}"
+	note "$1, $3: $4 is $(jq ".$4" <<<"$stdout"), against $5"
+}
+
+# expect_time OPTS HOST_BYTES 'SIZE COUNT DEPTH MODE' FIELD TRUE_VALUE PERCENT
+expect_time() {
+	expect_reading "(.$4 / $5 - 1 | fabs) <= $6 / 100" time_client "$@"
 }
 
 # expect_model_times POLLED_LATENCY_NS: a busy machine keeps the client waiting now and then.

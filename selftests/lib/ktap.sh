@@ -104,6 +104,20 @@ expect_json() {
 	[[ $answer =~ ^(true[[:space:]]?)+$ ]] || fail "'$1' is '$answer' in ${2:-stdout}"
 }
 
+# expect_reading FILTER CMD...: CMD makes its own assertions, and leaves JSON in $stdout.
+# Other work on the machine can spoil a rate or a time, so FILTER gets up to three readings.
+expect_reading() {
+	local ktap_try ktap_answer
+
+	for ktap_try in 1 2 3; do
+		"${@:2}"
+		ktap_answer=$(jq "$1" <<<"$stdout" 2>&1) || :
+		[[ ! $ktap_answer =~ ^(true[[:space:]]?)+$ ]] || return 0
+		note "reading $ktap_try missed: ${ktap_answer//$'\n'/, }"
+	done
+	expect_json "$1"
+}
+
 wait_for() {
 	local deadline_s=$((SECONDS + $1))
 

@@ -51,7 +51,16 @@ ktap_add expect_match_fails case_fails 'does not match' 'expect_match a b'
 ktap_add expect_no_match_fails case_fails 'matches' 'expect_no_match ab b'
 ktap_add expect_json_on_nothing case_fails "is ''" 'run true; expect_json .a'
 ktap_add expect_json_one_false case_fails 'false' 'run echo "[1,2]"; expect_json ".[] == 2"'
+ktap_add expect_reading_gives_up case_fails "reading 3 missed.*is 'false'" \
+	'expect_reading . run echo false'
+ktap_add expect_reading_repeats_no_failure case_fails 'expected success' \
+	'once() { [[ -e ran ]] || { : >ran; expect_ok false; }; stdout=true; }; expect_reading . once'
 ktap_add wait_for_gives_up case_fails 'still not true' 'wait_for 0 false'
+
+test_a_reading_is_repeated_only_until_it_is_good() {
+	expect_reading '. >= 2' expect_ok sh -c 'echo >>tries; wc -l <tries'
+	expect_eq "$stdout" 2 'the number of tries'
+}
 
 test_skips_are_counted_apart() {
 	run_cases 'test_a() { skip why; }; test_b() { :; }'
