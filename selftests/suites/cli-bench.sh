@@ -270,9 +270,10 @@ test_only_the_traffic_of_others_is_foreign() {
 	local job=(bench --size 16K --duration 0.2s --runs 2 --no-latency --json)
 
 	need_lab pair
-	expect_ok "${job[@]}" --load 'to-dpu size=64K depth=2 rate=50'
-	expect_json '.results[0] | (.foreign_bytes_per_s == 0 or .retransmissions > 0) and
-		.load.bytes_per_s <= 60 * 65536'
+	# A load that was held up before a run catches up during it.
+	expect_reading '.results[0].load.bytes_per_s <= 60 * 65536' \
+		expect_ok "${job[@]}" --load 'to-dpu size=64K depth=2 rate=50'
+	expect_json '.results[0] | .foreign_bytes_per_s == 0 or .retransmissions > 0'
 	expect_json 'all(.findings[]; .code != "foreign-traffic")'
 	# On a busy machine, ssh is too slow to pass the threshold. Plain TCP passes it 50 times over.
 	socat -u TCP-LISTEN:7471,reuseaddr - > >(head -c 1 >flowing && cat >/dev/null) &

@@ -18,10 +18,14 @@ expect_next_run_works() {
 	expect_json '.results[0].verified'
 }
 
-# expect_near FILTER VALUE PERCENT
-expect_near() {
-	note "$1 is $(jq ".results[0].$1" <<<"$stdout"), and should be $2"
-	expect_json "(.results[0].$1 / $2 - 1 | fabs) <= $3 / 100"
+# near FIELD VALUE PERCENT: prints a filter for a result, which gives true or else the figure.
+near() {
+	echo "(.$1 | if (. / $2 - 1 | fabs) <= $3 / 100 then true else \"$1 is \\(.)\" end)"
+}
+
+# measures FILTER OPTS OPTION...: the result of one run on that card passes the filter.
+measures() {
+	expect_reading ".results[0] | $1" expect_ok on_card "${@:2}" --runs 1 --json
 }
 
 test_a_large_file_arrives_checked_and_timed() {
@@ -79,29 +83,26 @@ test_it_needs_no_rdma_device() {
 }
 
 test_the_rate_is_that_of_the_card() {
-	expect_ok on_card latency=1ms,rate=20M --size 1M --count 20 --runs 1 --depth 8 --json
-	expect_near bytes_per_s $((20 << 20)) 3
-	expect_ok on_card latency=1ms,ops=200 --size 64 --count 300 --runs 1 --depth 128 \
-		--direction to-dpu --no-latency --json
-	expect_near ops_per_s 200 3
+	measures "$(near bytes_per_s $((20 << 20)) 3)" latency=1ms,rate=20M --size 1M --count 20 \
+		--depth 8
+	measures "$(near ops_per_s 200 3)" latency=1ms,ops=200 --size 64 --count 300 --depth 128 \
+		--direction to-dpu --no-latency
 }
 
 test_the_latency_is_that_of_the_card() {
-	expect_ok on_card latency=5ms --size 64 --count 100 --runs 1 --depth 1 --json
-	expect_near latency_ns.p50 5000000 10
+	measures "$(near latency_ns.p50 5000000 10)" latency=5ms --size 64 --count 100 --depth 1
 }
 
 # At the default depth, 16 transfers wait for each other.
 test_the_unloaded_latency_has_no_queueing() {
-	expect_ok on_card latency=10ms,ops=100 --size 64 --runs 1 --duration 400ms --json
-	expect_near unloaded_latency_ns 20000000 25
-	expect_json '.results[0] | .latency_ns.p50 > 4 * .unloaded_latency_ns'
+	measures "$(near unloaded_latency_ns 20000000 25), .latency_ns.p50 > 4 * .unloaded_latency_ns" \
+		latency=10ms,ops=100 --size 64 --duration 400ms
 }
 
 test_a_rate_is_held_only_below_the_peak() {
-	expect_ok on_card ops=100 --size 64 --runs 1 --duration 400ms --rate 40% --json
-	expect_near peak_transfers_per_s 100 15
-	expect_json '.results[0] | .rate_percent == 40 and .rate_held and
+	measures "$(near peak_transfers_per_s 100 15), .rate_held" ops=100 --size 64 --duration 400ms \
+		--rate 40%
+	expect_json '.results[0] | .rate_percent == 40 and
 		(.rate - 0.4 * .peak_transfers_per_s | fabs) <= 0.51'
 	expect_ok on_card ops=100 --size 64 --runs 1 --count 40 --rate 200 --depth 2 --json
 	# The last transfer is due after 0.2 s, and the card has served it after 0.4 s.
@@ -110,10 +111,8 @@ test_a_rate_is_held_only_below_the_peak() {
 
 # The card serves requests in turn. Each small one waits for the 4 of the load, at 12.5 ms each.
 test_a_load_takes_its_turns_on_the_card() {
-	expect_ok on_card rate=20M --size 64 --count 20 --runs 1 --depth 1 --json \
-		--load 'to-dpu size=256K depth=4'
-	expect_near latency_ns.p50 50000000 25
-	expect_near load.bytes_per_s $((20 << 20)) 10
+	measures "$(near latency_ns.p50 50000000 25), $(near load.bytes_per_s $((20 << 20)) 10)" \
+		rate=20M --size 64 --count 20 --depth 1 --load 'to-dpu size=256K depth=4'
 	expect_json '.results[0] | .verified and .load.verified and .unloaded_latency_ns == null'
 	expect_error 1 'the load: to-host: wrong data at offset 131072' on_card fault=flip,min=8K \
 		--size 4K --count 4 --runs 1 --load 'to-host size=256K'

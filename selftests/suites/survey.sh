@@ -13,22 +13,26 @@ survey() {
 		"${@:2}"
 }
 
-# recovers LATENCY_US RATE_MIB OPS REACH_KIB BUDGET_S OPTION...: a reach of 0 is none.
-recovers() {
-	local opts=latency=$1us,rate=$2M,ops=$3,reach=$4K
-
-	expect_ok survey "$opts" --budget "$5" --save saved "${@:6}"
-	note "$opts: $(jq -c '[.elapsed_ns, (.survey[] | [.latency_ns, .peak_bytes_per_s,
+# read_survey OPTS OPTION...: leaves the saved file in $stdout.
+read_survey() {
+	rm -f logins saved
+	expect_ok survey "$@" --save saved
+	note "$1: $(jq -c '[.elapsed_ns, (.survey[] | [.latency_ns, .peak_bytes_per_s,
 		.peak_ops_per_s, .knee_depth, (.cliffs[] | .axis, .at_bytes), .unfinished])]' saved)"
 	expect_eq "$(wc -l <logins)" 1 'the number of logins'
 	(($(wc -l <<<"$stdout") <= 24)) || fail "the summary is longer than a screen"
-	expect_json "def near(planted; share): (. / planted - 1 | fabs) <= share;
+	stdout=$(<saved)
+}
+
+# recovers LATENCY_US RATE_MIB OPS REACH_KIB BUDGET_S OPTION...: a reach of 0 is none.
+recovers() {
+	expect_reading "def near(planted; share): (. / planted - 1 | fabs) <= share;
 		.elapsed_ns <= $5 * 1e9 and (.survey | map(select(.engine == \"dma\")) |
 		length > 0 and all((.latency_ns | near($1 * 1000; 0.1)) and
 		(.peak_bytes_per_s | near($2 * 1048576; 0.1)) and (.peak_ops_per_s | near($3; 0.1)) and
 		any(.searched[]; .axis == \"window\") and (.cliffs | if $4 == 0 then length == 0 else
 		length == 1 and .[0].axis == \"window\" and (.[0].at_bytes | near($4 * 1024; 0.25))
-		end)))" saved
+		end)))" read_survey "latency=$1us,rate=$2M,ops=$3,reach=$4K" --budget "$5" "${@:6}"
 	expect_ok dpuscope compare saved saved
 }
 

@@ -16,10 +16,11 @@ planted() {
 	expect_ok on_card "$1" "${profiler[@]}" slow-verbs "${@:2}"
 }
 
-# perftest OPTS PROGRAM OPTION...
+# perftest OPTS PROGRAM OPTION...: the profile is also left in $stdout.
 perftest() {
 	need_command "$2"
 	CLIENT_PREFIX=${profiler[*]} expect_ok card_pair "$@" -F -N
+	stdout=$(<profile.json)
 }
 
 # known OPTS FILTER SETTING...: with 32 requests on each queue pair, 8 at a time, of 40 ms each.
@@ -74,12 +75,16 @@ test_perftest_with_too_little_depth() {
 }
 
 test_perftest_with_small_requests_in_lists() {
-	perftest data=0,ops=20000 ib_write_bw -s 64 -t 128 -l 16 -Q 16 -n 2048
+	# The fastest request is in the first list, unless the program is held up just then.
+	expect_reading '.timing | .p50_ns >= 2 * .min_ns' \
+		perftest data=0,ops=20000 ib_write_bw -s 64 -t 128 -l 16 -Q 16 -n 2048
 	expect_codes findings small-operations
 }
 
 test_a_well_tuned_perftest_finds_only_the_link() {
-	perftest data=0,latency=10us,rate=200M ib_write_bw -s 65536 -t 128 -n 1000
+	# The queue holds the work of 40 ms, and the link is idle if the program is held up longer.
+	expect_reading '.timing.bytes_per_s >= 0.85 * 200 * 1048576' \
+		perftest data=0,latency=10us,rate=200M ib_write_bw -s 65536 -t 128 -n 1000
 	expect_codes findings link
 	expect_json '.timing.bytes_per_s <= 200 * 1048576 and
 		(.findings[0].text | test("of the 200.0 MiB/s that the port"))' profile.json
