@@ -93,10 +93,13 @@ static struct timed_qp *find_free_qp(uint32_t qp_num)
 	return qp;
 }
 
-/* What is still in flight ends with the queue's last event, since nothing is known after that. */
+/*
+ * What is still in flight ends with the queue's last event, since nothing is known after that.
+ * A signal's handler leaves the ring to the code that it interrupted.
+ */
 static void retire(struct timed_qp *qp)
 {
-	if (!qp)
+	if (!qp || timed_holds(&qp->lock))
 		return;
 	timed_lock(&qp->lock);
 	timed_drop_all(qp, qp->record->span.last_ns);

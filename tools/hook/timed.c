@@ -12,14 +12,30 @@
 /* Threads that post or poll together can overtake each other by a list each. */
 #define MAX_OVERTAKEN		4096
 #define SPINS_BEFORE_YIELD	256
+#define SPINS_BEFORE_SLEEP	(64 * SPINS_BEFORE_YIELD)
+#define SLEEP_NS		(20 * NSEC_PER_USEC)
 
-noinline void timed_wait_for_lock(int *lock)
+/* A real-time thread that only yields never lets an owner of lower priority run. */
+static void sleep_briefly(void)
 {
+	int state;
+
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+	clock_nanosleep(CLOCK_MONOTONIC, 0, &(struct timespec){ .tv_nsec = SLEEP_NS }, NULL);
+	pthread_setcancelstate(state, NULL);
+}
+
+/* Programs clean up in signal handlers, which must not wait for the code that they interrupted. */
+noinline void timed_wait_for_lock(struct timed_lock *lock)
+{
+	if (timed_holds(lock))
+		return;
 	for (unsigned int spins = 1;; spins++) {
-		if (!__atomic_load_n(lock, __ATOMIC_RELAXED) &&
-		    !__atomic_exchange_n(lock, 1, __ATOMIC_ACQUIRE))
+		if (!__atomic_load_n(&lock->owner, __ATOMIC_RELAXED) && timed_try_lock(lock))
 			return;
-		if (!(spins % SPINS_BEFORE_YIELD))
+		if (!(spins % SPINS_BEFORE_SLEEP))
+			sleep_briefly();
+		else if (!(spins % SPINS_BEFORE_YIELD))
 			sched_yield();
 	}
 }

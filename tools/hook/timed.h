@@ -21,6 +21,11 @@
 
 #define cold		__attribute__((__cold__))
 
+/* @owner is timed_self() of the thread that holds the lock, or 0. */
+struct timed_lock {
+	uintptr_t owner;
+};
+
 /* A signalled request in flight. @posted is the queue's total up to and including it. */
 struct timed_request {
 	uint64_t wr_id;
@@ -30,7 +35,7 @@ struct timed_request {
 
 /* @lock nests inside a queue pair's. @nr counts the queue pairs in each state but LEDGER_IDLE. */
 struct timed_device {
-	int lock;
+	struct timed_lock lock;
 	unsigned int state;
 	unsigned int nr[LEDGER_NR_STATES];
 	struct ledger_device *record;
@@ -38,14 +43,14 @@ struct timed_device {
 
 /*
  * These are never freed and never leave their chain, so a chain is read without a lock. One that
- * is free has no @context, and an empty ring. @lock guards the members after it and the record,
- * and no provider is called under it.
+ * is free has no @context, and an empty ring. @lock guards the members after @next and the
+ * record, and no provider is called under it. It comes first, which saves a post one instruction.
  */
 struct timed_qp {
+	struct timed_lock lock;
 	const struct ibv_context *context;
 	uint32_t qp_num;
 	struct timed_qp *next;
-	int lock;
 	unsigned int state;
 	/* This is IBV_SEND_SIGNALED for a queue pair with sq_sig_all. */
 	unsigned int forced_flags;
@@ -97,7 +102,7 @@ void timed_forget(void);
 
 /* timed.c */
 
-cold void timed_wait_for_lock(int *lock);
+cold void timed_wait_for_lock(struct timed_lock *lock);
 
 /* These need the queue pair's lock. */
 cold void timed_start(struct timed_qp *qp, uint64_t now_ns);
@@ -113,15 +118,39 @@ void timed_post_staged(struct timed_qp *qp, size_t first, const void *key);
 void timed_complete(struct timed_qp *qp, uint64_t wr_id, uint64_t now_ns);
 void timed_fail(struct timed_qp *qp, uint64_t now_ns);
 
-static inline void timed_lock(int *lock)
+/* On x86-64, reading the thread's pointer again is cheaper than keeping it in a register. */
+static inline uintptr_t timed_self(void)
 {
-	if (unlikely(__atomic_exchange_n(lock, 1, __ATOMIC_ACQUIRE)))
+#ifdef __x86_64__
+	uintptr_t self;
+
+	asm volatile("mov %%fs:0, %0" : "=r"(self));
+	return self;
+#else
+	return (uintptr_t)&hook_thread;
+#endif
+}
+
+static inline bool timed_try_lock(struct timed_lock *lock)
+{
+	return __sync_bool_compare_and_swap(&lock->owner, 0, timed_self());
+}
+
+/* This is true in the handler of a signal that came while its thread held the lock. */
+static inline bool timed_holds(const struct timed_lock *lock)
+{
+	return __atomic_load_n(&lock->owner, __ATOMIC_RELAXED) == timed_self();
+}
+
+static inline void timed_lock(struct timed_lock *lock)
+{
+	if (unlikely(!timed_try_lock(lock)))
 		timed_wait_for_lock(lock);
 }
 
-static inline void timed_unlock(int *lock)
+static inline void timed_unlock(struct timed_lock *lock)
 {
-	__atomic_store_n(lock, 0, __ATOMIC_RELEASE);
+	__atomic_store_n(&lock->owner, 0, __ATOMIC_RELEASE);
 }
 
 static inline struct timed_qp *timed_find_qp(const struct ibv_context *context, uint32_t qp_num)
