@@ -7,10 +7,13 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -424,6 +427,30 @@ static void step_fork(void)
 	atexit(wait_for_children);
 }
 
+static void destroy_and_exit(int signal_number)
+{
+	assert(signal_number == SIGVTALRM && !ibv_destroy_qp(qp));
+	wait_for_children();
+	_exit(0);
+}
+
+/* As in many programs, a signal's handler cleans up. The signal comes after 1 ms of CPU time. */
+static void step_clean_up_at_signal(void)
+{
+	signal(SIGVTALRM, destroy_and_exit);
+	assert(!setitimer(ITIMER_VIRTUAL, &(struct itimerval){ .it_value.tv_usec = 1000 }, NULL));
+	number = ULONG_MAX;
+	step_ping();
+}
+
+/* This fails under a low ulimit -l, so it says whether it worked. */
+static void step_lock_memory(void)
+{
+	if (!mlockall(MCL_CURRENT))
+		dprintf(STDOUT_FILENO, "locked\n");
+	errno = EDOM;
+}
+
 static void step_exec(void)
 {
 	execv("/proc/self/exe", rest);
@@ -483,6 +510,7 @@ static const struct {
 	{ "ping-wr", step_ping_wr }, { "signal", step_signal }, { "signal-wr", step_signal_wr },
 	{ "complete", step_complete }, { "fail", step_fail }, { "pile", step_pile },
 	{ "churn", step_churn }, { "sleep-ms", step_sleep_ms }, { "empty", step_empty },
+	{ "clean-up-at-signal", step_clean_up_at_signal }, { "lock-memory", step_lock_memory },
 };
 
 int main(int argc, char **argv)

@@ -74,6 +74,24 @@ test_a_spread_of_latencies_is_no_queue_with_one_signal_in_flight() {
 		all(.findings[]; .code != "link")' profile.json
 }
 
+# Some of the signals come while the hook holds the queue pair's lock.
+test_a_signal_handler_can_destroy_the_queue_pair() {
+	timed timeout 60 mock-verbs fork=30 open ping clean-up-at-signal
+	expect_json '.timing.queue_pairs == 31' profile.json
+}
+
+test_locking_all_memory_does_not_fill_the_ledger() {
+	local kib
+
+	private_ledgers
+	DPUSCOPE_TIMING=1 start_hooked open ping lock-memory mark=ready pause >said
+	wait_for 30 has_marks ready 1
+	[[ -s said ]] || skip "mlockall() is not allowed"
+	kib=$(awk '$1 ~ /-/ { ours = /\/shm\// } ours && $1 == "Rss:" { kib += $2 }
+		END { print kib }' /proc/$!/smaps)
+	((kib > 0 && kib < 1024)) || fail "the ledger takes $kib KiB"
+}
+
 test_records_are_shared_once_they_run_out() {
 	timed mock-verbs open-dv churn=1100
 	expect_json '.timing.latency_samples == 1100 and (.queue_pairs | length == 1024 and

@@ -182,7 +182,7 @@ static __attribute__((__destructor__)) void process_ends(void)
 }
 
 /* Touching a hole in a full tmpfs raises SIGBUS, and passing the size limit SIGXFSZ. */
-static bool reserve(size_t offset, size_t bytes)
+static bool allocate(size_t offset, size_t bytes)
 {
 	struct rlimit limit;
 	int errnum;
@@ -195,19 +195,31 @@ static bool reserve(size_t offset, size_t bytes)
 	return !errnum;
 }
 
+/* Only the parts in use are accessible, or else mlockall() would fill the holes between them. */
+static bool reserve(struct ledger_file *file, void *part, size_t bytes)
+{
+	size_t offset = (char *)part - (char *)file, before = offset % getpagesize();
+
+	return allocate(offset, bytes) &&
+	       !mprotect((char *)part - before, before + bytes, PROT_READ | PROT_WRITE);
+}
+
 /* Makes a part of the mapped file safe to write. */
-#define RESERVE(part) \
-	(fd_is_ours() && reserve((char *)&(part) - (char *)store.file, sizeof(part)))
+#define RESERVE(part)	(fd_is_ours() && reserve(store.file, &(part), sizeof(part)))
 
 static bool map_ledger(void)
 {
 	struct ledger_file *file;
 
-	if (fstat(store.fd, &store.identity) || !reserve(0, sizeof(file->header)))
+	if (fstat(store.fd, &store.identity))
 		return false;
-	file = mmap(NULL, sizeof(*file), PROT_READ | PROT_WRITE, MAP_SHARED, store.fd, 0);
+	file = mmap(NULL, sizeof(*file), PROT_NONE, MAP_SHARED, store.fd, 0);
 	if (file == MAP_FAILED)
 		return false;
+	if (!reserve(file, &file->header, sizeof(file->header))) {
+		munmap(file, sizeof(*file));
+		return false;
+	}
 	file->header.secret = profile_secret;
 	file->header.started_ns = started_ns;
 	prctl(PR_GET_NAME, file->header.comm);
