@@ -30,7 +30,7 @@
 static struct ibv_context *context;
 static struct ibv_pd *pd;
 static struct ibv_cq *send_cq;
-static struct ibv_qp *qp;
+static struct ibv_qp *qp, *former_qp;
 static struct ibv_qp_ex *qpx;
 static unsigned long size = 64, number;
 static const char *value;
@@ -238,6 +238,19 @@ static void step_pile(void)
 		signal_by_post(0);
 }
 
+/* The later steps use a new queue pair, and the one so far stays. */
+static void step_another_qp(void)
+{
+	former_qp = qp;
+	qpx = connect_qp();
+	qp = &qpx->qp_base;
+}
+
+static void step_destroy_former(void)
+{
+	assert(!ibv_destroy_qp(former_qp));
+}
+
 /* Each queue pair has one request, and is then replaced. */
 static void step_churn(void)
 {
@@ -245,8 +258,7 @@ static void step_churn(void)
 		signal_by_post(0);
 		poll_one(0, IBV_WC_SUCCESS);
 		assert(!ibv_destroy_qp(qp));
-		qpx = connect_qp();
-		qp = &qpx->qp_base;
+		step_another_qp();
 	}
 }
 
@@ -511,6 +523,7 @@ static const struct {
 	{ "complete", step_complete }, { "fail", step_fail }, { "pile", step_pile },
 	{ "churn", step_churn }, { "sleep-ms", step_sleep_ms }, { "empty", step_empty },
 	{ "clean-up-at-signal", step_clean_up_at_signal }, { "lock-memory", step_lock_memory },
+	{ "another-qp", step_another_qp }, { "destroy-former", step_destroy_former },
 };
 
 int main(int argc, char **argv)

@@ -56,6 +56,16 @@ test_a_failure_or_a_reset_empties_the_queue() {
 	expect_json '.findings[0].text | test("status 12, transport retry")' profile.json
 }
 
+# The first queue pair keeps one unsignalled request, while the second has one now and then.
+test_a_quiet_queue_pair_stays_in_flight() {
+	local ending
+
+	for ending in ping destroy-former; do
+		timed mock-verbs open write another-qp ping sleep-ms=50 ping $ending
+		expect_json '.timing | .in_flight >= 1 and .in_flight < 2 and .depth == 1' profile.json
+	done
+}
+
 test_unseen_completions_give_no_times() {
 	for steps in write=200 'ping=200 pile=140000'; do
 		# shellcheck disable=SC2086
@@ -102,6 +112,8 @@ test_what_cannot_be_timed_is_still_counted() {
 	timed mock-verbs open ping=3 fork=1 ping=4 ping-wr=5
 	expect_json '.timing.requests == 12 and .complete and
 		any(.lacks[]; .code == "untimed" and (.text | test("^9 ")))' profile.json
+	expect_json '(.timing | .p50_ns >= 0 and [.bytes_per_s, .in_flight, .idle_ns] == [null, null,
+		null]) and .queue_pairs[0].bytes_per_s > 0' profile.json
 	GCOV_PREFIX=/dev/null timed prlimit --fsize=100000 mock-verbs open ping=3
 	expect_rows '.group == "write"' 'ibv_post_send(write) 0_64 3 192'
 	expect_codes lacks untimed findings

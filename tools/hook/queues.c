@@ -93,16 +93,20 @@ static struct timed_qp *find_free_qp(uint32_t qp_num)
 	return qp;
 }
 
-/*
- * What is still in flight ends with the queue's last event, since nothing is known after that.
- * A signal's handler leaves the ring to the code that it interrupted.
- */
+/* What is still in flight ends with the queue's last event, since nothing is known after that. */
+static void abandon_requests(struct timed_qp *qp)
+{
+	qp->record->trailing_ns += ledger_trailing_ns(qp->record, qp->device->record);
+	timed_drop_all(qp, qp->record->span.last_ns);
+}
+
+/* A signal's handler leaves the ring to the code that it interrupted. */
 static void retire(struct timed_qp *qp)
 {
 	if (!qp || timed_holds(&qp->lock))
 		return;
 	timed_lock(&qp->lock);
-	timed_drop_all(qp, qp->record->span.last_ns);
+	abandon_requests(qp);
 	qp->context = NULL;
 	free(qp->ring);
 	qp->ring = NULL;
@@ -186,7 +190,7 @@ void timed_reset_qp(const struct ibv_qp *verbs)
 	if (!qp)
 		return;
 	timed_lock(&qp->lock);
-	timed_drop_all(qp, qp->record->span.last_ns);
+	abandon_requests(qp);
 	qp->failed = false;
 	timed_unlock(&qp->lock);
 }

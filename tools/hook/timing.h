@@ -72,6 +72,8 @@ struct ledger_qp {
 	uint64_t inlined;
 	/* The completions of requests that the hook did not see. */
 	uint64_t unmatched;
+	/* The sum of ledger_trailing_ns() at each reset or destruction. */
+	uint64_t trailing_ns;
 	/* The device's totals at the first post and at the last. */
 	struct ledger_registrations registered_at_first;
 	struct ledger_registrations registered_at_last;
@@ -85,6 +87,20 @@ struct ledger_qp {
 	uint32_t lost;
 	uint64_t latencies[LEDGER_NR_LATENCIES];
 } __attribute__((__aligned__(128)));
+
+/*
+ * A queue pair's times end with its last event, but its device goes on counting it as occupied.
+ * This is what the requests that are still in flight add to request_ns in that time.
+ */
+static inline uint64_t ledger_trailing_ns(const struct ledger_qp *qp,
+					  const struct ledger_device *device)
+{
+	uint64_t last_ns = device->span.last_ns;
+
+	if (last_ns <= qp->span.last_ns || qp->posted.count <= qp->ended.count)
+		return 0;
+	return (last_ns - qp->span.last_ns) * (qp->posted.count - qp->ended.count);
+}
 
 /*
  * The time from the CPU's counter, which takes far fewer instructions than clock_gettime().

@@ -48,8 +48,9 @@ static void add_hook_gaps(struct emit *e, const struct profile_tally *tally, boo
 	if (tally->untimed)
 		add(e, "untimed",
 		    "%" PRIu64
-		    " request(s) are not timed. Their queue pairs were inherited, made in a way that the hook cannot see, or past its room for %d.",
-		    tally->untimed, LEDGER_MAX_QPS);
+		    " request(s) are not timed. Their queue pairs were inherited, made in a way that the hook cannot see, or past its room for %d.%s",
+		    tally->untimed, LEDGER_MAX_QPS, tally->timing.sums.partial ?
+		    " So the whole program's active rate and idle time are unknown." : "");
 	if (tally->timing.nr_posting)
 		add_timing_gaps(e, &tally->timing);
 	else if (!timed && !tally->timing.nr_processes && !tally->untimed)

@@ -7,6 +7,8 @@
 #include "base/error.h"
 #include "cli/profile/profile.h"
 
+#define MAX_UNTIMED_SHARE	0.01
+
 bool profile_is_on(const char *bdf, const char *rdma)
 {
 	struct bdf found;
@@ -62,6 +64,8 @@ void profile_add_ledger(struct profile_tally *tally, int fd, const struct ledger
 	whole = header && !header->incomplete && i == header->nr_sheets;
 	if (header && header->timed)
 		whole &= profile_add_timing(&tally->timing, fd, header, pid, tally->bdf);
+	tally->timing.sums.partial =
+		tally->untimed > MAX_UNTIMED_SHARE * tally->timing.sums.posted.count;
 	tally->nr_processes++;
 	tally->nr_running += live;
 	tally->nr_incomplete += !whole;

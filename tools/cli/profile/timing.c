@@ -121,6 +121,8 @@ static bool add_qp(struct profile_timing *timing, struct reading *r, pid_t pid)
 		qp->last_completion_ns += r->head.clock.offset_ns;
 	timing->nr_posting++;
 	add_requests(&timing->sums, qp);
+	timing->sums.trailing_ns += (double)qp->trailing_ns +
+				    ledger_trailing_ns(qp, &r->head.devices[qp->device]);
 	extend(&r->extents[qp->device], qp);
 	/* The polls of a shared queue count once. */
 	if (qp->cq < LEDGER_MAX_CQS && !r->cq_numbers[qp->cq]) {
@@ -180,17 +182,19 @@ static void find_times(double *of, const struct profile_sums *sums)
 
 	if (sums->lost || !of[PROFILE_SAMPLES])
 		return;
-	of[PROFILE_ACTIVE_NS] = excess(sums->last_completion_ns, sums->first_ns);
-	of[PROFILE_OPS_PER_S] = ratio(1e9 * sums->completed.count, of[PROFILE_ACTIVE_NS]);
-	of[PROFILE_BYTES_PER_S] = ratio(1e9 * sums->completed.bytes, of[PROFILE_ACTIVE_NS]);
 	of[PROFILE_MIN_NS] = hooked_percentile(sums->latencies, 0);
 	of[PROFILE_P50_NS] = hooked_percentile(sums->latencies, 0.5);
 	if (of[PROFILE_SAMPLES] >= SUPPORT_P99_SAMPLES)
 		of[PROFILE_P99_NS] = hooked_percentile(sums->latencies, 0.99);
 	of[PROFILE_MAX_NS] = hooked_percentile(sums->latencies, 1);
-	of[PROFILE_IN_FLIGHT] = ratio(sums->request_ns, occupied_ns);
 	of[PROFILE_DEPTH] = ratio(sums->request_ns, sums->occupied_ns);
 	of[PROFILE_MAX_IN_FLIGHT] = sums->max_in_flight;
+	if (sums->partial)
+		return;
+	of[PROFILE_ACTIVE_NS] = excess(sums->last_completion_ns, sums->first_ns);
+	of[PROFILE_OPS_PER_S] = ratio(1e9 * sums->completed.count, of[PROFILE_ACTIVE_NS]);
+	of[PROFILE_BYTES_PER_S] = ratio(1e9 * sums->completed.bytes, of[PROFILE_ACTIVE_NS]);
+	of[PROFILE_IN_FLIGHT] = ratio(sums->request_ns + sums->trailing_ns, occupied_ns);
 	of[PROFILE_BUSY_NS] = ns[LEDGER_BUSY];
 	of[PROFILE_UNSIGNALLED_NS] = ns[LEDGER_UNSIGNALLED];
 	of[PROFILE_IDLE_NS] = ns[LEDGER_IDLE];

@@ -77,6 +77,8 @@ struct profile_sums {
 	/* The time for which each queue pair had requests in flight. */
 	double occupied_ns;
 	double request_ns;
+	/* Only the whole program has this; see ledger_trailing_ns(). */
+	double trailing_ns;
 	uint64_t max_in_flight;
 	struct ledger_cell posted;
 	struct ledger_cell completed;
@@ -89,6 +91,8 @@ struct profile_sums {
 	uint64_t all_registration_ns;
 	bool lost;
 	bool lacks_polls;
+	/* So many of the program's requests were not timed that its rate and idle time are unknown. */
+	bool partial;
 	uint64_t latencies[LEDGER_NR_LATENCIES];
 };
 
