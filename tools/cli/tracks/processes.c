@@ -23,7 +23,11 @@
 #define MAX_NAMES	65536
 #define MAX_DEVICES	16
 
-enum { BYTES_TO_HOST, BYTES_TO_DPU, OPS_TO_HOST, OPS_TO_DPU, ERRORS, NR_COUNTERS };
+/* UNSIZED counts the receives whose length the program did not ask for, and is not logged. */
+enum {
+	BYTES_TO_HOST, BYTES_TO_DPU, OPS_TO_HOST, OPS_TO_DPU, ERRORS, NR_COUNTERS,
+	UNSIZED = NR_COUNTERS, NR_TOTALS
+};
 
 static const char *const counter_names[NR_COUNTERS] = {
 	"bytes_to_host", "bytes_to_dpu", "ops_to_host", "ops_to_dpu", "errors",
@@ -34,7 +38,7 @@ struct process {
 	struct ledger_name name;
 	int fd;
 	pid_t pid;
-	uint64_t totals[NR_COUNTERS];
+	uint64_t totals[NR_TOTALS];
 	struct track track;
 };
 
@@ -60,6 +64,7 @@ struct track_processes {
 	size_t nr_devices;
 	bool has_too_many;
 	bool is_incomplete;
+	bool has_unsized;
 };
 
 static bool is_ours(struct track_processes *all, const char *rdma)
@@ -89,6 +94,7 @@ static void add_counts(uint64_t *totals, const struct ledger_counts *counts)
 
 			totals[to_host ? BYTES_TO_HOST : BYTES_TO_DPU] += cell->bytes;
 			totals[to_host ? OPS_TO_HOST : OPS_TO_DPU] += cell->count;
+			totals[UNSIZED] += hooked_apis[api].sized ? 0 : cell->count;
 		}
 	}
 }
@@ -100,7 +106,7 @@ static bool read_totals(struct track_processes *all, int fd, struct ledger_heade
 	struct ledger_sheet sheet;
 	bool found = false;
 
-	memset(totals, 0, NR_COUNTERS * sizeof(*totals));
+	memset(totals, 0, NR_TOTALS * sizeof(*totals));
 	if (!hooked_read_header(fd, header))
 		return false;
 	for (unsigned int i = 0; i < header->nr_sheets; i++) {
@@ -139,7 +145,7 @@ static bool begin_track(struct track_processes *all, struct process *process, co
 /* Returns whether it is still to be followed. The lock is tested first, so its end is exact. */
 static bool sample_process(struct track_processes *all, struct process *process, bool stopping)
 {
-	uint64_t totals[NR_COUNTERS], deltas[NR_COUNTERS], now_ns;
+	uint64_t totals[NR_TOTALS], deltas[NR_COUNTERS], now_ns;
 	struct ledger_header header;
 	bool goes_on, known;
 	pid_t pid;
@@ -155,6 +161,10 @@ static bool sample_process(struct track_processes *all, struct process *process,
 		return false;
 	for (int i = 0; i < NR_COUNTERS; i++)
 		deltas[i] = known ? totals[i] - process->totals[i] : TRACK_UNKNOWN;
+	if (known && totals[UNSIZED] != process->totals[UNSIZED]) {
+		deltas[BYTES_TO_HOST] = TRACK_UNKNOWN;
+		all->has_unsized = true;
+	}
 	if (known)
 		memcpy(process->totals, totals, sizeof(totals));
 	track_log_sample(all->log, &process->track, now_ns, deltas, !goes_on);
@@ -316,6 +326,8 @@ void track_processes_free(struct track_processes *all)
 	if (all->is_incomplete)
 		error_note("warning: %s was full, so the track of a process lacks calls",
 			   ledger_directory());
+	if (all->has_unsized)
+		error_note("warning: a process did not ask for the lengths of its receives, so its bytes_to_host is unknown meanwhile");
 	while (all->nr)
 		close(all->items[--all->nr].fd);
 	if (all->stop_fd >= 0)
