@@ -74,6 +74,12 @@ test_perftest_with_too_little_depth() {
 	expect_codes findings depth
 }
 
+test_perftest_that_signals_once_for_its_whole_depth() {
+	perftest data=0,latency=1ms ib_write_bw -s 16384 -t 8 -Q 8 -n 400
+	expect_codes findings depth
+	expect_json '.findings[0].text | endswith("a full link would look the same.")' profile.json
+}
+
 test_perftest_with_small_requests_in_lists() {
 	# The fastest request is in the first list, unless the program is held up just then.
 	expect_reading '.timing | .p50_ns >= 2 * .min_ns' \

@@ -84,6 +84,17 @@ test_a_spread_of_latencies_is_no_queue_with_one_signal_in_flight() {
 		all(.findings[]; .code != "link")' profile.json
 }
 
+test_work_between_unsignalled_requests_is_no_lack_of_depth() {
+	local steps=() i
+
+	for i in {1..7}; do
+		steps+=(write=15 sleep-ms=20 "signal=$i" empty=9 "complete=$i")
+	done
+	timed mock-verbs open size=4096 "${steps[@]}"
+	expect_json '.timing.idle_share < 0.5' profile.json
+	expect_codes findings idle
+}
+
 # Some of the signals come while the hook holds the queue pair's lock.
 test_a_signal_handler_can_destroy_the_queue_pair() {
 	timed timeout 60 mock-verbs fork=30 open ping clean-up-at-signal

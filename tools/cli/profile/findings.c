@@ -191,18 +191,26 @@ static bool find_queueing(const struct analysis *a)
 static bool find_idleness(const struct analysis *a)
 {
 	const double *of = a->figures.of;
+	double between_ns = (a->span_ns - of[PROFILE_REGISTRATION_NS]) / of[PROFILE_REQUESTS];
 	bool receives = a->traffic.all.count > a->traffic.posted.count;
+	const char *peer = receives ? ", or a peer whose messages it waits for," : "";
 
 	if ((of[PROFILE_IDLE_NS] - of[PROFILE_REGISTRATION_NS]) / a->span_ns >= IDLE_SHARE) {
 		add(a, "idle",
 		    "The program%s is the limit. Nothing was in flight for %s, which is %.0f%% of the time from its first post on. Post the next request before you work on the last, or find what the program does meanwhile with perf.",
-		    receives ? ", or a peer whose messages it waits for," : "",
-		    units_time(of[PROFILE_IDLE_NS]).text, 100 * of[PROFILE_IDLE_SHARE]);
+		    peer, units_time(of[PROFILE_IDLE_NS]).text, 100 * of[PROFILE_IDLE_SHARE]);
+		return true;
+	}
+	/* A completion that comes this soon shows that the unsignalled requests were done too. */
+	if ((of[PROFILE_IDLE_NS] + of[PROFILE_UNSIGNALLED_NS] - of[PROFILE_REGISTRATION_NS]) /
+	    a->span_ns >= IDLE_SHARE && of[PROFILE_P50_NS] <= (1 - IDLE_SHARE) * between_ns) {
+		add(a, "idle",
+		    "The program%s is the limit. It posts a request every %s, and a signalled one completes in %s, with all those before it. Find what the program does between posts with perf.",
+		    peer, units_time(between_ns).text, units_time(of[PROFILE_P50_NS]).text);
 		return true;
 	}
 	/* Software RDMA does its work inside the post, so its completions are always ready. */
-	if (of[PROFILE_EMPTY_SHARE] < LAGGING_EMPTY_SHARE && !a->waits &&
-	    (a->span_ns - of[PROFILE_REGISTRATION_NS]) / of[PROFILE_REQUESTS] >= LAGGING_NS &&
+	if (of[PROFILE_EMPTY_SHARE] < LAGGING_EMPTY_SHARE && !a->waits && between_ns >= LAGGING_NS &&
 	    of[PROFILE_REGISTRATION_NS] < IDLE_SHARE * a->span_ns &&
 	    !profile_uses_software(a->tally)) {
 		add(a, "idle",
@@ -219,16 +227,19 @@ static void find_depth(const struct analysis *a)
 	const struct profile_sums *sums = &a->tally->timing.sums;
 	/* A rare signal makes even the fastest latency that of a long queue. */
 	bool well_sampled = of[PROFILE_DEPTH] * of[PROFILE_SIGNALLED_SHARE] >= 4;
+	bool may_queue = of[PROFILE_SIGNALLED_SHARE] <= 0.5 && !well_sampled;
 
-	if (!(of[PROFILE_IDLE_SHARE] < IDLE_SHARE) || a->size_bytes >= DEPTH_MAX_BYTES ||
-	    is_queued(of))
+	/* A program can wait for a completion only while a signalled request is in flight. */
+	if (!(of[PROFILE_BUSY_NS] / a->span_ns > 1 - IDLE_SHARE) ||
+	    a->size_bytes >= DEPTH_MAX_BYTES || is_queued(of))
 		return;
 	if (of[PROFILE_IN_FLIGHT] < 2 ||
 	    (a->waits && (of[PROFILE_DEPTH] < SHALLOW || well_sampled)))
 		add(a, "depth",
-		    "Too little is in flight. With %.1f request(s) at a time, each for %s on average, the round trip holds the rate at %s a second. Post more before you wait, unless each request needs the answer to the last.",
+		    "Too little is in flight. With %.1f request(s) at a time, each for %s on average, the round trip holds the rate at %s a second. Post more before you wait, unless each request needs the answer to the last.%s",
 		    of[PROFILE_IN_FLIGHT], units_time(sums->request_ns / sums->posted.count).text,
-		    profile_format(PROFILE_MEAN, of[PROFILE_OPS_PER_S]).text);
+		    profile_format(PROFILE_MEAN, of[PROFILE_OPS_PER_S]).text,
+		    may_queue ? " With so few signalled, a full link would look the same." : "");
 }
 
 static void find_small(const struct analysis *a)
