@@ -210,8 +210,8 @@ static bool find_idleness(const struct analysis *a)
 		return true;
 	}
 	/* Software RDMA does its work inside the post, so its completions are always ready. */
-	if (of[PROFILE_EMPTY_SHARE] < LAGGING_EMPTY_SHARE && !a->waits && between_ns >= LAGGING_NS &&
-	    of[PROFILE_REGISTRATION_NS] < IDLE_SHARE * a->span_ns &&
+	if (of[PROFILE_EMPTY_SHARE] < LAGGING_EMPTY_SHARE && !a->waits &&
+	    between_ns >= LAGGING_NS && of[PROFILE_REGISTRATION_NS] < IDLE_SHARE * a->span_ns &&
 	    !profile_uses_software(a->tally)) {
 		add(a, "idle",
 		    "The program is the limit. Only %.0f of its %.0f polls found nothing, so the device had finished before the program looked, and the latencies include that wait. Find what the program does between polls with perf.",

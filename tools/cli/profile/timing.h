@@ -91,7 +91,7 @@ struct profile_sums {
 	uint64_t all_registration_ns;
 	bool lost;
 	bool lacks_polls;
-	/* So many of the program's requests were not timed that its rate and idle time are unknown. */
+	/* So many requests were not timed that the program's rate and idle time are unknown. */
 	bool partial;
 	uint64_t latencies[LEDGER_NR_LATENCIES];
 };

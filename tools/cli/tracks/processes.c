@@ -327,7 +327,8 @@ void track_processes_free(struct track_processes *all)
 		error_note("warning: %s was full, so the track of a process lacks calls",
 			   ledger_directory());
 	if (all->has_unsized)
-		error_note("warning: a process did not ask for the lengths of its receives, so its bytes_to_host is unknown meanwhile");
+		error_note("warning: a process's receives had no lengths, so its track lacks %s",
+			   counter_names[BYTES_TO_HOST]);
 	while (all->nr)
 		close(all->items[--all->nr].fd);
 	if (all->stop_fd >= 0)
