@@ -124,8 +124,9 @@ test_a_parameter_that_a_file_lacks_counts_as_its_default() {
 	results new 1 '.results[] += {queues: 1, pattern: "seq", offset_bytes: 0, path_flags: []}'
 	expect_ok dpuscope compare old new
 	expect_eq "$stderr" ''
-	results new 1 '.results[1] += {queues: 2, pattern: "random"}'
+	results new 1 '.results[1] += {queues: 2, pattern: "random", batch: 8}'
 	expect_ok dpuscope compare old new
+	expect_match "$stderr" 'batch differs: it was none, and is 8'
 	expect_match "$stderr" 'queues differs: it was 1, and is 2.*pattern differs: it was seq, and is'
 }
 

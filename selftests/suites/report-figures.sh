@@ -33,7 +33,8 @@ test_the_table_has_a_row_for_each_run_of_a_released_file() {
 		.[1].bytes_per_s == 14342998 and .[1].ops_per_s == 218.857'
 	expect_json 'all(.engine == "rdma" and .size_bytes == 65536 and .count == 16 and .round == 1 and
 		.emulated == true and .dpu_window_bytes == 0 and .latency_p99_ns == 126353408)'
-	expect_json 'all(.latency_p999_ns == "" and .rate_percent == "" and .ceiling_bytes_per_s == "")'
+	expect_json 'all(.latency_p999_ns == "" and .rate_percent == "" and .ceiling_bytes_per_s == "" and
+		.batch == "")'
 }
 
 test_a_released_file_of_both_directions_is_duplex() {

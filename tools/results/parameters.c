@@ -105,7 +105,7 @@ static struct parameter value_of(int index, const struct member *value)
 	if (field->type == DPUSCOPE_FIELD_TEXT)
 		return word_of(member_text(value, &unused), NULL);
 	number = value ? member_value(value) : field->fallback;
-	if (!number && (index == rate_index || index == percent_index))
+	if (!number && field->flags & DPUSCOPE_FIELD_ZERO_IS_NULL)
 		number = NAN;
 	return (struct parameter){ NULL, number };
 }
