@@ -206,6 +206,12 @@ test_users_text_stays_text_in_a_pdf() {
 	[[ ! -e ran ]] || fail 'gnuplot ran a command'
 }
 
+test_the_page_says_that_a_profiled_program_failed() {
+	jq '.exit_status = 139' "$released/profile.json" >crashed.json
+	expect_ok dpuscope report crashed.json --html page.html
+	expect_match "$(<page.html)" 'class="warning">The program ended with status 139'
+}
+
 test_a_pdf_that_cannot_be_written_says_why() {
 	put file ''
 	expect_error 1 'file.*Not a directory' dpuscope report "$released/bench.json" --pdf file

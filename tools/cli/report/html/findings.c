@@ -111,6 +111,12 @@ static void add_own_findings(struct page *page, const struct page_input *input)
 
 static void add_profile(struct page *page, const struct page_input *input)
 {
+	double status = member_number(input->json, "exit_status");
+	char text[64];
+
+	snprintf(text, sizeof(text), "The program ended with status %.0f.", status);
+	if (status > 0)
+		add_finding(page, input->tag, text, NULL);
 	add_own_findings(page, input);
 	if (member_is_false(input->json, "complete"))
 		add_finding(page, input->tag, "A profile missed some calls.", NULL);
