@@ -144,6 +144,13 @@ test_x_by_and_where_choose_another_chart() {
 	expect_no_match "$(texts bandwidth)" 'size 128|queues 1'
 }
 
+test_files_of_one_name_are_labelled_with_their_paths() {
+	mkdir a b c
+	made_up 'document({})' | tee {a,b,c}/1.json >2.json
+	expect_ok dpuscope report {a,b,c}/1.json 2.json --svg charts
+	expect_match "$(texts bandwidth)" '\|a/1.json to-host\|b/1.json to-host\|c/1.json to-host\|2 to-host\|'
+}
+
 refused() {
 	made_up 'document({size_bytes: [64, 128], queues: [1, 2]} | grid)' >grid.json
 	# shellcheck disable=SC2086

@@ -45,19 +45,32 @@ bool page_is_emulated(struct page *page, const struct page_input *input, const c
 	return false;
 }
 
-static void choose_tag(struct page *page, struct page_input *input)
+static void find_short_tag(const struct page_input *input, char tag[PAGE_TAG_LEN])
 {
-	const char *tag = member_string(input->json, "tag"), *base = basename(input->file);
+	const char *own = member_string(input->json, "tag"), *base = basename(input->file);
 	const char *dot = strrchr(base, '.');
 
-	if (*tag)
-		snprintf(input->tag, sizeof(input->tag), "%s", tag);
+	if (*own)
+		snprintf(tag, PAGE_TAG_LEN, "%s", own);
 	else
-		snprintf(input->tag, sizeof(input->tag), "%.*s",
+		snprintf(tag, PAGE_TAG_LEN, "%.*s",
 			 (int)(dot && dot > base ? (size_t)(dot - base) : strlen(base)), base);
-	for (struct page_input *other = NULL; page_next(page, input->kind, &other);)
-		if (other != input && !strcmp(other->tag, input->tag))
-			snprintf(input->tag, sizeof(input->tag), "%s", input->file);
+}
+
+/* Files that would have the same tag all get their paths. */
+static void choose_tag(struct page *page, struct page_input *input)
+{
+	char wanted[PAGE_TAG_LEN], taken[PAGE_TAG_LEN];
+
+	find_short_tag(input, wanted);
+	memcpy(input->tag, wanted, sizeof(wanted));
+	for (struct page_input *other = NULL; page_next(page, input->kind, &other);) {
+		find_short_tag(other, taken);
+		if (other == input || (strcmp(taken, wanted) && strcmp(other->tag, wanted)))
+			continue;
+		snprintf(other->tag, sizeof(other->tag), "%s", other->file);
+		snprintf(input->tag, sizeof(input->tag), "%s", input->file);
+	}
 }
 
 int page_add_input(struct page *page, const char *file)

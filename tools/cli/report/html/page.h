@@ -12,6 +12,7 @@
 #include "results/results.h"
 
 #define PAGE_MAX_INPUTS	64
+#define PAGE_TAG_LEN	256
 
 enum page_kind {
 	PAGE_RESULTS,
@@ -23,7 +24,7 @@ enum page_kind {
 struct page_input {
 	enum page_kind kind;
 	const char *file;
-	char tag[256];
+	char tag[PAGE_TAG_LEN];
 	struct results results;
 	const struct member *json;
 	struct timeline timeline;
