@@ -144,6 +144,15 @@ test_x_by_and_where_choose_another_chart() {
 	expect_no_match "$(texts bandwidth)" 'size 128|queues 1'
 }
 
+test_what_x_and_where_leave_out_is_said() {
+	made_up 'document({size_bytes: [64, 1024], rate_percent: [null, 20, 50]} | grid)' >grid.json
+	expect_ok dpuscope report grid.json --svg charts --x rate --where 'size=64, 1K,5K' \
+		--where rate=none,20%,50%
+	expect_eq "$(grep -- '--where keeps' <<<"$stderr")" \
+		'dpuscope: warning: --where keeps no result with size=5K'
+	expect_match "$stderr" 'against offered load draw 4 of 6 results'
+}
+
 test_files_of_one_name_are_labelled_with_their_paths() {
 	mkdir a b c
 	made_up 'document({})' | tee {a,b,c}/1.json >2.json

@@ -160,13 +160,16 @@ static int end_section(const struct view *view, int err)
 static void tell_what_is_left_out(const struct view *view)
 {
 	const struct layout *layout = &view->layout;
+	const struct study *study = layout->study;
+	/* After --x, no other chart has the results that lack a value of it. */
+	size_t nr = study->options.x == FACTOR_NONE ? layout->nr_entries : study->nr;
 	char text[256];
 
-	if (layout->nr_points == layout->nr_entries)
+	if (layout->nr_points == nr)
 		return;
 	snprintf(text, sizeof(text),
 		 "The charts against %s draw %zu of %zu results. --where, --x and --by choose others.",
-		 axis_name(layout->study, layout->x), layout->nr_points, layout->nr_entries);
+		 axis_name(study, layout->x), layout->nr_points, nr);
 	aside(view->page, "%s", text);
 	if (!view->page->name)
 		error_note("%s", text);

@@ -103,21 +103,54 @@ static bool is_value(int factor, const struct parameter *value, const char *type
 	return !strcmp(typed, text_of(factor, value, &buffer));
 }
 
+/* *@at is the '=' or the ',' before one of a filter's values, and moves to that value's end. */
+static bool next_value(const char **at, struct study_text *typed)
+{
+	size_t len;
+
+	if (!**at)
+		return false;
+	*at += 1 + strspn(*at + 1, " ");
+	len = strcspn(*at, ",");
+	snprintf(typed->text, sizeof(typed->text), "%.*s", (int)len, *at);
+	*at += len;
+	return true;
+}
+
 static bool passes(const char *filter, const struct parameter *values)
 {
 	int factor = FACTOR_FILE, percent = study_factor("rate_percent");
+	struct study_text typed;
 
 	parse_filter(filter, &factor);
 	if (study_is_load(factor) && !isnan(values[percent].number))
 		factor = percent;
-	for (const char *at = strchr(filter, '='); *at; at += strcspn(at + 1, ",") + 1) {
-		char typed[256];
-
-		snprintf(typed, sizeof(typed), "%.*s", (int)strcspn(at + 1, ","), at + 1);
-		if (is_value(factor, &values[factor], typed))
+	for (const char *at = strchr(filter, '='); next_value(&at, &typed);)
+		if (is_value(factor, &values[factor], typed.text))
 			return true;
-	}
 	return false;
+}
+
+static bool has_value(const struct study *study, int factor, const char *typed)
+{
+	for (size_t i = 0; i < study->factors[factor].nr; i++)
+		if (is_value(factor, &study->factors[factor].values[i], typed))
+			return true;
+	return false;
+}
+
+/* A mistyped value would otherwise leave its line out of the charts without a word. */
+static void warn_of_unused_values(const struct study *study, const char *filter)
+{
+	int factor = FACTOR_FILE, percent = study_factor("rate_percent");
+	struct study_text typed;
+
+	parse_filter(filter, &factor);
+	for (const char *at = strchr(filter, '='); next_value(&at, &typed);)
+		if (!has_value(study, factor, typed.text) &&
+		    !(study_is_load(factor) && has_value(study, percent, typed.text)))
+			error_note("warning: --where keeps no result with %s=%s",
+				   study_factor_name(factor), typed.text);
 }
 
 static bool knows(const struct entry *entry, int factor)
@@ -273,6 +306,8 @@ int study_read(struct study *study, struct page *page)
 	if (options->nr_filters && !study->nr)
 		return error_usage("--where: no result has %s%s", options->filters[0],
 				   options->nr_filters > 1 ? " and the other values" : "");
+	for (size_t i = 0; i < options->nr_filters; i++)
+		warn_of_unused_values(study, options->filters[i]);
 	err = check_varied(study, "--x", &options->x) ?: check_varied(study, "--by", &options->by);
 	if (!err && options->x != FACTOR_NONE && options->x == options->by)
 		return error_usage("--x and --by both name %s", study_factor_name(options->x));
