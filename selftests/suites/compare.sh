@@ -318,6 +318,8 @@ test_a_rise_in_latency_is_shown_and_fails_if_asked() {
 		expect_ok dpuscope compare new old --metric p99
 	done
 	expect_match "$stdout" '-90.0% .* gain'
+	grid new 6 '.results[0].latency_samples = 500'
+	expect_error 1 'strict: 1 of 48 jobs have no p99' dpuscope compare old new --metric p99 --strict
 	grid new 6 '.results[].latency_samples = 500'
 	expect_error 1 'do not both have a p99 latency' dpuscope compare old new --metric p99
 	expect_error 2 'rate, p50 or p99' dpuscope compare old new --metric p90
@@ -348,6 +350,11 @@ test_directories_of_profiles_are_a_gate() {
 	expect_ok dpuscope compare old late
 	expect_match "$stderr" 'a rise in p50 latency, by 29.3%'
 	expect_error 1 'significant rise in p99 latency' dpuscope compare old late --metric p99
+	for n in 0 1 2 3; do
+		profile late/$n.json 1 1 '.rows = [] | .timing = null | .bytes_per_s = 0'
+	done
+	expect_ok dpuscope compare old late
+	expect_error 1 'no rate in 4 of the 12 profiles' dpuscope compare old late --strict
 }
 
 test_a_cut_profile_gives_its_whole_members() {

@@ -257,9 +257,15 @@ static void find_failure(const struct comparison *c, char *why, size_t size)
 	else if (nr_unpaired)
 		snprintf(why, size, "--strict: %zu of %zu %s are missing from one file",
 			 nr_unpaired, nr_unpaired + c->nr_pairs, c->varied ? "jobs" : "sizes");
+	else if (c->nr_unused_profiles)
+		snprintf(why, size, "--strict: there is no %s in %zu of the %zu profiles", metric,
+			 c->nr_unused_profiles, c->old.nr_files + c->new.nr_files);
+	else if (c->nr_lacking)
+		snprintf(why, size, "--strict: %s no %s on one side or both",
+			 compare_subject(c, c->nr_lacking, "have", "has").text, metric);
 	else if (c->nr_unjudged)
-		snprintf(why, size, "--strict: %s too few runs to judge",
-			 compare_subject(c, c->nr_unjudged, "have", "has").text);
+		snprintf(why, size, "--strict: %s too few %s to judge",
+			 compare_subject(c, c->nr_unjudged, "have", "has").text, compare_unit(c));
 }
 
 static int print_comparison(struct comparison *c, enum emit_format format)

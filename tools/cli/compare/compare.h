@@ -87,6 +87,7 @@ struct compare_worst {
  * @nr_unconfirmed: the losses among them that have no interval
  * @nr_lacking: the pairs in which a side lacks @metric
  * @nr_unjudged: those, and the pairs with too few runs or rounds
+ * @nr_unused_profiles: the profiles that lack @metric
  * @nr_one_round: the pairs in which a side has one round
  * @nr_by_runs: those of them in which both have
  * @hidden: the pairs that may hide a loss
@@ -106,6 +107,7 @@ struct comparison {
 	size_t nr_unconfirmed;
 	size_t nr_lacking;
 	size_t nr_unjudged;
+	size_t nr_unused_profiles;
 	size_t nr_one_round;
 	size_t nr_by_runs;
 	struct compare_worst hidden;
@@ -157,6 +159,9 @@ struct compare_text compare_subject(const struct comparison *c, size_t nr, const
 /* Judges each metric of the pair whose old job is @job, and counts it. It uses up the runs. */
 int compare_judge(struct comparison *c, const struct compare_job *job,
 		  struct compare_judgement judgements[NR_METRICS]);
+
+/* Returns what the intervals are over: "runs" or "rounds". */
+const char *compare_unit(const struct comparison *c);
 
 /* Returns a sentence if the comparison had only one round to go by, or else an empty text. */
 struct compare_text compare_caveat(const struct comparison *c);

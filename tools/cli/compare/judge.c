@@ -145,6 +145,9 @@ int compare_judge(struct comparison *c, const struct compare_job *job,
 	c->nr_unconfirmed += gate->verdict == VERDICT_LOSS && !gate->change.method;
 	c->nr_lacking += lacks;
 	c->nr_unjudged += gate->verdict == VERDICT_UNKNOWN || gate->hides_loss;
+	if (compare_is_profile(&c->old))
+		c->nr_unused_profiles = job->nr_sources + job->other->nr_sources -
+					gate->old_rounds - gate->new_rounds;
 	c->nr_one_round += !lacks && (gate->old_rounds == 1 || gate->new_rounds == 1);
 	c->nr_by_runs += gate->old_rounds == 1 && gate->new_rounds == 1;
 	if (gate->hides_loss)

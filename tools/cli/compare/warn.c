@@ -176,7 +176,7 @@ static bool is_by_runs(const struct comparison *c)
 	return c->nr_by_runs && c->metric == METRIC_RATE && !compare_is_profile(&c->old);
 }
 
-static const char *unit_of(const struct comparison *c)
+const char *compare_unit(const struct comparison *c)
 {
 	return is_by_runs(c) ? "runs" : "rounds";
 }
@@ -239,10 +239,10 @@ static void warn_of_verdicts(struct comparison *c)
 		     compare_metric_names[c->metric]);
 	if (nr_few)
 		warn(c, "%s too few %s to judge; %s",
-		     compare_subject(c, nr_few, "have", "has").text, unit_of(c), advice(c));
+		     compare_subject(c, nr_few, "have", "has").text, compare_unit(c), advice(c));
 	if (c->hidden.nr)
 		warn(c, "%s a loss that too few %s can neither confirm nor rule out, %s; %s",
-		     compare_subject(c, c->hidden.nr, "show", "shows").text, unit_of(c),
+		     compare_subject(c, c->hidden.nr, "show", "shows").text, compare_unit(c),
 		     extent(c, &c->hidden).text,
 		     c->strict ? advice(c) : "only --strict fails on that");
 	for (enum metric metric = 0; metric < NR_METRICS; metric++)
