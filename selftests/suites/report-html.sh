@@ -113,6 +113,7 @@ test_odd_results_still_give_a_page() {
 	for filter in '.results = []' '.results |= .[:1]' '.results[].latency_ns = null' \
 		'del(.results[].runs, .results[].direction)' \
 		'.results[] |= (.median_bytes_per_s = 0 | .ci95_bytes_per_s = null)' \
+		'.results[0] |= (.median_bytes_per_s = 1e-305 | .ci95_bytes_per_s = [1e6, 1e7])' \
 		'.results[0].median_bytes_per_s = null | .environment = null | .findings = 1'; do
 		jq "$filter" "$fixtures/bench.json" >odd.json
 		expect_ok dpuscope report odd.json --html page.html

@@ -133,7 +133,7 @@ double member_value(const struct member *value)
 	const char *at = bytes_of(value);
 	double number = isdigit((unsigned char)*at) || *at == '-' ? strtod(at, NULL) : NAN;
 
-	return number >= 0 && number < 0x1p64 ? number : NAN;
+	return number == 0 || (number >= 1 / 0x1p64 && number < 0x1p64) ? number : NAN;
 }
 
 double member_number(const struct member *object, const char *key)

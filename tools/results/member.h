@@ -61,7 +61,7 @@ void member_pick(const struct member *object, const char *const *keys, size_t nr
 
 const char *member_string(const struct member *object, const char *key);
 
-/* A number lies from 0 to 2^64, and may be written as 4096.0. */
+/* A number is 0 or lies from 2^-64 to 2^64, so ratios are finite. It may be written as 4096.0. */
 double member_value(const struct member *value);
 double member_number(const struct member *object, const char *key);
 
