@@ -9,10 +9,14 @@
 #ifndef CARD_METER_H
 #define CARD_METER_H
 
+#include <err.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <time.h>
+#include <unistd.h>
 
 /* A stretch ends at the first doorbell after this many requests. */
 #define METER_STRETCH		2048
@@ -32,6 +36,23 @@ struct meter {
 	float paces_ns[METER_MAX_STRETCHES];
 };
 
+/*
+ * Lets several programs be measured over the same time, however long each takes to start.
+ * Each adds a byte to the file $METER_START, and waits until that file is unlocked.
+ */
+static inline void meter_await_start(void)
+{
+	const char *path = getenv("METER_START");
+	int fd;
+
+	if (!path)
+		return;
+	fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+	if (fd < 0 || write(fd, "\n", 1) != 1 || flock(fd, LOCK_SH))
+		err(1, "METER_START=%s", path);
+	close(fd);
+}
+
 /* Call it after counting the doorbell's requests. */
 static inline void meter_doorbell(struct meter *meter)
 {
@@ -41,6 +62,8 @@ static inline void meter_doorbell(struct meter *meter)
 	meter->doorbells++;
 	if (requests < METER_STRETCH)
 		return;
+	if (!meter->start_ns)
+		meter_await_start();
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	ns = now.tv_sec * 1000000000ULL + now.tv_nsec;
 	if (meter->start_ns)

@@ -41,6 +41,16 @@ test_each_round_has_its_own_order() {
 	expect_eq "$(paste -d '' - - - <order | sort -u | xargs)" "oop opo poo"
 }
 
+# Each command does what the card's meter does, and prints how many were ready when it went on.
+test_commands_at_once_start_together() {
+	# shellcheck disable=SC2016
+	echo 'sleep "$1"; echo >>"$METER_START"; flock -s "$METER_START" wc -l <"$METER_START"' >ready
+	expect_ok comparison "compare rate B/s none 0 'sh $PWD/ready 0' 'sh $PWD/ready 0.1' at_once"
+	expect_json '.ours + .peer + .again == [range(15) | 3]' results.jsonl
+	expect_error 1 'status 1 from: false' \
+		comparison "compare rate B/s none 0 'sh $PWD/ready 0' false at_once"
+}
+
 test_interval_that_contains_the_target_is_undecided() {
 	local goal target verdict
 

@@ -12,12 +12,16 @@
 latency_ns=2000 bytes_per_s=25000000000 ops_per_s=50000000
 model=latency=${latency_ns}ns,rate=$bytes_per_s,ops=$ops_per_s
 # The operations in a reading, on a card with no limits and on the model.
-declare -A count=([free]=2097152 [model]=262144)
+declare -A count=([free]=4194304 [model]=524288)
 declare -A options=([free]='data=0,counts=1' [model]="data=0,counts=1,$model")
 declare -A direction=([write]=0 [read]=1)
 counted_ops=25600
 # A reading is short, and the differences are of a few percent.
 BENCH_PAIRS=$((3 * ${BENCH_PAIRS:-5}))
+# A core's speed can change twofold within seconds. So the programs of a round share one core,
+# at the same time, and the card leaves out the stretches in which one was not running.
+export CLIENT_PREFIX
+CLIENT_PREFIX="taskset -c $(taskset -cp $$ | grep -o '[0-9]*$')"
 
 # our_loop OPTS LOOP write|read SIZE DEPTH COUNT [NAME=NUMBER]...: LOOP is the agent's
 # rdma or dma, or the kernel's.
@@ -88,7 +92,7 @@ against_perftest() {
 		bench_chosen "$label" || continue
 		best=${best:-$(best_perftest "${@:2:5}")}
 		compare "$label" Mop/s at-least 1 "our_rate $2 $loop ${*:3:3}" \
-			"perftest_rate ${*:2:4} $best"
+			"perftest_rate ${*:2:4} $best" at_once
 		show_batching "$loop" "our_rate $2 $loop ${*:3:3}"
 	done
 	[[ ! $best ]] || show_batching "perftest $best" "perftest_rate ${*:2:4} $best"

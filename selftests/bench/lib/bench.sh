@@ -45,15 +45,47 @@ bench_record() {
 		tee -a "${BENCH_RESULTS:-.}/results.jsonl"
 }
 
-# compare LABEL UNIT at-least|at-most|none TARGET OURS PEER
+# in_turn SIDE...: one round of compare's "commands". Each figure goes to the file figure.SIDE.
+in_turn() {
+	local side
+
+	for side; do
+		bench_reading "${commands[side]}" >"figure.$side"
+	done
+}
+
+# at_once SIDE...: the same, but each command runs in a directory of its own, and all start their
+# measured work together. selftests/card/meter.h is the other end.
+at_once() {
+	local side start_fd
+
+	: >start
+	exec {start_fd}<start
+	flock $start_fd
+	for side; do
+		mkdir -p "side.$side"
+		(cd "side.$side" && METER_START=$suite_dir/start bench_reading "${commands[side]}") \
+			>"figure.$side" &
+	done
+	# A command that has ended will never be ready.
+	until (($(wc -l <start) == $# || $(jobs -pr | wc -l) < $#)); do
+		sleep 0.02
+	done
+	flock -u $start_fd
+	exec {start_fd}<&-
+	wait
+}
+
+# compare LABEL UNIT at-least|at-most|none TARGET OURS PEER [in_turn|at_once]
 compare() {
 	local round side order=(0 1 2) readings=('' '' '') commands=("$5" "$6" "$5") result fields
 
 	bench_chosen "$1" || return 0
 	for ((round = 0; round < ${BENCH_PAIRS:-5}; round++)); do
+		"${7:-in_turn}" "${order[@]}"
 		for side in "${order[@]}"; do
-			readings[side]+=,$(bench_reading "${commands[side]}")
-			[[ ${readings[side]} != *, ]] || exit 1
+			[[ -s figure.$side ]] || exit 1
+			readings[side]+=,$(<"figure.$side")
 		done
 		# The order is shuffled, so that neither a drift nor a predecessor favours a side.
 		mapfile -t order < <(shuf -e 0 1 2)
