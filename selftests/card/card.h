@@ -252,6 +252,8 @@ struct cq {
 	enum { CQ_IDLE, CQ_ARMED, CQ_ARMED_FOR_SOLICITED } armed;
 	uint32_t nr_events;
 	uint32_t nr_async_events;
+	/* libmlx5's own, which clock.c has wrapped. */
+	int (*start_poll)(struct ibv_cq_ex *cq, struct ibv_poll_cq_attr *attr);
 };
 
 struct cq *cq_new(struct context *context, uint64_t entries, uint32_t nr_entries,
@@ -415,7 +417,7 @@ void responder_step(struct qp *qp);
 void card_lock(void);
 void card_unlock(void);
 int clock_start(void);
-void clock_wrap_polling(struct context *context, struct ibv_context *verbs);
+void clock_wrap_polling(struct cq *cq);
 
 /* uverbs.c, verbs.c and firmware.c: the program's requests. */
 

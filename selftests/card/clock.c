@@ -2,7 +2,7 @@
 /*
  * What runs the engine. A doorbell is a write to plain memory, so somebody has to look.
  *
- * A program that calls ibv_poll_cq() or ibv_req_notify_cq() runs the engine itself,
+ * A program that polls a CQ or calls ibv_req_notify_cq() runs the engine itself,
  * just before libmlx5's own code. Its times then do not depend on a second CPU.
  * For all else there is a thread, which looks less often the longer nothing happens.
  *
@@ -265,6 +265,15 @@ static int poll_cq(struct ibv_cq *cq, int nr, struct ibv_wc *wc)
 	return context->poll_cq(cq, nr, wc);
 }
 
+static int start_poll(struct ibv_cq_ex *verbs, struct ibv_poll_cq_attr *attr)
+{
+	const struct context *context = context_of_fd(verbs->context->cmd_fd);
+	const struct cq *cq = object_of_handle(context, OBJECT_CQ, verbs->handle);
+
+	run_in_caller(context);
+	return cq->start_poll(verbs, attr);
+}
+
 static int req_notify_cq(struct ibv_cq *cq, int solicited_only)
 {
 	const struct context *context = context_of_fd(cq->context->cmd_fd);
@@ -274,8 +283,16 @@ static int req_notify_cq(struct ibv_cq *cq, int solicited_only)
 	return err;
 }
 
-void clock_wrap_polling(struct context *context, struct ibv_context *verbs)
+void clock_wrap_polling(struct cq *cq)
 {
+	/* libibverbs names a CQ by its address, and each CQ of libmlx5 has room for this type. */
+	struct ibv_cq_ex *extended = (struct ibv_cq_ex *)cq->user_handle;
+	struct context *context = cq->object.context;
+	struct ibv_context *verbs = extended->context;
+
+	cq->start_poll = extended->start_poll;
+	if (cq->start_poll)
+		extended->start_poll = start_poll;
 	if (context->poll_cq)
 		return;
 	context->poll_cq = verbs->ops.poll_cq;

@@ -236,8 +236,7 @@ static int create_cq(struct verb *verb)
 	cq->ignores_overrun = request.flags & IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN;
 	if (channel)
 		cq_set_channel(cq, channel);
-	/* libibverbs names a CQ by the address of its own structure. */
-	clock_wrap_polling(verb->context, ((struct ibv_cq *)request.user_handle)->context);
+	clock_wrap_polling(cq);
 	response.base.cq_handle = object_handle(&cq->object);
 	response.base.cqe = request.cqe;
 	GIVE(verb->out, response);
