@@ -15,11 +15,13 @@
 
 /* The device starts on a deep queue after this many operations, while the rest are built. */
 #define DPUSCOPE_BATCH			64
+/* While the CPU sets the pace, the device is idle anyway, and a batch may be this long. */
+#define DPUSCOPE_MAX_BATCH		128
 
 /* Returns the most operations in a batch, for a job whose parameter "batch" is @asked. */
 static inline __u32 dpuscope_batch_for(__u32 asked)
 {
-	return asked && asked < DPUSCOPE_BATCH ? asked : DPUSCOPE_BATCH;
+	return asked && asked < DPUSCOPE_MAX_BATCH ? asked : DPUSCOPE_MAX_BATCH;
 }
 
 /* While the lane waits for the device, it asks for this many completions in its depth, */
@@ -71,8 +73,16 @@ static inline struct dpuscope_signaller dpuscope_signaller_for(__u32 depth)
 	return (struct dpuscope_signaller){
 		.every = dense,
 		.dense = dense,
-		.sparse = depth < DPUSCOPE_BATCH ? depth : DPUSCOPE_BATCH,
+		.sparse = depth < DPUSCOPE_MAX_BATCH ? depth : DPUSCOPE_MAX_BATCH,
 	};
+}
+
+/* Returns how many of @room operations go in the next batch, and at most @most. */
+static inline __u32 dpuscope_batch_next(const struct dpuscope_signaller *s, __u32 room, __u32 most)
+{
+	if (room > DPUSCOPE_BATCH && s->every <= DPUSCOPE_BATCH)
+		room = DPUSCOPE_BATCH;
+	return room < most ? room : most;
 }
 
 /* Notes a poll that found nothing. */

@@ -43,7 +43,7 @@ const struct dpuscope_field dpuscope_param_table[] = {
 	  .argument = "MODE", .help = "how to wait" },
 	{ PARAM(batch), .key = "batch", .type = DPUSCOPE_FIELD_NUMBER,
 	  .min = 1, .max = DPUSCOPE_MAX_DEPTH, .flags = OPTIONAL,
-	  .argument = "N", .help = "the most operations for each doorbell (up to 64)" },
+	  .argument = "N", .help = "the most operations for each doorbell (up to 128)" },
 	{ PARAM(rate), .key = "rate", .type = DPUSCOPE_FIELD_NUMBER,
 	  .min = 1, .max = DPUSCOPE_MAX_RATE, .flags = OPTIONAL,
 	  .argument = "N", .help = "offer N transfers a second, or N% of the measured peak" },

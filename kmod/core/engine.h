@@ -83,7 +83,7 @@ enum dpuscope_engine_flag {
  * @lane_begin: optional: a run begins; called before the lane's first submit
  * @submit: queue a request's operations, or shorten the request and queue those. -EAGAIN
  *	queues none, and asks the core to try again later
- * @commit: hand what was queued to the device, which is from 1 to DPUSCOPE_BATCH operations
+ * @commit: hand what was queued to the device: from 1 to DPUSCOPE_MAX_BATCH operations
  * @reap: return how many more operations have succeeded, signalled or not. They are the
  *	oldest, unless the job always signals: then store their tags, in an array of the
  *	lane's depth. Called even with none in flight

@@ -201,7 +201,8 @@ static __always_inline int post_batch(struct dpuscope_lane *lane, bool dpu_windo
 {
 	struct dpuscope_cursor *cursor = &lane->cursor;
 	struct dpuscope_loop *loop = lane->loop;
-	u32 room = min_t(u32, lane->depth - loop->in_flight, loop->batch);
+	u32 room = dpuscope_batch_next(&loop->signaller, lane->depth - loop->in_flight,
+				       loop->batch);
 	u32 nr_spare = loop->spare.nr;
 	struct dpuscope_request req;
 	int posted = 0, ret = 0;

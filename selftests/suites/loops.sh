@@ -31,6 +31,8 @@ every_shape_arrives() {
 			[[ $settings != *timed* ]] || expect_json '.samples == 203'
 		done
 	done <<-'END'
+		64 1
+		4096 1 depth=200
 		64 1 window_bytes=4096
 		64 1 window_bytes=4096 pattern=1 depth=3 no_inline=1
 		200 1 window_bytes=51200 offset_bytes=3 depth=100
@@ -57,6 +59,8 @@ queues_have_their_own_slots() {
 a_device_that_keeps_up_gets_whole_batches() {
 	run_loop data=0 "$1" size_bytes=64 depth=16 count=16000
 	expect_json '.doorbells < 1010 and .completions < 1040' counts.json
+	run_loop data=0 "$1" size_bytes=64 depth=128 count=128000
+	expect_json '.doorbells < 1010 and .completions < 1050' counts.json
 }
 
 a_slow_device_gets_eight_completions_in_a_depth() {

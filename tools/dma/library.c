@@ -105,7 +105,6 @@ static const struct symbol {
 	SYMBOL(ibv_, dma_library, dealloc_pd),
 	SYMBOL(ibv_, dma_library, reg_mr),
 	SYMBOL(ibv_, dma_library, dereg_mr),
-	SYMBOL(ibv_, dma_library, create_cq),
 	SYMBOL(ibv_, dma_library, destroy_cq),
 	SYMBOL(ibv_, dma_library, modify_qp),
 	SYMBOL(ibv_, dma_library, destroy_qp),

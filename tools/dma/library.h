@@ -21,8 +21,6 @@ struct dma_library {
 	int (*dealloc_pd)(struct ibv_pd *pd);
 	struct ibv_mr *(*reg_mr)(struct ibv_pd *pd, void *data, size_t len, int access);
 	int (*dereg_mr)(struct ibv_mr *mr);
-	struct ibv_cq *(*create_cq)(struct ibv_context *verbs, int entries, void *context,
-				    struct ibv_comp_channel *channel, int vector);
 	int (*destroy_cq)(struct ibv_cq *cq);
 	int (*modify_qp)(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask);
 	int (*destroy_qp)(struct ibv_qp *qp);

@@ -124,12 +124,20 @@ static int create_rings(struct dma_queue *queue, struct dma_card *card, uint32_t
 		.pd = card->pd,
 		.send_ops_flags = IBV_QP_EX_WITH_SEND,
 	};
+	struct ibv_cq_init_attr_ex completions = {
+		.cqe = depth,
+		.channel = channel,
+		.comp_vector = next_vector(card),
+		.comp_mask = IBV_CQ_INIT_ATTR_MASK_FLAGS,
+		.flags = IBV_CREATE_CQ_ATTR_SINGLE_THREADED,
+	};
 	uint64_t bytes = (uint64_t)depth * ENTRY_BYTES + 2 * sysconf(_SC_PAGESIZE);
 	int errnum;
 
-	queue->cq = dma_library.create_cq(card->verbs, depth, NULL, channel, next_vector(card));
-	if (!queue->cq)
+	queue->poller = ibv_create_cq_ex(card->verbs, &completions);
+	if (!queue->poller)
 		return dma_fail_pin(card, "CREATE_CQ", errno, bytes);
+	queue->cq = ibv_cq_ex_to_cq(queue->poller);
 	attr.send_cq = queue->cq;
 	attr.recv_cq = queue->cq;
 	errnum = dma_library.create_copy_qp(queue, &attr);

@@ -23,10 +23,12 @@ struct dma_place {
 
 /**
  * struct dma_queue - a queue pair that is connected to itself; all zero is destroyed
- * @cq: poll it with ibv_poll_cq(), and arm it with ibv_req_notify_cq()
+ * @cq: arm it with ibv_req_notify_cq()
+ * @poller: the same CQ, for ibv_start_poll(). That takes no lock, so one thread at a time polls
  */
 struct dma_queue {
 	struct ibv_cq *cq;
+	struct ibv_cq_ex *poller;
 
 	/* private: */
 	struct ibv_qp_ex *qp;

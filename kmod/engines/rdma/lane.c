@@ -68,7 +68,7 @@ static void prepare_chain(struct dpuscope_rdma_queue *queue)
 	const struct dpuscope_lane *lane = queue->lane;
 	struct dpuscope_rdma_work *work;
 
-	for (work = queue->chain; work < queue->chain + DPUSCOPE_BATCH; work++) {
+	for (work = queue->chain; work < queue->chain + DPUSCOPE_MAX_BATCH; work++) {
 		if (lane->role == DPUSCOPE_ROLE_RECEIVER)
 			work->receive = (struct ib_recv_wr){
 				.next = &work[1].receive,

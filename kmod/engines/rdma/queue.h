@@ -85,7 +85,7 @@ struct dpuscope_rdma_queue {
 	bool reaped_unseen;
 
 	u32 nr_chained;
-	struct dpuscope_rdma_work chain[DPUSCOPE_BATCH];
+	struct dpuscope_rdma_work chain[DPUSCOPE_MAX_BATCH];
 	struct ib_wc completions[DPUSCOPE_RDMA_POLL];
 };
 

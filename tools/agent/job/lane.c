@@ -106,7 +106,7 @@ static __always_inline bool post(struct lane *lane)
 		build_ahead(lane);
 		return moved;
 	}
-	lane->mover->submit(lane, MIN(room, lane->batch));
+	lane->mover->submit(lane, dpuscope_batch_next(&lane->signaller, room, lane->batch));
 	if (lane->posted == before)
 		return moved;
 	if (lane->timing || !lane->time.start_ns)

@@ -185,4 +185,25 @@ static __always_inline uint32_t lane_take(struct lane *lane, uint32_t room, bool
 	return series->nr;
 }
 
+/* For the mover: whether all the run's operations are the same, and none is timed. */
+static inline bool lane_repeats(const struct lane *lane)
+{
+	return lane->uniform_len && lane->job->layout.slots == 1 && !lane->dpu.stride &&
+	       !lane->timing;
+}
+
+/* For the mover: lane_take() for a lane that repeats. Its cursor stays at that one operation. */
+static __always_inline uint32_t lane_take_repeats(struct lane *lane, uint32_t room, bool *signal)
+{
+	uint32_t gap = dpuscope_signal_gap(&lane->signaller, lane->uniform_len), nr;
+
+	gap = dpuscope_plan_min(gap, lane->cursor.left);
+	*signal = gap <= room;
+	nr = *signal ? gap : room;
+	dpuscope_signal_count(&lane->signaller, nr, lane->uniform_len, *signal);
+	lane->cursor.left -= nr;
+	lane->posted += nr;
+	return nr;
+}
+
 #endif

@@ -168,12 +168,25 @@ TEST(completions_are_rare_only_while_the_cpu_sets_the_pace)
 	assert_int_equal(dpuscope_signal_gap(&signaller, 64), 2);
 }
 
+TEST(batches_are_long_only_while_the_cpu_sets_the_pace)
+{
+	struct dpuscope_signaller signaller = dpuscope_signaller_for(500);
+
+	assert_int_equal(dpuscope_batch_next(&signaller, 500, dpuscope_batch_for(0)), 64);
+	for (int i = 0; i < DPUSCOPE_DRAINED_POLLS; i++)
+		dpuscope_signal_reaped(&signaller, true);
+	assert_int_equal(dpuscope_batch_next(&signaller, 500, dpuscope_batch_for(0)), 128);
+	assert_int_equal(dpuscope_batch_next(&signaller, 500, dpuscope_batch_for(100)), 100);
+	assert_int_equal(dpuscope_batch_next(&signaller, 70, dpuscope_batch_for(1000)), 70);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(series_are_the_operations_of_the_cursor),
 		cmocka_unit_test(queues_share_no_line_of_the_dpu_window),
 		cmocka_unit_test(completions_are_rare_only_while_the_cpu_sets_the_pace),
+		cmocka_unit_test(batches_are_long_only_while_the_cpu_sets_the_pace),
 	};
 
 	return unit_run(tests, ARRAY_SIZE(tests));

@@ -60,28 +60,40 @@ void copies_commit(struct lane *lane)
 		lane_fail(lane, EPIPE, "cannot post a copy: %s", strerror(errnum));
 }
 
+/* Returns whether the failure shows that copies before it have succeeded, and the last @number. */
+static noinline bool take_failure(struct lane *lane, struct ibv_cq_ex *cq, uint64_t *number)
+{
+	struct ibv_wc wc = { .status = cq->status, .vendor_err = ibv_wc_read_vendor_err(cq) };
+
+	dma_queue_failure(&wc);
+	lane_fail(lane, EIO, "%s", error_text());
+	*number = cq->wr_id - 1;
+	/* The unsignalled copies before a flushed one may have been lost as well. */
+	return cq->status != IBV_WC_WR_FLUSH_ERR && cq->wr_id > lane->completed;
+}
+
 uint32_t copies_reap(struct lane *lane, uint64_t *numbers)
 {
-	struct dma_lane *own = lane->own;
-	struct ibv_wc wcs[DPUSCOPE_BATCH];
-	int polled = ibv_poll_cq(own->queue.cq, DPUSCOPE_BATCH, wcs), nr;
+	struct ibv_cq_ex *cq = ((struct dma_lane *)lane->own)->queue.poller;
+	int ret = ibv_start_poll(cq, &(struct ibv_poll_cq_attr){});
+	uint32_t nr = 0;
 
-	for (nr = 0; nr < polled && wcs[nr].status == IBV_WC_SUCCESS; nr++)
-		numbers[nr] = wcs[nr].wr_id;
-	if (nr == polled)
-		return nr;
-	if (polled < 0) {
-		lane_fail(lane, EPIPE, "cannot poll for completions");
-		return 0;
+	if (!ret) {
+		do {
+			if (cq->status != IBV_WC_SUCCESS) {
+				nr += take_failure(lane, cq, numbers + nr);
+				break;
+			}
+			numbers[nr++] = cq->wr_id;
+			if (cq->wr_id + 1 == lane->posted || nr == DPUSCOPE_BATCH)
+				break;
+			ret = ibv_next_poll(cq);
+		} while (!ret);
+		ibv_end_poll(cq);
 	}
-
-	dma_queue_failure(&wcs[nr]);
-	lane_fail(lane, EIO, "%s", error_text());
-	/* The copies before a failed one have succeeded, unless it was only flushed. */
-	if (wcs[nr].status == IBV_WC_WR_FLUSH_ERR || wcs[nr].wr_id <= lane->completed)
-		return nr;
-	numbers[nr] = wcs[nr].wr_id - 1;
-	return nr + 1;
+	if (ret && ret != ENOENT)
+		lane_fail(lane, EPIPE, "cannot poll for completions");
+	return nr;
 }
 
 void copies_request_event(struct lane *lane)

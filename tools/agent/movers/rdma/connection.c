@@ -164,11 +164,28 @@ static struct ibv_pd *thread_domain(struct connection *connection, struct ibv_pd
 	return connection->domain ?: pd;
 }
 
-int connection_create_queues(struct connection *connection, const struct adapter *adapter,
-			     struct ibv_pd *pd, struct ibv_qp_cap *queues, uint64_t send_ops)
+static int create_cq(struct connection *connection, struct ibv_context *verbs, uint32_t entries,
+		     bool one_thread)
 {
 	/* Queues take the device's interrupt vectors in turn, so that no one CPU serves all. */
 	static unsigned int nr_made;
+	struct ibv_cq_init_attr_ex attr = {
+		.cqe = entries,
+		.channel = connection->channel,
+		.comp_vector = nr_made++ % (verbs->num_comp_vectors ?: 1),
+		.comp_mask = IBV_CQ_INIT_ATTR_MASK_FLAGS,
+		.flags = IBV_CREATE_CQ_ATTR_SINGLE_THREADED,
+	};
+
+	connection->poller = one_thread ? ibv_create_cq_ex(verbs, &attr) : NULL;
+	connection->cq = connection->poller ? ibv_cq_ex_to_cq(connection->poller) :
+			 ibv_create_cq(verbs, entries, NULL, attr.channel, attr.comp_vector);
+	return connection->cq ? 0 : memory_pin_error(errno, "create a completion queue");
+}
+
+int connection_create_queues(struct connection *connection, const struct adapter *adapter,
+			     struct ibv_pd *pd, struct ibv_qp_cap *queues, uint64_t send_ops)
+{
 	int ret;
 
 	if (connection->id->verbs != adapter->verbs)
@@ -178,11 +195,9 @@ int connection_create_queues(struct connection *connection, const struct adapter
 	if (!connection->channel)
 		return error_errno(errno, "cannot create a completion channel");
 	fcntl(connection->channel->fd, F_SETFL, O_NONBLOCK);
-	connection->cq = ibv_create_cq(adapter->verbs, adapter_cq_entries(queues), NULL,
-				       connection->channel,
-				       nr_made++ % (adapter->verbs->num_comp_vectors ?: 1));
-	if (!connection->cq)
-		return memory_pin_error(errno, "create a completion queue");
+	ret = create_cq(connection, adapter->verbs, adapter_cq_entries(queues), send_ops);
+	if (ret)
+		return ret;
 
 	if (send_ops && !create_qp(connection, thread_domain(connection, pd), queues, send_ops))
 		return 0;

@@ -11,12 +11,14 @@
 /*
  * It is closed if all is zero. @cq serves both queues, and @features is from the host's answer.
  * @builder is @qp if that has ibv_wr_*(), and @thread and @domain then spare it its locks.
+ * @poller is @cq if that has ibv_start_poll(), which then takes no lock either.
  */
 struct connection {
 	struct rdma_event_channel *events;
 	struct rdma_cm_id *id;
 	struct ibv_comp_channel *channel;
 	struct ibv_cq *cq;
+	struct ibv_cq_ex *poller;
 	struct ibv_qp *qp;
 	struct ibv_qp_ex *builder;
 	struct ibv_td *thread;
@@ -33,7 +35,8 @@ void connection_source(const struct connection *connection, struct sockaddr_stor
 
 /*
  * @queues->max_inline_data is lowered to what the device grants. With @send_ops, which are
- * IBV_QP_EX_WITH_* flags, it sets @builder if it can. Only one thread at a time may then post.
+ * IBV_QP_EX_WITH_* flags, it sets @builder and @poller if it can. Only one thread at a time
+ * may then post and poll.
  */
 int connection_create_queues(struct connection *connection, const struct adapter *adapter,
 			     struct ibv_pd *pd, struct ibv_qp_cap *queues, uint64_t send_ops);

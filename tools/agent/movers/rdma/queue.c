@@ -81,7 +81,7 @@ static void submit_receives(struct lane *lane, uint32_t room)
 	queue->nr_queued = nr;
 }
 
-static void commit_receives(struct lane *lane)
+static noinline void commit_receives(struct lane *lane)
 {
 	struct rdma_queue *queue = lane->own;
 	uint32_t nr = queue->nr_queued;
@@ -97,10 +97,9 @@ static void commit_receives(struct lane *lane)
 
 void queue_submit(struct lane *lane, uint32_t room)
 {
-	if (lane->flow->role == ROLE_INITIATOR)
-		sends_submit(lane, room);
-	else
-		submit_receives(lane, room);
+	struct rdma_queue *queue = lane->own;
+
+	queue->submit(lane, room);
 }
 
 void queue_commit(struct lane *lane)
@@ -153,34 +152,113 @@ static uint64_t take_data(struct lane *lane, const struct ibv_wc *wc)
 	return queue->received++;
 }
 
-uint32_t queue_reap(struct lane *lane, uint64_t *numbers)
+/* Returns whether @wc stands for an operation that has completed, and then gives its @number. */
+static bool take(struct lane *lane, const struct ibv_wc *wc, uint64_t *number)
+{
+	struct rdma_queue *queue = lane->own;
+
+	if (wc->status != IBV_WC_SUCCESS) {
+		*number = wc->wr_id - 1;
+		return take_failure(lane, wc);
+	}
+	if (wc->wr_id < ID_NOTICE_RECEIVED) {
+		*number = lane->flow->role == ROLE_RECEIVER ? take_data(lane, wc) : wc->wr_id;
+		return true;
+	}
+	if (wc->wr_id == ID_NOTICE_SENT)
+		queue->notices_in_flight--;
+	else
+		take_notice(lane, wc);
+	return false;
+}
+
+static uint32_t fail_to_poll(struct lane *lane)
+{
+	lane_fail(lane, EPIPE, "cannot poll for completions");
+	return 0;
+}
+
+static noinline uint32_t reap_into_array(struct lane *lane, uint64_t *numbers)
 {
 	struct rdma_queue *queue = lane->own;
 	struct ibv_wc wcs[DPUSCOPE_BATCH];
 	int polled = ibv_poll_cq(queue->connection.cq, DPUSCOPE_BATCH, wcs);
-	bool receiver = lane->flow->role == ROLE_RECEIVER;
 	uint32_t nr = 0;
 
-	if (polled <= 0) {
-		if (polled)
-			lane_fail(lane, EPIPE, "cannot poll for completions");
-		return 0;
-	}
-	for (struct ibv_wc *wc = wcs; wc < wcs + polled && lane->state != LANE_FAILED; wc++) {
-		if (wc->status != IBV_WC_SUCCESS) {
-			if (take_failure(lane, wc))
-				numbers[nr++] = wc->wr_id - 1;
-		} else if (wc->wr_id < ID_NOTICE_RECEIVED) {
-			numbers[nr++] = receiver ? take_data(lane, wc) : wc->wr_id;
-		} else if (wc->wr_id == ID_NOTICE_SENT) {
-			queue->notices_in_flight--;
-		} else {
-			take_notice(lane, wc);
-		}
-	}
-	if (receiver)
+	if (polled <= 0)
+		return polled ? fail_to_poll(lane) : 0;
+	for (struct ibv_wc *wc = wcs; wc < wcs + polled && lane->state != LANE_FAILED; wc++)
+		nr += take(lane, wc, &numbers[nr]);
+	if (lane->flow->role == ROLE_RECEIVER)
 		give_credit(lane);
 	return nr;
+}
+
+/* The poll ends first, since a notice posts a receive, whose completion needs room in the CQ. */
+static noinline bool end_poll_and_take(struct lane *lane, struct ibv_cq_ex *cq, uint64_t *number)
+{
+	struct ibv_wc wc = { .wr_id = cq->wr_id, .status = cq->status };
+
+	if (wc.status == IBV_WC_SUCCESS)
+		wc.opcode = ibv_wc_read_opcode(cq);
+	else
+		wc.vendor_err = ibv_wc_read_vendor_err(cq);
+	ibv_end_poll(cq);
+	return take(lane, &wc, number);
+}
+
+static inline bool is_success_of_operation(const struct ibv_cq_ex *cq)
+{
+	return cq->status == IBV_WC_SUCCESS && cq->wr_id < ID_NOTICE_RECEIVED;
+}
+
+/* Goes on with a poll that has found an operation, but no further than the lane's last one. */
+static uint32_t take_operations(struct lane *lane, struct ibv_cq_ex *cq, uint64_t *numbers)
+{
+	uint32_t nr = 0;
+	int ret = 0;
+
+	do {
+		if (!is_success_of_operation(cq))
+			return nr + end_poll_and_take(lane, cq, &numbers[nr]);
+		numbers[nr++] = cq->wr_id;
+		if (cq->wr_id + 1 == lane->posted || nr == DPUSCOPE_BATCH)
+			break;
+		ret = ibv_next_poll(cq);
+	} while (!ret);
+	ibv_end_poll(cq);
+	if (ret && ret != ENOENT)
+		fail_to_poll(lane);
+	return nr;
+}
+
+/*
+ * Reads an initiator's completions where they are. It looks past notices, since a worker
+ * that has been given no operation may go to sleep.
+ */
+static uint32_t reap_in_place(struct lane *lane, struct ibv_cq_ex *cq, uint64_t *numbers)
+{
+	for (int notices = 0; notices < DPUSCOPE_BATCH; notices++) {
+		int ret = ibv_start_poll(cq, &(struct ibv_poll_cq_attr){});
+
+		if (ret)
+			return ret == ENOENT ? 0 : fail_to_poll(lane);
+		if (is_success_of_operation(cq))
+			return take_operations(lane, cq, numbers);
+		if (end_poll_and_take(lane, cq, numbers))
+			return 1;
+		if (lane->state == LANE_FAILED)
+			break;
+	}
+	return 0;
+}
+
+uint32_t queue_reap(struct lane *lane, uint64_t *numbers)
+{
+	struct rdma_queue *queue = lane->own;
+	struct ibv_cq_ex *cq = queue->connection.poller;
+
+	return cq ? reap_in_place(lane, cq, numbers) : reap_into_array(lane, numbers);
 }
 
 /* The initiator sends a closing notice, and the other side answers it with one. */
@@ -205,6 +283,10 @@ int queue_begin(struct lane *lane)
 	queue->received = 0;
 	queue->closing_sent = false;
 	queue->closing_received = false;
+	if (lane->flow->role == ROLE_INITIATOR)
+		sends_begin(lane);
+	else
+		queue->submit = submit_receives;
 	if (lane->flow->role == ROLE_RECEIVER && !lane->cursor.left)
 		expect_notice(lane);
 	return 0;
@@ -223,7 +305,7 @@ int queue_init(struct lane *lane)
 
 	if (lane->flow->role == ROLE_INITIATOR)
 		sends_init(lane);
-	for (int i = 0; receiver && i < DPUSCOPE_BATCH; i++)
+	for (int i = 0; receiver && i < DPUSCOPE_MAX_BATCH; i++)
 		queue->receives[i] = (struct ibv_recv_wr) {
 			.next = &queue->receives[i + 1],
 			.sg_list = &queue->sges[i],

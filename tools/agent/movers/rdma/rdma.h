@@ -30,6 +30,12 @@ struct host_key {
 	uint32_t rkey;
 };
 
+/* Where a request's data comes from and goes to. A send does not use @host. */
+struct ends {
+	struct ibv_sge dpu;
+	struct host_key host;
+};
+
 /**
  * struct rdma_keys - a flow's keys, which are flow->own
  * @host: the host's keys, one for each span from span @first on, or NULL if none is needed
@@ -61,6 +67,8 @@ struct rdma_keys {
  * @closing_sent: the agent has sent the run's closing notice
  * @closing_received: the host's closing notice has come
  * @opcode: that of an initiator's operations
+ * @submit: builds the requests of this run, in the fastest way that fits it
+ * @repeated: the ends of every operation, if the run repeats one
  * @nr_queued: how many requests of the list await the commit
  * @sges: the requests' data
  * @sends: an initiator's requests, already linked into a list
@@ -74,11 +82,13 @@ struct rdma_queue {
 	bool closing_sent;
 	bool closing_received;
 	enum ibv_wr_opcode opcode;
+	void (*submit)(struct lane *lane, uint32_t room);
+	struct ends repeated;
 	uint32_t nr_queued;
-	struct ibv_sge sges[DPUSCOPE_BATCH];
+	struct ibv_sge sges[DPUSCOPE_MAX_BATCH];
 	union {
-		struct ibv_send_wr sends[DPUSCOPE_BATCH];
-		struct ibv_recv_wr receives[DPUSCOPE_BATCH];
+		struct ibv_send_wr sends[DPUSCOPE_MAX_BATCH];
+		struct ibv_recv_wr receives[DPUSCOPE_MAX_BATCH];
 	};
 };
 
@@ -119,9 +129,9 @@ void queue_commit(struct lane *lane);
 uint32_t queue_reap(struct lane *lane, uint64_t *numbers);
 bool queue_flush(struct lane *lane);
 
-/* An initiator's part of queue_init(), queue_submit() and queue_commit(). */
+/* An initiator's part of queue_init(), queue_begin() and queue_commit(). */
 void sends_init(struct lane *lane);
-void sends_submit(struct lane *lane, uint32_t room);
+void sends_begin(struct lane *lane);
 void sends_commit(struct lane *lane);
 
 #endif

@@ -10,12 +10,6 @@
 
 _Static_assert(LANE_MAX_AHEAD < ADAPTER_NOTICES, "the send queue has no room to build ahead");
 
-/* Where a request's data comes from and goes to. A send does not use @host. */
-struct ends {
-	struct ibv_sge dpu;
-	struct host_key host;
-};
-
 static __always_inline struct ends find_ends(const struct flow *flow,
 					     const struct dpuscope_step *step)
 {
@@ -54,10 +48,6 @@ static __always_inline void build_series(struct ibv_qp_ex *qp, enum ibv_wr_opcod
 	uint32_t left = series->nr - 1;
 
 	qp->wr_flags = 0;
-	/* The default job stays in one place, and has a loop that adds nothing to an address. */
-	if (!series->stride && !series->dpu_stride)
-		for (; left; left--, qp->wr_id++)
-			build_one(qp, opcode, is_inline, &ends);
 	for (; left; left--, qp->wr_id++) {
 		build_one(qp, opcode, is_inline, &ends);
 		ends.host.addr += series->stride;
@@ -113,7 +103,7 @@ static noinline void build_in_window(struct lane *lane, struct ibv_qp_ex *qp,
 	build_by_opcode(lane, qp, opcode, room, true);
 }
 
-static void list_batch(struct lane *lane, uint32_t room)
+static noinline void list_batch(struct lane *lane, uint32_t room)
 {
 	struct rdma_queue *queue = lane->own;
 	struct ibv_send_wr *wr = queue->sends;
@@ -140,7 +130,7 @@ static void list_batch(struct lane *lane, uint32_t room)
 	queue->nr_queued = wr - queue->sends;
 }
 
-void sends_submit(struct lane *lane, uint32_t room)
+static void submit_any(struct lane *lane, uint32_t room)
 {
 	struct rdma_queue *queue = lane->own;
 	struct ibv_qp_ex *qp = queue->connection.builder;
@@ -160,7 +150,51 @@ void sends_submit(struct lane *lane, uint32_t room)
 		build_by_opcode(lane, qp, opcode, room, false);
 }
 
-static int post_list(struct rdma_queue *queue)
+static __always_inline void repeat(struct lane *lane, enum ibv_wr_opcode opcode, bool is_inline,
+				   uint32_t room)
+{
+	struct rdma_queue *queue = lane->own;
+	struct ibv_qp_ex *qp = queue->connection.builder;
+	struct dpuscope_series series = {};
+
+	ibv_wr_start(qp);
+	do {
+		qp->wr_id = lane->posted;
+		series.nr = lane_take_repeats(lane, room, &series.signal);
+		room -= series.nr;
+		build_series(qp, opcode, is_inline, queue->repeated, &series);
+	} while (room && lane->cursor.left);
+}
+
+static void repeat_write(struct lane *lane, uint32_t room)
+{
+	if (lane->uniform_len <= inline_bytes(lane))
+		repeat(lane, IBV_WR_RDMA_WRITE, true, room);
+	else
+		repeat(lane, IBV_WR_RDMA_WRITE, false, room);
+}
+
+static void repeat_read(struct lane *lane, uint32_t room)
+{
+	repeat(lane, IBV_WR_RDMA_READ, false, room);
+}
+
+/* The default job repeats one write or read, so its addresses and keys are looked up only here. */
+void sends_begin(struct lane *lane)
+{
+	struct rdma_queue *queue = lane->own;
+	struct dpuscope_step step;
+
+	queue->submit = submit_any;
+	if (!queue->connection.builder || lane->job->params.op != DPUSCOPE_OP_RMA ||
+	    !lane_repeats(lane))
+		return;
+	dpuscope_cursor_peek(&lane->cursor, &step);
+	queue->repeated = find_ends(lane->flow, &step);
+	queue->submit = queue->opcode == IBV_WR_RDMA_READ ? repeat_read : repeat_write;
+}
+
+static noinline int post_list(struct rdma_queue *queue)
 {
 	struct ibv_send_wr *last = &queue->sends[queue->nr_queued - 1], *bad;
 	int ret;
@@ -186,7 +220,7 @@ void sends_init(struct lane *lane)
 	struct rdma_queue *queue = lane->own;
 
 	queue->opcode = adapter_opcode(lane->job->params.op, lane->flow->direction);
-	for (int i = 0; i < DPUSCOPE_BATCH; i++)
+	for (int i = 0; i < DPUSCOPE_MAX_BATCH; i++)
 		queue->sends[i] = (struct ibv_send_wr) {
 			.next = &queue->sends[i + 1],
 			.sg_list = &queue->sges[i],

@@ -98,6 +98,7 @@ static int post_recv(struct ibv_qp *qp, struct ibv_recv_wr *wr,
 {
 	struct fake_qp *fake = qp->qp_context;
 
+	assert_false(fake->polling);
 	for (; wr; wr = wr->next) {
 		struct fake_request *entry = &fake->receives[fake->receives_posted++ % FAKE_RING];
 
@@ -124,6 +125,52 @@ static int poll_cq(struct ibv_cq *cq, int room, struct ibv_wc *wcs)
 	return nr;
 }
 
+static int next_poll(struct ibv_cq_ex *cq)
+{
+	struct fake_qp *fake = cq->cq_context;
+
+	assert_true(fake->polling);
+	if (!poll_cq(&fake->cq, 1, &fake->current))
+		return ENOENT;
+	cq->wr_id = fake->current.wr_id;
+	cq->status = fake->current.status;
+	return 0;
+}
+
+static int start_poll(struct ibv_cq_ex *cq, struct ibv_poll_cq_attr *attr __maybe_unused)
+{
+	struct fake_qp *fake = cq->cq_context;
+
+	assert_false(fake->polling);
+	fake->polling = fake->completions_polled < fake->completions_added;
+	return fake->polling ? next_poll(cq) : ENOENT;
+}
+
+static void end_poll(struct ibv_cq_ex *cq)
+{
+	struct fake_qp *fake = cq->cq_context;
+
+	assert_true(fake->polling);
+	fake->polling = false;
+}
+
+/* After an error, a completion has no opcode. */
+static enum ibv_wc_opcode read_opcode(struct ibv_cq_ex *cq)
+{
+	struct fake_qp *fake = cq->cq_context;
+
+	assert_true(fake->polling && cq->status == IBV_WC_SUCCESS);
+	return fake->current.opcode;
+}
+
+static uint32_t read_vendor_err(struct ibv_cq_ex *cq)
+{
+	struct fake_qp *fake = cq->cq_context;
+
+	assert_true(fake->polling);
+	return fake->current.vendor_err;
+}
+
 static void complete(struct fake_qp *fake, struct fake_completion completion)
 {
 	fake->completions[fake->completions_added++ % FAKE_RING] = completion;
@@ -143,6 +190,10 @@ void fake_qp_init(struct fake_qp *fake, struct ibv_qp_cap cap)
 		.wr_start = wr_start, .wr_complete = wr_complete, .wr_rdma_write = wr_write,
 		.wr_rdma_write_imm = wr_write_imm, .wr_rdma_read = wr_read, .wr_send = wr_send,
 		.wr_set_sge = wr_set_sge, .wr_set_inline_data = wr_set_inline_data,
+	};
+	fake->poller = (struct ibv_cq_ex) {
+		.start_poll = start_poll, .next_poll = next_poll, .end_poll = end_poll,
+		.read_opcode = read_opcode, .read_vendor_err = read_vendor_err,
 	};
 	fake->qp.context = &fake->context;
 	fake->qp.qp_context = fake;

@@ -28,7 +28,10 @@ struct fake_qp {
 		struct ibv_qp qp;
 		struct ibv_qp_ex builder;
 	};
-	struct ibv_cq cq;
+	union {
+		struct ibv_cq cq;
+		struct ibv_cq_ex poller;
+	};
 	struct ibv_qp_cap cap;
 	struct fake_request sends[FAKE_RING];
 	uint64_t sends_built;
@@ -45,6 +48,9 @@ struct fake_qp {
 	/* Between ibv_wr_start() and ibv_wr_complete(). */
 	bool building;
 	struct ibv_send_wr built;
+	/* Between ibv_start_poll() and ibv_end_poll(). */
+	bool polling;
+	struct ibv_wc current;
 };
 
 void fake_qp_init(struct fake_qp *fake, struct ibv_qp_cap cap);

@@ -26,7 +26,7 @@ static struct {
 static union message request, reply;
 static struct rdma_keys *keys;
 static struct flow *flow;
-/* The queue pair has ibv_wr_*(). */
+/* The queue pair has ibv_wr_*(), and its CQ has ibv_start_poll(). */
 static bool has_builder;
 
 /* The host's view of a run. */
@@ -81,6 +81,7 @@ static void set_up(uint32_t direction, enum role role, uint32_t op, uint64_t siz
 	rig.lane.own = &rig.queue;
 	rig.queue.connection = (struct connection){ .qp = &rig.fake.qp, .cq = &rig.fake.cq };
 	rig.queue.connection.builder = has_builder ? &rig.fake.builder : NULL;
+	rig.queue.connection.poller = has_builder ? &rig.fake.poller : NULL;
 	assert_ok(queue_init(&rig.lane) ?: queue_greet(&rig.lane));
 	fake_qp_finish_send(&rig.fake, IBV_WC_SUCCESS);
 }
@@ -355,6 +356,19 @@ TEST(a_failed_operation_adds_no_bytes)
 	assert_int_equal(lanes_progress(&rig.lane, 1).errors, 16 - 6);
 }
 
+/* A worker may sleep after a step that waits, and what is already in the CQ would not wake it. */
+TEST(one_step_looks_past_notices)
+{
+	set_up(DPUSCOPE_TO_HOST, ROLE_INITIATOR, DPUSCOPE_OP_SEND, 64, 4);
+	arm(100, false);
+	lane_step(&rig.lane, 0);
+	fake_qp_receive(&rig.fake, IBV_WC_RECV, 0);
+	fake_qp_receive(&rig.fake, IBV_WC_RECV, 0);
+	fake_qp_finish_send(&rig.fake, IBV_WC_SUCCESS);
+	lane_step(&rig.lane, 0);
+	assert_int_equal(rig.lane.completed, 1);
+}
+
 TEST(a_target_answers_one_notice)
 {
 	set_up(DPUSCOPE_TO_DPU, ROLE_TARGET, DPUSCOPE_OP_RMA, 64, 16);
@@ -445,6 +459,7 @@ int main(void)
 		cmocka_unit_test(a_stripe_is_timed_and_an_empty_one_still_closes),
 		cmocka_unit_test(on_iwarp_the_clock_stops_at_the_answer),
 		cmocka_unit_test(a_failed_operation_adds_no_bytes),
+		cmocka_unit_test(one_step_looks_past_notices),
 		cmocka_unit_test(a_target_answers_one_notice),
 		cmocka_unit_test(what_the_host_should_not_send_fails_the_lane),
 		cmocka_unit_test(the_hosts_keys_come_whole_and_in_order),
@@ -456,6 +471,7 @@ int main(void)
 		WITH_BUILDER(a_lane_that_never_waits_stops_copying_inline),
 		WITH_BUILDER(a_timed_run_has_one_sample_a_transfer),
 		WITH_BUILDER(a_failed_operation_adds_no_bytes),
+		WITH_BUILDER(one_step_looks_past_notices),
 	};
 
 	return unit_run(tests, ARRAY_SIZE(tests));
