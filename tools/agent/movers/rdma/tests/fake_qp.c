@@ -128,13 +128,13 @@ static int poll_cq(struct ibv_cq *cq, int room, struct ibv_wc *wcs)
 static int next_poll(struct ibv_cq_ex *cq)
 {
 	struct fake_qp *fake = cq->cq_context;
+	bool found;
 
 	assert_true(fake->polling);
-	if (!poll_cq(&fake->cq, 1, &fake->current))
-		return ENOENT;
+	found = poll_cq(&fake->cq, 1, &fake->current);
 	cq->wr_id = fake->current.wr_id;
 	cq->status = fake->current.status;
-	return 0;
+	return found ? 0 : ENOENT;
 }
 
 static int start_poll(struct ibv_cq_ex *cq, struct ibv_poll_cq_attr *attr __maybe_unused)
