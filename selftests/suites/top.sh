@@ -29,6 +29,8 @@ test_each_byte_is_shown_once() {
 	expect_total ".pid == $old" bytes_to_host 2700
 	expect_total ".pid == $old" ops 11
 	expect_total ".pid == $old" errors 6
+	expect_eq "$(grep -o 'process .* without lengths' top.err | sort -u)" \
+		"process $old has receives without lengths" 'the warning'
 	expect_total ".pid == $new and .device == \"0000:5e:00.0\"" bytes_to_dpu 320
 	expect_total ".pid == $new and .device == \"mock1\"" bytes_to_host 448
 	expect_json 'all(.source == "hook" and .command == "mock-verbs" and .busy_ns == null)' rows.json

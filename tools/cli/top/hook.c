@@ -306,6 +306,11 @@ static int add_row(struct top *top, struct top_device *device, const struct ledg
 		return known;
 	if (!known && !ledger->continuous)
 		row->change = (struct top_figures){};
+	if (row->change.of[TOP_SIZED_OPS] < row->change.of[TOP_OPS]) {
+		error_set(ENODATA, "process %d has receives without lengths, which its bytes lack",
+			  ledger->who.pid);
+		top_warn(top);
+	}
 	/* The ledger is read a moment after the interval has ended. */
 	if (row->change.of[TOP_BUSY_NS] > top->interval_ns)
 		row->change.of[TOP_BUSY_NS] = top->interval_ns;
