@@ -162,12 +162,18 @@ tracing_by_hand() {
 	expect_match "$(</sys/kernel/tracing/trace)" 'Counter_0'
 }
 
+# The example has two clients, and a server ends with its client.
 profiling() {
+	local port
+
 	tidy_up
 	expect_ok dpuscope bind "$dev"
-	remote timeout 120 ib_write_bw >/dev/null &
-	wait_for 60 remote sh -c 'ss -Hltn "sport = 18515" | grep -q .'
-	follow profiling ib_write_bw "s/DEV/$dev/; s/dpuscope top/& 1/"
+	for port in 18515 18516; do
+		remote timeout 120 ib_write_bw -p $port >/dev/null &
+		wait_for 60 remote sh -c "ss -Hltn 'sport = $port' | grep -q ."
+	done
+	follow profiling ib_write_bw "s/DEV/$dev/; s/dpuscope top/& 1/
+		s/--timing -- ib_write_bw/& -p 18516/"
 	expect_match "$stderr" 'write.* 4K_64K +5000 '
 	expect_match "$stdout" 'dpuscope_devices 1'
 	follow profiling dpuscope.prom 's,/var/lib/.*/,,'
