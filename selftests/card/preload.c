@@ -56,13 +56,13 @@ int real_close(int fd)
 	return next(fd);
 }
 
-/* libibverbs lists the devices under $SYSFS_PATH. */
+/* libibverbs lists the devices under $SYSFS_PATH. perf reads it too, and needs the real sysfs. */
 EXPORT char *getenv(const char *name)
 {
 	static char sysfs[PATH_MAX];
 	size_t length = strlen(name);
 
-	if (!strcmp(name, "SYSFS_PATH")) {
+	if (!strcmp(name, "SYSFS_PATH") && strcmp(program_invocation_short_name, "perf")) {
 		if (!sysfs[0])
 			snprintf(sysfs, sizeof(sysfs), "%s/sys", card_dir());
 		return sysfs;
