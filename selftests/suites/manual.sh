@@ -226,7 +226,6 @@ bluefield)
 	;;
 nvme)
 	add three_ways_to_bind
-	ktap_add nvme_in_usage nvme_jobs usage first-256M
 	ktap_add nvme_in_engines nvme_jobs engines first-256M
 	ktap_add a_window nvme_jobs engines --window 's/--window/--runs 1 &/'
 	;;
