@@ -281,6 +281,9 @@ static void case_overrun_queue(void)
 		ibv_wr_start(queue.ex);
 		queue_add(&queue, at(scratch, i), source, 8, SIGNALED);
 		err = ibv_wr_complete(queue.ex);
+		/* The card must read it now. If a poll skips a busy card, a later one waits. */
+		queue_poll(&queue, 0);
+		usleep(1000);
 		queue_poll(&queue, 0);
 	}
 	printf("posting: %s\n", strerrorname_np(err));
