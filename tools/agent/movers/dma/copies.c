@@ -3,6 +3,7 @@
  * The timed path of the DMA mover. A queue has room for the lane's depth, and the lane
  * counts an entry as free only after a completion at or past it, so none is ever overrun.
  */
+#include "agent/movers/completions.h"
 #include "dma.h"
 
 static __always_inline void build_batch(struct lane *lane, uint32_t room, bool to_host,
@@ -60,40 +61,31 @@ void copies_commit(struct lane *lane)
 		lane_fail(lane, EPIPE, "cannot post a copy: %s", strerror(errnum));
 }
 
-/* Returns whether the failure shows that copies before it have succeeded, and the last @number. */
-static noinline bool take_failure(struct lane *lane, struct ibv_cq_ex *cq, uint64_t *number)
+/* The queue has nothing but copies, so any other completion is a failure. */
+static noinline bool end_poll_and_fail(struct lane *lane, struct ibv_cq_ex *cq, uint64_t *number)
 {
-	struct ibv_wc wc = { .status = cq->status, .vendor_err = ibv_wc_read_vendor_err(cq) };
+	struct ibv_wc wc = {
+		.wr_id = cq->wr_id,
+		.status = cq->status,
+		.vendor_err = ibv_wc_read_vendor_err(cq),
+	};
 
+	ibv_end_poll(cq);
 	dma_queue_failure(&wc);
 	lane_fail(lane, EIO, "%s", error_text());
-	*number = cq->wr_id - 1;
+	*number = wc.wr_id - 1;
 	/* The unsignalled copies before a flushed one may have been lost as well. */
-	return cq->status != IBV_WC_WR_FLUSH_ERR && cq->wr_id > lane->completed;
+	return wc.status != IBV_WC_WR_FLUSH_ERR && wc.wr_id > lane->completed;
 }
 
 uint32_t copies_reap(struct lane *lane, uint64_t *numbers)
 {
 	struct ibv_cq_ex *cq = ((struct dma_lane *)lane->own)->queue.poller;
 	int ret = ibv_start_poll(cq, &(struct ibv_poll_cq_attr){});
-	uint32_t nr = 0;
 
-	if (!ret) {
-		do {
-			if (cq->status != IBV_WC_SUCCESS) {
-				nr += take_failure(lane, cq, numbers + nr);
-				break;
-			}
-			numbers[nr++] = cq->wr_id;
-			if (cq->wr_id + 1 == lane->posted || nr == DPUSCOPE_BATCH)
-				break;
-			ret = ibv_next_poll(cq);
-		} while (!ret);
-		ibv_end_poll(cq);
-	}
-	if (ret && ret != ENOENT)
-		lane_fail(lane, EPIPE, "cannot poll for completions");
-	return nr;
+	if (ret)
+		return ret == ENOENT ? 0 : completions_fail(lane);
+	return completions_take(lane, cq, numbers, end_poll_and_fail);
 }
 
 void copies_request_event(struct lane *lane)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "agent/movers/completions.h"
 #include "rdma.h"
 
 /*
@@ -10,7 +11,7 @@
  * or an operation's number in the run, or the length that a receive expects.
  */
 #define ID_NOTICE_SENT		UINT64_MAX
-#define ID_NOTICE_RECEIVED	(UINT64_MAX - 1)
+#define ID_NOTICE_RECEIVED	COMPLETIONS_FIRST_OTHER_ID
 
 static void post_receives(struct lane *lane, struct ibv_recv_wr *wr)
 {
@@ -172,12 +173,6 @@ static bool take(struct lane *lane, const struct ibv_wc *wc, uint64_t *number)
 	return false;
 }
 
-static uint32_t fail_to_poll(struct lane *lane)
-{
-	lane_fail(lane, EPIPE, "cannot poll for completions");
-	return 0;
-}
-
 static noinline uint32_t reap_into_array(struct lane *lane, uint64_t *numbers)
 {
 	struct rdma_queue *queue = lane->own;
@@ -186,7 +181,7 @@ static noinline uint32_t reap_into_array(struct lane *lane, uint64_t *numbers)
 	uint32_t nr = 0;
 
 	if (polled <= 0)
-		return polled ? fail_to_poll(lane) : 0;
+		return polled ? completions_fail(lane) : 0;
 	for (struct ibv_wc *wc = wcs; wc < wcs + polled && lane->state != LANE_FAILED; wc++)
 		nr += take(lane, wc, &numbers[nr]);
 	if (lane->flow->role == ROLE_RECEIVER)
@@ -207,31 +202,6 @@ static noinline bool end_poll_and_take(struct lane *lane, struct ibv_cq_ex *cq, 
 	return take(lane, &wc, number);
 }
 
-static inline bool is_success_of_operation(const struct ibv_cq_ex *cq)
-{
-	return cq->status == IBV_WC_SUCCESS && cq->wr_id < ID_NOTICE_RECEIVED;
-}
-
-/* Goes on with a poll that has found an operation, but no further than the lane's last one. */
-static uint32_t take_operations(struct lane *lane, struct ibv_cq_ex *cq, uint64_t *numbers)
-{
-	uint32_t nr = 0;
-	int ret = 0;
-
-	do {
-		if (!is_success_of_operation(cq))
-			return nr + end_poll_and_take(lane, cq, &numbers[nr]);
-		numbers[nr++] = cq->wr_id;
-		if (cq->wr_id + 1 == lane->posted || nr == DPUSCOPE_BATCH)
-			break;
-		ret = ibv_next_poll(cq);
-	} while (!ret);
-	ibv_end_poll(cq);
-	if (ret && ret != ENOENT)
-		fail_to_poll(lane);
-	return nr;
-}
-
 /*
  * Reads an initiator's completions where they are. It looks past notices, since a worker
  * that has been given no operation may go to sleep.
@@ -242,9 +212,9 @@ static uint32_t reap_in_place(struct lane *lane, struct ibv_cq_ex *cq, uint64_t 
 		int ret = ibv_start_poll(cq, &(struct ibv_poll_cq_attr){});
 
 		if (ret)
-			return ret == ENOENT ? 0 : fail_to_poll(lane);
-		if (is_success_of_operation(cq))
-			return take_operations(lane, cq, numbers);
+			return ret == ENOENT ? 0 : completions_fail(lane);
+		if (completions_at_operation(cq))
+			return completions_take(lane, cq, numbers, end_poll_and_take);
 		if (end_poll_and_take(lane, cq, numbers))
 			return 1;
 		if (lane->state == LANE_FAILED)
