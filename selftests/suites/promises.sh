@@ -60,6 +60,12 @@ an_addition_fails_until_it_is_recorded() {
 	expect_match "$stdout" $'^[0-9]+a[0-9]+\n> dpuscope list --novel = value$'
 }
 
+# Such a line promises nothing, and fails on the first run in which the field has a value.
+no_field_is_recorded_as_only_null() {
+	run grep -h ' = null$' "$promises"/record/json*
+	((status == 1)) || fail "add to the record the types that these fields have when they are known"
+}
+
 # The guest has shown that the record's files are the module's.
 the_abi_pages_name_every_file() {
 	sed -n 's/^file \(\/sys\/.*\) = .*/\1/p' "$promises/record/kernel" | sort >files
@@ -77,7 +83,8 @@ else
 	need_command clang jq mock-verbs
 	areas=(uapi options json)
 	others=(edited_headers_are_caught edited_json_is_caught
-		an_addition_fails_until_it_is_recorded the_abi_pages_name_every_file)
+		an_addition_fails_until_it_is_recorded no_field_is_recorded_as_only_null
+		the_abi_pages_name_every_file)
 fi
 for name in "${areas[@]}"; do
 	ktap_add "${name}_is_as_recorded" keeps "$name"
