@@ -179,15 +179,17 @@ test_a_reference_shows_a_flipped_byte() {
 }
 
 test_a_byte_flipped_in_the_buffer_is_found() {
-	local pid start
+	local pid start byte=0
 
 	need_lab pair
 	# Each run writes the window's first slot at its start only, and checks it at its end.
 	start_long_bench --window 1M
 	pid=$!
 	start=$(sed -n 's/-.*dpuscope[0-9]*$//p' "/proc/$pid/maps" | tail -n 1)
+	# The data is random, so it may hold either of these two bytes already.
 	while kill -0 $pid 2>/dev/null; do
-		printf x | dd of="/proc/$pid/mem" bs=1 seek=$((16#$start + 4321)) conv=notrunc || break
+		byte=$((!byte))
+		printf %d $byte | dd of="/proc/$pid/mem" bs=1 seek=$((16#$start + 4321)) conv=notrunc || break
 	done
 	finish $pid
 	expect_eq "$status" 1 'the status'
@@ -257,11 +259,18 @@ test_an_agent_that_was_never_used_says_nothing() {
 	expect_no_match "$stderr" dpuscope-agent
 }
 
+# Runs the file "script", and leaves what its terminal showed in "screen".
+on_a_terminal() {
+	socat -u 'EXEC:sh script,pty,setsid,ctty,stderr' - >screen
+	stdout=$(<json)
+}
+
 test_progress_is_for_terminals() {
 	need_command socat
 	printf '%s\n' "dpuscope bench -p $TEST_DEVICE --remote '$TEST_REMOTE' --size 64K \
 		--duration 1s --runs 1 --no-latency --json >json" >script
-	socat -u 'EXEC:sh script,pty,setsid,ctty,stderr' - >screen
+	# The line is drawn every 250 ms, and a stall during calibration can make the run shorter.
+	expect_reading '.results[0].time_ns > 3e8' on_a_terminal
 	expect_match "$(<screen)" $'\r64 KiB \\(1/1\\), run 1/1: [0-9.]+ [KMG]iB moved.*\r +\r$'
 	expect_json '.results[0].verified' json
 }
@@ -279,9 +288,8 @@ test_only_the_traffic_of_others_is_foreign() {
 	socat -u TCP-LISTEN:7471,reuseaddr - > >(head -c 1 >flowing && cat >/dev/null) &
 	remote socat -u /dev/zero TCP:192.0.2.1:7471,retry=60 &
 	wait_for 60 test -s flowing
-	expect_ok "${job[@]}" --depth 1
-	expect_json '.results[0] | .foreign_bytes_per_s > 131072 and .no_foreign == null'
-	expect_json 'any(.findings[]; .code == "foreign-traffic")'
+	expect_reading '(.results[0] | .foreign_bytes_per_s > 131072 and .no_foreign == null),
+		any(.findings[]; .code == "foreign-traffic")' expect_ok "${job[@]}" --depth 1
 }
 
 test_without_remote_it_waits_for_an_agent() {
