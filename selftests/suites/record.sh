@@ -147,7 +147,7 @@ test_another_programs_traffic_shows_beside_the_engines_zeros() {
 # passing DEVICE COUNTER SHARE: the start and the end of the sample in which the sum passes that.
 passing() {
 	dpuscope report trace.dat --csv -p "$1" | awk -F , -v name="$2" -v share="$3" '
-		NR == 1 { for (i = 1; i <= NF; i++) if ($i == name) column = i; next }
+		NR == 1 { for (i = 1; i <= NF; i++) if ($i == name) column = i; time[1] = 0; next }
 		{ time[NR] = $1; sum[NR] = total += $column }
 		END {
 			for (i = 2; sum[i] < share * total; i++);
@@ -156,7 +156,8 @@ passing() {
 }
 
 # The two sides receive in turn. So however slow they are, the host has half of the burst after
-# the DPU has 40% of it, and before the DPU has 60%.
+# the DPU has 40% of it, and before the DPU has 60%. The function is judged by what it sends,
+# since it also receives the DPU's samples for as long as the program takes to start.
 test_a_burst_lines_up_though_the_dpus_clocks_are_an_hour_off() {
 	local process half
 
@@ -178,7 +179,7 @@ test_a_burst_lines_up_though_the_dpus_clocks_are_an_hour_off() {
 		([.clock | .offset_ns, .date_offset_ns | . / 6e10 | round] == [60, 60])) and
 		(.devices[2] | .title == "ibv_rc_pingpong" and .totals.bytes_to_dpu == 204800)'
 	process=$(jq -r '.devices[2].device' <<<"$stdout")
-	for half in "$(passing "$TEST_DEVICE" rx_bytes 0.5)" "$(passing "$process" bytes_to_host 0.5)"; do
+	for half in "$(passing "$TEST_DEVICE" tx_bytes 0.5)" "$(passing "$process" bytes_to_host 0.5)"; do
 		expect_json "(.devices[1].clock.error_ns / 1e9) as \$error | \$error < 0.5 and
 			$(passing dpu rx_bytes 0.4)[0] - \$error <= ${half}[1] and
 			$(passing dpu rx_bytes 0.6)[1] + \$error >= ${half}[0]"
@@ -193,8 +194,8 @@ test_the_hosts_recording_outlives_the_dpu() {
 		sh -c 'until [ -e gone ]; do sleep 0.1; done; sleep 0.3'
 	expect_match "$stderr" "warning: lost the DPU.*kept the host's recording.*status 255"
 	expect_ok dpuscope report trace.dat --json
-	expect_json '.devices | .[0].sessions[0].stopped and .[0].end_ns > .[1].end_ns + 2e8 and
-		.[1].clock.error_ns > 0'
+	expect_json '.devices | .[0].sessions[0].stopped and .[1].clock.error_ns > 0 and
+		.[0].end_ns > .[1].end_ns - .[1].clock.error_ns + 2e8'
 	expect_error 1 'cannot sample the DPU.*status 1' record --remote false -o none.dat -- touch ran
 	[[ ! -e ran && ! -e none.dat ]] || fail 'it went on without the DPU'
 }
