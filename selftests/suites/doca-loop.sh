@@ -7,6 +7,8 @@
 
 # start_receiver INPUT OPTION...: sets $receiver.
 start_receiver() {
+	# The job may open it late, and an earlier receiver's words must not be taken for its own.
+	: >err
 	dpuscope recv -p "$TEST_DEVICE" -o copy -s 1M "${@:2}" <"$1" >out 2>err 3>&- &
 	receiver=$!
 }

@@ -84,10 +84,16 @@ workers_are_on() {
 	pid=$(pgrep '^dpuscope[0-9]+/0$') && grep -qx "Cpus_allowed_list:.$1" "/proc/$pid/status"
 }
 
+has_moved_data() {
+	grep -qs '^[1-9]' /sys/class/dpuscope/*/bytes_to_host
+}
+
 test_the_workers_run_on_the_far_cpu_that_was_given() {
 	need_two_nodes
 	"${job[@]}" --json --cpu 0 --runs 100000 --count 1000 >out &
 	wait_for 30 workers_are_on 0
+	# A job that is interrupted while it is set up has no result.
+	wait_for 30 has_moved_data
 	kill -TERM $!
 	wait $! || true
 	expect_json '.worker_cpus == "0" and .buffer.numa_node == 1' out
