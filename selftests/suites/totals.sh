@@ -119,8 +119,11 @@ test_perf_stat_counts_across_an_unbind() {
 		echo $dev nvme >$debugfs/bind
 		echo 4K >$debugfs/$dev/buffer/size
 		echo to-host size=4K count=2 >$debugfs/$dev/transfer
+		# perf may drop the interval in which its command ends, so wait for a whole one.
+		wanted=\$((\$(grep -c ops_to_host counts || :) + 2))
+		until [ \$(grep -c ops_to_host counts) -ge \$wanted ]; do sleep 0.1; done
 	END
-	expect_ok perf stat -a -I 1000 -x, -o counts -e "$pmu/bytes_to_host/,$pmu/ops_to_host/" sh job
+	expect_ok perf stat -a -I 200 -x, -o counts -e "$pmu/bytes_to_host/,$pmu/ops_to_host/" sh job
 	expect_eq "$(awk -F, '/bytes_to_host/ { b += $2 } /ops_to_host/ { o += $2 }
 		END { print b, o }' counts)" "$((655360 + 8192)) 12"
 	expect_kept counter4 "own type=$(<"/sys/bus/event_source/devices/$pmu/type") config=1" \
