@@ -73,6 +73,8 @@ test_it_is_detached_unless_someone_holds_it() {
 	setting enable_observer 0
 	"${read_once[@]}" bs=4k if="$disk"
 	kill -KILL $holder
+	# The file says "off" before the probes are gone. They are gone once the holder has ended.
+	run wait $holder
 	wait_for 30 is_on 0
 	"${read_once[@]}" bs=4k if="$disk"
 	expect_eq "$(profile_rows)" 'observer map:to-host 1K_4K 1 4096 0'
