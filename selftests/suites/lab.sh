@@ -17,7 +17,7 @@ build_planted() {
 
 # The first boot's kernel panics, because its init ends.
 test_streams_status_and_image_survive_a_boot_that_dies() {
-	local words="a  b'\$c\"" status=0
+	local words="a  b'\$c\"" status=0 boots=2
 
 	wrap_qemu '(($(wc -l <boots) > 1)) ||
 		set -- "$@" -append "console=ttyS0 quiet panic=-1 rdinit=/bin/busybox -- false"'
@@ -42,7 +42,9 @@ test_streams_status_and_image_survive_a_boot_that_dies() {
 	expect_eq "$status" 42 status
 	cmp input output
 	cmp 'disk, 1' copy
-	expect_boots 2
+	# Like any boot, the second may crash by chance.
+	! grep -qs 'Kernel panic' logs/host.boot2.log || boots=3
+	expect_boots $boots
 	expect_match "$(<errors)" 'lab: the host guest died before the command started; booting again'
 	expect_match "$(<logs/host.boot1.log)" 'Kernel panic'
 }
