@@ -32,6 +32,7 @@
 #define MAX_FILES	256
 #define MAX_WORDS	6
 #define DEADLINE_S	60
+#define OVERTIME_S	20
 #define PICK(array)	((array)[random() % (sizeof(array) / sizeof(*(array)))])
 
 struct racer {
@@ -58,7 +59,7 @@ static struct file files[MAX_FILES];
 static unsigned int nr_files;
 static uint16_t family;
 static atomic_uint operations, writes_taken, requests_taken, unbinds;
-static atomic_bool over;
+static atomic_bool late, over;
 
 /* What is likely to get past a file's parser. Any other file gets the last line's. */
 static const struct {
@@ -145,15 +146,28 @@ static void visit(struct file *file)
 	close(fd);
 }
 
-/* Half of the visits go round in order, so that none is left out for long. */
+static struct file *unvisited(void)
+{
+	for (unsigned int i = 0; i < nr_files; i++)
+		if (!files[i].visits)
+			return &files[i];
+	return NULL;
+}
+
+/*
+ * Half of the visits go round in order. A file can still be missed for long, if its turns come
+ * while the device is unbound. So once it is late, the files that were missed come first.
+ */
 static void *write_files(void *arg)
 {
 	static atomic_uint turn;
 	struct racer *racer = arg;
 
 	while (!over) {
-		struct file *file = &files[(random() % 2 ? turn++ : random()) % nr_files];
+		struct file *file = late ? unvisited() : NULL;
 
+		if (!file)
+			file = &files[(random() % 2 ? turn++ : random()) % nr_files];
 		begin(racer, file->path);
 		visit(file);
 	}
@@ -270,24 +284,19 @@ static void *rebind(void *arg)
 	}
 }
 
-static const char *unvisited(void)
-{
-	for (unsigned int i = 0; i < nr_files; i++)
-		if (!files[i].visits)
-			return files[i].path;
-	return NULL;
-}
-
 static void supervise(struct racer *racers, time_t end_s)
 {
+	const struct file *missed;
 	unsigned int running;
 
 	do {
 		usleep(200000);
-		if (now_s() >= end_s && !unvisited() && unbinds)
+		missed = unvisited();
+		late = now_s() >= end_s + OVERTIME_S;
+		if (now_s() >= end_s && !missed && unbinds)
 			over = true;
 		if (!over && now_s() > end_s + 2 * DEADLINE_S)
-			errx(1, "%s never succeeded", unvisited() ?: "an unbind");
+			errx(1, "%s never succeeded", missed ? missed->path : "an unbind");
 		running = 0;
 		for (unsigned int i = 0; i < NR_RACERS; i++) {
 			if (racers[i].ended)
