@@ -47,12 +47,14 @@ test_the_csv_is_that_of_the_saved_file() {
 	expect_error 2 'give --csv or --json, not both' bench --csv --json
 }
 
+# A round has 12 copies of 4K. The card stalls in the fifth, so that a late kill is still in time.
 test_a_killed_grid_is_whole_and_is_resumed() {
+	local stalling="$TEST_REMOTE env CARD_OPTS=fault=stall,min=4K,nth=50"
 	local grid=(--engine dma --size "64,4K" --direction "to-dpu,both" --rounds 6 --runs 1
 		--count 4 --rate 9000 --save saved)
 
-	dpuscope bench -p "$TEST_DEVICE" --remote "$TEST_REMOTE" "${grid[@]}" >out 2>err &
-	wait_for 60 grep -qs '"rounds": 2' saved
+	dpuscope bench -p "$TEST_DEVICE" --remote "$stalling" "${grid[@]}" >out 2>err &
+	wait_for 60 grep -qs '"rounds": [2-5]' saved
 	kill -KILL $!
 	wait $! || :
 	cp saved killed
