@@ -210,10 +210,18 @@ test_a_key_dies_with_its_job() {
 	expect_real_agent_serves
 }
 
+sender_gets_a_place() {
+	run on_dpu 'dpuscope-agent send -f input.bin'
+	[[ $stdout != *'too many agents'* ]]
+}
+
 # A second real agent comes while they hold every place.
 test_silent_callers_give_way() {
 	play "silent-crowd$(in_soak echo -stays)"
-	on_dpu 'dpuscope-agent send -f input.bin'
+	# The host refuses it while 16 dropped callers are still to be freed. The wait ends before
+	# the others are dropped for their silence.
+	wait_for 2 sender_gets_a_place
+	expect_eq "$status" 0 "the sender's status"
 	expect_real_agent_serves
 	go_on
 	expect_said 'dropped'
