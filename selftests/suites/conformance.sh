@@ -145,11 +145,12 @@ job_runs_beside_a_load() {
 	local load="size=20K depth=4 queues=2 window=140K pattern=random initiator=$initiator"
 
 	has_agent || need_lab nvme
-	good_bench --size 4K --count 40 --depth 2 --direction both --load "to-host $load"
+	# After a retransmission, the foreign traffic may be unknown with rdma too.
+	expect_reading "all(.results[]; .foreign_bytes_per_s == null and .no_foreign != null) ==
+		(.engine == \"nvme\")" \
+		good_bench --size 4K --count 40 --depth 2 --direction both --load "to-host $load"
 	expect_json '.results | length == 2 and all(.load | .verified and .queues == 2 and
 		.verified_bytes == 2 * 7 * 20480 and .bytes <= .moved_bytes and .time_ns > 0)'
-	expect_json "all(.results[]; .foreign_bytes_per_s == null and .no_foreign != null) ==
-		(.engine == \"nvme\")"
 	good_bench --size 4K --count 40 --initiator "$initiator" --completion irq \
 		--load 'to-dpu size=64K completion=irq'
 	expect_json '.results[0].load | .spec == "to-dpu size=64K depth=16 completion=irq" and

@@ -123,8 +123,8 @@ test_a_load_takes_its_turns_on_the_card() {
 # Each operation takes 20 ms and completes 40 ms later, so 3 keep the card busy. A loop that
 # is slow to post again needs more, and the ends of a short run add a little to that.
 test_depth_auto_finds_the_depth_that_fills_the_card() {
-	expect_ok on_card latency=40ms,ops=50 --size 64 --count 6 --runs 1 --depth auto --json
-	expect_json '.results[0] | .auto_depth and .depth >= 3 and .verified and .warmup_bytes > 0'
+	measures '.depth >= 3' latency=40ms,ops=50 --size 64 --count 6 --depth auto
+	expect_json '.results[0] | .auto_depth and .verified and .warmup_bytes > 0'
 }
 
 # fault OPTS REGEX OPTION...: the run fails in time with its cause, and the next one works.

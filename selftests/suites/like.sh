@@ -19,15 +19,20 @@ like() {
 		--no-latency --duration 20ms "${@:2}"
 }
 
-# A request takes 40 ms, of which the card serves it for 10 ms.
-test_more_depth_gains_what_the_card_allows() {
-	profile profile.json '.timing.bytes_per_s = 51200'
+# A request takes 40 ms, of which the card serves it for 10 ms. Leaves the saved file in $stdout.
+read_trials() {
 	expect_ok like latency=30ms,ops=100 --engine dma --runs 3 --duration 0.3s --save saved.json
 	expect_match "$stdout" 'the program +- +1.0 +1 +1.0 +50.00 KiB/s'
 	expect_match "$stdout" 'emulated: +yes.*nothing in flight for 50% of its time'
 	note "$(jq -c '.like.trials | map([.engine, .depth, .batch, .ops_per_s])' saved.json)"
+	stdout=$(<saved.json)
+}
+
+test_more_depth_gains_what_the_card_allows() {
+	profile profile.json '.timing.bytes_per_s = 51200'
+	expect_reading '.like.trials | .[0].vs_program > 1, .[1].vs_replay > 1.5' read_trials
 	expect_json '.like.trials | (.[0] | .depth == 1 and .batch == 1 and .ops_per_s <= 25 and
-		.vs_program > 1 and .vs_program <= 2) and (.[1] | .depth == 4 and .vs_replay > 1.5)' saved.json
+		.vs_program <= 2) and .[1].depth == 4' saved.json
 	expect_json '.like.trials | all(.engine == "rdma" or .ops_per_s <= 100) and
 		any(.change == "batch" and .batch == 16) and
 		any(.change == "engine" and .engine == "rdma" and .bytes_per_s > 0)' saved.json
