@@ -35,6 +35,7 @@ expect_key_to_die_with_its_process() {
 	"${on_host[@]}" sh -c '"$@" & echo $! >exporter; wait; until [ -e over ]; do sleep 0.1; done' \
 		sh card-client serve 1048576 "${on_dpu[@]}" card-client flood >output &
 	wait_for 60 grep -q flooding output
+	wait_for 60 test -s exporter
 	kill -9 "$(<exporter)"
 	wait_for 10 grep -qx "local protection error, reason $withdrawn" output
 	touch over

@@ -132,7 +132,7 @@ done
 for step in fenced-read fenced-read-on-another-qp read-of-the-same-bytes next-write destroy; do
 	row "a_held_write_lands_on_${step//-/_}" '' "case held $step" "$whole"
 done
-row a_held_write_lands_in_time hold=1ms 'case held nothing' "$whole"
+row a_held_write_lands_in_time hold=1ms 'case held waiting' "$whole"
 
 # Commands
 

@@ -93,6 +93,15 @@ static void case_chain(void)
 	print_arrived(scratch.data + PART, PART);
 }
 
+/* Waits until the first part has arrived. It does not poll, since that would run the card. */
+static void await_landing(void)
+{
+	uint64_t deadline_ns = now_ns() + WAIT_MS * 1000000ULL;
+
+	while (memchr(export.data, 0, PART) && now_ns() < deadline_ns)
+		usleep(1000);
+}
+
 /* What the host sees of a completed write, after the step that the argument names. */
 static void case_held(void)
 {
@@ -112,6 +121,8 @@ static void case_held(void)
 		queue_copy(&queue, at(alias, PART), source, 8, SIGNALED);
 	else if (is("destroy"))
 		must_succeed(ibv_destroy_qp(queue.qp), "ibv_destroy_qp");
+	else if (is("waiting"))
+		await_landing();
 	usleep(QUIET_MS * 1000);
 	print_arrived(export.data, PART);
 }
@@ -230,12 +241,13 @@ static void case_connect(void)
 	puts("connected");
 }
 
-static void print_async_events(void)
+/* Waits for @expected events, and then briefly for any more. */
+static void print_async_events(int expected)
 {
 	struct pollfd readable = { .fd = dpu.verbs->async_fd, .events = POLLIN };
 	struct ibv_async_event event;
 
-	for (int ms = WAIT_MS; poll(&readable, 1, ms) == 1; ms = QUIET_MS) {
+	for (int i = 0; poll(&readable, 1, i < expected ? WAIT_MS : QUIET_MS) == 1; i++) {
 		must(!ibv_get_async_event(dpu.verbs, &event), "ibv_get_async_event");
 		printf("%s on %s\n", ibv_event_type_str(event.event_type),
 		       event.element.cq == queue.cq ? "the CQ" :
@@ -261,14 +273,14 @@ static void case_overrun_cq(void)
 	if (is("unread"))
 		usleep(QUIET_MS * 1000);
 	else
-		print_async_events();
+		print_async_events(2);
 	destroy_queue();
 }
 
 static void case_overrun_doorbell(void)
 {
 	raw_qp().dbrec[MLX5_SND_DBR] = htobe32(raw_qp().sq.wqe_cnt + 1);
-	print_async_events();
+	print_async_events(1);
 }
 
 /* It needs a latency, so that the card still owns the newest request. */

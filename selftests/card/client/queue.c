@@ -91,10 +91,13 @@ struct outcome queue_poll(struct queue *queue, int timeout_ms)
 {
 	uint64_t deadline = now_ns() + timeout_ms * 1000000ULL;
 	struct outcome outcome;
+	bool is_last;
 
+	/* The last poll comes after the deadline, so a thread that was held up misses nothing. */
 	do {
+		is_last = now_ns() >= deadline;
 		outcome.completed = ibv_poll_cq(queue->cq, 1, &outcome.wc) == 1;
-	} while (!outcome.completed && now_ns() < deadline);
+	} while (!outcome.completed && !is_last);
 	return outcome;
 }
 
