@@ -76,6 +76,14 @@ static void *export_memory(struct dma_export *export, size_t len)
 	return data;
 }
 
+static bool agent_has_exited(void)
+{
+	siginfo_t child = {};
+
+	waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT);
+	return child.si_pid;
+}
+
 /* Returns the length of the agent's next message, or 0 if it has left. */
 static size_t receive(void)
 {
@@ -84,11 +92,8 @@ static size_t receive(void)
 	ssize_t len;
 
 	while (!poll(&fd, 1, 20)) {
-		siginfo_t child = {};
-
 		/* Over a mailbox, an agent that fails leaves without a word. */
-		waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT);
-		if (child.si_pid && !poll(&fd, 1, 100))
+		if (agent_has_exited() && !poll(&fd, 1, 100))
 			break;
 		if (!clock_ms_until(deadline_ns))
 			errx(1, "the agent is silent");
@@ -345,6 +350,8 @@ static bool forge_letter(void)
 {
 	struct dpuscope_wire_envelope *shared = &mailbox->seats[0].to_agent.envelope;
 	struct dpuscope_wire_envelope forged = *shared;
+	/* A letter for another makes the agent leave, so that one stays until the agent has. */
+	int rounds = fault->value ? PATIENCE_MS : 400;
 
 	forged.number = htole64(le64toh(forged.number) + 1);
 	forged.len = htole16(fault->len);
@@ -352,7 +359,7 @@ static bool forge_letter(void)
 	forged.agent_id ^= fault->value;
 	dma_seal(&forged, sizeof(forged));
 	/* The relay writes the true envelope again at each beat. */
-	for (int i = 0; i < 400; i++) {
+	for (int i = 0; i < rounds && !agent_has_exited(); i++) {
 		*shared = forged;
 		usleep(1000);
 	}
