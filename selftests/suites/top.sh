@@ -24,6 +24,9 @@ test_each_byte_is_shown_once() {
 	wait_for 30 has_marks ready 2
 	next_interval
 	kill -KILL $new
+	wait $new || true
+	# A process has a row in the interval in which it ended.
+	next_interval
 	stop_top
 	expect_total ".pid == $old" bytes_to_dpu 3000
 	expect_total ".pid == $old" bytes_to_host 2700
