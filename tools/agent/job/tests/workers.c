@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The real workers and lanes, on a device that is slow or has stalled. */
+#include <sched.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
@@ -80,9 +81,17 @@ TEST(a_stall_is_found_when_polling_and_when_sleeping)
 	assert_error(run(DPUSCOPE_COMPLETION_IRQ, 0), ETIMEDOUT, "completed for 0.3 s");
 }
 
+/* One CPU makes one worker. With two, the first could be held up while the second counts time. */
 TEST(a_queue_may_wait_while_another_makes_progress)
 {
+	cpu_set_t all, one;
+
+	CPU_ZERO(&one);
+	CPU_SET(sched_getcpu(), &one);
+	assert_ok(sched_getaffinity(0, sizeof(all), &all));
+	assert_ok(sched_setaffinity(0, sizeof(one), &one));
 	assert_ok(run(DPUSCOPE_COMPLETION_IRQ, 2 * STALL_MS * NSEC_PER_MSEC / OPS_PER_LANE));
+	assert_ok(sched_setaffinity(0, sizeof(all), &all));
 }
 
 TEST(waiting_for_the_schedule_is_no_stall_and_takes_no_cpu)
