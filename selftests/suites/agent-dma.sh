@@ -61,7 +61,8 @@ test_the_rate_is_within_3_percent() {
 }
 
 test_the_median_latency_is_within_10_percent() {
-	takes .median_ns 2e6 0.1 latency=2ms stream none size_bytes=64 count=101 depth=1 timed=1
+	# This is well below a time slice, so an agent that shares its CPU has few late transfers.
+	takes .median_ns 2e5 0.1 latency=200us stream none size_bytes=64 count=401 depth=1 timed=1
 	takes .median_ns 4e7 0.1 latency=40ms mailbox none size_bytes=64 count=11 depth=1 timed=1 $irq
 	expect_json '.cpu_ns < .time_ns / 4'
 }

@@ -11,9 +11,10 @@
 
 profiler=(dpuscope profile --timing --json -o profile.json --)
 
-# planted OPTS SETTING...
+# planted OPTS SETTING...: the profile is also left in $stdout.
 planted() {
 	expect_ok on_card "$1" "${profiler[@]}" slow-verbs "${@:2}"
+	stdout=$(<profile.json)
 }
 
 # perftest OPTS PROGRAM OPTION...: the profile is also left in $stdout.
@@ -21,6 +22,12 @@ perftest() {
 	need_command "$2"
 	CLIENT_PREFIX=${profiler[*]} expect_ok card_pair "$@" -F -N
 	stdout=$(<profile.json)
+}
+
+# finds 'CODE...' CMD...: if a program is held up with nothing in flight, it is rightly found idle.
+finds() {
+	expect_reading ".findings | map(.code) | join(\" \") |
+		if . == \"$1\" then true else . end" "${@:2}"
 }
 
 # known OPTS FILTER SETTING...: with 32 requests on each queue pair, 8 at a time, of 40 ms each.
@@ -64,26 +71,24 @@ test_the_counts_are_the_cards() {
 }
 
 test_perftest_with_one_small_request_at_a_time() {
-	perftest data=0,latency=200us ib_write_bw -s 64 -t 1 -n 500
-	expect_codes findings depth small-operations unbatched
+	finds 'depth small-operations unbatched' \
+		perftest data=0,latency=200us ib_write_bw -s 64 -t 1 -n 500
 	expect_json '.timing | .in_flight == 1 and .p50_ns > 198e3 and .p50_ns < 220e3' profile.json
 }
 
 test_perftest_with_too_little_depth() {
-	perftest data=0,latency=200us,rate=10G ib_read_bw -s 65536 -t 4 -n 1000
-	expect_codes findings depth
+	finds depth perftest data=0,latency=200us,rate=10G ib_read_bw -s 65536 -t 4 -n 1000
 }
 
 test_perftest_that_signals_once_for_its_whole_depth() {
-	perftest data=0,latency=1ms ib_write_bw -s 16384 -t 8 -Q 8 -n 400
-	expect_codes findings depth
+	finds depth perftest data=0,latency=1ms ib_write_bw -s 16384 -t 8 -Q 8 -n 400
 	expect_json '.findings[0].text | endswith("a full link would look the same.")' profile.json
 }
 
 test_perftest_with_small_requests_in_lists() {
-	# The fastest request is in the first list, unless the program is held up just then.
+	# The fastest request is in the first list, unless the program is held up for 24 ms then.
 	expect_reading '.timing | .p50_ns >= 2 * .min_ns' \
-		perftest data=0,ops=20000 ib_write_bw -s 64 -t 128 -l 16 -Q 16 -n 2048
+		perftest data=0,ops=2000 ib_write_bw -s 64 -t 128 -l 16 -Q 16 -n 768
 	expect_codes findings small-operations
 }
 
@@ -112,15 +117,14 @@ test_registration_in_the_data_path() {
 }
 
 test_a_program_that_works_between_requests() {
-	planted data=0,latency=10us think_us=500 count=200
-	expect_codes findings idle
+	finds idle planted data=0,latency=10us think_us=500 count=200
 	expect_json '.timing.idle_ns >= 199 * 499e3' profile.json
 }
 
 test_a_program_that_polls_late() {
-	planted data=0,latency=10us lag_us=500 count=400 depth=4
+	expect_reading 'any(.findings[].text; test("finished before the program looked"))' \
+		planted data=0,latency=10us lag_us=500 count=400 depth=4
 	expect_codes findings idle
-	expect_json '.findings[0].text | test("finished before the program looked")' profile.json
 }
 
 # Its latencies spread as those of a queue do, but the card has no limit on its rate.
