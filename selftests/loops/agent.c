@@ -7,13 +7,17 @@
  * settings.h gives the names.
  */
 #include <err.h>
+#include <glob.h>
 #include <poll.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "agent/job/workers.h"
 #include "agent/movers/dma/dma.h"
 #include "agent/movers/rdma/rdma.h"
 #include "settings.h"
+
+#define PATIENCE_MS	30000
 
 static struct settings settings;
 static struct agent agent = { .input_fd = -1 };
@@ -103,6 +107,39 @@ static void compare_slots(const struct flow *flow)
 	}
 }
 
+static unsigned int count_awake_threads(void)
+{
+	unsigned int nr = 0;
+	glob_t paths;
+
+	if (glob("/proc/self/task/*/stat", 0, NULL, &paths))
+		errx(1, "cannot list the threads");
+	for (size_t i = 0; i < paths.gl_pathc; i++) {
+		FILE *file = fopen(paths.gl_pathv[i], "r");
+		char state;
+
+		if (!file || fscanf(file, "%*d (%*[^)]) %c", &state) != 1)
+			err(1, "cannot read %s", paths.gl_pathv[i]);
+		nr += state != 'S';
+		fclose(file);
+	}
+	globfree(&paths);
+	return nr;
+}
+
+/*
+ * A worker reads the clock before it first sleeps. If the model's clock ran by then, the run
+ * would begin a tick later, and that time is the seed of its random arrivals.
+ */
+static void await_sleeping_workers(void)
+{
+	for (int waited_ms = 0; count_awake_threads() > 1; waited_ms++) {
+		if (waited_ms == PATIENCE_MS)
+			errx(1, "the workers do not go to sleep");
+		poll(NULL, 0, 1);
+	}
+}
+
 static void run(const struct flow *flow)
 {
 	struct dpuscope_wire_done done = {};
@@ -110,6 +147,8 @@ static void run(const struct flow *flow)
 
 	job.count = settings.count;
 	job.timing = settings.timed;
+	if (settings.tick_ns)
+		await_sleeping_workers();
 	must(run_arm(&job));
 	model_start(&settings);
 	poll(&(struct pollfd){ workers_go(job.workers), POLLIN, 0 }, 1, -1);
