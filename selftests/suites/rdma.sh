@@ -259,7 +259,8 @@ test_a_path_mtu_above_the_ports_is_refused() {
 	expect_error 1 'path MTU of 4096, .* an MTU of 1024' transfer to-dpu size=64K count=4
 }
 
-# The data is lost, while the control messages are short and get through.
+# The data is lost, while the control messages are short and get through. Each read is answered
+# by one packet: if rxe loses only part of an answer, it can log a kernel warning and fail the QP.
 test_a_run_of_the_dpu_without_progress_fails() {
 	local before
 
@@ -267,7 +268,7 @@ test_a_run_of_the_dpu_without_progress_fails() {
 	need_lab
 	need_agent
 	before=$(total bytes_to_dpu)
-	transfer to-dpu size=64K count=1000000000 2>errors &
+	transfer to-dpu size=4K count=1000000000 2>errors &
 	endless=$!
 	wait_for 60 has_moved_past "$before" bytes_to_dpu
 	lower_mtu
