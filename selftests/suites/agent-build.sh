@@ -14,6 +14,9 @@ bare_make() {
 
 test_the_agent_builds_alone() {
 	expect_ok bare_make agent
+	# An rdma-core that is too old for the simulated card may be too old for the engine too.
+	[[ ! -e $checkout/build/selftests/no-card ]] ||
+		stderr=${stderr#'dpuscope: leaving out the engine dma, which needs rdma-core 37 or later'}
 	expect_eq "$stderr" '' stderr
 	expect_ok bin/dpuscope-agent --version
 	expect_ok readelf -d bin/dpuscope-agent

@@ -29,6 +29,7 @@ test_the_page_has_every_part_in_order() {
 }
 
 test_tags_overlay_with_their_ceiling_and_findings() {
+	need_trace_cmd_3
 	made_up_hardware >other.json
 	trace-cmd report "$fixtures/record.dat" | grep -v ' seq=5[0-9] ' >gappy
 	printf '%s\n' bytes,bw_KiBps 4096,{10,30,20} >bw_old.csv
