@@ -113,6 +113,21 @@ test_away_from_the_checkout_it_uses_installed_modules() {
 	expect_eq "$(device_field engine)" rdma 'the engine'
 }
 
+# The lab has no OFED, so /sys/module is made to show that ib_core uses OFED's mlx_compat.
+test_an_engine_for_another_rdma_stack_is_not_loaded() {
+	mkdir modules
+	defer modprobe -rq dpuscope-rdma dpuscope
+	modprobe dpuscope
+	# shellcheck disable=SC2016
+	expect_error 1 'OFED has replaced; rebuild it' unshare --mount sh -ec '
+		mount --bind /sys/module modules
+		mount -t tmpfs none /sys/module
+		ln -s "$PWD"/modules/* /sys/module
+		mkdir -p /sys/module/mlx_compat/holders/ib_core
+		dpuscope bind "$TEST_DEVICE" --engine rdma'
+	[[ ! -d /sys/module/dpuscope_rdma ]] || fail "the engine's module was loaded"
+}
+
 test_a_command_puts_the_engine_back() {
 	bind_for_case "$TEST_DEVICE" --engine none
 	start_receiver

@@ -150,6 +150,25 @@ static struct kmod_ctx *open_library(void)
 	return ctx;
 }
 
+/*
+ * OFED's ib_core has other structures than the kernel's own, and is known by its use of
+ * mlx_compat. A kernel without CONFIG_MODVERSIONS would load an engine that misreads them.
+ */
+static bool would_misread_ofed(const char *name)
+{
+	struct module_file engine, core;
+
+	if (strcmp(name, "dpuscope_rdma"))
+		return false;
+	module_describe(name, &engine);
+	if (!engine.found || engine.needs_ofed)
+		return false;
+	if (module_is_loaded("ib_core"))
+		return sysfs_exists("module/mlx_compat/holders/ib_core");
+	module_describe("ib_core", &core);
+	return core.needs_ofed;
+}
+
 int module_load(const char *name)
 {
 	struct kmod_ctx *ctx;
@@ -157,6 +176,10 @@ int module_load(const char *name)
 
 	if (module_is_loaded(name))
 		return 0;
+	if (would_misread_ofed(name))
+		return error_set(ENOEXEC,
+				 "cannot load the module %s: it was built for the kernel's own RDMA stack, which OFED has replaced; rebuild it",
+				 name);
 	ctx = open_library();
 	if (!ctx)
 		return explain(ENOMEM, name);
