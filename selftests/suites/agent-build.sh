@@ -20,8 +20,9 @@ test_the_agent_builds_alone() {
 	expect_eq "$stderr" '' stderr
 	expect_ok bin/dpuscope-agent --version
 	expect_ok readelf -d bin/dpuscope-agent
-	expect_eq "$(sed -n 's/.*(NEEDED).*\[\(lib.*\)\.so.*/\1/p' <<<"$stdout" | sort | xargs)" \
-		'libc libibverbs librdmacm' 'what it needs at run time'
+	# Before glibc 2.34, the C library has its threads in a file of their own.
+	expect_eq "$(sed -n '/libpthread/d; s/.*(NEEDED).*\[\(lib.*\)\.so.*/\1/p' <<<"$stdout" |
+		sort | xargs)" 'libc libibverbs librdmacm' 'what it needs at run time'
 }
 
 test_the_rest_of_the_machine_is_out_of_reach() {

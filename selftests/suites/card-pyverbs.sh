@@ -34,4 +34,10 @@ test_it_notices_a_dropped_copy() {
 [[ -e $tests/run_tests.py ]] || skip "needs $tests, from python3-pyverbs"
 cp -rL "$tests" "$suite_dir"
 find "$suite_dir/tests" -name '*.gz' -exec gunzip {} +
+# Newer tests ask "rdma link" for the port's netdev. The card is not listed there, and that command
+# fails on a kernel with no RDMA, so this one lists nothing.
+mkdir "$suite_dir/bin"
+printf '%s\n' '#!/bin/sh' "echo '[]'" >"$suite_dir/bin/rdma"
+chmod +x "$suite_dir/bin/rdma"
+PATH=$suite_dir/bin:$PATH
 ktap_main

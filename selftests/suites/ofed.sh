@@ -157,7 +157,18 @@ test_ofed_in_the_place_of_the_kernels_modules() {
 	expect_no_engine "kernel/drivers.*no tree for"
 }
 
+has_symbol_versions() {
+	grep -qx CONFIG_MODVERSIONS=y "$kdir/include/config/auto.conf"
+}
+
+# expect_client_version VERSION: the engine asks for that version of ib_register_client.
+expect_client_version() {
+	has_symbol_versions || return 0
+	expect_match "$(modprobe --dump-modversions m/dpuscope-rdma.ko)" "$1.ib_register_client"
+}
+
 test_a_rebuilt_core_of_the_kernels_own_needs_no_tree() {
+	has_symbol_versions || skip "only symbol versions tell it from OFED's, and $release has none"
 	own_core updates
 	expect_tree ''
 	expect_eq "$stderr" ''
@@ -178,7 +189,7 @@ test_only_the_rdma_engine_builds_against_it() {
 	expect_ok kbuild modules
 	expect_match "$stdout" 'PROBE .*rdma.h with .*/ofa_kernel/'
 	expect_eq "$(modinfo -F headers m/dpuscope-rdma.ko)" ofed
-	expect_match "$(modprobe --dump-modversions m/dpuscope-rdma.ko)" '0x0fed0001.ib_register_client'
+	expect_client_version 0x0fed0001
 	# That is how "dpuscope doctor" tells which stack the engine was built for.
 	expect_match "$(modinfo -F depends m/dpuscope-rdma.ko)" mlx_compat
 	expect_eq "$(<${probed}_rdma.h)" '#define DPUSCOPE_HAVE_RDMA_STAT_OPTIONAL'
@@ -192,7 +203,7 @@ test_only_the_rdma_engine_builds_against_it() {
 	expect_ok kbuild modules
 	expect_match "$stdout" 'CC .*rdma/main.o'
 	expect_match "$(<${probed}_rdma.h)" ALLOC_HW_PORT_STATS
-	expect_match "$(modprobe --dump-modversions m/dpuscope-rdma.ko)" '0x0fed0003.ib_register_client'
+	expect_client_version 0x0fed0003
 
 	expect_ok kbuild DPUSCOPE_OFED=none modules
 	expect_eq "$(modinfo -F headers m/dpuscope-rdma.ko)" ''
